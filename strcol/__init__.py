@@ -1,0 +1,59 @@
+"""Exact, fast sorting and selection of string columns for cuDF, Arrow and pandas."""
+
+import importlib as _importlib
+import typing as _typing
+
+from strcol._registration import register_on_import as _register_on_import
+
+if _typing.TYPE_CHECKING:
+    from strcol._cudf.pool import use_rmm
+    from strcol._functions import (
+        argsort,
+        distinct,
+        explain,
+        filter,
+        is_sorted,
+        partition,
+        sort,
+        take,
+        top_k,
+    )
+    from strcol._tensor.column import StringColumn
+    from strcol._tensor.graph import capture
+
+__version__ = "0.1.0"
+__all__ = [
+    "StringColumn",
+    "argsort",
+    "capture",
+    "distinct",
+    "explain",
+    "filter",
+    "is_sorted",
+    "partition",
+    "sort",
+    "take",
+    "top_k",
+    "use_rmm",
+]
+
+_HOMES = dict.fromkeys(__all__, "_functions") | {
+    "StringColumn": "_tensor.column",
+    "capture": "_tensor.graph",
+    "use_rmm": "_cudf.pool",
+}
+
+
+def __getattr__(name: str) -> _typing.Any:
+    # Names load on first use: importing torch takes seconds, and most jobs never need it.
+    if name not in _HOMES:
+        raise AttributeError(f"module 'strcol' has no attribute {name!r}")
+    value = globals()[name] = getattr(_importlib.import_module(f"strcol.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
+_register_on_import()

@@ -1,0 +1,96 @@
+"""pyarrow containers, and anything that exports the Arrow PyCapsule interface."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from strcol import _vectors
+from strcol._adapters.base import Frame
+from strcol._arrow import buffers, keys
+from strcol._engines.base import Engine
+from strcol._native.strings import INT32_MAX
+from strcol._vectors import Vector
+
+
+class ArrowFrame(Frame):
+    def __init__(self, data: pa.Array | pa.ChunkedArray | pa.RecordBatch | pa.Table) -> None:
+        self._data = data
+        self._is_table = isinstance(data, (pa.RecordBatch, pa.Table))
+        self._columns = [buffers.chunked(c) for c in (data.columns if self._is_table else [data])]
+        self.rows = len(data)
+
+    @property
+    def labels(self) -> list[str] | None:
+        return self._data.schema.names if self._is_table else None
+
+    def holds_strings(self, number: int) -> bool:
+        return keys.holds_strings(self._columns[number].type)
+
+    def comparable(self, number: int, collation: str) -> pa.ChunkedArray:
+        return keys.comparable(self._columns[number], collation)
+
+    def take(self, positions: Vector, engine: Engine) -> Any:
+        if not self._columns:
+            return self._data.take(buffers.from_numpy(_vectors.host_positions(positions)))
+        return self._rebuild(engine.take(self._columns, positions))
+
+    def wrap_positions(self, positions: Vector) -> pa.Int64Array:
+        return _vectors.to_arrow(positions)
+
+    def unique(self) -> Any | None:
+        column = self._columns[0]
+        if self._is_table or not buffers.has_offsets(column.type) or column.nbytes > INT32_MAX:
+            return None
+        return self._rebuild([buffers.chunked(pc.unique(column))])
+
+    def _rebuild(self, columns: list[Any]) -> Any:
+        """An Array or a RecordBatch comes back as its chunked kind only if it has outgrown one."""
+        if isinstance(self._data, pa.ChunkedArray):
+            return columns[0]
+        whole = all(column.num_chunks <= 1 for column in columns)
+        if not self._is_table:
+            return buffers.contiguous(columns[0]) if whole else columns[0]
+        schema = _without_range_labels(self._data.schema)
+        if whole and isinstance(self._data, pa.RecordBatch):
+            return pa.RecordBatch.from_arrays(list(map(buffers.contiguous, columns)), schema=schema)
+        return pa.Table.from_arrays(columns, schema=schema)
+
+
+def import_capsule(data: Any) -> Any | None:
+    """Import a table or a column through the PyCapsule interface; None if `data` has none."""
+    if hasattr(type(data), "__arrow_c_stream__"):
+        try:
+            reader = pa.RecordBatchReader.from_stream(data)
+        except pa.ArrowInvalid:  # Only a stream of structs is a table.
+            return pa.chunked_array(data)
+        return reader.read_all()
+    if hasattr(type(data), "__arrow_c_array__"):
+        array = pa.array(data)
+        return pa.record_batch(data) if pa.types.is_struct(array.type) else array
+    return None
+
+
+def _without_range_labels(schema: pa.Schema) -> pa.Schema:
+    """Forget a pandas RangeIndex that labels rows, since it cannot follow them as they move.
+
+    pandas stores that index as three numbers in the metadata. The default one, which only counts
+    the rows from 0, stays true.
+    """
+    metadata = schema.metadata
+    if not metadata or b'"range"' not in metadata.get(b"pandas", b""):
+        return schema
+    pandas = json.loads(metadata[b"pandas"])
+    kept = [
+        index
+        for index in pandas["index_columns"]
+        if isinstance(index, str) or (index["start"], index["step"], index["name"]) == (0, 1, None)
+    ]
+    if kept == pandas["index_columns"]:
+        return schema
+    return schema.with_metadata(
+        metadata | {b"pandas": json.dumps(pandas | {"index_columns": kept})}
+    )

@@ -1,0 +1,113 @@
+"""The view of a column or table that the functions work with."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+from strcol._engines.base import Engine
+from strcol._keys import COLLATIONS, Column, Key, Order, check_choice, check_flag, per_key
+from strcol._vectors import Vector
+
+_LISTED_COLUMNS = 50
+
+
+class Frame(ABC):
+    """A container, taken apart into columns and rebuilt as the same kind."""
+
+    rows: int
+    on_gpu = False
+
+    @property
+    @abstractmethod
+    def labels(self) -> Sequence[Hashable] | None:
+        """The column labels of a table; None for a lone column."""
+
+    @abstractmethod
+    def holds_strings(self, number: int) -> bool:
+        """Whether this column is a key by default."""
+
+    @abstractmethod
+    def comparable(self, number: int, collation: str) -> Column:
+        """This column as plain bytes or numbers that order as it should."""
+
+    @abstractmethod
+    def take(self, positions: Vector, engine: Engine) -> Any:
+        """A container like this one, with the rows at `positions`."""
+
+    @abstractmethod
+    def wrap_positions(self, positions: Vector) -> Any:
+        """`positions` as an int64 column of this container's library."""
+
+    def unique(self) -> Any | None:
+        """The first of each value, if the library has one exact kernel for that; else None."""
+        return None
+
+    def describe(self, number: int) -> str:
+        return "the column" if self.labels is None else f"column {self.labels[number]!r}"
+
+    def key_numbers(self, by: Any) -> list[int]:
+        """The positions of the columns that `by` names."""
+        labels = self.labels
+        if labels is None:
+            if by is not None:
+                raise ValueError(f"by={by!r} was given for a single column; leave it out")
+            return [0]
+        if by is None:
+            if numbers := [n for n in range(len(labels)) if self.holds_strings(n)]:
+                return numbers
+            raise ValueError(f"there is no string column; name a key with by= ({_list(labels)})")
+        names = by if isinstance(by, list) else [by]
+        if not names:
+            raise ValueError("by is empty; name a column, or pass None for the string columns")
+        numbers = [_find(labels, name) for name in names]
+        for place, number in enumerate(numbers):
+            if number in numbers[:place]:
+                raise ValueError(f"by has the duplicate key {names[place]!r}; name each key once")
+        return numbers
+
+    def keys(
+        self, by: Any, descending: Any = False, nulls_last: Any = True, collation: Any = "bytes"
+    ) -> list[Key]:
+        """Check the ordering options, and pair each with its column."""
+        numbers = self.key_numbers(by)
+        options = zip(
+            numbers,
+            per_key("descending", descending, len(numbers)),
+            per_key("nulls_last", nulls_last, len(numbers)),
+            per_key("collation", collation, len(numbers)),
+            strict=True,
+        )
+        return [self._key(*option) for option in options]
+
+    def _key(self, number: int, descending: Any, nulls_last: Any, collation: Any) -> Key:
+        order = Order(check_flag("descending", descending), check_flag("nulls_last", nulls_last))
+        check_choice("collation", collation, COLLATIONS)
+        try:
+            return Key(self.comparable(number, collation), order)
+        except (TypeError, ValueError) as error:
+            kind = TypeError if isinstance(error, TypeError) else ValueError
+            raise kind(f"{self.describe(number)} cannot be a key: {error}") from None
+
+
+def _find(labels: Sequence[Hashable], name: Any) -> int:
+    if not isinstance(name, Hashable):
+        raise TypeError(f"by must be a column name or a list of names, not {type(name).__name__}")
+    # A dictionary lookup compares as pandas does, and is safe for labels such as pd.NA.
+    wanted = {name}
+    matches = [number for number, label in enumerate(labels) if label in wanted]
+    if not matches:
+        hint = "; several keys go in a list" if isinstance(name, tuple) else ""
+        raise KeyError(f"there is no column {name!r} ({_list(labels)}){hint}")
+    if len(matches) > 1:
+        raise ValueError(
+            f"{len(matches)} columns have the duplicate name {name!r}; rename all but the key"
+        )
+    return matches[0]
+
+
+def _list(labels: Sequence[Hashable]) -> str:
+    shown = ", ".join(map(repr, labels[:_LISTED_COLUMNS])) or "none"
+    hidden = len(labels) - _LISTED_COLUMNS
+    return f"columns: {shown}" + (f" and {hidden} more" if hidden > 0 else "")

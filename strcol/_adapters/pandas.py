@@ -1,0 +1,120 @@
+"""pandas Series and DataFrames."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pandas.api.types import infer_dtype
+
+from strcol import _vectors
+from strcol._adapters.base import Frame
+from strcol._arrow import buffers, keys
+from strcol._engines.base import Engine
+from strcol._vectors import Vector
+
+
+class PandasFrame(Frame):
+    def __init__(self, data: pd.Series | pd.DataFrame) -> None:
+        self._data = data
+        self.rows = len(data)
+
+    @property
+    def labels(self) -> list[Hashable] | None:
+        return None if self._data.ndim == 1 else self._data.columns.tolist()
+
+    def holds_strings(self, number: int) -> bool:
+        return _holds_strings(self._series(number))
+
+    def comparable(self, number: int, collation: str) -> pa.ChunkedArray:
+        return keys.comparable(to_arrow(self._series(number)), collation)
+
+    def describe(self, number: int) -> str:
+        if self._data.ndim == 1 and self._data.name is not None:
+            return f"column {self._data.name!r}"
+        return super().describe(number)
+
+    def take(self, positions: Vector, engine: Engine) -> Any:
+        data = self._data
+        rows = _vectors.host_positions(positions)
+        dtypes = [data.dtype] if data.ndim == 1 else data.dtypes.tolist()
+        # pandas would hand these to pyarrow's take, which fails on views and past 2 GiB.
+        in_arrow = [number for number, dtype in enumerate(dtypes) if _is_held_by_arrow(dtype)]
+        if not in_arrow:
+            return data.take(rows)
+
+        taken = engine.take([to_arrow(self._series(number)) for number in in_arrow], rows)
+        arrays = [
+            dtypes[number].__from_arrow__(column)
+            for number, column in zip(in_arrow, taken, strict=True)
+        ]
+        index = data.index.take(rows)
+        if data.ndim == 1:
+            return data._constructor(arrays[0], index, copy=False).__finalize__(data)
+
+        others = np.setdiff1d(np.arange(len(dtypes)), in_arrow)
+        parts = [
+            data.iloc[:, others].reset_index(drop=True).take(rows).reset_index(drop=True),
+            pd.DataFrame(dict(enumerate(arrays)), copy=False),
+        ]
+        result = pd.concat([part.set_flags(allows_duplicate_labels=True) for part in parts], axis=1)
+        result = result.iloc[:, np.argsort(np.concatenate([others, in_arrow]))]
+        result.index, result.columns = index, data.columns
+        return result.__finalize__(data)
+
+    def wrap_positions(self, positions: Vector) -> pd.Series:
+        return pd.Series(np.require(_vectors.to_numpy(positions), requirements="W"), copy=False)
+
+    def _series(self, number: int) -> pd.Series:
+        return self._data if self._data.ndim == 1 else self._data.iloc[:, number]
+
+
+def to_arrow(series: pd.Series | pd.Index) -> pa.ChunkedArray:
+    """Convert values to Arrow, sharing the buffers of those that pandas already holds in it."""
+    dtype = series.dtype
+    if _is_held_by_arrow(dtype):
+        return series.array.__arrow_array__()
+    if isinstance(dtype, pd.CategoricalDtype):
+        codes = series.array.codes
+        indices = pa.array(codes, mask=codes < 0)
+        if dtype.ordered:
+            return buffers.chunked(indices)
+        values = buffers.contiguous(to_arrow(dtype.categories))
+        return buffers.chunked(pa.DictionaryArray.from_arrays(indices, values))
+    if isinstance(dtype, pd.SparseDtype):
+        return to_arrow(series.astype(dtype.subtype))
+    try:
+        return buffers.chunked(pa.array(series, from_pandas=True))
+    except UnicodeEncodeError as error:
+        raise ValueError(
+            f"the value {error.object[:40]!r} holds a lone surrogate, which UTF-8 cannot spell; "
+            "convert the column with .str.encode('utf-8', 'surrogatepass')"
+        ) from None
+    except (pa.ArrowException, OverflowError) as error:
+        found = ", ".join(sorted({type(value).__name__ for value in series.dropna()}))
+        raise TypeError(
+            f"its values ({found}) have no one order; convert them to one type, as with "
+            f".astype('str') (pyarrow: {error})"
+        ) from None
+
+
+def _is_held_by_arrow(dtype: Any) -> bool:
+    return getattr(dtype, "storage", None) == "pyarrow"
+
+
+def _holds_strings(values: pd.Series | pd.Index) -> bool:
+    dtype = values.dtype
+    if isinstance(dtype, pd.CategoricalDtype):
+        return _holds_strings(dtype.categories)
+    if isinstance(dtype, pd.ArrowDtype):
+        return keys.holds_strings(dtype.pyarrow_dtype)
+    if dtype != np.dtype(object):
+        return isinstance(dtype, pd.StringDtype) or dtype.kind == "S"
+    inferred = infer_dtype(values, skipna=True)
+    if inferred.startswith("mixed"):
+        # Counting it as a key gets it an error, where passing over it would change the order.
+        return any(isinstance(value, (str, bytes)) for value in values)
+    return inferred in ("string", "bytes", "empty") or bool(values.isna().all())

@@ -1,0 +1,1 @@
+"""Operations on Arrow arrays that pyarrow lacks, or gets wrong for some layouts."""

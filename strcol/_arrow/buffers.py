@@ -1,0 +1,162 @@
+"""NumPy views of Arrow buffers, and the reverse.
+
+pyarrow's own conversions import pandas, which takes longer than most sorts.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import DTypeLike, NDArray
+
+from strcol._native.strings import INT32_MAX, Strings
+
+_OFFSET_DTYPES = {
+    pa.string().id: np.int32,
+    pa.binary().id: np.int32,
+    pa.large_string().id: np.int64,
+    pa.large_binary().id: np.int64,
+}
+
+
+def has_offsets(kind: pa.DataType) -> bool:
+    """Whether `kind` is one of the four string and binary types laid out as offsets and bytes."""
+    return kind.id in _OFFSET_DTYPES
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return kind in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def is_view(kind: pa.DataType) -> bool:
+    return pa.types.is_string_view(kind) or pa.types.is_binary_view(kind)
+
+
+def large_type(kind: pa.DataType) -> pa.DataType:
+    return pa.large_string() if is_text(kind) else pa.large_binary()
+
+
+def chunked(array: pa.Array | pa.ChunkedArray) -> pa.ChunkedArray:
+    return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
+
+
+def contiguous(column: pa.ChunkedArray) -> pa.Array:
+    """Join the chunks of a flat column, widening string offsets if the whole needs it."""
+    if column.num_chunks == 1:
+        return column.chunk(0)
+    if column.num_chunks == 0:
+        return pa.nulls(0, column.type)
+    if has_offsets(column.type) and column.nbytes > INT32_MAX:
+        column = column.cast(large_type(column.type))
+    return pa.concat_arrays(column.chunks)
+
+
+def values_of(array: pa.Array, dtype: DTypeLike) -> NDArray[Any]:
+    """View a fixed-width array's values. Those under a null are arbitrary."""
+    if len(array) == 0:
+        return np.empty(0, dtype)
+    return np.frombuffer(array.buffers()[1], dtype, array.offset + len(array))[array.offset :]
+
+
+def numpy_dtype(kind: pa.DataType) -> np.dtype[Any]:
+    """The NumPy twin of an Arrow integer or floating-point type."""
+    code = "f" if pa.types.is_floating(kind) else "i" if pa.types.is_signed_integer(kind) else "u"
+    return np.dtype(f"{code}{kind.byte_width}")
+
+
+def flags_of(array: pa.Array) -> NDArray[np.bool_]:
+    """Unpack a boolean array that has no nulls."""
+    return values_of(array.cast(pa.uint8()), np.bool_)
+
+
+def from_numpy(values: NDArray[Any]) -> pa.Array:
+    if values.dtype == np.bool_:
+        bits = pa.py_buffer(np.packbits(values, bitorder="little"))
+        return pa.Array.from_buffers(pa.bool_(), len(values), [None, bits])
+    buffer = pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, buffer])
+
+
+def validity_of(array: pa.Array) -> pa.Buffer | None:
+    """Validity bits that start at bit 0, for a new array with the same nulls."""
+    if array.null_count == 0:
+        return None
+    return from_numpy(flags_of(array.is_valid())).buffers()[1]
+
+
+def longest(column: pa.ChunkedArray) -> int:
+    """The length in bytes of the longest string; 0 if there is none, or for numbers."""
+    if not has_offsets(column.type):
+        return 0
+    return pc.max(pc.binary_length(column)).as_py() or 0
+
+
+class _Writable:
+    """Presents an Arrow buffer as writable, though nothing here writes to it.
+
+    torch warns about read-only memory, and numba would compile every kernel twice for it.
+    """
+
+    def __init__(self, buffer: pa.Buffer) -> None:
+        self.buffer = buffer
+        self.__array_interface__ = {
+            "data": (buffer.address, False),
+            "shape": (buffer.size,),
+            "typestr": "|u1",
+            "version": 3,
+        }
+
+
+def _bytes_of(buffer: pa.Buffer | None) -> NDArray[np.uint8]:
+    if buffer is None or buffer.size == 0:
+        return np.empty(0, np.uint8)
+    return np.asarray(_Writable(buffer))
+
+
+def to_strings(array: pa.Array) -> Strings[NDArray[Any]]:
+    """Share the three buffers of a string or binary array. The bound is the buffer's size."""
+    dtype = np.dtype(_OFFSET_DTYPES[array.type.id])
+    if len(array) == 0:
+        return Strings(np.zeros(1, dtype), np.empty(0, np.uint8), None, 0, 0)
+    validity, offset_bytes, data = map(_bytes_of, array.buffers())
+    first, stop = array.offset, array.offset + len(array) + 1
+    offsets = offset_bytes[first * dtype.itemsize : stop * dtype.itemsize].view(dtype)
+    if array.null_count == 0:
+        return Strings(offsets, data, None, 0, len(data))
+    return Strings(offsets, data, validity[first // 8 :], first % 8, len(data))
+
+
+def from_strings(strings: Strings[NDArray[Any]], *, text: bool) -> pa.Array:
+    """Share three buffers with a new array, whose type follows the width of the offsets."""
+    kind = pa.string() if text else pa.binary()
+    if strings.offsets.dtype == np.int64:
+        kind = large_type(kind)
+    mask = strings.mask
+    if mask is not None and strings.mask_offset:
+        # Arrow has one offset for all buffers, so bits that start in mid-byte must move.
+        flags = np.unpackbits(mask, count=strings.mask_offset + strings.rows, bitorder="little")
+        mask = np.packbits(flags[strings.mask_offset :], bitorder="little")
+    parts = (mask, strings.offsets, strings.data[: strings.offsets[-1]])
+    buffers = [None if part is None else pa.py_buffer(part) for part in parts]
+    return pa.Array.from_buffers(kind, strings.rows, buffers)
+
+
+def cast_strings(array: pa.Array, kind: pa.DataType) -> pa.ChunkedArray:
+    """Cast compact strings to another layout, in chunks if 32-bit offsets cannot span them."""
+    if array.type == kind:
+        return chunked(array)
+    strings = to_strings(array)
+    if kind == large_type(kind) or strings.offsets[-1] <= INT32_MAX:
+        return chunked(array.cast(kind))
+    chunks, start = [], 0
+    while start < len(array):
+        base = int(strings.offsets[start])
+        stop = int(np.searchsorted(strings.offsets, base + INT32_MAX, side="right")) - 1
+        piece = strings.slice(start, max(stop, start + 1))
+        piece = piece._replace(offsets=piece.offsets - base, data=piece.data[base:])
+        chunks.append(from_strings(piece, text=is_text(kind)).cast(kind))
+        start += piece.rows
+    return pa.chunked_array(chunks, kind)

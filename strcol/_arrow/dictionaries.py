@@ -1,0 +1,89 @@
+"""One dictionary for chunks that were encoded apart."""
+
+from __future__ import annotations
+
+import graphlib
+import heapq
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from strcol._arrow import buffers
+
+
+def share_dictionary(chunks: Sequence[pa.DictionaryArray]) -> bool:
+    first = chunks[0].dictionary
+    return all(chunk.dictionary.equals(first) for chunk in chunks[1:])
+
+
+def unify(column: pa.ChunkedArray) -> tuple[pa.Array, pa.Array]:
+    """Return `(codes, values)` for a dictionary column with at least one chunk.
+
+    If the type is ordered, `values` follow the order that the chunks declare between them.
+    """
+    chunks = column.chunks
+    if share_dictionary(chunks):
+        return buffers.contiguous(pa.chunked_array([c.indices for c in chunks])), chunks[
+            0
+        ].dictionary
+
+    values = pa.chunked_array([chunk.dictionary for chunk in chunks])
+    if buffers.is_view(values.type):
+        values = values.cast(buffers.large_type(values.type))
+    encoded = pc.dictionary_encode(buffers.contiguous(values), null_encoding="encode")
+    merged = encoded.dictionary
+    cuts = np.cumsum([len(chunk.dictionary) for chunk in chunks])[:-1]
+    recodings = np.split(buffers.values_of(encoded.indices, np.int32).astype(np.int64), cuts)
+    if column.type.ordered:
+        declared = _merge_orders(recodings, merged)
+        merged = merged.take(buffers.from_numpy(declared))
+        places = np.argsort(declared)
+        recodings = [places[recoding] for recoding in recodings]
+    codes = [
+        buffers.from_numpy(recoding).take(chunk.indices)
+        for recoding, chunk in zip(recodings, chunks, strict=True)
+    ]
+    return pa.concat_arrays(codes), merged
+
+
+def join(column: pa.ChunkedArray) -> pa.DictionaryArray:
+    """Join the chunks of a dictionary column. Raises OverflowError if the codes cannot fit."""
+    kind = column.type
+    codes, values = unify(column)
+    capacity = np.iinfo(buffers.numpy_dtype(kind.index_type)).max + 1
+    if len(values) > capacity:
+        used = pc.unique(codes).drop_null().sort()
+        if len(used) > capacity:
+            raise OverflowError(f"{len(used)} values do not fit codes of type {kind.index_type}")
+        codes, values = pc.index_in(codes, used), values.take(used)
+    return pa.DictionaryArray.from_arrays(
+        codes.cast(kind.index_type), values.cast(kind.value_type), ordered=kind.ordered, safe=False
+    )
+
+
+def _merge_orders(orders: Sequence[NDArray[np.int64]], values: pa.Array) -> NDArray[np.int64]:
+    """Find an order that agrees with each chunk's. Where they leave a choice, first seen wins."""
+    graph = graphlib.TopologicalSorter[int](dict.fromkeys(range(len(values)), ()))
+    for order in orders:
+        for earlier, later in itertools.pairwise(dict.fromkeys(order.tolist())):
+            graph.add(later, earlier)
+    try:
+        graph.prepare()
+    except graphlib.CycleError as error:
+        cycle = " < ".join(repr(values[code].as_py()) for code in error.args[1])
+        raise ValueError(
+            f"the chunks of an ordered dictionary declare conflicting orders ({cycle}); "
+            "encode them with one dictionary, or cast the column to its value type"
+        ) from None
+    merged: list[int] = []
+    ready: list[int] = []
+    while graph.is_active():
+        for code in graph.get_ready():
+            heapq.heappush(ready, code)
+        merged.append(heapq.heappop(ready))
+        graph.done(merged[-1])
+    return np.array(merged, np.int64)

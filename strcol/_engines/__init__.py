@@ -1,0 +1,1 @@
+"""The three engines. Each finds positions, and takes rows at them."""

@@ -1,0 +1,1 @@
+"""The native algorithms, written once over a kernel interface. Nothing here imports torch."""

@@ -1,0 +1,181 @@
+"""The one place that picks an engine, and says why."""
+
+from __future__ import annotations
+
+import functools
+import importlib.util
+import os
+import re
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import pyarrow as pa
+
+from strcol._arrow import buffers
+from strcol._engines.arrow import ArrowEngine
+from strcol._engines.base import Engine
+from strcol._keys import Key, check_choice
+from strcol._tuning import STATIC_MAX_BYTES
+
+ENGINES = ("auto", "arrow", "native", "cudf")
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """The engine that a call would run on, and why."""
+
+    engine: str
+    reason: str
+    max_bytes: int | None  # of the longest string key; None if it cannot be measured
+
+    def __repr__(self) -> str:
+        longest = "unknown" if self.max_bytes is None else f"{self.max_bytes} bytes"
+        return f"engine: {self.engine}\nreason: {self.reason}\nlongest key: {longest}"
+
+
+@dataclass(frozen=True)
+class Route:
+    engine: str
+    device: str
+    reason: str
+    automatic: bool
+
+    def run(self, work: Callable[[Engine], Result]) -> Result:
+        """Do `work` on this route. Only an automatic choice may fall back to another engine."""
+        try:
+            return work(_load(self.engine, self.device))
+        except (MemoryError, RuntimeError) as error:
+            may_fall_back = self.automatic and self.engine == "native" and _has_cudf()
+            if not (may_fall_back and _is_out_of_memory(error)):
+                raise
+        # Outside the handler, whose traceback would keep the failed attempt's tensors alive.
+        import torch
+
+        torch.cuda.empty_cache()
+        warnings.warn(
+            "strcol's native engine ran out of GPU memory, so cuDF is doing the work; "
+            "strcol.use_rmm() lets torch and cuDF share one pool",
+            RuntimeWarning,
+            stacklevel=4,
+        )
+        return work(_load("cudf", self.device))
+
+
+def choose(keys: Sequence[Key], *, on_gpu: bool, engine: Any, device: Any) -> Route:
+    """Route a call whose data is on the GPU or not. `keys` is empty for pure selections."""
+    source = "engine"
+    if check_choice(source, engine, ENGINES) == "auto":
+        source = "STRCOL_ENGINE"
+        engine = check_choice(source, os.environ.get(source) or "auto", ENGINES)
+    device = check_device(device)
+    if engine != "auto":
+        return _named(engine, f"{source}={engine!r}", on_gpu, device)
+
+    device = device or ("cuda" if on_gpu else "cpu")
+    if device == "cpu":
+        where = "device='cpu' was asked for" if on_gpu else "the data is on the CPU"
+        return Route("arrow", device, where, automatic=True)
+    if on_gpu and not _torch_sees_gpu():
+        return Route("cudf", device, "CUDA data, and this build of torch has no CUDA", True)
+    _require_gpu(device)
+    if not keys:
+        return Route("native", device, "a selection on the GPU", automatic=True)
+    length = longest_key(keys)
+    if length is not None and length <= STATIC_MAX_BYTES:
+        reason = f"CUDA data whose longest key is at most {STATIC_MAX_BYTES} bytes"
+        return Route("native", device, reason, automatic=True)
+    reason = f"CUDA data with a key longer than {STATIC_MAX_BYTES} bytes"
+    if _has_cudf():
+        return Route("cudf", device, reason, automatic=True)
+    return Route("native", device, f"{reason}, and cuDF is not installed", automatic=True)
+
+
+def longest_key(keys: Sequence[Key]) -> int | None:
+    """The length of the longest string among the keys, as the engine will see them."""
+    on_host = [key.column for key in keys if isinstance(key.column, pa.ChunkedArray)]
+    on_gpu = [key.column for key in keys if not isinstance(key.column, pa.ChunkedArray)]
+    if on_gpu and not _torch_sees_gpu():
+        return None
+    return max([*map(buffers.longest, on_host), *(column.max_bytes for column in on_gpu)])
+
+
+def check_device(device: Any) -> str | None:
+    if device is None:
+        return None
+    if not re.fullmatch(r"cpu|cuda(:\d+)?", str(device)):
+        raise ValueError(f"device must be None, 'cpu', 'cuda' or 'cuda:N', not {device!r}")
+    return str(device)
+
+
+def _named(engine: str, request: str, on_gpu: bool, device: str | None) -> Route:
+    home = {"arrow": "cpu", "cudf": "cuda"}.get(engine)
+    if home and device and not device.startswith(home):
+        raise ValueError(
+            f"{request} runs only on {home!r}, but device={device!r} was given; "
+            "leave out the device, or use engine='native', which runs on either"
+        )
+    device = device or home or ("cuda" if on_gpu else "cpu")
+    if engine == "cudf":
+        _require_cudf(request, on_gpu)
+    elif device != "cpu":
+        _require_gpu(device)
+    return Route(engine, device, f"{request} was asked for", automatic=False)
+
+
+def _require_gpu(device: str) -> None:
+    if not _torch_sees_gpu():
+        raise RuntimeError(
+            f"device {device!r} is not available: torch finds no CUDA GPU; "
+            "install a CUDA build of torch on a machine with a GPU, or use device='cpu'"
+        )
+    import torch
+
+    if (index := torch.device(device).index) and index >= torch.cuda.device_count():
+        raise RuntimeError(
+            f"device {device!r} is not available: torch finds {torch.cuda.device_count()} GPU(s)"
+        )
+
+
+def _require_cudf(request: str, on_gpu: bool) -> None:
+    if not _has_cudf():
+        raise RuntimeError(
+            f"{request} is not available: cuDF is not installed; "
+            "install strcol's cu12 or cu13 extra, or use engine='auto'"
+        )
+    from strcol._cudf.compute import finds_gpu
+
+    if not on_gpu and not finds_gpu():
+        raise RuntimeError(f"{request} is not available: cuDF finds no GPU; use engine='auto'")
+
+
+def _torch_sees_gpu() -> bool:
+    import torch
+
+    return torch.cuda.is_available()
+
+
+@functools.cache
+def _has_cudf() -> bool:
+    return importlib.util.find_spec("pylibcudf") is not None
+
+
+def _is_out_of_memory(error: Exception) -> bool:
+    # An RMM allocator inside torch reports exhaustion as a plain RuntimeError.
+    pattern = "out.of.memory|bad_alloc"
+    return isinstance(error, MemoryError) or bool(re.search(pattern, str(error), re.IGNORECASE))
+
+
+def _load(engine: str, device: str) -> Engine:
+    if engine == "arrow":
+        return ArrowEngine()
+    if engine == "native":
+        from strcol._engines.native import NativeEngine
+
+        return NativeEngine(device)
+    from strcol._engines.cudf import CudfEngine
+
+    return CudfEngine()

@@ -1,0 +1,54 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=int(os.environ.get("STRCOL_EXAMPLES", "40")),
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+DATA = Path(os.environ.get("STRCOL_DATA") or Path(__file__).parents[2] / "shared" / "data")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu"):
+        import torch
+
+        if not torch.cuda.is_available():
+            pytest.skip("needs a CUDA device")
+
+
+@pytest.fixture(autouse=True)
+def _no_engine_override(monkeypatch):
+    monkeypatch.delenv("STRCOL_ENGINE", raising=False)
+
+
+@pytest.fixture(scope="session")
+def data_folder():
+    """The public data sets, which are not part of the repository."""
+    if not DATA.is_dir():
+        pytest.skip("the public data sets are absent; point STRCOL_DATA at them")
+    return DATA
+
+
+@pytest.fixture(
+    scope="module",
+    params=[
+        pytest.param({"engine": "arrow"}, id="arrow"),
+        pytest.param({"engine": "native"}, id="native"),
+        pytest.param({"engine": "native", "device": "cuda"}, id="cuda", marks=pytest.mark.gpu),
+        pytest.param({"engine": "cudf"}, id="cudf", marks=pytest.mark.gpu),
+    ],
+)
+def route(request):
+    """Keyword arguments that send a call to each engine in turn."""
+    if request.param["engine"] == "cudf":
+        pytest.importorskip("cudf")
+    return request.param

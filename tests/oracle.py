@@ -1,0 +1,56 @@
+"""The independent oracle: Python's stable sort, on bytes."""
+
+import re
+
+
+def _is_null(value):
+    return value is None or value != value
+
+
+def _natural(text):
+    """Compare byte by byte, but a run of digits by its value, where the digits stand."""
+    tokens = re.findall(rb"[0-9]+|.", text, flags=re.DOTALL)
+    return [(ord("0"), int(token)) if token.isdigit() else (token[0], 0) for token in tokens]
+
+
+def sort_key(value, collation="bytes"):
+    if isinstance(value, str):
+        value = value.encode()
+    if not isinstance(value, bytes):
+        return value
+    if "casefold" in collation:
+        value = value.decode(errors="surrogateescape").casefold().encode(errors="surrogateescape")
+    return _natural(value) if "natural" in collation else value
+
+
+def argsort(values, descending=False, nulls_last=True, collation="bytes", rows=None):
+    """The stable order of `rows` (all of them by default) by `values`."""
+    rows = range(len(values)) if rows is None else rows
+    nulls = [row for row in rows if _is_null(values[row])]
+    valid = [row for row in rows if not _is_null(values[row])]
+    valid.sort(key=lambda row: sort_key(values[row], collation), reverse=descending)
+    return valid + nulls if nulls_last else nulls + valid
+
+
+def argsort_table(columns, descending, nulls_last, collation=None):
+    """Several keys, with one value of each option per key."""
+    rows = None
+    options = zip(
+        columns, descending, nulls_last, collation or ["bytes"] * len(columns), strict=True
+    )
+    for values, *option in reversed(list(options)):
+        rows = argsort(values, *option, rows=rows)
+    return rows
+
+
+def distinct(columns, keep="first"):
+    kept = {}
+    for row, values in enumerate(zip(*columns, strict=True)):
+        key = tuple(None if _is_null(value) else value for value in values)
+        if keep == "last" or key not in kept:
+            kept[key] = row
+    return sorted(kept.values())
+
+
+def pick(values, rows):
+    return [values[row] for row in rows]
