@@ -1,0 +1,136 @@
+"""A command, checked against its inputs. It is plain data, so it can travel to a worker.
+
+Whoever runs a job does the same four things:
+
+    table in reading.stream(job)            or reading.stream_source, or reading.load
+    steps.with_keys(job, steps.matching(job, table))
+    order rows by job.by, job.descending and job.nulls_last, then apply job.unique and job.limit
+    writing.write(job, tables)              which leaves out the key columns again
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Format: TypeAlias = Literal["parquet", "arrow", "csv"]
+Operator: TypeAlias = Literal[
+    "=", "!=", "<", "<=", ">", ">=", "^=", "in", "not in", "is null", "is not null"
+]
+
+
+class JobError(ValueError):
+    """A fault in the command or in its files. The message gives the cause and the way out."""
+
+
+class Note(UserWarning):
+    """Something the user should know, though the result is what was asked for."""
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How a CSV file is spelled."""
+
+    delimiter: str = ","
+    quotes: bool = True
+    encoding: str = "utf-8"
+    byte_order_mark: bool = False
+    line_end: str = "\n"
+    skip_rows: int = 0
+    drop_empty_rows: bool = False
+
+
+@dataclass(frozen=True)
+class Source:
+    """One input file."""
+
+    path: Path
+    label: str  # what messages call it
+    format: Format
+    schema: pa.Schema
+    compression: str | None = None  # Parquet's codec, or "gzip" around a CSV file
+    dialect: Dialect = Dialect()
+    header: tuple[str, ...] = ()  # a CSV file's header cells, as typed
+    partition: tuple[tuple[str, str | None], ...] = ()  # from folders called name=value
+
+
+@dataclass(frozen=True)
+class Output:
+    path: Path | None  # None is standard output
+    format: Format
+    suffix: str = ""  # of each part, if `path` is a folder
+    is_folder: bool = False
+    overwrite: bool = False
+    compression: str | None = None
+    dialect: Dialect = Dialect()
+
+
+@dataclass(frozen=True)
+class SortKey:
+    column: str
+    descending: bool = False
+    nulls_last: bool = True
+    numeric: bool = False  # text, to be read as numbers
+    collation: str = "bytes"
+
+
+@dataclass(frozen=True)
+class Condition:
+    column: str
+    operator: Operator
+    values: tuple[str, ...]
+    numeric: bool = False  # text, to be read as numbers
+    collation: str = "bytes"
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """How text spells numbers and missing values. It affects keys and conditions, never cells."""
+
+    decimal_comma: bool = False
+    thousands: str | None = None
+    null_values: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Job:
+    inputs: tuple[Source, ...]
+    output: Output
+    schema: pa.Schema  # of every table that is read: the columns the job needs, and no others
+    columns: tuple[str, ...]  # of the output
+    keys: tuple[SortKey, ...] = ()  # none for `strcol select`
+    where: tuple[Condition, ...] = ()  # a row must meet them all
+    limit: int | None = None
+    unique: bool = False  # keep only the first row of each distinct value of `by`
+    as_typed: bool = False  # CSV to CSV: cells keep their quotes from the reader to the writer
+    spelling: Spelling = field(default_factory=Spelling)
+    engine: str = "auto"
+    device: str | None = None
+    memory_limit: str | None = None
+    tmp_dir: Path | None = None
+    scheduler: str | None = None
+
+    @property
+    def by(self) -> list[str]:
+        """The columns of `steps.with_keys` to sort by, all in the plain "bytes" collation."""
+        return [
+            f"__strcol_key_{number}" if self.derives(key) else key.column
+            for number, key in enumerate(self.keys)
+        ]
+
+    @property
+    def descending(self) -> list[bool]:
+        return [key.descending for key in self.keys]
+
+    @property
+    def nulls_last(self) -> list[bool]:
+        return [key.nulls_last for key in self.keys]
+
+    def derives(self, key: SortKey) -> bool:
+        """Whether `key` orders by something other than its column as stored."""
+        respelled = self.as_typed or bool(self.spelling.null_values)
+        return respelled or key.numeric or key.collation != "bytes"

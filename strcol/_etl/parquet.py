@@ -1,0 +1,87 @@
+"""Parquet files, in and out, with their schema, metadata and codec."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from strcol._arrow import buffers
+from strcol._etl.job import Job, Source
+
+ROW_GROUP_ROWS = 1 << 20
+
+# Dictionary pages hide how large rows are once decoded, so batches stay short whatever they say.
+_MAX_BATCH_ROWS = 8192
+_READ_BUFFER_BYTES = 1 << 16
+
+
+def describe(path: Path) -> tuple[pa.Schema, str]:
+    """A file's schema, with the file's own tags, and its codec."""
+    with pq.ParquetFile(path) as file:
+        schema, metadata = file.schema_arrow, file.metadata
+    tags = (schema.metadata or {}) | (metadata.metadata or {})
+    tags.pop(b"ARROW:schema", None)
+    codec = "snappy"
+    if metadata.num_row_groups and metadata.num_columns:
+        codec = metadata.row_group(0).column(0).compression.lower()
+    return schema.with_metadata(tags) if tags else schema, codec
+
+
+def load(source: Source, columns: list[str]) -> pa.Table:
+    with pq.ParquetFile(source.path, page_checksum_verification=True) as file:
+        return file.read(columns)
+
+
+def stream(source: Source, columns: list[str], table_bytes: int) -> Iterator[pa.Table]:
+    with pq.ParquetFile(
+        source.path,
+        pre_buffer=False,
+        buffer_size=_READ_BUFFER_BYTES,
+        page_checksum_verification=True,
+    ) as file:
+        for number in range(file.num_row_groups):
+            group = file.metadata.row_group(number)
+            rows = group.num_rows * table_bytes // (4 * max(1, group.total_byte_size))
+            for batch in file.iter_batches(min(max(rows, 1), _MAX_BATCH_ROWS), [number], columns):
+                yield pa.Table.from_batches([batch])
+
+
+def write(job: Job, schema: pa.Schema, tables: Iterator[pa.Table], file: BinaryIO) -> None:
+    first = next(tables, pa.Table.from_batches([], schema))
+    codec = job.output.compression or "snappy"
+    with pq.ParquetWriter(
+        file,
+        schema,
+        compression="none" if codec == "uncompressed" else codec,
+        sorting_columns=_sorting_columns(job, schema) or None,
+    ) as writer:
+        for table in itertools.chain([first], tables):
+            if len(table):
+                writer.write_table(table, ROW_GROUP_ROWS)
+
+
+def _sorting_columns(job: Job, schema: pa.Schema) -> list[pq.SortingColumn]:
+    """The leading keys whose order is the one that Parquet defines for their column."""
+    columns = []
+    for key in job.keys:
+        if key.column not in schema.names or job.derives(key):
+            break
+        if not _has_parquet_order(schema.field(key.column).type):
+            break
+        order = [(key.column, "descending" if key.descending else "ascending")]
+        placement = "at_end" if key.nulls_last else "at_start"
+        columns += pq.SortingColumn.from_ordering(schema, order, placement)
+    return columns
+
+
+def _has_parquet_order(kind: pa.DataType) -> bool:
+    if pa.types.is_dictionary(kind):
+        return not kind.ordered and _has_parquet_order(kind.value_type)
+    # Floats have NaN sorted among their nulls, which Parquet cannot declare.
+    return not pa.types.is_floating(kind) and not isinstance(kind, pa.BaseExtensionType)

@@ -1,0 +1,66 @@
+"""Small operations on columns of text."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from strcol._arrow import buffers
+from strcol._arrow.take import decode_runs, storage_of
+
+
+def array_of(values: Sequence[str], kind: pa.DataType | None = None) -> pa.Array:
+    """Like `pa.array`, which imports pandas, and that takes longer than most jobs."""
+    encoded = [value.encode(errors="surrogateescape") for value in values]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    parts = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.binary(), len(encoded), parts).cast(kind or pa.string())
+
+
+def scalar_of(value: str, kind: pa.DataType | None = None) -> pa.Scalar:
+    return array_of([value], kind)[0]
+
+
+def null_where(mask: Any, values: Any) -> Any:
+    return pc.if_else(mask, pa.nulls(1, values.type)[0], values)
+
+
+def bytes_of(array: pa.Array) -> np.typing.NDArray[np.uint8]:
+    """The bytes of all rows, end to end."""
+    strings = buffers.to_strings(array)
+    return strings.data[strings.offsets[0] : strings.offsets[-1]]
+
+
+def plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Undo dictionaries, runs, views and extensions, which most of Arrow's kernels refuse."""
+    kind = column.type
+    if isinstance(kind, pa.BaseExtensionType):
+        return plain(storage_of(column))
+    if pa.types.is_run_end_encoded(kind):
+        return plain(decode_runs(column))
+    if pa.types.is_dictionary(kind):
+        empty = plain(pa.chunked_array([], kind.value_type))
+        decoded = [plain(buffers.chunked(c.dictionary)).take(c.indices) for c in column.chunks]
+        return pa.chunked_array([c for part in decoded for c in part.chunks], empty.type)
+    if buffers.is_view(kind) or pa.types.is_fixed_size_binary(kind):
+        return column.cast(buffers.large_type(kind))
+    return column
+
+
+def quote(values: Any) -> Any:
+    mark, nothing = array_of(['"', ""], values.type)
+    return pc.binary_join_element_wise(mark, pc.replace_substring(values, '"', '""'), mark, nothing)
+
+
+def unquote(cells: Any, escaped_quote: str = '""') -> Any:
+    """The values of CSV cells that are spelled as they were typed."""
+    quoted = pc.starts_with(cells, '"')
+    if not pc.any(quoted).as_py():
+        return cells
+    inner = pc.binary_slice(cells.cast(pa.binary()), 1, -1)
+    inner = pc.replace_substring(inner, escaped_quote, '"').cast(cells.type, safe=False)
+    return pc.if_else(quoted, inner, cells)

@@ -1,0 +1,99 @@
+"""Write a job's result: to one file, to ordered parts in a folder, or to standard output."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+import pyarrow as pa
+
+from strcol._arrow import dictionaries
+from strcol._etl import atomic, csv_writing, parquet
+from strcol._etl.job import Job
+
+PART_BYTES = 256 << 20
+
+
+def write(job: Job, tables: Iterable[pa.Table]) -> None:
+    """Write `job.columns` of each table, in order. If `tables` raises, no output appears."""
+    output = job.output
+    if output.path is None:
+        _encode(job, tables, sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+    elif output.is_folder:
+        with atomic.new_folder(output.path, overwrite=output.overwrite) as folder:
+            for number, part in enumerate(_parts(tables)):
+                write_part(job, folder, number, part)
+    elif is_device(output.path):
+        with output.path.open("wb") as device:
+            _encode(job, tables, device)
+    else:
+        with atomic.new_file(output.path, overwrite=output.overwrite) as file:
+            _encode(job, tables, file)
+
+
+def write_part(job: Job, folder: Path, number: int, tables: Iterable[pa.Table]) -> None:
+    """Write one part into a folder from `atomic.new_folder`. Names sort in the parts' order."""
+    with (folder / f"part-{number:06}{job.output.suffix}").open("wb") as file:
+        _encode(job, tables, file)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def output_schema(job: Job) -> pa.Schema:
+    return pa.schema([job.schema.field(name) for name in job.columns], job.schema.metadata)
+
+
+def is_device(path: Path) -> bool:
+    """Whether `path` is a pipe or a device, which must be written to, not replaced."""
+    return path.is_char_device() or path.is_fifo()
+
+
+def _parts(tables: Iterable[pa.Table]) -> Iterator[Iterable[pa.Table]]:
+    """Group tables into parts. No rows still make one part, which carries the schema."""
+    written = 0
+
+    def part_number(table: pa.Table) -> int:
+        nonlocal written
+        before, written = written, written + table.nbytes
+        return before // PART_BYTES
+
+    parts = (part for _, part in itertools.groupby(filter(len, tables), part_number))
+    yield next(parts, iter(()))
+    yield from parts
+
+
+def _encode(job: Job, tables: Iterable[pa.Table], file: BinaryIO) -> None:
+    schema = output_schema(job)
+    results = (table.select(job.columns) for table in tables)
+    encode = {"parquet": parquet.write, "csv": csv_writing.write, "arrow": _write_arrow}
+    encode[job.output.format](job, schema, results, file)
+
+
+def _write_arrow(job: Job, schema: pa.Schema, tables: Iterator[pa.Table], file: BinaryIO) -> None:
+    options = pa.ipc.IpcWriteOptions(emit_dictionary_deltas=True, unify_dictionaries=True)
+    if job.output.path is None or job.output.suffix == ".arrows":
+        writer = pa.ipc.new_stream(file, schema, options=options)
+    else:
+        writer = pa.ipc.new_file(file, schema, options=options)
+        tables = _with_growing_dictionaries(schema, tables)
+    with writer:
+        for table in tables:
+            writer.write_table(table.cast(schema) if table.schema != schema else table)
+
+
+def _with_growing_dictionaries(schema: pa.Schema, tables: Iterator[pa.Table]) -> Iterator[pa.Table]:
+    """Recode tables so that each dictionary extends the last: an IPC file cannot replace one."""
+    latest: dict[int, list[pa.Array]] = {
+        number: [] for number, field in enumerate(schema) if pa.types.is_dictionary(field.type)
+    }
+    for table in filter(len, tables):
+        for number, earlier in latest.items():
+            column = dictionaries.join(pa.chunked_array(earlier + table.column(number).chunks))
+            latest[number] = [column[:0]]
+            table = table.set_column(number, schema.field(number), column)
+        yield table
