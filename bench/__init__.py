@@ -1,0 +1,1 @@
+"""strcol's benchmarks. `python -m bench --help` lists the suites."""

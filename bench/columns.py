@@ -1,0 +1,138 @@
+"""The columns that are measured: generated from a fixed seed, or real and shuffled."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from bench.harness import Settings, Unavailable
+
+LETTERS = b"abcdefghijklmnopqrstuvwxyz"
+DIGITS = b"0123456789"
+SHARED_PREFIX = b"warehouse/events/2026/id="  # 25 bytes
+
+FEW = "12 values"
+RANDOM = "random 4 to 20 bytes"
+PREFIXED = "25-byte shared prefix"
+SORTED = "already sorted"
+BANK_JOB = "Bank job"
+
+
+def seeded(stream: int = 0) -> np.random.Generator:
+    return np.random.default_rng([2026, stream])
+
+
+def _from_bytes(lengths: NDArray[np.int64], data: NDArray[np.uint8]) -> pa.Array:
+    offsets = np.concatenate([[0], np.cumsum(lengths)])
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.large_string(), len(lengths), buffers).cast(pa.string())
+
+
+def _from_template(rows: int, template: bytes, alphabet: bytes) -> pa.Array:
+    """Copies of `template`, with a random character in place of each question mark."""
+    pattern = np.frombuffer(template, np.uint8)
+    blanks = pattern == ord("?")
+    picks = seeded().integers(len(alphabet), size=(rows, blanks.sum()), dtype=np.uint8)
+    grid = np.tile(pattern, (rows, 1))
+    grid[:, blanks] = np.frombuffer(alphabet, np.uint8)[picks]
+    return _from_bytes(np.full(rows, len(template)), grid.ravel())
+
+
+def random_letters(rows: int, shortest: int = 4, longest: int = 20) -> pa.Array:
+    generator = seeded()
+    lengths = generator.integers(shortest, longest + 1, rows)
+    data = generator.integers(ord("a"), ord("z") + 1, lengths.sum(), dtype=np.uint8)
+    return _from_bytes(lengths, data)
+
+
+def few_values(rows: int, values: int = 12) -> pa.Array:
+    return random_letters(values, 6, 13).take(seeded(1).integers(values, size=rows))
+
+
+def zipf(rows: int) -> pa.Array:
+    """Draws from 100,000 values, the nth of which has a weight of 1/n."""
+    weights = 1 / np.arange(1, 100_001)
+    picks = seeded(1).choice(len(weights), rows, p=weights / weights.sum())
+    return random_letters(len(weights)).take(picks)
+
+
+def prefixed(rows: int) -> pa.Array:
+    return _from_template(rows, SHARED_PREFIX + b"?" * 10, DIGITS)
+
+
+def uuids(rows: int) -> pa.Array:
+    return _from_template(rows, b"????????-????-4???-????-????????????", DIGITS + b"abcdef")
+
+
+def urls(rows: int) -> pa.Array:
+    """100 bytes, in which short stretches that vary alternate with long ones that do not."""
+    template = b"https://www.?.example.com/catalogue/??/products/??????/reviews/session="
+    return _from_template(rows, template.ljust(100, b"?"), LETTERS)
+
+
+def shuffled(column: pa.Array) -> pa.Array:
+    return column.take(seeded(2).permutation(len(column)))
+
+
+GENERATED: dict[str, Callable[[int], pa.Array]] = {
+    FEW: few_values,
+    "Zipf": zipf,
+    RANDOM: random_letters,
+    PREFIXED: prefixed,
+    "UUIDs": uuids,
+    "100-byte URLs": urls,
+    SORTED: lambda rows: random_letters(rows).sort(),
+}
+
+
+def all_equal(rows: int) -> pa.Array:
+    return pa.repeat("the same twenty byte", rows)
+
+
+def long_prefix(rows: int) -> pa.Array:
+    return _from_template(rows, b"p" * 10_000 + b"?" * 8, LETTERS)
+
+
+def nested_prefixes(rows: int) -> pa.Array:
+    lengths = seeded().permutation(rows) + 1
+    return _from_bytes(lengths, np.full(lengths.sum(), ord("a"), np.uint8))
+
+
+def one_giant(rows: int) -> pa.Array:
+    """Short strings, and one that has a thousand bytes for each of them."""
+    return shuffled(pa.concat_arrays([random_letters(rows - 1), pa.array(["m" * 1000 * rows])]))
+
+
+# Each name's file and column.
+REAL = {
+    BANK_JOB: ("bank-additional-full.csv", "job"),
+    "English words": ("words.parquet", "word"),
+    "city names": ("cities.parquet", "name"),
+    "city time zones": ("cities.parquet", "timezone"),
+    "MDN feature ids": ("mdn_features.parquet", "feature_id"),
+    "MDN URLs": ("mdn_features.parquet", "url"),
+}
+
+
+def real_table(name: str, settings: Settings) -> pa.Table:
+    """The whole table that holds a real column, shuffled: several are stored nearly sorted."""
+    table = _read(settings.data / REAL[name][0])
+    return table.take(seeded().permutation(len(table))[: settings.scaled(len(table))])
+
+
+def real(name: str, settings: Settings) -> pa.Array:
+    return real_table(name, settings)[REAL[name][1]].combine_chunks()
+
+
+def _read(path: Path) -> pa.Table:
+    if not path.exists():
+        raise Unavailable(f"{path.name} is absent; point STRCOL_DATA at the public data sets")
+    if path.suffix == ".parquet":
+        return pq.read_table(path)
+    return pyarrow.csv.read_csv(path, parse_options=pyarrow.csv.ParseOptions(delimiter=";"))

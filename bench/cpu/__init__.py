@@ -1,0 +1,1 @@
+"""The suites that run on the host. Each module offers `cases(settings)`."""

@@ -1,0 +1,24 @@
+"""The names of contenders that both the suites and the report refer to."""
+
+DEFAULT = "strcol default"
+NATIVE = "strcol native"
+PYARROW = "pyarrow"
+
+# The `engine` argument behind each of strcol's contenders on the CPU.
+ENGINES = {DEFAULT: "auto", NATIVE: "native"}
+
+EAGER = "strcol eager"
+GRAPH = "strcol graph"
+COMPILED = "strcol compiled"
+ORDER_ONLY = "strcol order only"
+THROUGH_GPU = "strcol device=cuda"
+PRIOR_EAGER = "prior design eager"
+PRIOR_COMPILED = "prior design compiled"
+CUDF = "cuDF"
+STAND_IN = "CUB stand-in for cuDF"
+INT64_SORT = "limit: int64 torch.sort"
+DEVICE_COPY = "limit: device copy"
+
+# The two settings that a crossover compares: the one meant for small sizes, and the other.
+BELOW = "path below"
+ABOVE = "path above"
