@@ -1,0 +1,1 @@
+"""cuDF columns, their buffers and their streams. Only `pool` imports without cuDF."""

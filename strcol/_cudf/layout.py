@@ -1,0 +1,128 @@
+"""libcudf's column layouts as tensors, and the reverse.
+
+A sliced column shares whole buffers with its parent, and adds `offset()` to every row number,
+for mask bits as well as for values. Columns that are read here hold cuDF `Buffer`s.
+"""
+
+from __future__ import annotations
+
+import pylibcudf as plc
+import torch
+from torch import Tensor
+
+from strcol._cudf import memory
+from strcol._native.strings import INT32_MAX, Strings
+from strcol._tensor import masks
+from strcol._tensor.kernels import TorchKernels
+
+_STRING = plc.DataType(plc.TypeId.STRING)
+_TYPE_IDS = {
+    torch.bool: plc.TypeId.BOOL8,
+    torch.int32: plc.TypeId.INT32,
+    torch.int64: plc.TypeId.INT64,
+}
+_FLOATS = {4: torch.float32, 8: torch.float64}
+_INTEGERS = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64, 16: torch.int64}
+
+# Routing measures a key before it can fall back to cuDF, so measuring must need little memory.
+_MEASURED_ROWS = 1 << 23
+
+
+def values(column: plc.Column) -> Tensor:
+    """View fixed-width values as floats or signed integers: [rows], or [rows, 2] for 128 bits."""
+    width = plc.types.size_of(column.type())
+    dtype = (_FLOATS if plc.traits.is_floating_point(column.type()) else _INTEGERS)[width]
+    first, rows = column.offset(), column.size()
+    flat = _view(memory.borrow(column.data())[first * width : (first + rows) * width], dtype)
+    return flat.view(rows, 2) if width == 16 else flat
+
+
+def validity(column: plc.Column) -> Tensor | None:
+    """One boolean a row, or None if no row is null."""
+    mask, mask_offset = _mask(column)
+    return None if mask is None else masks.unpack(mask, mask_offset, column.size())
+
+
+def strings(column: plc.Column) -> Strings[Tensor]:
+    """View a string column's three buffers. The bound is the size of its bytes buffer."""
+    data = memory.borrow(column.data())
+    if column.size() == 0:  # It may have no offsets at all.
+        return Strings(data.new_zeros(1, dtype=torch.int32), data, None, 0, 0)
+    offsets = values(column.child(0))[column.offset() : column.offset() + column.size() + 1]
+    return Strings(offsets, data, *_mask(column), len(data))
+
+
+def longest(strings: Strings[Tensor]) -> int:
+    """The length in bytes of the longest row that is not null."""
+    maxima = []
+    for start in range(0, strings.rows, _MEASURED_ROWS):
+        block = strings.slice(start, min(start + _MEASURED_ROWS, strings.rows))
+        lengths, valid = block.offsets.diff(), _valid_rows(block)
+        maxima.append((lengths if valid is None else lengths.mul_(valid)).max())
+    return int(torch.stack(maxima).max()) if maxima else 0
+
+
+def from_values(
+    values: Tensor, valid: Tensor | None = None, kind: plc.DataType | None = None
+) -> plc.Column:
+    """Share fixed-width values with a new column. `kind` says what their bits mean."""
+    rows = check_rows(len(values))
+    nulls = _count_nulls(valid)
+    mask = memory.to_span(masks.pack(valid)) if valid is not None and nulls else None
+    kind = kind or plc.DataType(_TYPE_IDS[values.dtype])
+    return plc.Column(kind, rows, memory.to_span(values), mask, nulls, 0, [])
+
+
+def from_strings(strings: Strings[Tensor]) -> plc.Column:
+    """Share three buffers with a new column. They must obey the rules that `conform` applies."""
+    if strings.rows == 0:
+        return plc.Column(_STRING, 0, None, None, 0, 0, [])
+    children = [from_values(strings.offsets)]
+    nulls = _count_nulls(_valid_rows(strings))
+    mask = memory.to_span(strings.mask) if strings.mask is not None and nulls else None
+    return plc.Column(_STRING, strings.rows, memory.to_span(strings.data), mask, nulls, 0, children)
+
+
+def conform(strings: Strings[Tensor]) -> Strings[Tensor]:
+    """Copy only the buffers that break a rule that libcudf relies on, and never checks.
+
+    Offsets start at 0, nulls span no bytes, and a mask is aligned words, padded to 64 bytes.
+    """
+    offsets, data, mask, mask_offset, max_bytes = strings
+    if (valid := _valid_rows(strings)) is not None:
+        if offsets.diff().masked_fill_(valid, 0).any():
+            everything = torch.arange(strings.rows, device=data.device)
+            return TorchKernels(data.device).gather(strings, everything)
+        padded = plc.null_mask.bitmask_allocation_size_bytes(strings.rows)
+        if mask is None or mask_offset or mask.data_ptr() % 4 or len(mask) < padded:
+            mask = masks.pack(valid)
+    first, last = int(offsets[0]), int(offsets[-1])
+    return Strings(offsets - first if first else offsets, data[first:last], mask, 0, max_bytes)
+
+
+def check_rows(rows: int) -> int:
+    if rows > INT32_MAX:
+        raise ValueError(f"a cuDF column holds at most {INT32_MAX} rows, not {rows}; use batches")
+    return rows
+
+
+def _mask(column: plc.Column) -> tuple[Tensor | None, int]:
+    if column.null_count() == 0:
+        return None, 0
+    byte, bit = divmod(column.offset(), 8)
+    return memory.borrow(column.null_mask())[byte:], bit
+
+
+def _valid_rows(strings: Strings[Tensor]) -> Tensor | None:
+    if strings.mask is None:
+        return None
+    return masks.unpack(strings.mask, strings.mask_offset, strings.rows)
+
+
+def _count_nulls(valid: Tensor | None) -> int:
+    return 0 if valid is None else len(valid) - int(valid.count_nonzero())
+
+
+def _view(data: Tensor, dtype: torch.dtype) -> Tensor:
+    # An empty slice may keep a start that is not a multiple of the width, which `view` refuses.
+    return data.view(dtype) if len(data) else data.new_empty(0, dtype=dtype)
