@@ -8,10 +8,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from strcol._arrow import buffers
 from strcol._etl.job import Job, Source
 
 ROW_GROUP_ROWS = 1 << 20

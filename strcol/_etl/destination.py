@@ -1,0 +1,105 @@
+"""Decide where a result goes and in what format, and refuse before any work is done."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from strcol._etl import atomic, sources, writing
+from strcol._etl.job import Dialect, JobError, Output, Source
+from strcol._etl.request import Request
+
+
+def choose(request: Request, inputs: Sequence[Source], delimiter: str) -> Output:
+    first = inputs[0]
+    path = None if request.output in (None, "-") else Path(request.output or "")
+    is_stream = path is None or writing.is_device(path)
+    is_folder = path is not None and not is_stream and _means_folder(request, path)
+
+    if request.format:
+        name = f"part.{request.format}"
+    elif path is None or is_stream:
+        name = "part.txt"
+    else:
+        name = _name_like(first) if is_folder else path.name
+    suffix = sources.suffix_of(Path(name))
+    format = sources.FORMATS.get(suffix)
+    gzipped = name.lower().endswith(".gz") or (path is not None and path.suffix == ".gz")
+    if format is None or (gzipped and format != "csv"):
+        raise JobError(
+            f"cannot tell what format {request.format or request.output!r} is; end the output in "
+            ".parquet, .arrow, .csv, .tsv, .csv.gz or /, or give one of those to --format"
+        )
+    if path is None and format != "csv" and sys.stdout.isatty():
+        raise JobError(f"{format} is not for a terminal; give -o, or redirect the output")
+
+    compression = first.compression if format == first.format == "parquet" else None
+    dialect = dataclasses.replace(first.dialect, delimiter=_delimiter(first, suffix, delimiter))
+    if is_stream:
+        dialect = Dialect(dialect.delimiter, dialect.quotes)
+    elif path is not None:
+        path = path.resolve()  # Write through a symbolic link, not over it.
+        _check_writable(path, inputs, is_folder=is_folder, overwrite=request.overwrite)
+    return Output(
+        path,
+        format,
+        suffix + ".gz" * gzipped,
+        is_folder,
+        request.overwrite,
+        "gzip" if gzipped else compression,
+        dialect,
+    )
+
+
+def _means_folder(request: Request, path: Path) -> bool:
+    if path.is_dir() or (request.output or "").endswith(os.sep):
+        return True
+    return not (path.exists() or path.suffix or request.format)
+
+
+def _name_like(source: Source) -> str:
+    if source.format != "csv":
+        return f"part.{source.format}"
+    suffix = ".tsv" if source.dialect.delimiter == "\t" else ".csv"
+    return f"part{suffix}{'.gz' if source.compression else ''}"
+
+
+def _delimiter(first: Source, suffix: str, asked: str) -> str:
+    """The input's separator, unless the two file names ask for a conversion."""
+    if suffix == ".tsv":
+        return "\t"
+    if first.format != "csv":
+        return asked or ","
+    if suffix == ".csv" and sources.suffix_of(first.path) == ".tsv":
+        return ","
+    return first.dialect.delimiter
+
+
+def _check_writable(
+    path: Path, inputs: Sequence[Source], *, is_folder: bool, overwrite: bool
+) -> None:
+    if not path.parent.is_dir():
+        raise JobError(f"cannot write {path}: there is no folder {path.parent}; create it first")
+    if not os.access(path.parent, os.W_OK):
+        raise JobError(f"cannot write {path}: no permission to write in {path.parent}")
+    if is_folder and path.is_file():
+        raise JobError(f"{path} is a file, not a folder; give -o another name")
+    atomic.check_vacant(path, overwrite=overwrite)
+    if is_folder and path.is_dir():
+        _check_holds_only_data(path, inputs)
+
+
+def _check_holds_only_data(folder: Path, inputs: Sequence[Source]) -> None:
+    """A folder is replaced whole, so `-o . --overwrite` must not take other work with it."""
+    read = {source.path.resolve() for source in inputs}
+    for path in folder.rglob("*"):
+        is_part = path.parent == folder and path.name.startswith(("part-", "part."))
+        is_marker = path.name in ("_SUCCESS", "_metadata", "_common_metadata")
+        if not path.is_dir() and not (is_part or is_marker or path.resolve() in read):
+            raise JobError(
+                f"--overwrite would delete {path}, which is neither an input nor a part of an "
+                "earlier result; give -o a file name or a folder of its own"
+            )

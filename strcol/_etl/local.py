@@ -1,0 +1,143 @@
+"""Run a job in this process. Only a sort holds its whole input in memory."""
+
+from __future__ import annotations
+
+import bisect
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import pyarrow as pa
+
+import strcol
+from strcol._arrow import buffers
+from strcol._etl import hints, parquet, progress, reading, steps, writing
+from strcol._etl.job import Job
+from strcol._native.strings import INT32_MAX
+
+_SLICE_BYTES = 128 << 20
+
+
+def sort(job: Job) -> None:
+    table = _load(job)
+    with progress.stage(job, "sorting"):
+        if job.unique:
+            table = strcol.distinct(table, _unique_keys(job), **_route(job))
+        if job.limit is not None:
+            table = strcol.top_k(table, job.limit, **_order(job))
+            rows: Iterable[pa.Table] = [table]
+        else:
+            positions = strcol.argsort(table, **_order(job))
+            table = table.select(job.columns)
+            rows = _take_in_slices(job, table, positions)
+    with progress.stage(job, "writing", len(table), writes=True) as stage:
+        writing.write(job, stage.count(rows))
+
+
+def select(job: Job) -> None:
+    with progress.stage(job, "selecting", writes=True) as stage:
+        writing.write(job, _head(_matching(job, stage.count(reading.stream(job))), job.limit))
+
+
+def first_disorder(job: Job) -> int | None:
+    """The number, from 1, of the first row that is out of order or, under `unique`, a repeat."""
+
+    def is_disordered(rows: pa.Table) -> bool:
+        if not strcol.is_sorted(rows, **_order(job)):
+            return True
+        return job.unique and len(strcol.distinct(rows, _unique_keys(job), **_route(job))) < len(
+            rows
+        )
+
+    passed = 0
+    last_row: list[pa.Table] = []
+    with progress.stage(job, "checking") as stage:
+        for table in filter(len, _matching(job, stage.count(reading.stream(job)))):
+            rows = pa.concat_tables([*last_row, steps.with_keys(job, table)])
+            if is_disordered(rows):
+                lengths = range(len(rows) + 1)
+                return passed + bisect.bisect_left(
+                    lengths, True, key=lambda n: is_disordered(rows[:n])
+                )
+            passed += len(rows) - 1
+            last_row = [rows[-1:]]
+    return None
+
+
+def explain(job: Job) -> str:
+    table = _load(job)
+    lines = [f"input: {len(job.inputs):,} file(s), {len(table):,} rows to sort"]
+    for key in job.keys:
+        reading_as = "numbers" if key.numeric else f"{key.collation} order"
+        kind = job.schema.field(key.column).type
+        traits = [
+            f"{kind}"
+            if not key.numeric and key.collation == "bytes"
+            else f"{kind} as {reading_as}",
+            "descending" if key.descending else "ascending",
+            "nulls last" if key.nulls_last else "nulls first",
+        ]
+        lines.append(f"key: {key.column} ({', '.join(traits)})")
+    return "\n".join([*lines, repr(strcol.explain(table, **_order(job)))])
+
+
+def _route(job: Job) -> dict[str, Any]:
+    return {"engine": job.engine, "device": job.device}
+
+
+def _order(job: Job) -> dict[str, Any]:
+    return {"by": job.by, "descending": job.descending, "nulls_last": job.nulls_last} | _route(job)
+
+
+def _unique_keys(job: Job) -> list[str]:
+    return list(dict.fromkeys(job.by))
+
+
+def _load(job: Job) -> pa.Table:
+    with progress.stage(job, "reading") as stage:
+        table = reading.concatenate(_matching(job, stage.count(reading.load(job))), job.schema)
+        # Join chunks once, rather than for each slice taken, and free them a column at a time.
+        columns = table.columns
+        del table
+        for number in range(len(columns)):
+            columns[number] = _joined(columns[number])
+        return steps.with_keys(job, pa.Table.from_arrays(columns, schema=job.schema), whole=True)
+
+
+def _joined(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    is_flat = buffers.has_offsets(column.type) or pa.types.is_primitive(column.type)
+    fits = column.nbytes < INT32_MAX or column.type not in (pa.string(), pa.binary())
+    return buffers.chunked(buffers.contiguous(column)) if is_flat and fits else column
+
+
+def _matching(job: Job, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    for number, table in enumerate(tables):
+        if number == 0:
+            hints.numbers_as_text(job, table)
+        yield steps.matching(job, table)
+
+
+def _head(tables: Iterable[pa.Table], limit: int | None) -> Iterator[pa.Table]:
+    for table in tables:
+        if limit is not None and len(table) >= limit:
+            yield table[:limit]
+            return
+        yield table
+        limit = None if limit is None else limit - len(table)
+
+
+def _take_in_slices(job: Job, table: pa.Table, positions: pa.Array) -> Iterator[pa.Table]:
+    """Gather each slice while the one before it is written: Arrow's writers use one core."""
+    fitting = len(table) * _SLICE_BYTES // max(1, table.nbytes)
+    step = max(1, min(parquet.ROW_GROUP_ROWS, fitting))
+
+    def take(start: int) -> pa.Table:
+        return strcol.take(table, positions[start : start + step], engine="arrow")
+
+    with ThreadPoolExecutor(1) as pool:
+        ready = take(0)
+        for start in range(step, len(positions), step):
+            coming = pool.submit(take, start)
+            yield ready
+            ready = coming.result()
+        yield ready

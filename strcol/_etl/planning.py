@@ -1,0 +1,174 @@
+"""Check a request against its files, and turn it into a job."""
+
+from __future__ import annotations
+
+import codecs
+import collections
+import contextlib
+import dataclasses
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+import strcol
+from strcol._arrow import buffers
+from strcol._etl import csv_header, csv_writing, destination, sources, steps, syntax, text, writing
+from strcol._etl.job import Condition, Dialect, Job, JobError, SortKey, Source, Spelling
+from strcol._etl.request import Request
+
+Reading = TypeVar("Reading", SortKey, Condition)
+
+
+@contextlib.contextmanager
+def plan(request: Request, *, writes: bool = True) -> Iterator[Job]:
+    """Yield the job. Inputs that came through a pipe last as long as the block."""
+    dialect = _dialect(request)
+    tmp_dir = Path(request.tmp_dir).absolute() if request.tmp_dir else None
+    if tmp_dir and not tmp_dir.is_dir():
+        raise JobError(f"--tmp-dir {tmp_dir} is not a folder; create it first")
+    with contextlib.ExitStack() as cleanup:
+        inputs = tuple(
+            source
+            for argument in request.inputs
+            for source in sources.find(argument, dialect, tmp_dir, cleanup)
+        )
+        job = _job(request, inputs, dialect, tmp_dir, writes=writes)
+        _rehearse(job, writes=writes)
+        yield job
+
+
+def _job(
+    request: Request,
+    inputs: tuple[Source, ...],
+    dialect: Dialect,
+    tmp_dir: Path | None,
+    *,
+    writes: bool,
+) -> Job:
+    first = inputs[0]
+    schema = _common_schema(inputs)
+    names = schema.names
+    try:
+        keys = [_fit(syntax.parse_key(key, names), schema) for key in request.by]
+        where = [_fit(syntax.parse_condition(test, names), schema) for test in request.where]
+        columns = syntax.parse_columns(request.columns, names) or tuple(names)
+    except syntax.MissingColumnError as error:
+        advice = first.format == "csv" and csv_header.advice_on_missing(first, error.name)
+        raise JobError(f"{first.label}: {error}" + (f"; {advice}" if advice else "")) from None
+    if not writes:
+        columns = tuple(dict.fromkeys(key.column for key in keys))
+    needed = {*columns, *(key.column for key in keys), *(test.column for test in where)}
+
+    output = destination.choose(request, inputs, dialect.delimiter)
+    as_typed = all(
+        source.format == output.format == "csv"
+        and source.dialect.delimiter == output.dialect.delimiter
+        and not source.partition
+        for source in inputs
+    )
+    return Job(
+        inputs,
+        output,
+        pa.schema([field for field in schema if field.name in needed], schema.metadata),
+        columns,
+        tuple(keys),
+        tuple(where),
+        limit=request.limit,
+        unique=request.unique,
+        as_typed=as_typed and writes,
+        spelling=_spelling(request),
+        engine=request.engine,
+        device=request.device,
+        memory_limit=request.memory_limit,
+        tmp_dir=tmp_dir,
+        scheduler=request.scheduler,
+    )
+
+
+def _rehearse(job: Job, *, writes: bool) -> None:
+    """Run the job on no rows, so that a bad type or engine is refused before a long read."""
+    table = steps.with_keys(job, steps.matching(job, pa.Table.from_batches([], job.schema)))
+    for name in job.by:
+        strcol.explain(table, name, engine=job.engine, device=job.device)
+    if not job.keys:
+        strcol.take(table, np.empty(0, np.int64), engine=job.engine, device=job.device)
+    if writes and job.output.format == "csv" and not job.as_typed:
+        csv_writing.check_schema(writing.output_schema(job))
+
+
+def _dialect(request: Request) -> Dialect:
+    delimiter = {"tab": "\t", r"\t": "\t"}.get(request.delimiter or "", request.delimiter)
+    if delimiter is not None and not (
+        len(delimiter) == 1 and delimiter.isascii() and delimiter not in '"\r\n'
+    ):
+        raise JobError(f"--delimiter takes one ASCII character, or 'tab', not {delimiter!r}")
+    try:
+        "".encode(request.encoding)
+    except LookupError:
+        raise JobError(
+            f"--encoding {request.encoding!r} is unknown; try utf-8, utf-16, cp1252 or latin-1"
+        ) from None
+    return Dialect(
+        delimiter or "",
+        quotes=not request.no_quotes,
+        encoding=codecs.lookup(request.encoding).name,
+        skip_rows=request.skip_rows,
+        drop_empty_rows=request.drop_empty_rows,
+    )
+
+
+def _spelling(request: Request) -> Spelling:
+    point, mark = "," if request.decimal_comma else ".", request.thousands
+    if mark is not None and (len(mark) != 1 or mark.isalnum() or mark in f"+-{point}"):
+        raise JobError(
+            f"--thousands takes one mark, other than the decimal {point!r}, not {mark!r}; "
+            "for numbers like 1.234,5 give --decimal-comma too"
+        )
+    return Spelling(request.decimal_comma, mark, tuple(request.null_value))
+
+
+def _common_schema(inputs: Sequence[Source]) -> pa.Schema:
+    """The first input's schema, widened where another has the same column in a wider type."""
+    schemas = [_with_partition(source) for source in inputs]
+    common = schemas[0]
+    for source, schema in zip(inputs, schemas, strict=True):
+        name, count = max(
+            collections.Counter(schema.names).items(), key=lambda c: c[1], default=("", 1)
+        )
+        if count > 1:
+            raise JobError(f"{source.label} has {count} columns called {name!r}; rename them")
+        if odd := sorted(set(schema.names) ^ set(common.names)):
+            raise JobError(
+                f"{inputs[0].label} and {source.label} have different columns: only one has "
+                f"{odd[0]!r}; give inputs with the same columns"
+            )
+        try:
+            if schema != common:
+                common = pa.unify_schemas([common, schema], promote_options="permissive")
+        except pa.ArrowException as error:
+            raise JobError(f"{source.label} does not match the inputs before it: {error}") from None
+    # Taking no rows drops the metadata that would be wrong once rows move.
+    return strcol.take(
+        pa.Table.from_batches([], common), np.empty(0, np.int64), engine="arrow"
+    ).schema
+
+
+def _with_partition(source: Source) -> pa.Schema:
+    fields = [*source.schema, *(pa.field(name, pa.string()) for name, _ in source.partition)]
+    return pa.schema(fields, source.schema.metadata)
+
+
+def _fit(reading: Reading, schema: pa.Schema) -> Reading:
+    """Check that a modifier suits its column. Numbers that are stored as such need no `:num`."""
+    kind = text.plain(pa.chunked_array([], schema.field(reading.column).type)).type
+    if buffers.has_offsets(kind):
+        return reading
+    is_prefix = isinstance(reading, Condition) and reading.operator == "^="
+    if (reading.collation != "bytes" or is_prefix) and not pa.types.is_null(kind):
+        raise JobError(
+            f"column {reading.column!r} holds {kind}, but :casefold, :natural and ^= are for text"
+        )
+    return dataclasses.replace(reading, numeric=False, collation="bytes")

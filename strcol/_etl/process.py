@@ -1,0 +1,98 @@
+"""How the command ends: one line on standard error, an exit status, and never a traceback."""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any, NoReturn
+
+from strcol._etl.job import JobError, Note
+
+NOT_SORTED, FAILED = 1, 2  # as in POSIX sort
+_SIGNALLED = 128
+
+
+def run(command: Callable[[], int | None]) -> NoReturn:
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:  # nohup has asked to ignore SIGHUP
+            signal.signal(number, _unwind)
+    try:
+        with _notes_on_one_line():
+            status = command()
+    except KeyboardInterrupt:
+        status = _SIGNALLED + signal.SIGINT
+    except Exception as error:
+        if os.environ.get("STRCOL_TRACEBACK"):
+            raise
+        say(f"error: {_describe(error)}")
+        status = FAILED
+    sys.exit(status or 0)
+
+
+def say(message: str) -> None:
+    line = " ".join(message.split("\n"))
+    # Messages quote file names and headers, whose control characters a terminal would obey.
+    line = "".join(c if c.isprintable() else repr(c)[1:-1] for c in line)
+    print(f"strcol: {line}", file=sys.stderr)
+
+
+@contextlib.contextmanager
+def quiet_if_unread() -> Iterator[None]:
+    """End as other tools do when a reader such as `head` has seen enough."""
+    try:
+        yield
+    except BrokenPipeError:
+        _discard_output()
+        sys.exit(_SIGNALLED + signal.SIGPIPE)
+    except OSError:
+        _discard_output()
+        raise
+
+
+def _discard_output() -> None:
+    """Keep Python from failing once more, as it flushes standard output on its way out."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _unwind(number: int, _frame: Any) -> NoReturn:
+    """Exit by an exception, so that drafts and temporary files are removed."""
+    sys.exit(_SIGNALLED + number)
+
+
+@contextlib.contextmanager
+def _notes_on_one_line() -> Iterator[None]:
+    said = set()
+
+    def show(message: Warning | str, *_: Any, **__: Any) -> None:
+        if str(message) not in said:
+            said.add(str(message))
+            say(f"note: {message}")
+
+    with warnings.catch_warnings(action="always", category=Note):
+        warnings.showwarning = show
+        yield
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, JobError):
+        return str(error)
+    if hasattr(error, "format_message"):  # Typer's usage errors have no public base class.
+        return f"{error.format_message()} (see --help)"
+    if isinstance(error, MemoryError):
+        return "out of memory; give --memory-limit to sort through the disk"
+    if isinstance(error, UnicodeEncodeError):
+        character = error.object[error.start : error.end]
+        return f"{character!r} cannot be written in {error.encoding}; write Parquet instead"
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return f"{error.strerror}; make room, or point -o or --tmp-dir at another disk"
+    if isinstance(error, (ValueError, TypeError, RuntimeError, OSError, ImportError)):
+        return str(error)
+    return f"{type(error).__name__}: {error} (STRCOL_TRACEBACK=1 shows where)"
