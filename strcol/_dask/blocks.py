@@ -1,0 +1,152 @@
+"""The steps of a distributed sample sort, on partitions of pandas, cuDF or Arrow.
+
+Every row carries its number in the whole input, and rows order by (key, number). No two rows tie,
+so the sort is stable however they travel, and a cut can fall inside a run of equal keys.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+from dask.dataframe.dispatch import concat as concat_frames
+from dask.sizeof import sizeof
+from numpy.typing import NDArray
+
+import strcol
+
+Integers: TypeAlias = NDArray[np.int64]
+
+# Partition sizes stray from their mean by about 1 / sqrt(this): 4%.
+SAMPLES_PER_PARTITION = 512
+# An exchange among n partitions is n * n tasks. Past this many it runs in stages.
+MAX_FAN_OUT = 32
+
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
+
+
+@dataclass(frozen=True)
+class Ordering:
+    """The options of one call, checked already. `by` is None for a lone column."""
+
+    by: list[Any] | None
+    options: dict[str, Any]
+
+    def keys(self, data: Any) -> Any:
+        if self.by is None:
+            return data.reset_index(drop=True)
+        if isinstance(data, pa.Table):
+            return data.select(self.by)
+        return data[self.by].reset_index(drop=True)
+
+    def argsort(self, keys: Any) -> Integers:
+        return strcol.argsort(keys, self.by, **self.options).to_numpy()
+
+
+@dataclass(frozen=True)
+class Block:
+    """Some rows, their numbers in the input, and the output partition that each is bound for."""
+
+    data: Any
+    numbers: Integers
+    targets: NDArray[np.int32]
+
+    @classmethod
+    def of(cls, data: Any, first_number: int) -> Block:
+        numbers = np.arange(first_number, first_number + len(data))
+        return cls(data, numbers, np.zeros(len(data), np.int32))
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __sizeof__(self) -> int:
+        """What a worker counts when it decides to spill."""
+        is_arrow = isinstance(self.data, pa.Table)
+        data = self.data.get_total_buffer_size() if is_arrow else sizeof(self.data)
+        return data + self.numbers.nbytes + self.targets.nbytes
+
+    def take(self, positions: Integers) -> Block:
+        data = strcol.take(self.data, positions)
+        return Block(data, self.numbers[positions], self.targets[positions])
+
+    def keys(self, ordering: Ordering) -> Block:
+        return replace(self, data=ordering.keys(self.data))
+
+    def input_order(self) -> Integers:
+        return np.argsort(self.numbers, kind="stable")
+
+    def sorted_order(self, ordering: Ordering) -> Integers:
+        by_number = self.input_order()
+        return by_number[ordering.argsort(strcol.take(ordering.keys(self.data), by_number))]
+
+
+def concat(parts: Sequence[Any]) -> Any:
+    if isinstance(parts[0], pa.Table):
+        return pa.concat_tables(parts)
+    # Unlike the libraries' own, Dask's concat keeps categories that differ between partitions.
+    return concat_frames(list(parts), uniform=True)
+
+
+def join(blocks: Sequence[Block]) -> Block:
+    return Block(
+        concat([block.data for block in blocks]),
+        np.concatenate([block.numbers for block in blocks]),
+        np.concatenate([block.targets for block in blocks]),
+    )
+
+
+def sample_points(start: int, stop: int, stride: int) -> Integers:
+    """One point from each `stride` of a line; returns those in [start, stop), less `start`.
+
+    The place within a stride wanders, so that periodic data cannot fool the sample. It is not
+    random: a task that runs again after a worker's death must repeat its answer.
+    """
+    strides = np.arange(start // stride, stop // stride + 1)
+    points = strides * stride + (strides * _GOLDEN_RATIO % 1 * stride).astype(np.int64)
+    return points[(start <= points) & (points < stop)] - start
+
+
+def choose_cuts(samples: Sequence[Block], ordering: Ordering, partitions: int) -> Block:
+    """The keys that open each output partition but the first; fewer if rows are few."""
+    sample = join(samples)
+    ranks = -(-np.arange(1, partitions) * len(sample) // partitions)
+    return sample.take(sample.sorted_order(ordering)[ranks[ranks < len(sample)]])
+
+
+def address(block: Block, cuts: Block, ordering: Ordering) -> Block:
+    """Bind each row for the partition between its two nearest cuts."""
+    # Sorting the cuts in among the rows needs no second definition of the order.
+    order = join([cuts, block.keys(ordering)]).sorted_order(ordering)
+    targets = np.empty(len(order), np.int32)
+    targets[order] = np.cumsum(order < len(cuts))
+    return replace(block, targets=targets[len(cuts) :])
+
+
+def fan_out(partitions: int) -> int:
+    """The branching that reaches `partitions` in the fewest stages, and evenly."""
+    stages = next(n for n in itertools.count(1) if partitions <= MAX_FAN_OUT**n)
+    return next(n for n in itertools.count(2) if partitions <= n**stages)
+
+
+def divide(targets: range, ways: int) -> list[range]:
+    step = -(-len(targets) // ways)
+    return [targets[start : start + step] for start in range(0, len(targets), step)]
+
+
+def split(blocks: Sequence[Block], spans: Sequence[range]) -> list[Block]:
+    """The rows bound for each span of partitions. Each is a copy, and can be freed alone."""
+    block = join(blocks)
+    # One take joins the chunks of Arrow columns, which each piece would otherwise do again.
+    block = block.take(np.argsort(block.targets, kind="stable"))
+    starts = np.searchsorted(block.targets, [span.start for span in spans[1:]])
+    return [block.take(positions) for positions in np.split(np.arange(len(block)), starts)]
+
+
+def merge(blocks: Sequence[Block], ordering: Ordering) -> Any:
+    """One output partition, from all the rows that are bound for it."""
+    block = join(blocks)
+    return strcol.take(block.data, block.sorted_order(ordering))

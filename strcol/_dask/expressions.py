@@ -1,0 +1,100 @@
+"""strcol's nodes in a Dask query plan, and what the optimizer may do with them."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Any, ClassVar
+
+from dask.dataframe.dask_expr._expr import (
+    Blockwise,
+    Expr,
+    Projection,
+    determine_column_projection,
+)
+from dask.task_spec import TaskRef
+
+import strcol
+from strcol._dask import graph
+
+
+class _Global(Expr):  # type: ignore[misc]
+    """A node that needs all its input partitions, so that no selection of them may pass it."""
+
+    @property
+    def _meta(self) -> Any:
+        return self.frame._meta
+
+    def _outputs(self, tasks: graph.Graph, parts: list[TaskRef]) -> list[TaskRef]:
+        raise NotImplementedError
+
+    def _layer(self) -> dict[Hashable, Any]:
+        tasks = graph.Graph(self._name)
+        parts = [TaskRef(key) for key in self.frame.__dask_keys__()]
+        return tasks.finish(self._outputs(tasks, parts))
+
+
+class _Keyed(_Global):
+    """`count` is fixed up front: the optimizer may later fuse the partitions of the input."""
+
+    def _divisions(self) -> tuple[None, ...]:
+        return (None,) * (self.operand("count") + 1)
+
+    def _simplify_up(self, parent: Any, dependents: Any) -> Any:
+        """Leave behind the columns that are neither keys nor used later."""
+        keys = self.operand("ordering").by
+        if not isinstance(parent, Projection) or keys is None:
+            return None
+        used = determine_column_projection(self, parent, dependents)
+        needed = {*keys, *(used if isinstance(used, list) else [used])}
+        columns = [column for column in self.frame.columns if column in needed]
+        # A label that is no column selects a level of a MultiIndex, whose columns must all stay.
+        if len(columns) == len(self.frame.columns) or not needed.issubset(columns):
+            return None
+        narrow = type(self)(self.frame[columns], *self.operands[1:])
+        return type(parent)(narrow, *parent.operands[1:])
+
+
+class StrcolSort(_Keyed):
+    _parameters: ClassVar = ["frame", "ordering", "count"]
+    _is_length_preserving = True
+
+    def _outputs(self, tasks: graph.Graph, parts: list[TaskRef]) -> list[TaskRef]:
+        return graph.sort(tasks, parts, *self.operands[1:])
+
+
+class StrcolDistinct(_Keyed):
+    _parameters: ClassVar = ["frame", "ordering", "count", "keep"]
+
+    def _outputs(self, tasks: graph.Graph, parts: list[TaskRef]) -> list[TaskRef]:
+        return graph.distinct(tasks, parts, *self.operands[1:])
+
+
+class StrcolTopK(_Keyed):
+    _parameters: ClassVar = ["frame", "ordering", "count", "k"]
+
+    def _outputs(self, tasks: graph.Graph, parts: list[TaskRef]) -> list[TaskRef]:
+        return graph.top_k(tasks, parts, *self.operands[1:])
+
+
+class StrcolRenumber(_Global):
+    _parameters: ClassVar = ["frame"]
+    _is_length_preserving = True
+
+    @property
+    def _meta(self) -> Any:
+        return self.frame._meta.reset_index(drop=True)
+
+    def _divisions(self) -> tuple[None, ...]:
+        return (None,) * (self.frame.npartitions + 1)
+
+    def _outputs(self, tasks: graph.Graph, parts: list[TaskRef]) -> list[TaskRef]:
+        return graph.renumber(tasks, parts)
+
+
+class StrcolFilter(Blockwise):  # type: ignore[misc]
+    _parameters: ClassVar = ["frame", "flags", "engine", "device"]
+    _keyword_only: ClassVar = ["engine", "device"]
+    operation = staticmethod(strcol.filter)
+
+    def _divisions(self) -> tuple[Any, ...]:
+        return self.frame.divisions

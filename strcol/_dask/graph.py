@@ -1,0 +1,165 @@
+"""Task graphs whose shape is known before any data is: cuts are found by tasks, so all is lazy."""
+
+from __future__ import annotations
+
+import itertools
+import operator
+import random
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from dask.task_spec import Alias, List, Task, TaskRef
+
+import strcol
+from strcol._dask import blocks
+from strcol._dask.blocks import Block, Ordering
+
+# `top_k` joins the winners of this many partitions at a time.
+_TOP_K_FAN_IN = 8
+
+
+class Graph:
+    """The tasks of one expression."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._tasks: dict[Hashable, Any] = {}
+
+    def add(self, function: Callable[..., Any], *args: Any, **kwargs: Any) -> TaskRef:
+        key = (f"{function.__name__.strip('_')}-{self._name}", len(self._tasks))
+        self._tasks[key] = Task(key, function, *args, **kwargs)
+        return TaskRef(key)
+
+    def finish(self, outputs: Sequence[TaskRef]) -> dict[Hashable, Any]:
+        keys = [(self._name, number) for number in range(len(outputs))]
+        aliases = {key: Alias(key, output.key) for key, output in zip(keys, outputs, strict=True)}
+        return self._tasks | aliases
+
+
+def sort(graph: Graph, parts: list[TaskRef], ordering: Ordering, count: int) -> list[TaskRef]:
+    starts = _row_starts(graph, parts)
+    rows = [graph.add(_number, part, starts, n) for n, part in enumerate(parts)]
+    cuts = _cuts(graph, rows, starts, ordering, count)
+    addressed = [graph.add(blocks.address, block, cuts, ordering) for block in rows]
+    return [graph.add(blocks.merge, each, ordering) for each in _exchange(graph, addressed, count)]
+
+
+def distinct(
+    graph: Graph, parts: list[TaskRef], ordering: Ordering, count: int, keep: str
+) -> list[TaskRef]:
+    """Bring equal keys together, keep one row of each, and send those back into input order."""
+    starts = _row_starts(graph, parts)
+    rows = [graph.add(_number, part, starts, n) for n, part in enumerate(parts)]
+    # Thinning each partition first leaves no key with enough copies to crowd a worker.
+    thinned = [graph.add(_keep_one, List(block), ordering, keep) for block in rows]
+    cuts = _cuts(graph, thinned, _row_starts(graph, thinned), ordering, count)
+    cuts = graph.add(_before_ties, cuts)
+    by_key = [graph.add(blocks.address, block, cuts, ordering) for block in thinned]
+    kept = [graph.add(_keep_one, each, ordering, keep) for each in _exchange(graph, by_key, count)]
+    by_number = [graph.add(_address_by_number, block, starts, count) for block in kept]
+    return [graph.add(_restore_order, each) for each in _exchange(graph, by_number, count)]
+
+
+def top_k(
+    graph: Graph, parts: list[TaskRef], ordering: Ordering, count: int, k: int
+) -> list[TaskRef]:
+    """Only neighbours are joined, so ties stay in input order."""
+    winners = [graph.add(_top_k, List(part), ordering, k) for part in parts]
+    while len(winners) > count:
+        groups = _groups(winners, _TOP_K_FAN_IN)
+        winners = [graph.add(_top_k, group, ordering, k) for group in groups]
+    return winners
+
+
+def renumber(graph: Graph, parts: list[TaskRef]) -> list[TaskRef]:
+    starts = _row_starts(graph, parts)
+    return [graph.add(_renumber, part, starts, n) for n, part in enumerate(parts)]
+
+
+def _row_starts(graph: Graph, parts: list[TaskRef]) -> TaskRef:
+    """The number of each partition's first row, and then the count of all rows."""
+    return graph.add(_running_total, List(*(graph.add(len, part) for part in parts)))
+
+
+def _cuts(
+    graph: Graph, rows: list[TaskRef], starts: TaskRef, ordering: Ordering, count: int
+) -> TaskRef:
+    samples = [
+        graph.add(_sample, block, starts, n, ordering, count) for n, block in enumerate(rows)
+    ]
+    return graph.add(blocks.choose_cuts, List(*samples), ordering, count)
+
+
+def _exchange(graph: Graph, addressed: list[TaskRef], count: int) -> list[List]:
+    """Deliver rows to their targets. Returns the blocks that make up each of `count` partitions."""
+    ways = blocks.fan_out(count)
+
+    def deliver(pieces: list[TaskRef], targets: range, group_size: int) -> list[List]:
+        if len(targets) == 1:
+            return [List(*pieces)]
+        if group_size > 1:
+            # Neighbours in nearly sorted data have the same targets, and would pile up in a group.
+            pieces = random.Random(0).sample(pieces, len(pieces))
+        spans = blocks.divide(targets, ways)
+        splits = [graph.add(blocks.split, group, spans) for group in _groups(pieces, group_size)]
+        return [
+            partition
+            for n, span in enumerate(spans)
+            for partition in deliver(
+                [graph.add(operator.getitem, split, n) for split in splits], span, len(spans)
+            )
+        ]
+
+    return deliver(addressed, range(count), 1)
+
+
+def _groups(tasks: list[TaskRef], size: int) -> list[List]:
+    return [List(*tasks[start : start + size]) for start in range(0, len(tasks), size)]
+
+
+def _running_total(lengths: list[int]) -> list[int]:
+    return [0, *itertools.accumulate(lengths)]
+
+
+def _number(part: Any, starts: list[int], n: int) -> Block:
+    return Block.of(part, starts[n])
+
+
+def _sample(block: Block, starts: list[int], n: int, ordering: Ordering, count: int) -> Block:
+    """Sampling by row number gives the same cuts however Dask regroups the input partitions."""
+    stride = max(1, starts[-1] // (count * blocks.SAMPLES_PER_PARTITION))
+    return block.keys(ordering).take(blocks.sample_points(starts[n], starts[n + 1], stride))
+
+
+def _before_ties(cuts: Block) -> Block:
+    return replace(cuts, numbers=np.full(len(cuts), -1))
+
+
+def _keep_one(pieces: list[Block], ordering: Ordering, keep: str) -> Block:
+    block = blocks.join(pieces)
+    by_number = block.input_order()
+    keys = strcol.take(ordering.keys(block.data), by_number).reset_index(drop=True)
+    kept = strcol.distinct(keys, ordering.by, keep=keep, **ordering.options)
+    return block.take(by_number[kept.index.to_numpy()])
+
+
+def _address_by_number(block: Block, starts: list[int], count: int) -> Block:
+    rows_each = max(1, -(-starts[-1] // count))
+    return replace(block, targets=(block.numbers // rows_each).astype(np.int32))
+
+
+def _restore_order(pieces: list[Block]) -> Any:
+    block = blocks.join(pieces)
+    return strcol.take(block.data, block.input_order())
+
+
+def _top_k(parts: list[Any], ordering: Ordering, k: int) -> Any:
+    return strcol.top_k(blocks.concat(parts), k, ordering.by, **ordering.options)
+
+
+def _renumber(part: Any, starts: list[int], n: int) -> Any:
+    part = part.reset_index(drop=True)
+    part.index = part.index + starts[n]
+    return part

@@ -1,0 +1,73 @@
+"""Whatever follows a verb, Dask's rewrites of the plan must not change the answer."""
+
+import dask.dataframe as dd
+import pandas as pd
+import pytest
+
+import strcol
+from strcol._dask import renumber
+from tests import oracle
+from tests.dask.clusters import assert_holds, partitions
+
+KEYS = [f"k{n * n % 31}" for n in range(120)]
+FRAME = pd.DataFrame({"key": KEYS, "n": range(120)} | {name: 0.5 for name in "abcdef"})
+ORDER = oracle.argsort(KEYS)
+
+VERBS = {
+    "sort": (lambda d: strcol.sort(d, "key"), FRAME.iloc[ORDER]),
+    "top_k": (lambda d: strcol.top_k(d, 50, "key"), FRAME.iloc[ORDER[:50]]),
+    "distinct": (lambda d: strcol.distinct(d, "key"), FRAME.iloc[oracle.distinct([KEYS])]),
+    "filter": (lambda d: strcol.filter(d, d.key > "k2"), FRAME[FRAME.key > "k2"]),
+    "renumber": (lambda d: renumber(strcol.sort(d)), FRAME.iloc[ORDER].reset_index(drop=True)),
+}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("parts")
+    dd.from_pandas(FRAME, npartitions=4).astype({"key": "str"}).to_parquet(folder)
+    return folder
+
+
+@pytest.fixture(params=VERBS)
+def case(request, folder):
+    """Parquet, because Dask fuses its partitions once few columns are read."""
+    verb, expected = VERBS[request.param]
+    return verb(dd.read_parquet(folder)), expected
+
+
+@pytest.mark.parametrize(
+    "then",
+    [
+        lambda d: d["n"],
+        lambda d: d["key"],
+        lambda d: d[["n", "key"]],
+        lambda d: d[d.n % 2 == 0]["a"],
+        lambda d: d.assign(total=d.n.cumsum())[["total", "key"]],
+    ],
+    ids=["payload", "key", "columns", "filter", "cumsum"],
+)
+def test_later_steps(case, then):
+    result, expected = map(then, case)
+    assert pd.concat(partitions(result)).equals(expected)
+    assert result.compute().equals(expected)
+
+
+def test_len_head_and_single_partitions(case):
+    result, expected = case
+    assert len(result) == len(expected)
+    assert result.n.head(2).equals(expected.n.head(2))
+    assert result.index.compute().equals(expected.index)
+    singles = [result.n.partitions[n].compute() for n in range(result.npartitions)]
+    assert pd.concat(singles).equals(expected.n)
+
+
+def test_verbs_chain(folder):
+    latest = strcol.distinct(strcol.sort(dd.read_parquet(folder), "n", descending=True), "key")
+    assert_holds(latest.n, FRAME.n.iloc[oracle.distinct([KEYS], "last")[::-1]])
+
+
+def test_unused_columns_are_not_read(folder):
+    plan = strcol.sort(dd.read_parquet(folder), "key")["n"].simplify().expr
+    (source,) = [node for node in plan.walk() if not node.dependencies()]
+    assert source.columns == ["key", "n"]

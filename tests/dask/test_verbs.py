@@ -1,0 +1,207 @@
+"""The lazy verbs against the oracle, however the rows are partitioned."""
+
+import datetime
+
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import strcol
+from strcol._dask import blocks, renumber
+from tests import oracle
+from tests.dask.clusters import assert_holds, collect, cut, partitions, spread
+
+TEXT = st.none() | st.text("aAb\0é19", max_size=3)
+COLLATION = st.sampled_from(["bytes", "casefold", "natural", "natural_casefold"])
+
+
+def pair(strategy):
+    return st.lists(strategy, min_size=2, max_size=2)
+
+
+@st.composite
+def tables(draw):
+    """Two keys as lists, a frame of them with a jumbled index, and its collection."""
+    rows = draw(st.lists(st.tuples(TEXT, st.none() | st.integers(0, 2)), max_size=30))
+    text, numbers = [row[0] for row in rows], [row[1] for row in rows]
+    dtype = draw(st.sampled_from(["str", "object", "string[python]"]))
+    frame = pd.DataFrame(
+        {
+            "text": pd.Series(text, dtype=dtype),
+            "number": pd.Series(numbers, dtype=draw(st.sampled_from(["float64", "Int8"]))),
+            "row": np.arange(len(rows)),
+        }
+    )
+    frame.index = pd.Index(np.arange(len(rows)) * 7 % 5, name="label")
+    at = sorted(draw(st.lists(st.integers(0, len(rows)), max_size=3)))
+    return [text, numbers], frame, cut(frame, at)
+
+
+@given(tables(), pair(st.booleans()), pair(st.booleans()), pair(COLLATION), st.integers(0, 32))
+def test_sort_and_top_k(table, descending, nulls_last, collation, k):
+    keys, frame, data = table
+    expected = frame.iloc[oracle.argsort_table(keys, descending, nulls_last, collation)]
+    options = {"descending": descending, "nulls_last": nulls_last, "collation": collation}
+    assert_holds(strcol.sort(data, ["text", "number"], **options), expected)
+    assert_holds(strcol.top_k(data, k, ["text", "number"], **options), expected.iloc[:k])
+
+
+@given(tables(), st.sampled_from(["first", "last"]), st.integers(1, 2))
+def test_distinct(table, keep, key_count):
+    keys, frame, data = table
+    result = strcol.distinct(data, ["text", "number"][:key_count], keep=keep)
+    assert_holds(result, frame.iloc[oracle.distinct(keys[:key_count], keep)])
+
+
+def test_filter_drops_rows_whose_flag_is_null():
+    frame = pd.DataFrame({"key": list("abcde"), "flag": pd.array([1, None, 0, 1, 1], "boolean")})
+    data = dd.from_pandas(frame, npartitions=3)
+    result = strcol.filter(data, data.flag)
+    assert result.divisions == data.divisions
+    assert_holds(result, frame.iloc[[0, 3, 4]])
+    assert_holds(strcol.filter(data.key, data.flag), frame.key.iloc[[0, 3, 4]])
+
+
+def test_every_engine_gives_the_same_order(route):
+    values = [None if n % 7 == 0 else str(n * n % 23) for n in range(100)]
+    column = pd.Series(values, name="key")
+    data = spread(column, 3)
+    assert_holds(strcol.sort(data, **route), column.iloc[oracle.argsort(values)])
+    assert_holds(strcol.distinct(data, **route), column.iloc[oracle.distinct([values])])
+
+
+@pytest.mark.gpu
+def test_cudf_partitions():
+    cudf = pytest.importorskip("cudf")
+    dask_cudf = pytest.importorskip("dask_cudf")
+    values = [None if n % 7 == 0 else str(n * n % 23) for n in range(100)]
+    data = dask_cudf.from_cudf(cudf.DataFrame({"key": values, "row": range(100)}), npartitions=3)
+    for result, rows in [
+        (strcol.sort(data), oracle.argsort(values)),
+        (strcol.top_k(data, 5), oracle.argsort(values)[:5]),
+        (strcol.distinct(data), oracle.distinct([values])),
+        (strcol.filter(data, data.row < 40), list(range(40))),
+    ]:
+        assert cudf.concat(partitions(result))["row"].to_arrow().to_pylist() == rows
+
+
+@pytest.mark.parametrize("count", [4, 10])
+def test_an_exchange_in_stages(monkeypatch, count):
+    monkeypatch.setattr(blocks, "MAX_FAN_OUT", 3)
+    values = [str(n * n % 41) for n in range(300)]
+    column = pd.Series(values)
+    data = spread(column, count)
+    assert_holds(strcol.sort(data), column.iloc[oracle.argsort(values)])
+    assert_holds(strcol.top_k(data, 40), column.iloc[oracle.argsort(values)[:40]])
+    assert_holds(strcol.distinct(data, keep="last"), column.iloc[oracle.distinct([values], "last")])
+
+
+def test_tasks_grow_slower_than_the_square_of_the_partitions():
+    data = dd.from_pandas(pd.Series(["a"] * 256), npartitions=256)
+    assert len(strcol.sort(data).optimize().dask) < 256**2 / 5
+
+
+def test_uneven_and_periodic_input_gives_even_partitions():
+    column = pd.Series([str(n % 16) for n in range(65_536)])
+    parts = partitions(strcol.sort(cut(column, [0, 5, 65_000])))
+    assert [len(part) for part in parts] == pytest.approx([16_384] * 4, rel=0.1)
+
+
+def test_categories_that_differ_between_partitions():
+    values = [["pear", "fig"], ["kiwi", None, "fig"], ["apple"]]
+    parts = [pd.DataFrame({"key": pd.Categorical(v), "other": pd.Categorical(v)}) for v in values]
+    data = collect(parts).clear_divisions()
+    data["key"] = data.key.cat.as_unknown()
+    for result, expected in [
+        (strcol.sort(data, "key"), ["apple", "fig", "fig", "kiwi", "pear", "null"]),
+        (strcol.top_k(data, 3, "key"), ["apple", "fig", "fig"]),
+        (strcol.distinct(data, "key"), ["pear", "fig", "kiwi", "null", "apple"]),
+    ]:
+        joined = pd.concat(partitions(result))
+        assert (joined.dtypes == "category").all()
+        for name in joined:
+            assert joined[name].astype("str").fillna("null").tolist() == expected
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        pd.Index(list("zzyxy"), name="key"),
+        pd.CategoricalIndex(list("zzyxy")),
+        pd.to_datetime([3, 1, 2, 2, 0], utc=True),
+        pd.MultiIndex.from_arrays([list("zzyxy"), [1, 1, 2, 3, 4]], names=["a", "b"]),
+    ],
+    ids=lambda index: type(index).__name__,
+)
+def test_index_and_payloads_travel_unchanged(index):
+    frame = pd.DataFrame(
+        {
+            "key": list("cabab"),
+            0: [{"a": 1}, [2], None, 3.5, "x"],
+            "big": pd.array([2**62 + 1, None, 1, 2, 3], "Int64"),
+            "kind": pd.Categorical(list("qrqrq"), categories=list("rsq")),
+        }
+    ).set_index(index)
+    assert_holds(strcol.sort(spread(frame, 3), "key"), frame.iloc[[1, 3, 2, 4, 0]])
+
+
+def test_renumber_counts_across_partitions():
+    column = pd.Series(list("dbcab"), index=list("vwxyz"))
+    assert_holds(renumber(cut(column, [2, 2, 3])), column.reset_index(drop=True))
+
+
+def test_no_key_means_the_string_columns():
+    frame = pd.DataFrame({"n": [1, 2, 3], "a": list("yxx"), "b": list("aqp")})
+    assert_holds(spread(frame, 2).col.tsort(), frame.iloc[[2, 1, 0]])
+    frame["day"] = datetime.date(2026, 1, 1)
+    with pytest.raises(ValueError, match="object column 'day'"):
+        spread(frame, 2).col.tsort()
+
+
+@pytest.fixture
+def unreadable():
+    """A collection that fails if anything computes it."""
+    meta = pd.DataFrame({"key": ["a"], "n": [1]}).iloc[:0]
+    return dd.from_map(lambda n: n / 0, [1, 2], meta=meta)
+
+
+def test_nothing_is_computed_until_asked(unreadable):
+    results = [
+        strcol.sort(unreadable),
+        strcol.top_k(data=unreadable, k=2),
+        strcol.distinct(unreadable),
+        strcol.filter(unreadable, unreadable.n > 0),
+        unreadable.col.tsort(ignore_index=True),
+    ]
+    for result in results:
+        assert result.optimize().dtypes.equals(unreadable.dtypes)
+        with pytest.raises(ZeroDivisionError):
+            result.compute()
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda d: strcol.sort(d, "kee"), KeyError, "columns: 'key', 'n'"),
+        (lambda d: strcol.sort(d, collation="french"), ValueError, "collation"),
+        (lambda d: strcol.sort(d, descending=[True, False]), ValueError, "one per key"),
+        (lambda d: strcol.sort(d, engine="fast"), ValueError, "engine"),
+        (lambda d: strcol.sort(d, ascending=True), TypeError, "ascending"),
+        (lambda d: strcol.top_k(d, -1), ValueError, "negative"),
+        (lambda d: strcol.distinct(d, keep="any"), ValueError, "keep"),
+        (lambda d: strcol.filter(d, [True]), TypeError, "Dask Series"),
+        (lambda d: strcol.filter(d, d.n), TypeError, "boolean"),
+        (lambda d: strcol.filter(d, d.n.partitions[0] > 0), ValueError, "1 partition"),
+        (lambda d: strcol.argsort(d), NotImplementedError, "argsort does not work on Dask"),
+        (lambda d: strcol.is_sorted(d), NotImplementedError, "--check"),
+        (lambda d: strcol.explain(d), NotImplementedError, "partitions"),
+        (lambda d: strcol.take(d, [0]), NotImplementedError, "filter"),
+        (lambda d: strcol.partition(d, d.n > 0, d.n > 1), NotImplementedError, "filter"),
+    ],
+)
+def test_bad_calls_fail_before_any_work(unreadable, call, error, message):
+    with pytest.raises(error, match=message):
+        call(unreadable)
