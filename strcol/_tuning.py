@@ -17,6 +17,8 @@ SAMPLE_ROWS = 1024
 FEW_VALUES_SHARE = 0.7
 # Measured: rows still tied after this many rounds shed too few a round, so they are compared.
 MAX_ROUNDS = 12
+# Estimated: neighbours are compared in blocks of at most this many rows, to bound the scratch space.
+MAX_BLOCK_ROWS = 1 << 23
 
 # --- CPU ------------------------------------------------------------------------------------------
 
@@ -28,12 +30,14 @@ CPU_SMALL_TIE_ROWS = 24
 CPU_VECTOR_SORT_ROWS = 512
 # Measured: a larger hash table misses the cache, and sorting the bytes is quicker.
 CPU_DICTIONARY_VALUES = 1 << 17
-# Estimated: an eager CPU call on fewer rows stays on plain torch, and so avoids numba's start-up.
-CPU_NUMBA_MIN_ROWS = 4096
+# Estimated: a CPU StringColumn with fewer bytes stays on plain torch, and avoids numba's start-up.
+CPU_NUMBA_MIN_BYTES = 1 << 18
 
 # --- GPU ------------------------------------------------------------------------------------------
 
-# Estimated: rows in one tile of the small sort.
+# Estimated: rows or words for one Triton program; two a thread, which spills no registers.
+GPU_BLOCK = 256
+# Estimated: rows in one tile of the small sort. Both are powers of two.
 GPU_TILE_ROWS = 1024
 # Estimated: the tile sort's work grows with rows * tiles, so device-wide sorts take over here.
 GPU_TILE_SORT_MAX_ROWS = 65_536
@@ -43,3 +47,22 @@ GPU_ADAPTIVE_MIN_ROWS = 524_288
 GPU_SMALL_TIE_ROWS = 32
 # Estimated: keeps the hash table within the L2 cache, and ranks within int16.
 GPU_DICTIONARY_VALUES = 1 << 14
+
+# --- Arrow ----------------------------------------------------------------------------------------
+
+# Measured: from this many rows a column, a table's columns are worth taking on several threads.
+ARROW_THREADED_TAKE_ROWS = 16_384
+# Estimated: joining this many rows costs what finding the chunk of one index does.
+ARROW_JOINED_ROWS_PER_INDEX = 16
+# Estimated: joining this many rows costs what one more call from Python does.
+ARROW_JOINED_ROWS_PER_CHUNK = 4096
+# Estimated: hashing or comparing fewer rows does not repay waking a thread; 20,000 measured no gain.
+ARROW_ROWS_PER_THREAD = 65_536
+# Estimated: with fewer rows for each one wanted, top_k sorts them all.
+ARROW_TOP_K_ROWS_PER_RESULT = 8
+# Estimated: from here, top_k looks at first bytes before it compares strings.
+ARROW_SCREEN_MIN_ROWS = 8192
+# Estimated: copying a greater share of the rows costs more than comparing them all in place.
+ARROW_SCREEN_SHARE = 0.35
+# Estimated: a heap needs one call, but is slow on reversed input, so a pivot takes over here.
+ARROW_HEAP_MAX_ROWS = 65_536

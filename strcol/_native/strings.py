@@ -30,3 +30,8 @@ class Strings(NamedTuple, Generic[Array]):
             return Strings(offsets, self.data, None, 0, self.max_bytes)
         bit = self.mask_offset + start
         return Strings(offsets, self.data, self.mask[bit // 8 :], bit % 8, self.max_bytes)
+
+
+def padded_mask_bytes(rows: int) -> int:
+    """The size of a new mask. cuDF reads masks in words, and pads them to 64 bytes."""
+    return (rows + 511) // 512 * 64

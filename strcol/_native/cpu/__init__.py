@@ -1,0 +1,1 @@
+"""The CPU kernels: numba loops around NumPy's vector sort."""

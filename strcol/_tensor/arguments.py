@@ -1,0 +1,61 @@
+"""Checks on what users pass to `StringColumn`. They look at types and shapes, never at values."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+OFFSET_DTYPES = (torch.int32, torch.int64)
+_INDEX_DTYPES = (torch.int64, torch.int32, torch.int16, torch.int8, torch.uint8)
+
+
+def check_tensor(name: str, value: Any, dtypes: Sequence[torch.dtype], like: Any) -> None:
+    """Require one of `dtypes`, and the device of `like`."""
+    if not isinstance(value, Tensor) or value.dtype not in dtypes:
+        found = value.dtype if isinstance(value, Tensor) else type(value).__name__
+        raise TypeError(f"{name} must be a tensor of {' or '.join(map(str, dtypes))}, not {found}")
+    if value.device != like.device:
+        raise ValueError(
+            f"{name} is on {value.device}, but the column is on {like.device}; move it with .to()"
+        )
+
+
+def check_buffer(name: str, value: Any, dtypes: Sequence[torch.dtype], like: Any) -> None:
+    check_tensor(name, value, dtypes, like)
+    if value.dim() != 1:
+        raise ValueError(f"{name} must have one dimension, not {value.dim()}")
+
+
+def check_integer(name: str, value: Any) -> None:
+    if isinstance(value, bool) or not isinstance(value, (int, torch.SymInt)):
+        raise TypeError(f"{name} must be an int, not {type(value).__name__}")
+    if value < 0:
+        raise ValueError(f"{name} must not be negative, got {value}")
+
+
+def flat_indices(indices: Any, like: Tensor) -> Tensor:
+    """Read indices in row-major order. Only a tensor with no single stride is copied."""
+    if isinstance(indices, (list, tuple, range)) or type(indices).__name__ == "ndarray":
+        dtype = None if len(indices) else torch.int64
+        indices = torch.tensor(indices, dtype=dtype, device=like.device)
+    check_tensor("indices", indices, _INDEX_DTYPES, like)
+    return indices.reshape(-1)
+
+
+def row_mask(name: str, mask: Any, rows: int, like: Tensor) -> Tensor:
+    check_buffer(name, mask, [torch.bool], like)
+    if mask.shape[0] != rows:
+        raise ValueError(f"{name} has length {mask.shape[0]}, but the column has {rows} rows")
+    return mask.contiguous()
+
+
+def constant(value: Any) -> tuple[int, ...]:
+    if not isinstance(value, (str, bytes)):
+        raise TypeError(
+            f"a column is compared with str or bytes, not {type(value).__name__}; "
+            "is_valid() finds nulls"
+        )
+    return tuple(value.encode() if isinstance(value, str) else value)

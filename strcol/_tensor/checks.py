@@ -1,0 +1,52 @@
+"""Checks on tensor values that read nothing back from the device."""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor
+
+from strcol._native.strings import Strings
+from strcol._tensor import masks
+
+BAD_INDEX = "an index is out of range for the column"
+BAD_LAYOUT = "a string is longer than max_bytes, or its offsets decrease or lie outside the data"
+
+
+def require(holds: Tensor, kind: type[Exception], message: str) -> None:
+    """Raise `kind` in an eager CPU call. Compiled, or on CUDA, it is an asynchronous assertion."""
+    if torch.compiler.is_compiling():
+        torch._assert_async(holds.all(), message)
+        return
+    try:
+        torch._assert_async(holds.all(), message)
+    except RuntimeError as error:
+        if message not in str(error):
+            raise
+        raise kind(message) from None
+
+
+def require_spans(strings: Strings[Tensor], starts: Tensor, sizes: Tensor) -> None:
+    """Check rows, given as starts and sizes, against the buffer and the bound."""
+    inside = (starts >= 0) & (starts + sizes <= strings.data.shape[0])
+    require(inside & (sizes >= 0) & (sizes <= strings.max_bytes), ValueError, BAD_LAYOUT)
+
+
+def require_layout(strings: Strings[Tensor]) -> None:
+    """Check every row, for kernels that trust the offsets."""
+    offsets = strings.offsets
+    require((offsets >= 0) & (offsets <= strings.data.shape[0]), ValueError, BAD_LAYOUT)
+    require(offsets[1:] >= offsets[:-1], ValueError, BAD_LAYOUT)
+    require(sizes(strings) <= strings.max_bytes, ValueError, BAD_LAYOUT)
+
+
+def sizes(strings: Strings[Tensor]) -> Tensor:
+    """Each row's length in bytes, in the offsets' dtype; 0 for a null."""
+    spans = strings.offsets[1:] - strings.offsets[:-1]
+    if strings.mask is None:
+        return spans
+    return spans * masks.unpack(strings.mask, strings.mask_offset, strings.rows)
+
+
+def measured(strings: Strings[Tensor]) -> Strings[Tensor]:
+    """Tighten the bound to the true longest length. This alone reads one number back."""
+    return strings._replace(max_bytes=int(sizes(strings).max()) if strings.rows else 0)

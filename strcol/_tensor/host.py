@@ -1,0 +1,53 @@
+"""Lend eager CPU tensors to the numba kernels, and share memory between torch and NumPy."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from strcol._keys import Order
+from strcol._native.strings import Strings
+from strcol._tensor import checks
+
+
+def to_numpy(strings: Strings[Tensor]) -> Strings[NDArray[Any]]:
+    offsets, data = strings.offsets.cpu().numpy(), strings.data.cpu().numpy()
+    mask = None if strings.mask is None else strings.mask.cpu().numpy()
+    return Strings(offsets, data, mask, strings.mask_offset, strings.max_bytes)
+
+
+def to_device(strings: Strings[Any], device: torch.device) -> Strings[Tensor]:
+    """Share NumPy arrays or tensors that are on `device`, or copy the bytes that the rows span."""
+    offsets, data = torch.as_tensor(strings.offsets), torch.as_tensor(strings.data)
+    if offsets.is_cpu and device.type == "cuda":
+        first, last = int(offsets[0]), int(offsets[-1])
+        offsets, data = offsets.to(device) - first, data[first:last]
+    mask = None if strings.mask is None else torch.as_tensor(strings.mask).to(device)
+    return Strings(offsets.to(device), data.to(device), mask, *strings[3:])
+
+
+def argsort(strings: Strings[Tensor], order: Order) -> Tensor:
+    from strcol._native.cpu.kernels import CpuKernels
+
+    return torch.from_numpy(CpuKernels().argsort(to_numpy(strings), order))
+
+
+def copy_bytes(data: Tensor, starts: Tensor, offsets: Tensor, capacity: int) -> Tensor:
+    """The primitive of that name, without the reference's eight-byte index for every byte."""
+    from strcol._native.cpu import gather, sharing
+
+    ends = offsets.numpy().astype(np.int64)
+    if ends[-1] > capacity:
+        raise ValueError(checks.BAD_LAYOUT)
+    sizes, target = np.diff(ends), np.zeros(capacity, np.uint8)
+
+    def copy(span: tuple[int, int]) -> None:
+        part, first, last = slice(*span), ends[span[0]], ends[span[1]]
+        gather.copy_rows(data.numpy(), starts.numpy()[part], sizes[part], target[first:last], 0)
+
+    sharing.run_all(copy, sharing.row_spans(len(sizes)))
+    return torch.from_numpy(target)

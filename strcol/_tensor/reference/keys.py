@@ -1,0 +1,74 @@
+"""Fixed-width sort keys.
+
+A key is the string's bytes, padded with zeros, and then one byte that holds its length plus one.
+It is cut into big-endian words, of which the last is as narrow as the bound allows. With
+`max_bytes=9` that is one int64 and one int16:
+
+    null, first   00 00 00 00 00 00 00 00 | 00 00
+    ""            00 00 00 00 00 00 00 00 | 00 01
+    "a"           61 00 00 00 00 00 00 00 | 00 02
+    "a\\0"         61 00 00 00 00 00 00 00 | 00 03    only the length tells this from "a"
+    "abcdefghi"   61 62 63 64 65 66 67 68 | 69 0A
+    null, last    FF FF FF FF FF FF FF FF | FF FF
+
+No string's last byte is 00 or FF, so nulls need no pass of their own, and any byte value is safe.
+Descending order complements the strings' keys. Each word's top bit is flipped, as torch sorts
+signed integers.
+"""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor
+
+from strcol._keys import Order
+from strcol._native.strings import Strings
+from strcol._tensor import checks
+from strcol._tensor.reference.access import INT64_MIN, read_word, spans
+
+
+def pack(
+    strings: Strings[Tensor],
+    rows: Tensor | None,
+    first_word: int,
+    words: int,
+    dtype: torch.dtype,
+    tagged: bool,
+    order: Order,
+) -> Tensor:
+    """`dtype` [words, rows]: key words of `rows`, or of all rows. If `tagged`, they end the key."""
+    if rows is None:
+        rows = torch.arange(strings.rows, device=strings.data.device)
+    starts, sizes, valid = spans(strings, rows)
+    checks.require_spans(strings, starts, sizes)
+    limits = torch.iinfo(dtype)
+    packed = []
+    for word in range(first_word, first_word + words):
+        key = read_word(strings.data, starts + 8 * word, sizes - 8 * word, dtype.itemsize)
+        if tagged and word == first_word + words - 1:
+            key = key | (sizes + 1)
+        key = key ^ INT64_MIN if dtype == torch.int64 else (key + limits.min).to(dtype)
+        key = ~key if order.descending else key
+        if strings.mask is not None:
+            key = torch.where(valid, key, limits.max if order.nulls_last else limits.min)
+        packed.append(key)
+    return torch.stack(packed)
+
+
+def sort_tiles(keys: Tensor, tile_rows: int) -> tuple[Tensor, Tensor]:
+    """Sort each tile of int64 [words, rows] keys. Returns the keys, and the rows they came from."""
+    tiles = torch.arange(keys.shape[1], device=keys.device) // tile_rows
+    rows = _stable_order([tiles, *keys])
+    return keys[:, rows], rows
+
+
+def merge_tiles(keys: Tensor, rows: Tensor, tile_rows: int) -> Tensor:
+    """The stable order of all rows, from what `sort_tiles` returns."""
+    return rows[_stable_order(list(keys))]
+
+
+def _stable_order(words: list[Tensor]) -> Tensor:
+    positions = torch.argsort(words[-1], stable=True)
+    for word in reversed(words[:-1]):
+        positions = positions[torch.argsort(word[positions], stable=True)]
+    return positions
