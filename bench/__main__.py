@@ -13,10 +13,8 @@ from pathlib import Path
 
 from bench import records
 from bench.harness import ROOT, Row, Settings, run_case
+from bench.names import CPU_SUITES, CUDA_SUITES
 
-# Suites are imported by name, so that a GPU run needs none of the CPU peers.
-CPU_SUITES = ("sort", "verbs", "scaling", "hard", "startup", "files")
-CUDA_SUITES = ("cuda-small", "cuda-large", "cuda-arrow", "cuda-crossovers")
 # Leaves time for the call under way to end inside 8 minutes.
 CUDA_MINUTES = 7.0
 
@@ -45,7 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = _parser()
     options = parser.parse_args(arguments)
     if options.suites == ["report"]:
-        from bench.report import publish
+        from bench.report.page import publish
 
         publish(options.results or records.RESULTS, options.docs)
         return 0
@@ -100,6 +98,7 @@ def _find_problem(suites: Sequence[str], options: argparse.Namespace) -> str | N
 def _run_suite(suite: str, settings: Settings, folder: Path | None) -> list[Row]:
     device, _, name = suite.rpartition("-")
     device = device or "cpu"
+    # Imported by name, so that a GPU run needs none of the CPU peers.
     module = importlib.import_module(f"bench.{device}.{name}")
     narrowed = settings.cases or settings.contenders or settings.scale != 1
     if folder is None and not narrowed and settings.device == device:

@@ -1,4 +1,7 @@
-"""The names of contenders that both the suites and the report refer to."""
+"""The names of suites and contenders that both the runs and the report refer to."""
+
+CPU_SUITES = ("sort", "verbs", "scaling", "hard", "startup", "files")
+CUDA_SUITES = ("cuda-small", "cuda-large", "cuda-arrow", "cuda-crossovers")
 
 DEFAULT = "strcol default"
 NATIVE = "strcol native"

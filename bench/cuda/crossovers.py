@@ -1,0 +1,134 @@
+"""Force the path on each side of every GPU threshold, and find where the two change places."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+import strcol
+from bench import columns
+from bench.cuda import contenders, data
+from bench.cuda.data import Packed
+from bench.harness import Case, Contender, Row, Settings, Trial, size_label
+from bench.names import ABOVE, BELOW
+from bench.report.crossovers import table
+from strcol import _tuning
+
+NEVER = 2**62
+# For the thresholds that count something other than the column's rows.
+FIXED_ROWS = 4_000_000
+
+Overrides = dict[str, float]
+_STATIC: Overrides = {"GPU_ADAPTIVE_MIN_ROWS": NEVER}
+_TILES: Overrides = _STATIC | {"GPU_TILE_SORT_MAX_ROWS": NEVER}
+_ADAPTIVE: Overrides = {"GPU_ADAPTIVE_MIN_ROWS": 0}
+# No sample has a share of distinct values above 1, so the dictionary is always tried.
+_DICTIONARY: Overrides = _ADAPTIVE | {"DICTIONARY_MIN_ROWS": 0, "FEW_VALUES_SHARE": 1}
+_NO_DICTIONARY: Overrides = _ADAPTIVE | {"DICTIONARY_MIN_ROWS": NEVER}
+
+
+class Sweep(NamedTuple):
+    threshold: str
+    data: str
+    sizes: Sequence[int]
+    column: Callable[[int, Settings], Packed]
+    paths: Callable[[int], dict[str, Overrides]]
+
+
+def _powers(first: int, last: int) -> list[int]:
+    return [2**power for power in range(first, last + 1)]
+
+
+def _of_rows(name: str) -> Callable[[int, Settings], Packed]:
+    return lambda rows, settings: data.GENERATED[name](settings.scaled(rows), settings.device)
+
+
+SWEEPS = [
+    Sweep(
+        "GPU_TILE_ROWS",
+        columns.FEW,
+        [40_000],
+        _of_rows(columns.FEW),
+        lambda _: {str(tile): _TILES | {"GPU_TILE_ROWS": tile} for tile in _powers(8, 11)},
+    ),
+    *(
+        Sweep(
+            "GPU_TILE_SORT_MAX_ROWS",
+            name,
+            _powers(13, 19),
+            _of_rows(name),
+            lambda _: {BELOW: _TILES, ABOVE: _STATIC | {"GPU_TILE_SORT_MAX_ROWS": 0}},
+        )
+        for name in (columns.FEW, columns.PREFIXED)
+    ),
+    *(
+        Sweep(
+            "GPU_ADAPTIVE_MIN_ROWS",
+            name,
+            _powers(16, 23),
+            _of_rows(name),
+            lambda _: {BELOW: _STATIC, ABOVE: _ADAPTIVE},
+        )
+        for name in data.GENERATED
+    ),
+    Sweep(
+        "GPU_SMALL_TIE_ROWS",
+        "rows in each tie",
+        _powers(2, 8),
+        lambda tie, settings: data.tied_groups(settings.scaled(FIXED_ROWS), settings.device, tie),
+        lambda tie: {
+            BELOW: _NO_DICTIONARY | {"GPU_SMALL_TIE_ROWS": tie},
+            ABOVE: _NO_DICTIONARY | {"GPU_SMALL_TIE_ROWS": 2},
+        },
+    ),
+    Sweep(
+        "GPU_DICTIONARY_VALUES",
+        "distinct values",
+        _powers(8, 15),
+        lambda count, settings: data.few_values(
+            settings.scaled(FIXED_ROWS), settings.device, count
+        ),
+        lambda count: {
+            BELOW: _DICTIONARY | {"GPU_DICTIONARY_VALUES": count},
+            ABOVE: _NO_DICTIONARY,
+        },
+    ),
+]
+
+
+def cases(settings: Settings) -> Iterator[Case]:
+    for sweep in SWEEPS:
+        for size in sweep.sizes:
+            trial = partial(_trial, sweep, size, settings)
+            yield Case(sweep.threshold, sweep.data, size_label(size), trial)
+
+
+def summarize(rows: Sequence[Row]) -> str:
+    return table(rows)
+
+
+def _trial(sweep: Sweep, size: int, settings: Settings) -> Trial:
+    column = sweep.column(size, settings)
+    order, ours = data.stable_order(column), contenders.as_strcol(column)
+    entered = [
+        Contender(
+            name,
+            partial(_order_with, overrides, ours),
+            lambda result: torch.equal(result.long(), order),
+        )
+        for name, overrides in sweep.paths(size).items()
+    ]
+    return Trial(column.rows, column.nbytes, entered)
+
+
+def _order_with(overrides: Overrides, column: strcol.StringColumn) -> Tensor:
+    usual = {name: getattr(_tuning, name) for name in overrides}
+    vars(_tuning).update(overrides)
+    try:
+        return contenders.engine_order(column)
+    finally:
+        vars(_tuning).update(usual)

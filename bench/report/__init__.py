@@ -1,0 +1,1 @@
+"""Turn the raw rows into the tables and the chart of docs/benchmarks.md."""

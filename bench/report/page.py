@@ -1,0 +1,73 @@
+"""Rewrite the generated blocks of benchmarks.md, and leave its prose alone."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from bench import records
+from bench.harness import Row
+from bench.names import CPU_SUITES, CUDA_SUITES, PYARROW
+from bench.report import chart, crossovers, markdown, tables, targets
+from bench.report.results import Measured, by_case
+
+PAGE = "benchmarks.md"
+CHART = "benchmarks.svg"
+
+_BLOCK = re.compile(r"(<!-- generated: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def publish(results: Path, docs: Path) -> None:
+    page = docs / PAGE
+    text = page.read_text()
+    blocks = _blocks(results, docs)
+    page.write_text(_BLOCK.sub(lambda found: f"{found[1]}{blocks[found[2]]}\n{found[3]}", text))
+    print(f"wrote {page}")
+
+
+def _blocks(results: Path, docs: Path) -> dict[str, str]:
+    machines: dict[str, Row] = {}
+    rows: dict[str, list[Row]] = {suite: [] for suite in CPU_SUITES + CUDA_SUITES}
+    for suite in rows:
+        if (path := results / f"{suite}.jsonl").exists():
+            header, *rows[suite] = records.read(path)
+            machines[suite] = header["machine"]
+    suites = {suite: by_case(its_rows) for suite, its_rows in rows.items()}
+
+    def cases_of(chosen: Sequence[str]) -> list[Measured]:
+        return [case for suite in chosen for case in suites[suite]]
+
+    return {suite: tables.times(cases) for suite, cases in suites.items()} | {
+        "machines": tables.machines(machines),
+        "targets": targets.table(targets.CPU, suites),
+        "losses": tables.losses(cases_of(CPU_SUITES)),
+        "chart": _chart(suites["sort"], docs),
+        "memory": tables.memory(cases_of(CPU_SUITES)),
+        "spill": _spill(results / "spill.jsonl"),
+        "cuda-status": _gpu_status(machines.values()),
+        "cuda-targets": targets.table(targets.CUDA, suites),
+        "cuda-losses": tables.losses(cases_of(CUDA_SUITES)),
+        "cuda-memory": tables.memory(cases_of(CUDA_SUITES)),
+        "cuda-first-calls": tables.first_calls(suites["cuda-small"]),
+        "cuda-crossovers": crossovers.table(rows["cuda-crossovers"]),
+    }
+
+
+def _gpu_status(machines: Iterable[Row]) -> str:
+    gpus = sorted({machine["gpu"] for machine in machines if "gpu" in machine})
+    return f"Measured on {', '.join(gpus)}." if gpus else "**GPU times are not yet measured.**"
+
+
+def _chart(cases: Sequence[Measured], docs: Path) -> str:
+    drawn = [case for case in cases if PYARROW in case.times]
+    if not drawn:
+        return markdown.NOT_MEASURED
+    chart.draw(drawn, docs / CHART)
+    return f"![Sorting speed of strcol and its peers on each column]({CHART})"
+
+
+def _spill(path: Path) -> str:
+    runs = records.read(path) if path.exists() else []
+    fields = list(dict.fromkeys(name for run in runs for name in run))
+    return markdown.table(fields, [[str(run.get(name, "")) for name in fields] for run in runs])

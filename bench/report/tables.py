@@ -1,0 +1,110 @@
+"""The tables of times, memory, losses and machines."""
+
+from __future__ import annotations
+
+import contextlib
+import statistics
+from collections.abc import Iterable, Mapping, Sequence
+
+from bench import names
+from bench.harness import Row
+from bench.report import markdown
+from bench.report.markdown import number
+from bench.report.results import Measured
+
+
+def times(cases: Sequence[Measured]) -> str:
+    """Median milliseconds and their spread, with the fastest in bold."""
+    contenders = list(dict.fromkeys(name for case in cases for name in case.contenders))
+    lines = [
+        [case.work, case.data, _rows(case), *(_time(case, name) for name in contenders)]
+        for case in cases
+    ]
+    return markdown.table(["Work", "Data", "Rows", *contenders], lines)
+
+
+def _rows(case: Measured) -> str:
+    counts = [row["rows"] for row in case.contenders.values()]
+    return f"{counts[0]:,}" if counts else case.problem
+
+
+def _time(case: Measured, contender: str) -> str:
+    row = case.contenders.get(contender)
+    if row is None:
+        return ""
+    if "median_ms" not in row:
+        return "skipped" if "skipped" in row else "**failed**"
+    median = number(row["median_ms"])
+    with contextlib.suppress(LookupError):
+        if contender == case.fastest([case.ours(), case.best_rival()]):
+            median = f"**{median}**"
+    if len(row["samples_ms"]) == 1:
+        return median
+    low, *_, high = statistics.quantiles(row["samples_ms"], n=5, method="inclusive")
+    return f"{median} ±{(high - low) / 2 / row['median_ms']:.0%}"
+
+
+def memory(cases: Sequence[Measured]) -> str:
+    lines = [
+        [
+            case.data,
+            f"{row['rows']:,}",
+            contender,
+            number(row["input_bytes"] / 1e6),
+            number(row["extra_bytes"] / 1e6),
+            number(row["extra_bytes"] / row["rows"]),
+        ]
+        for case in cases
+        for contender, row in case.contenders.items()
+        if "extra_bytes" in row
+    ]
+    header = ["Data", "Rows", "Contender", "Input, MB", "Extra peak, MB", "Extra bytes a row"]
+    return markdown.table(header, lines)
+
+
+def first_calls(cases: Sequence[Measured]) -> str:
+    """Seconds for the first call of each GPU contender that compiles or captures."""
+    contenders = [names.EAGER, names.GRAPH, names.COMPILED, names.PRIOR_COMPILED]
+
+    def seconds(case: Measured, contender: str) -> str:
+        first_ms = case.contenders.get(contender, {}).get("first_call_ms")
+        return number(first_ms / 1e3) if first_ms else ""
+
+    lines = [[case.name, *(seconds(case, name) for name in contenders)] for case in cases]
+    return markdown.table(["Case", *contenders], lines)
+
+
+def losses(cases: Iterable[Measured]) -> str:
+    """The cases in which a rival beats even the fastest of strcol's contenders."""
+    compared = []
+    for case in cases:
+        with contextlib.suppress(LookupError):
+            compared.append((case, case.ours(), case.best_rival()))
+    lines = [
+        [
+            case.name,
+            f"{ours}, {number(case.times[ours])}",
+            f"{rival}, {number(case.times[rival])}",
+            number(case.ratio(ours, rival)),
+        ]
+        for case, ours, rival in compared
+        if case.ratio(ours, rival) > 1
+    ]
+    if compared and not lines:
+        return "No measured case."
+    return markdown.table(["Case", "Our best, ms", "Winner, ms", "Time over the winner's"], lines)
+
+
+def machines(by_suite: Mapping[str, Row]) -> str:
+    suites: dict[tuple[str, ...], list[str]] = {}
+    for suite, machine in by_suite.items():
+        hardware = "{cpu}, {cores} cores, {memory_gib} GiB, {system}".format(**machine)
+        if "gpu" in machine:
+            hardware = f"{machine['gpu']}; {hardware}"
+        versions = ", ".join(f"{name} {version}" for name, version in machine["versions"].items())
+        run = machine["date"]
+        if machine["scale"] != 1:
+            run += f", **rows scaled by {machine['scale']:g}**"
+        suites.setdefault((run, hardware, versions), []).append(suite)
+    lines = [[", ".join(sharing), *description] for description, sharing in suites.items()]
+    return markdown.table(["Suites", "Run", "Hardware", "Versions"], lines)
