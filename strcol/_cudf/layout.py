@@ -25,7 +25,7 @@ _FLOATS = {4: torch.float32, 8: torch.float64}
 _INTEGERS = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64, 16: torch.int64}
 
 # Routing measures a key before it can fall back to cuDF, so measuring must need little memory.
-_MEASURED_ROWS = 1 << 23
+_MEASURED_ROWS = 1 << 22
 
 
 def values(column: plc.Column) -> Tensor:

@@ -1,0 +1,69 @@
+"""The checks of test_proxy.py. Import this only once cudf.pandas is installed."""
+
+import cudf
+import pandas as pd
+import pytest
+from cudf.pandas import as_proxy_object, is_proxy_object
+
+import strcol
+from tests import oracle
+
+JOBS = ["b", None, "a", "b", ""]
+ORDER = oracle.argsort(JOBS)
+
+
+def _frame():
+    columns = {"job": JOBS, "n": range(5), "kind": pd.Categorical(list("zyxzy"))}
+    return pd.DataFrame(columns, index=list("vwxyz"))
+
+
+def accessor():
+    frame = _frame()
+    result = frame.col.tsort("job")
+    assert is_proxy_object(result)
+    pd.testing.assert_frame_equal(result, frame.take(ORDER))
+    pd.testing.assert_series_equal(frame.job.tsort(), frame.job.take(ORDER))
+    assert frame.col.tsort(["kind", "job"], ignore_index=True).n.tolist() == [2, 4, 1, 0, 3]
+    positions = frame.col.argsort("job")
+    assert is_proxy_object(positions)
+    assert positions.tolist() == ORDER
+
+
+def selection():
+    frame = _frame()
+    assert frame.col.filter(frame.n > 2).n.tolist() == [3, 4]
+    assert frame.col.filter((frame.n > 2).to_numpy()).n.tolist() == [3, 4]
+    assert frame.col.take(frame.col.argsort("job")).n.tolist() == ORDER
+    assert frame.col.distinct("job").n.tolist() == [0, 1, 2, 4]
+    with pytest.raises(KeyError, match="no column 'pay'"):
+        frame.col.tsort("pay")
+
+
+def column_called_col():
+    frame = pd.DataFrame({"col": JOBS})
+    assert frame.col.tsort().index.tolist() == ORDER
+    frame.col = list("edcba")
+    assert frame["col"].tolist() == list("edcba")
+
+
+def bytes_stay_in_pandas():
+    series = pd.Series([b"\xff", b"a"], name="blob")
+    assert strcol.explain(series).engine == "arrow"
+    assert series.tsort().tolist() == [b"a", b"\xff"]
+    with pytest.raises(TypeError, match="column 'mixed' cannot be a key"):
+        pd.Series(["a", 1], name="mixed").tsort()
+
+
+def reaches_the_gpu():
+    assert strcol.explain(_frame(), "job").engine == "native"
+    assert isinstance(_frame().col.tsort("job")._fsproxy_wrapped, cudf.DataFrame)
+
+
+def held_by_cudf():
+    from tests.cudf import host
+
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        host.pose_as_device(monkeypatch)
+        result = as_proxy_object(host.frame({"job": JOBS, "n": range(5)})).col.tsort()
+        assert is_proxy_object(result)
+        assert host.read(result.as_gpu_object()["n"]) == ORDER

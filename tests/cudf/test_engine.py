@@ -1,0 +1,33 @@
+"""What can be checked of the cuDF engine without a device."""
+
+import pytest
+
+pytest.importorskip("cudf")
+
+import pyarrow as pa
+import torch
+from cudf.core._internals.sorting import ordering
+
+import strcol
+from strcol._cudf.compute import finds_gpu
+from strcol._engines.cudf import libcudf_order
+from strcol._keys import Order
+
+
+def test_directions_and_null_places_translate_as_in_cudf_itself():
+    orders = [Order(descending, last) for descending in (False, True) for last in (False, True)]
+    ascending = [not order.descending for order in orders]
+    places = ["last" if order.nulls_last else "first" for order in orders]
+    assert libcudf_order(orders) == ordering(ascending, places)
+
+
+@pytest.mark.skipif(finds_gpu(), reason="needs a machine without a GPU")
+def test_naming_the_engine_without_a_gpu_is_an_error():
+    with pytest.raises(RuntimeError, match="cuDF finds no GPU"):
+        strcol.sort(pa.array(["b", "a"]), engine="cudf")
+
+
+def test_sharing_without_a_cuda_torch_is_an_error(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    with pytest.raises(RuntimeError, match="install a CUDA build of torch"):
+        strcol.StringColumn.from_arrow(pa.array(["a"])).to_cudf()
