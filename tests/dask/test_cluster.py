@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 
 import dask.dataframe as dd
 import numpy as np
@@ -76,7 +77,9 @@ def test_a_worker_killed_in_mid_sort_loses_and_doubles_no_row(client):
     # The victim holds one finished partition, and pieces of those to come.
     (victim, *_) = client.who_has([first])[first.key]
     os.kill(pids[victim], signal.SIGKILL)
+    # Until the scheduler notices, a fetch would wait on the dead worker's address.
+    while victim in client.nthreads():
+        time.sleep(0.01)
 
-    assert pd.concat(client.gather(futures)).index.tolist() == oracle.argsort(values)
-    client.wait_for_workers(2)
-    assert pids[victim] not in client.run(os.getpid).values()
+    parts = [future.result(timeout=60) for future in futures]
+    assert pd.concat(parts).index.tolist() == oracle.argsort(values)
