@@ -1,5 +1,7 @@
 """The `strcol` command. Each command imports its work when run, so that `--help` is instant."""
 
+import gc
+import sys
 from typing import Annotated
 
 import typer
@@ -13,13 +15,23 @@ app = typer.Typer(
     help="Sort and select the rows of Parquet, Arrow and CSV files: stable, exact and lossless.",
     add_completion=False,
     pretty_exceptions_enable=False,
-    rich_markup_mode="rich",
+    rich_markup_mode=None,  # Rich panels would double the time that --help takes.
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 
 
 def main() -> None:
-    process.run(lambda: app(prog_name="strcol", standalone_mode=False))
+    process.unwind_on_signals()
+    # Imports make a great many objects that never die. Looking among them for cycles, as they load
+    # and once more at exit, took 0.4 s of a 3 s sort on the native engine.
+    gc.set_threshold(200_000)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
+
+
+def run(arguments: list[str]) -> int:
+    return process.status_of(lambda: app(arguments, prog_name="strcol", standalone_mode=False))
 
 
 @app.callback(invoke_without_command=True)

@@ -27,7 +27,7 @@ def describe(path: Path, label: str, compression: str | None, asked: Dialect) ->
         has_mark = file.read(1) == BYTE_ORDER_MARK
     with csv_rows.open_text(path, label, compression, asked.encoding) as file:
         skipped, line = 0, file.readline(_SAMPLE_CHARACTERS).removeprefix(BYTE_ORDER_MARK)
-        while line and (skipped < asked.skip_rows or not line.strip("\r\n")):
+        while line and (skipped < asked.skip_rows or not line.strip(" \r\n")):
             skipped, line = skipped + 1, file.readline(_SAMPLE_CHARACTERS)
         sample = line + file.read(_SAMPLE_CHARACTERS)
     if not sample:
@@ -78,7 +78,7 @@ def _find_delimiter(sample: str, label: str, *, quotes: bool) -> str:
     if quotes:
         sample = re.sub(rf'(?<![^{_DELIMITERS}\r\n])"(?:[^"]++|"")*+("|$)', "x", sample)
     header, *rows = re.split(r"[\r\n]+", sample)
-    rows = rows[:-1] or [row for row in rows if row]  # The sample may end in mid-row.
+    rows = [row for row in rows[:-1] or rows if row.strip()]  # The sample may end in mid-row.
     found = [mark for mark in _DELIMITERS if mark in header]
     regular = [m for m in found if all(row.count(m) == header.count(m) for row in rows)]
     if len(regular) > 1:

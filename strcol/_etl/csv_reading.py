@@ -57,6 +57,7 @@ def _parse(source: Source, block: Block, *, keep_quotes: bool) -> pa.Table:
                 newlines_in_values=True,
                 # With one column, an empty line is the only way to spell a null.
                 ignore_empty_lines=len(names) > 1,
+                invalid_row_handler=lambda row: "error" if row.text.strip(" ") else "skip",
             ),
             csv.ConvertOptions(
                 column_types=source.schema,
@@ -87,7 +88,7 @@ def _raise_for_ragged_row(source: Source, block: Block) -> None:
     """pyarrow counts rows, not lines, so look for the one it refused."""
     for row in csv_rows.row_pattern(source.dialect).finditer(block.text):
         cells = csv_rows.split_row(row[0], source.dialect)
-        if cells != [""] and len(cells) != len(source.schema):
+        if row[0].strip(" \r\n") and len(cells) != len(source.schema):
             raise JobError(
                 f"{source.label}, line {block.line_at(row.start())}: {len(cells)} cell(s) where "
                 f"the header has {len(source.schema)}, in {row[0].rstrip()[:60]!r}; mend the row, "

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 import strcol
 from strcol._arrow import buffers
-from strcol._etl import hints, parquet, progress, reading, steps, writing
+from strcol._etl import hints, parquet, progress, reading, steps, text, writing
 from strcol._etl.job import Job
 from strcol._native.strings import INT32_MAX
 
@@ -19,7 +19,10 @@ _SLICE_BYTES = 128 << 20
 
 
 def sort(job: Job) -> None:
-    table = _load(job)
+    with ThreadPoolExecutor(1) as pool:
+        warming = pool.submit(_warm_up, job)
+        table = _load(job)
+        warming.result()
     with progress.stage(job, "sorting"):
         if job.unique:
             table = strcol.distinct(table, _unique_keys(job), **_route(job))
@@ -93,6 +96,11 @@ def _unique_keys(job: Job) -> list[str]:
     return list(dict.fromkeys(job.by))
 
 
+def _warm_up(job: Job) -> None:
+    """Load the engine while the input is read: numba takes half a second, and torch longer."""
+    strcol.sort(text.array_of(["b", "a"]), **_route(job))
+
+
 def _load(job: Job) -> pa.Table:
     with progress.stage(job, "reading") as stage:
         table = reading.concatenate(_matching(job, stage.count(reading.load(job))), job.schema)
@@ -131,8 +139,15 @@ def _take_in_slices(job: Job, table: pa.Table, positions: pa.Array) -> Iterator[
     fitting = len(table) * _SLICE_BYTES // max(1, table.nbytes)
     step = max(1, min(parquet.ROW_GROUP_ROWS, fitting))
 
+    # A GPU would be sent the whole table again for each slice.
+    on_cpu = (
+        job.device in (None, "cpu")
+        and strcol.explain(text.array_of([]), **_route(job)).engine != "cudf"
+    )
+    route = _route(job) if on_cpu else {"engine": "arrow"}
+
     def take(start: int) -> pa.Table:
-        return strcol.take(table, positions[start : start + step], engine="arrow")
+        return strcol.take(table, positions[start : start + step], **route)
 
     with ThreadPoolExecutor(1) as pool:
         ready = take(0)

@@ -63,8 +63,10 @@ def _normalize(column: pa.ChunkedArray, name: str, spelling: Spelling) -> pa.Chu
 
 
 def _cure(value: str, point: str) -> str:
-    if not re.fullmatch(r"[+-]?[\d.,'\s]*\d([eE][+-]?\d+)?", value.strip()):
+    if not re.search(r"\d", value) or value.startswith("#"):
         return "pass it to --null-value if it marks a missing value, or leave out :num"
+    if not re.fullmatch(r"[+-]?[\d.,'\s]*\d([eE][+-]?\d+)?", value.strip()):
+        return ":num reads plain forms such as -12.5 or 1e6; mend the cell, or try :natural"
     grouping = "--thousands with the mark that groups its digits"
     if point == ",":
         return f"leave out --decimal-comma if its point is decimal, or give {grouping}"

@@ -17,10 +17,13 @@ NOT_SORTED, FAILED = 1, 2  # as in POSIX sort
 _SIGNALLED = 128
 
 
-def run(command: Callable[[], int | None]) -> NoReturn:
+def unwind_on_signals() -> None:
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) == signal.SIG_DFL:  # nohup has asked to ignore SIGHUP
             signal.signal(number, _unwind)
+
+
+def status_of(command: Callable[[], int | None]) -> int:
     try:
         with _notes_on_one_line():
             status = command()
@@ -31,7 +34,7 @@ def run(command: Callable[[], int | None]) -> NoReturn:
             raise
         say(f"error: {_describe(error)}")
         status = FAILED
-    sys.exit(status or 0)
+    return status or 0
 
 
 def say(message: str) -> None:

@@ -31,7 +31,9 @@ class MissingColumnError(JobError):
     def __init__(self, name: str, columns: Sequence[str]) -> None:
         listed = ", ".join(repr(column[:60]) for column in columns[:40])
         more = f" and {len(columns) - 40} more" if len(columns) > 40 else ""
-        super().__init__(f"no column {name!r}; the columns are {listed}{more}")
+        alike = [c for c in columns if c.strip().casefold() == name.strip().casefold()]
+        guess = f" (names are exact, spaces and case included: try {alike[0]!r})" if alike else ""
+        super().__init__(f"no column {name!r}{guess}; the columns are {listed}{more}")
         self.name = name
 
 

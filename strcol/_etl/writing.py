@@ -6,6 +6,7 @@ import itertools
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import BinaryIO
 
@@ -33,13 +34,13 @@ def write(job: Job, tables: Iterable[pa.Table]) -> None:
             _encode(job, tables, device)
     else:
         with atomic.new_file(output.path, overwrite=output.overwrite) as file:
-            _encode(job, tables, file)
+            _encode_to_disk(job, tables, file)
 
 
 def write_part(job: Job, folder: Path, number: int, tables: Iterable[pa.Table]) -> None:
     """Write one part into a folder from `atomic.new_folder`. Names sort in the parts' order."""
     with (folder / f"part-{number:06}{job.output.suffix}").open("wb") as file:
-        _encode(job, tables, file)
+        _encode_to_disk(job, tables, file)
         file.flush()
         os.fsync(file.fileno())
 
@@ -65,6 +66,22 @@ def _parts(tables: Iterable[pa.Table]) -> Iterator[Iterable[pa.Table]]:
     parts = (part for _, part in itertools.groupby(filter(len, tables), part_number))
     yield next(parts, iter(()))
     yield from parts
+
+
+def _encode_to_disk(job: Job, tables: Iterable[pa.Table], file: BinaryIO) -> None:
+    """Sync each table while the next is encoded, so that the last sync has little to wait for."""
+    with ThreadPoolExecutor(1) as pool:
+        syncs: list[Future[None]] = []
+
+        def syncing() -> Iterator[pa.Table]:
+            for table in tables:
+                yield table
+                if not syncs or syncs[-1].done():
+                    syncs.append(pool.submit(os.fsync, file.fileno()))
+
+        _encode(job, syncing(), file)
+        for sync in syncs:
+            sync.result()
 
 
 def _encode(job: Job, tables: Iterable[pa.Table], file: BinaryIO) -> None:
