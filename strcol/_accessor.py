@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import importlib
 from collections.abc import Callable
 from typing import Any
 
@@ -37,6 +38,11 @@ class ColAttribute:
             frame["col"] = value
         else:
             vars(frame)["col"] = value
+
+    def __delete__(self, frame: Any) -> None:
+        if "col" not in vars(frame):
+            raise AttributeError("col")
+        del vars(frame)["col"]
 
 
 class Accessor:
@@ -124,20 +130,34 @@ def _sort_values(
     result = strcol.sort(
         data,
         by,
-        descending=_translate("ascending", ascending, by, _is_descending),
-        nulls_last=_translate("na_position", na_position, by, _is_nulls_last),
+        descending=_translate("ascending", ascending, data, by, _is_descending),
+        nulls_last=_translate("na_position", na_position, data, by, _is_nulls_last),
         collation=collation,
         engine=engine,
         device=device,
     )
-    return result.reset_index(drop=True) if ignore_index else result
+    if not ignore_index:
+        return result
+    if _is_dask(result):
+        # Dask's own reset_index would count from zero in every partition.
+        return importlib.import_module("strcol._dask").renumber(result)
+    return result.reset_index(drop=True)
 
 
-def _translate(name: str, value: Any, by: Any, convert: Callable[[Any], bool]) -> Any:
+def _is_dask(data: Any) -> bool:
+    from strcol._adapters import is_from
+
+    return is_from("dask.dataframe", data)
+
+
+def _translate(name: str, value: Any, data: Any, by: Any, convert: Callable[[Any], bool]) -> Any:
     """Convert an option's one value, or each of its values."""
     if isinstance(value, str) or not hasattr(value, "__len__"):
         return convert(value)
-    keys = len(value) if by is None else len(by) if isinstance(by, list) else 1
+    from strcol._adapters import wrap
+
+    # Counted here, so that a wrong length is reported under the name that the caller used.
+    keys = len(wrap(data._meta if _is_dask(data) else data).key_numbers(by))
     return [convert(item) for item in per_key(name, value, keys)]
 
 

@@ -79,6 +79,8 @@ def sort(
     frame = wrap(data)
     keys = frame.keys(by, descending, nulls_last, collation)
     route = _routing.choose(keys, on_gpu=frame.on_gpu, engine=engine, device=device)
+    if route.engine == "arrow" and (values := frame.sorted_values(keys[0])) is not None:
+        return values
     return route.run(lambda on: frame.take(on.argsort(keys) if frame.rows else _NO_ROWS, on))
 
 

@@ -9,7 +9,7 @@ import re
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import pyarrow as pa
 
@@ -37,8 +37,7 @@ class Explanation:
         return f"engine: {self.engine}\nreason: {self.reason}\nlongest key: {longest}"
 
 
-@dataclass(frozen=True)
-class Route:
+class Route(NamedTuple):
     engine: str
     device: str
     reason: str

@@ -56,7 +56,7 @@ ARROW_THREADED_TAKE_ROWS = 16_384
 ARROW_JOINED_ROWS_PER_INDEX = 16
 # Estimated: joining this many rows costs what one more call from Python does.
 ARROW_JOINED_ROWS_PER_CHUNK = 4096
-# Estimated: hashing or comparing fewer rows does not repay waking a thread; 20,000 measured no gain.
+# Estimated: hashing or comparing fewer rows does not repay a thread; 20,000 gained nothing.
 ARROW_ROWS_PER_THREAD = 65_536
 # Estimated: with fewer rows for each one wanted, top_k sorts them all.
 ARROW_TOP_K_ROWS_PER_RESULT = 8

@@ -10,8 +10,9 @@ import pyarrow.compute as pc
 
 from strcol import _vectors
 from strcol._adapters.base import Frame
-from strcol._arrow import buffers, keys
+from strcol._arrow import buffers, keys, ordering
 from strcol._engines.base import Engine
+from strcol._keys import Key
 from strcol._native.strings import INT32_MAX
 from strcol._vectors import Vector
 
@@ -20,7 +21,10 @@ class ArrowFrame(Frame):
     def __init__(self, data: pa.Array | pa.ChunkedArray | pa.RecordBatch | pa.Table) -> None:
         self._data = data
         self._is_table = isinstance(data, (pa.RecordBatch, pa.Table))
-        self._columns = [buffers.chunked(c) for c in (data.columns if self._is_table else [data])]
+        columns = data.columns if self._is_table else [data]
+        self._columns = (
+            columns if isinstance(data, pa.Table) else list(map(buffers.chunked, columns))
+        )
         self.rows = len(data)
 
     @property
@@ -35,7 +39,9 @@ class ArrowFrame(Frame):
 
     def take(self, positions: Vector, engine: Engine) -> Any:
         if not self._columns:
-            return self._data.take(buffers.from_numpy(_vectors.host_positions(positions)))
+            rows = pa.nulls(len(_vectors.host_positions(positions)))
+            metadata = self._data.schema.metadata
+            return type(self._data).from_arrays([rows], ["rows"], metadata=metadata).select([])
         return self._rebuild(engine.take(self._columns, positions))
 
     def wrap_positions(self, positions: Vector) -> pa.Int64Array:
@@ -47,15 +53,21 @@ class ArrowFrame(Frame):
             return None
         return self._rebuild([buffers.chunked(pc.unique(column))])
 
+    def sorted_values(self, key: Key) -> Any | None:
+        # A key that is not the column itself may tie values that differ.
+        if len(self._columns) > 1 or key.column is not self._columns[0]:
+            return None
+        column = ordering.sort_by_counting(key)
+        return None if column is None else self._rebuild([column])
+
     def _rebuild(self, columns: list[Any]) -> Any:
         """An Array or a RecordBatch comes back as its chunked kind only if it has outgrown one."""
         if isinstance(self._data, pa.ChunkedArray):
             return columns[0]
-        whole = all(column.num_chunks <= 1 for column in columns)
         if not self._is_table:
-            return buffers.contiguous(columns[0]) if whole else columns[0]
+            return buffers.contiguous(columns[0]) if columns[0].num_chunks <= 1 else columns[0]
         schema = _without_range_labels(self._data.schema)
-        if whole and isinstance(self._data, pa.RecordBatch):
+        if isinstance(self._data, pa.RecordBatch) and all(c.num_chunks <= 1 for c in columns):
             return pa.RecordBatch.from_arrays(list(map(buffers.contiguous, columns)), schema=schema)
         return pa.Table.from_arrays(columns, schema=schema)
 
@@ -84,12 +96,13 @@ def _without_range_labels(schema: pa.Schema) -> pa.Schema:
     if not metadata or b'"range"' not in metadata.get(b"pandas", b""):
         return schema
     pandas = json.loads(metadata[b"pandas"])
+    indexes = pandas.get("index_columns", [])
     kept = [
         index
-        for index in pandas["index_columns"]
+        for index in indexes
         if isinstance(index, str) or (index["start"], index["step"], index["name"]) == (0, 1, None)
     ]
-    if kept == pandas["index_columns"]:
+    if kept == indexes:
         return schema
     return schema.with_metadata(
         metadata | {b"pandas": json.dumps(pandas | {"index_columns": kept})}

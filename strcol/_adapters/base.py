@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from typing import Any
@@ -42,6 +43,10 @@ class Frame(ABC):
 
     def unique(self) -> Any | None:
         """The first of each value, if the library has one exact kernel for that; else None."""
+        return None
+
+    def sorted_values(self, key: Key) -> Any | None:
+        """This container sorted on the host, if that can skip finding positions; else None."""
         return None
 
     def describe(self, number: int) -> str:
@@ -97,6 +102,10 @@ def _find(labels: Sequence[Hashable], name: Any) -> int:
     # A dictionary lookup compares as pandas does, and is safe for labels such as pd.NA.
     wanted = {name}
     matches = [number for number, label in enumerate(labels) if label in wanted]
+    if isinstance(name, float) and math.isnan(name):
+        matches = [
+            n for n, label in enumerate(labels) if isinstance(label, float) and label != label
+        ]
     if not matches:
         hint = "; several keys go in a list" if isinstance(name, tuple) else ""
         raise KeyError(f"there is no column {name!r} ({_list(labels)}){hint}")

@@ -62,7 +62,7 @@ class PandasFrame(Frame):
         ]
         result = pd.concat([part.set_flags(allows_duplicate_labels=True) for part in parts], axis=1)
         result = result.iloc[:, np.argsort(np.concatenate([others, in_arrow]))]
-        result.index, result.columns = index, data.columns
+        result.index, result.columns = index, data.columns.view()
         return result.__finalize__(data)
 
     def wrap_positions(self, positions: Vector) -> pd.Series:
@@ -85,7 +85,9 @@ def to_arrow(series: pd.Series | pd.Index) -> pa.ChunkedArray:
         values = buffers.contiguous(to_arrow(dtype.categories))
         return buffers.chunked(pa.DictionaryArray.from_arrays(indices, values))
     if isinstance(dtype, pd.SparseDtype):
-        return to_arrow(series.astype(dtype.subtype))
+        return to_arrow(_dense(series))
+    if dtype.kind == "S":
+        series = series.astype(object)  # pyarrow would end each value at its first NUL.
     try:
         return buffers.chunked(pa.array(series, from_pandas=True))
     except UnicodeEncodeError as error:
@@ -101,6 +103,11 @@ def to_arrow(series: pd.Series | pd.Index) -> pa.ChunkedArray:
         ) from None
 
 
+def _dense(sparse: pd.Series | pd.Index) -> pd.Series:
+    values = np.asarray(sparse)
+    return pd.Series(values, dtype=values.dtype, copy=False)
+
+
 def _is_held_by_arrow(dtype: Any) -> bool:
     return getattr(dtype, "storage", None) == "pyarrow"
 
@@ -111,6 +118,8 @@ def _holds_strings(values: pd.Series | pd.Index) -> bool:
         return _holds_strings(dtype.categories)
     if isinstance(dtype, pd.ArrowDtype):
         return keys.holds_strings(dtype.pyarrow_dtype)
+    if isinstance(dtype, pd.SparseDtype):
+        return _holds_strings(_dense(values))
     if dtype != np.dtype(object):
         return isinstance(dtype, pd.StringDtype) or dtype.kind == "S"
     inferred = infer_dtype(values, skipna=True)

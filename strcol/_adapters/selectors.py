@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import sys
+import importlib.util
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,8 @@ from strcol._adapters.proxy import unwrap
 from strcol._arrow import buffers
 from strcol._vectors import Vector, is_tensor
 
+_INDEXED = ("pandas", "cudf")
+
 
 def as_positions(indices: Any, rows: int) -> Vector:
     """Return int64 positions from 0 to `rows`, counting negative indices from the end."""
@@ -26,6 +28,8 @@ def as_positions(indices: Any, rows: int) -> Vector:
             raise ValueError("indices must not hold nulls; drop or fill them first")
         if pa.types.is_integer(values.type):
             values = buffers.values_of(values, buffers.numpy_dtype(values.type))
+    if _are_positions(values, rows):
+        return np.ascontiguousarray(values)
     if not _is_integer(values):
         raise TypeError(
             f"indices must be integers, not {_type_name(values)}; filter() takes a boolean mask"
@@ -35,6 +39,13 @@ def as_positions(indices: Any, rows: int) -> Vector:
         raise IndexError(f"index {low if low < -rows else high} is out of range for {rows} rows")
     positions = values.long() if is_tensor(values) else np.ascontiguousarray(values, np.int64)
     return positions % rows if low < 0 else positions
+
+
+def _are_positions(values: Any, rows: int) -> bool:
+    """The usual case, checked in one pass: read as unsigned, a negative index is too large."""
+    if not isinstance(values, np.ndarray) or values.dtype != np.int64:
+        return False
+    return np.maximum.reduce(values.view(np.uint64)) < rows
 
 
 def as_mask(name: str, mask: Any, data: Any, rows: int) -> Vector:
@@ -48,7 +59,7 @@ def as_mask(name: str, mask: Any, data: Any, rows: int) -> Vector:
         raise TypeError(f"{name} must be boolean, not {_type_name(values)}; take() takes positions")
     if len(values) != rows:
         raise ValueError(f"{name} has length {len(values)}, but the data has {rows} rows")
-    if is_from("pandas", mask) and is_from("pandas", data):
+    if hasattr(mask, "iloc") and any(is_from(m, mask) and is_from(m, data) for m in _INDEXED):
         _check_alignment(name, mask.index, data.index)
     if isinstance(values, pa.Array) and values.null_count:
         return pc.and_kleene(values, values.is_valid())
@@ -80,10 +91,13 @@ def _unwrap(name: str, values: Any) -> Any:
         return values
     if is_tensor(values):
         return values if values.is_cuda else values.detach().numpy()
-    if type(values).__module__.partition(".")[0] in ("cudf", "cupy"):
+    library = type(values).__module__.partition(".")[0]
+    if library == "cupy" and importlib.util.find_spec("cudf") is None:
+        return values.get()
+    if library in ("cudf", "cupy"):
         from strcol._cudf.column import selector_values
 
-        return selector_values(sys.modules.get("cudf") or __import__("cudf"), values)
+        return selector_values(name, values)
     if isinstance(values, (list, tuple)) or hasattr(values, "__array__"):
         return _unwrap(name, _convert(name, values))
     if (imported := import_capsule(values)) is not None:
@@ -97,6 +111,11 @@ def _convert(name: str, values: Any) -> Any:
             raise TypeError(f"{name} must be one column, not a table")
         return imported
     try:
+        # pyarrow's conversion imports pandas, so plain lists go round it.
+        if isinstance(values, (list, tuple)) and (kinds := set(map(type, values))) <= {int, bool}:
+            if len(kinds) == 2:
+                raise TypeError(f"{name} must hold values of one type, not both int and bool")
+            return np.array(values, np.int64 if int in kinds else np.bool_)
         return pa.array(values, from_pandas=True)
     except OverflowError:
         raise IndexError(f"{name} holds an integer that is out of range for any data") from None

@@ -5,6 +5,7 @@ pyarrow's own conversions import pandas, which takes longer than most sorts.
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,22 @@ _OFFSET_DTYPES = {
     pa.large_string().id: np.int64,
     pa.large_binary().id: np.int64,
 }
+_VIEWS = {pa.string_view().id, pa.binary_view().id}
+_TEXT = {pa.string().id, pa.large_string().id, pa.string_view().id}
+_NOT_FLAT = {
+    *_VIEWS,
+    pa.dictionary(pa.int8(), pa.string()).id,
+    pa.struct([]).id,
+    pa.sparse_union([]).id,
+    pa.dense_union([]).id,
+    pa.uuid().id,  # Every extension type has this id.
+}
+_arrow_type = functools.cache(pa.from_numpy_dtype)
+
+
+def is_flat(kind: pa.DataType) -> bool:
+    """Whether `kind` is a plain layout with no children, which all of Arrow's kernels can move."""
+    return kind.id not in _NOT_FLAT and kind.num_fields == 0
 
 
 def has_offsets(kind: pa.DataType) -> bool:
@@ -28,11 +45,11 @@ def has_offsets(kind: pa.DataType) -> bool:
 
 
 def is_text(kind: pa.DataType) -> bool:
-    return kind in (pa.string(), pa.large_string(), pa.string_view())
+    return kind.id in _TEXT
 
 
 def is_view(kind: pa.DataType) -> bool:
-    return pa.types.is_string_view(kind) or pa.types.is_binary_view(kind)
+    return kind.id in _VIEWS
 
 
 def large_type(kind: pa.DataType) -> pa.DataType:
@@ -49,9 +66,12 @@ def contiguous(column: pa.ChunkedArray) -> pa.Array:
         return column.chunk(0)
     if column.num_chunks == 0:
         return pa.nulls(0, column.type)
-    if has_offsets(column.type) and column.nbytes > INT32_MAX:
-        column = column.cast(large_type(column.type))
-    return pa.concat_arrays(column.chunks)
+    try:
+        return pa.concat_arrays(column.chunks)
+    except pa.ArrowInvalid:  # Raised as the offsets overflow, before any bytes are copied.
+        if not has_offsets(column.type):
+            raise
+    return pa.concat_arrays(column.cast(large_type(column.type)).chunks)
 
 
 def values_of(array: pa.Array, dtype: DTypeLike) -> NDArray[Any]:
@@ -59,6 +79,12 @@ def values_of(array: pa.Array, dtype: DTypeLike) -> NDArray[Any]:
     if len(array) == 0:
         return np.empty(0, dtype)
     return np.frombuffer(array.buffers()[1], dtype, array.offset + len(array))[array.offset :]
+
+
+def offsets_of(array: pa.Array) -> NDArray[Any]:
+    """View the `rows + 1` offsets of a string or binary array that has rows."""
+    count = array.offset + len(array) + 1
+    return np.frombuffer(array.buffers()[1], _OFFSET_DTYPES[array.type.id], count)[array.offset :]
 
 
 def numpy_dtype(kind: pa.DataType) -> np.dtype[Any]:
@@ -77,7 +103,7 @@ def from_numpy(values: NDArray[Any]) -> pa.Array:
         bits = pa.py_buffer(np.packbits(values, bitorder="little"))
         return pa.Array.from_buffers(pa.bool_(), len(values), [None, bits])
     buffer = pa.py_buffer(np.ascontiguousarray(values))
-    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, buffer])
+    return pa.Array.from_buffers(_arrow_type(values.dtype), len(values), [None, buffer], 0)
 
 
 def validity_of(array: pa.Array) -> pa.Buffer | None:

@@ -35,7 +35,7 @@ def collate(column: pa.ChunkedArray, collation: str) -> pa.ChunkedArray:
 def _casefold(array: pa.Array) -> pa.Array:
     """Fold case in full. Arrow only lowers it, which leaves "ß" apart from "ss"."""
     text = array.view(pa.large_string())
-    lowered = pc.ascii_lower(text).view(pa.large_binary())
+    lowered = buffers.from_strings(_ascii_lower(buffers.to_strings(array)), text=False)
     foreign = pc.and_kleene(pc.invert(pc.string_is_ascii(text)), text.is_valid())
     if foreign.true_count == 0:
         return lowered
@@ -43,7 +43,17 @@ def _casefold(array: pa.Array) -> pa.Array:
         value.decode(errors="surrogateescape").casefold().encode(errors="surrogateescape")
         for value in array.filter(foreign).to_pylist()
     ]
-    return pc.replace_with_mask(lowered, foreign, pa.array(folded, pa.large_binary()))
+    offsets = np.cumsum([0, *map(len, folded)], dtype=np.int64)
+    parts = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(folded))]
+    replacements = pa.Array.from_buffers(pa.large_binary(), len(folded), parts)
+    return pc.replace_with_mask(lowered, foreign, replacements)
+
+
+def _ascii_lower(strings: Strings[NDArray[Any]]) -> Strings[NDArray[Any]]:
+    """pyarrow 27's kernel returns zeros for some arrays whose first offset is not zero."""
+    data = strings.data[strings.offsets[0] : strings.offsets[-1]]
+    lowered = np.frombuffer(data.tobytes().lower(), np.uint8)
+    return strings._replace(offsets=strings.offsets - strings.offsets[0], data=lowered)
 
 
 def _natural(strings: Strings[NDArray[Any]]) -> Strings[NDArray[Any]]:
@@ -70,8 +80,9 @@ def _natural(strings: Strings[NDArray[Any]]) -> Strings[NDArray[Any]]:
 
     # Each byte is written `copies` times. A run's first byte makes room for its count.
     zero_edges = np.zeros(len(data) + 1, np.int8)
-    zero_edges[starts] += 1
-    zero_edges[significant] -= 1
+    padded = significant > starts
+    zero_edges[starts[padded]] += 1
+    zero_edges[significant[padded]] -= 1
     copies = 1 - np.cumsum(zero_edges[:-1], dtype=np.int64)
     copies[starts] += nines + 1
     places = np.concatenate([[0], np.cumsum(copies)])
@@ -80,6 +91,5 @@ def _natural(strings: Strings[NDArray[Any]]) -> Strings[NDArray[Any]]:
     marked[starts] = _NINE
     keys = np.repeat(marked, copies)
     keys[places[starts] + nines] = _ZERO + last_digit
-    unpadded = significant == starts
-    keys[(places[starts] + nines + 1)[unpadded]] = data[starts[unpadded]]
+    keys[(places[starts] + nines + 1)[~padded]] = data[starts[~padded]]
     return strings._replace(offsets=places[offsets], data=keys, max_bytes=len(keys))

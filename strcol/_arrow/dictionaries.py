@@ -27,27 +27,21 @@ def unify(column: pa.ChunkedArray) -> tuple[pa.Array, pa.Array]:
     """
     chunks = column.chunks
     if share_dictionary(chunks):
-        return buffers.contiguous(pa.chunked_array([c.indices for c in chunks])), chunks[
-            0
-        ].dictionary
+        codes = pa.chunked_array([chunk.indices for chunk in chunks])
+        return buffers.contiguous(codes), chunks[0].dictionary
 
-    values = pa.chunked_array([chunk.dictionary for chunk in chunks])
-    if buffers.is_view(values.type):
-        values = values.cast(buffers.large_type(values.type))
-    encoded = pc.dictionary_encode(buffers.contiguous(values), null_encoding="encode")
-    merged = encoded.dictionary
-    cuts = np.cumsum([len(chunk.dictionary) for chunk in chunks])[:-1]
-    recodings = np.split(buffers.values_of(encoded.indices, np.int32).astype(np.int64), cuts)
+    numbers, merged = _deduplicate(pa.chunked_array([chunk.dictionary for chunk in chunks]))
+    recodings = np.split(numbers, np.cumsum([len(chunk.dictionary) for chunk in chunks])[:-1])
     if column.type.ordered:
         declared = _merge_orders(recodings, merged)
-        merged = merged.take(buffers.from_numpy(declared))
+        merged = _pick(merged, declared)
         places = np.argsort(declared)
         recodings = [places[recoding] for recoding in recodings]
-    codes = [
+    recoded = [
         buffers.from_numpy(recoding).take(chunk.indices)
         for recoding, chunk in zip(recodings, chunks, strict=True)
     ]
-    return pa.concat_arrays(codes), merged
+    return pa.concat_arrays(recoded), merged
 
 
 def join(column: pa.ChunkedArray) -> pa.DictionaryArray:
@@ -59,10 +53,31 @@ def join(column: pa.ChunkedArray) -> pa.DictionaryArray:
         used = pc.unique(codes).drop_null().sort()
         if len(used) > capacity:
             raise OverflowError(f"{len(used)} values do not fit codes of type {kind.index_type}")
-        codes, values = pc.index_in(codes, used), values.take(used)
-    return pa.DictionaryArray.from_arrays(
-        codes.cast(kind.index_type), values.cast(kind.value_type), ordered=kind.ordered, safe=False
-    )
+        codes, values = pc.index_in(codes, used), _pick(values, buffers.values_of(used, np.int64))
+    return encoded(kind, codes.cast(kind.index_type), values.cast(kind.value_type))
+
+
+def encoded(kind: pa.DictionaryType, codes: pa.Array, values: pa.Array) -> pa.DictionaryArray:
+    return pa.DictionaryArray.from_arrays(codes, values, ordered=kind.ordered, safe=False)
+
+
+def _deduplicate(values: pa.ChunkedArray) -> tuple[NDArray[np.int64], pa.Array]:
+    """Number the distinct values, null among them, in the order in which they appear."""
+    if buffers.is_view(values.type):
+        values = values.cast(buffers.large_type(values.type))
+    if buffers.is_flat(values.type) and not pa.types.is_null(values.type):
+        hashed = pc.dictionary_encode(buffers.contiguous(values), null_encoding="encode")
+        return buffers.values_of(hashed.indices, np.int32).astype(np.int64), hashed.dictionary
+    # Arrow has no kernel that hashes the other types.
+    seen: dict[pa.Scalar, int] = {}
+    numbers = np.array([seen.setdefault(value, len(seen)) for value in values], np.int64)
+    return numbers, _pick(values, np.unique(numbers, return_index=True)[1])
+
+
+def _pick(values: pa.Array | pa.ChunkedArray, positions: NDArray[np.int64]) -> pa.Array:
+    from strcol._arrow.take import take  # That module imports this one.
+
+    return buffers.contiguous(take(buffers.chunked(values), positions))
 
 
 def _merge_orders(orders: Sequence[NDArray[np.int64]], values: pa.Array) -> NDArray[np.int64]:

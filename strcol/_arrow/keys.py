@@ -71,10 +71,12 @@ def _dictionary_ranks(column: pa.ChunkedArray, collation: str) -> pa.ChunkedArra
     if column.num_chunks == 0:
         return pa.chunked_array([], pa.uint8())
     codes, values = dictionaries.unify(column)
-    if column.type.ordered:
+    if column.type.ordered and not holds_strings(values.type):
         ranks = np.arange(len(values))
-        if buffers.is_view(values.type):
-            values = values.cast(buffers.large_type(values.type))
+    elif column.type.ordered:
+        # A dictionary may list a string twice. Its first place counts.
+        values = buffers.contiguous(comparable(buffers.chunked(values), "bytes"))
+        ranks = buffers.values_of(pc.dictionary_encode(values).indices, np.int32)
     else:
         values = buffers.contiguous(comparable(buffers.chunked(values), collation))
         ranks = buffers.values_of(pc.rank(values, tiebreaker="dense"), np.int64)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -11,22 +12,21 @@ from numpy.typing import NDArray
 
 from strcol import _sampling, _tuning
 from strcol._arrow import buffers
-from strcol._arrow.take import take
+from strcol._arrow.take import take, take_flat
 from strcol._keys import Key, Order
 from strcol._threads import parallel_map, split_range
-from strcol._vectors import host_positions
 
 # `is_sorted` looks at this many rows first, and then at ever larger blocks.
-_FIRST_BLOCK_ROWS = 4096
+_FIRST_BLOCK_ROWS = 256
 
 
 def argsort(keys: Sequence[Key]) -> NDArray[np.int64]:
-    arrays = [_rank_if_few(buffers.contiguous(key.column), key.order) for key in keys]
+    rows = len(keys[0].column)
+    if rows >= _tuning.DICTIONARY_MIN_ROWS and is_sorted(keys):
+        return np.arange(rows)
+    arrays = [(_rank_if_few(key.column), key.order) for key in keys]
     if len(arrays) == 1:
-        array, order = arrays[0]
-        indices = pc.array_sort_indices(array, order=_direction(order))
-        positions = buffers.values_of(indices, np.int64)
-        return positions if order.nulls_last else np.roll(positions, array.null_count)
+        return _sort_indices(*arrays[0])
 
     columns, directions = [], []
     for array, order in arrays:
@@ -34,30 +34,28 @@ def argsort(keys: Sequence[Key]) -> NDArray[np.int64]:
             columns.append(array.is_valid())
             directions.append("ascending")
         columns.append(array)
-        directions.append(_direction(order))
+        directions.append(direction(order))
     names = [f"key{number}" for number in range(len(columns))]
     batch = pa.RecordBatch.from_arrays(columns, names)
     indices = pc.sort_indices(batch, sort_keys=list(zip(names, directions, strict=True)))
     return buffers.values_of(indices, np.int64)
 
 
-def top_k(keys: Sequence[Key], k: int) -> NDArray[np.int64]:
-    """Sort only the rows that do not follow a pivot, which is drawn from a sample."""
-    rows = len(keys[0].column)
-    if k == 0:
-        return np.empty(0, np.int64)
-    if 16 * k > rows:
-        return argsort(keys)[:k]
-    # A small sample and a hopeful rank nearly always find k rows. The rank grows until they do.
-    sample = _sampling.sample_rows(rows, min(max(rows // 256, 64), 4096))
-    ranked = sample[argsort(_subset(keys, sample))]
-    rank = 3 * k * len(sample) // (2 * rows) + 2
-    while rank < len(ranked):
-        candidates = _rows_up_to(keys, int(ranked[rank]))
-        if len(candidates) >= k:
-            return candidates[argsort(_subset(keys, candidates))[:k]]
-        rank *= 4
-    return argsort(keys)[:k]
+def sort_by_counting(key: Key) -> pa.ChunkedArray | None:
+    """Sort strings that have few values by repeating each value; None if they have many.
+
+    A lone column needs no positions, because its equal strings cannot be told apart.
+    """
+    if not _has_few_values(key.column):
+        return None
+    array = buffers.contiguous(key.column)
+    if array.type != key.column.type:  # Its offsets were widened.
+        return None
+    tallies = _in_parts(pc.value_counts, array)
+    values = pa.concat_arrays([tally.field(0) for tally in tallies])
+    counts = np.concatenate([buffers.values_of(tally.field(1), np.int64) for tally in tallies])
+    order = _sort_indices(values, key.order)
+    return take(buffers.chunked(values), order.repeat(counts[order]))
 
 
 def is_sorted(keys: Sequence[Key]) -> bool:
@@ -67,64 +65,56 @@ def is_sorted(keys: Sequence[Key]) -> bool:
         size = min(size, pairs - start)
         later = [key.column.slice(start + 1, size) for key in keys]
         earlier = [key.column.slice(start, size) for key in keys]
-        if pc.any(_precedes(later, earlier, keys, or_ties=False)).as_py():
+        if pc.any(precedes(later, earlier, keys, or_ties=False)).as_py():
             return False
         start, size = start + size, size * 8
     return True
 
 
-def _direction(order: Order) -> str:
+def direction(order: Order) -> str:
     return "descending" if order.descending else "ascending"
 
 
-def _subset(keys: Sequence[Key], positions: NDArray[np.int64]) -> list[Key]:
-    return [Key(take(key.column, positions), key.order) for key in keys]
+def _sort_indices(array: pa.Array, order: Order) -> NDArray[np.int64]:
+    indices = pc.array_sort_indices(array, order=direction(order))
+    positions = buffers.values_of(indices, np.int64)
+    return positions if order.nulls_last else np.roll(positions, array.null_count)
 
 
-def _rank_if_few(array: pa.Array, order: Order) -> tuple[pa.Array, Order]:
-    """Swap strings that have few values for their ranks, which Arrow sorts by counting."""
-    if len(array) < _tuning.DICTIONARY_MIN_ROWS or not buffers.has_offsets(array.type):
-        return array, order
-    sample = _sampling.sample_rows(len(array), min(_tuning.SAMPLE_ROWS, len(array) // 64))
-    seen = pc.unique(array.take(buffers.from_numpy(sample)))
+def _has_few_values(column: pa.ChunkedArray) -> bool:
+    rows = len(column)
+    if rows < _tuning.DICTIONARY_MIN_ROWS or not buffers.has_offsets(column.type):
+        return False
+    sample = take(column, _sampling.sample_rows(rows, min(_tuning.SAMPLE_ROWS, rows // 128)))
     # Nulls cost a sort nothing, so they are no reason to build a dictionary.
-    valid = len(sample) * (1 - array.null_count / len(array))
-    if not _sampling.shows_few_values(len(seen), int(valid)):
-        return array, order
+    distinct = len(buffers.contiguous(sample).unique()) - bool(sample.null_count)
+    return _sampling.shows_few_values(distinct, len(sample) - sample.null_count)
 
-    def encode(span: tuple[int, int]) -> pa.DictionaryArray:
-        return pc.dictionary_encode(array[span[0] : span[1]])
 
-    threads = max(1, min(pa.cpu_count(), len(array) // _tuning.CPU_ROWS_PER_THREAD))
-    parts = parallel_map(encode, split_range(len(array), threads), threads)
+def _in_parts(kernel: Callable[[pa.Array], pa.Array], array: pa.Array) -> list[pa.Array]:
+    """Run a hashing kernel on a stretch of the rows for each thread."""
+    threads = max(1, min(pa.cpu_count(), len(array) // _tuning.ARROW_ROWS_PER_THREAD))
+    parts = [array[start:stop] for start, stop in split_range(len(array), threads)]
+    return parallel_map(kernel, parts, threads)
+
+
+def _rank_if_few(column: pa.ChunkedArray) -> pa.Array:
+    """Swap strings that have few values for their ranks, which Arrow sorts by counting."""
+    if not _has_few_values(column):
+        return buffers.contiguous(column)
+    parts = _in_parts(pc.dictionary_encode, buffers.contiguous(column))
     values = pa.concat_arrays([part.dictionary for part in parts])
     ranks = buffers.values_of(pc.rank(values, tiebreaker="dense"), np.int64)
     ranks = ranks.astype(np.min_scalar_type(ranks.max(initial=0)))
-    tables = np.split(ranks, np.cumsum([len(part.dictionary) for part in parts])[:-1])
+    starts = itertools.accumulate([len(part.dictionary) for part in parts[:-1]], initial=0)
     ranked = [
-        buffers.from_numpy(table).take(part.indices)
-        for table, part in zip(tables, parts, strict=True)
+        take_flat(buffers.from_numpy(ranks[start:]), part.indices)
+        for start, part in zip(starts, parts, strict=True)
     ]
-    return pa.concat_arrays(ranked), order
+    return pa.concat_arrays(ranked)
 
 
-def _rows_up_to(keys: Sequence[Key], pivot: int) -> NDArray[np.int64]:
-    """The rows that a stable sort puts no later than row `pivot`, in input order."""
-    rows = len(keys[0].column)
-    values = [key.column[pivot] for key in keys]
-
-    def find(span: tuple[int, int]) -> NDArray[np.int64]:
-        start, stop = span
-        columns = [key.column[start:stop] for key in keys]
-        found = _precedes(columns, values, keys, or_ties=start <= pivot)
-        return host_positions(buffers.contiguous(found)) + start
-
-    threads = max(1, min(pa.cpu_count(), rows // (8 * _tuning.CPU_ROWS_PER_THREAD)))
-    cuts = sorted({pivot + 1, rows, *(start for start, _ in split_range(rows, threads))})
-    return np.concatenate(parallel_map(find, list(zip(cuts, cuts[1:], strict=False)), threads))
-
-
-def _precedes(
+def precedes(
     left: Sequence[pa.ChunkedArray],
     right: Sequence[pa.ChunkedArray | pa.Scalar],
     keys: Sequence[Key],

@@ -11,9 +11,12 @@ from numpy.typing import NDArray
 
 from strcol import _vectors
 from strcol._arrow import buffers, ordering
+from strcol._arrow.top_k import top_k
 from strcol._engines.base import on_host, take_where_held
 from strcol._keys import Column, Key
 from strcol._vectors import Vector
+
+_FILTER = pc.get_function("filter")
 
 
 class ArrowEngine:
@@ -21,7 +24,7 @@ class ArrowEngine:
         return ordering.argsort(_on_host(keys))
 
     def top_k(self, keys: Sequence[Key], k: int) -> Vector:
-        return ordering.top_k(_on_host(keys), k)
+        return top_k(_on_host(keys), k)
 
     def is_sorted(self, keys: Sequence[Key]) -> bool:
         return ordering.is_sorted(_on_host(keys))
@@ -48,7 +51,7 @@ class ArrowEngine:
         if not isinstance(positions, pa.BooleanArray):
             return take_where_held(columns, positions)
         if len(columns) == 1 and _filters_directly(columns[0]):
-            return [pc.call_function("filter", [columns[0], positions])]
+            return [_FILTER.call([columns[0], positions])]
         return take_where_held(columns, _vectors.host_positions(positions))
 
 
@@ -57,9 +60,7 @@ def _on_host(keys: Sequence[Key]) -> list[Key]:
 
 
 def _filters_directly(column: Column) -> bool:
-    return isinstance(column, pa.ChunkedArray) and (
-        buffers.has_offsets(column.type) or pa.types.is_primitive(column.type)
-    )
+    return isinstance(column, pa.ChunkedArray) and buffers.is_flat(column.type)
 
 
 def _encode(column: pa.ChunkedArray) -> tuple[NDArray[np.int32], int]:

@@ -1,0 +1,124 @@
+"""The first rows of a stable sort, found by discarding rows that cannot be among them."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from strcol import _sampling, _tuning
+from strcol._arrow import buffers
+from strcol._arrow.ordering import argsort, direction, precedes
+from strcol._arrow.take import take, take_flat
+from strcol._keys import Key
+from strcol._threads import parallel_map, split_range
+from strcol._vectors import host_positions
+
+
+def top_k(keys: Sequence[Key], k: int) -> NDArray[np.int64]:
+    if k == 0:
+        return np.empty(0, np.int64)
+    rows = _screen_by_first_byte(keys[0], k)
+    return _compare(keys, k) if rows is None else rows[_compare(_subset(keys, rows), k)]
+
+
+def _compare(keys: Sequence[Key], k: int) -> NDArray[np.int64]:
+    rows = len(keys[0].column)
+    if k * _tuning.ARROW_TOP_K_ROWS_PER_RESULT > rows:
+        return argsort(keys)[:k]
+    if rows <= _tuning.ARROW_HEAP_MAX_ROWS and not any(key.column.null_count for key in keys):
+        return _by_heap(keys, k)
+    return _by_pivot(keys, k)
+
+
+def _subset(keys: Sequence[Key], positions: NDArray[np.int64]) -> list[Key]:
+    return [Key(take(key.column, positions), key.order) for key in keys]
+
+
+def _hopeful_rank(k: int, sampled: int, rows: int) -> int:
+    """A rank within a sample that nearly always has `k` of all the rows before it."""
+    return 3 * k * sampled // (2 * rows) + 2
+
+
+def _screen_by_first_byte(key: Key, k: int) -> NDArray[np.int64] | None:
+    """Rows that include the top `k`, or None if their first bytes rule out too few.
+
+    Reading one byte a row is several times quicker than comparing strings.
+    """
+    column, rows = key.column, len(key.column)
+    if rows < _tuning.ARROW_SCREEN_MIN_ROWS or not buffers.has_offsets(column.type):
+        return None
+    if rows < _tuning.ARROW_JOINED_ROWS_PER_CHUNK * column.num_chunks:
+        key = Key(buffers.chunked(buffers.contiguous(column)), key.order)
+    parts = [_grades(chunk, key) for chunk in key.column.chunks if len(chunk)]
+    grades = parts[0] if len(parts) == 1 else np.concatenate(parts)
+    sample = np.sort(grades[:: rows // _tuning.SAMPLE_ROWS | 1], kind="stable")
+    passed = grades <= sample[min(_hopeful_rank(k, len(sample), rows), len(sample) - 1)]
+    if not k <= np.count_nonzero(passed) <= rows * _tuning.ARROW_SCREEN_SHARE:
+        return None
+    return passed.nonzero()[0]
+
+
+def _grades(array: pa.Array, key: Key) -> NDArray[np.uint8]:
+    """One byte a row, which never decreases along the sorted order."""
+    offsets = buffers.offsets_of(array)
+    end = int(offsets[-1])
+    grades = np.zeros(len(array), np.uint8)
+    # Empty rows at the end start past the last byte, so they must not be read.
+    readable = int(offsets.searchsorted(offsets[-1]))
+    if readable:
+        data = pa.Array.from_buffers(pa.uint8(), end, [None, array.buffers()[2]])
+        firsts = take_flat(data, buffers.from_numpy(offsets[:readable]))
+        has_bytes = offsets[1 : readable + 1] != offsets[:readable]
+        np.multiply(buffers.values_of(firsts, np.uint8), has_bytes, out=grades[:readable])
+    if key.order.descending:
+        np.invert(grades, out=grades)
+    if array.null_count:
+        valid = buffers.flags_of(array.is_valid()).view(np.uint8)
+        grades = grades | (valid - 1) if key.order.nulls_last else grades * valid
+    return grades
+
+
+def _by_heap(keys: Sequence[Key], k: int) -> NDArray[np.int64]:
+    """Arrow's unstable selection, with the row number as a last key so that nothing ties."""
+    columns = [buffers.contiguous(key.column) for key in keys]
+    columns.append(buffers.from_numpy(np.arange(len(columns[0]), dtype=np.int32)))
+    names = [f"key{number}" for number in range(len(columns))]
+    directions = [*(direction(key.order) for key in keys), "ascending"]
+    options = pc.SelectKOptions(k, list(zip(names, directions, strict=True)))
+    batch = pa.RecordBatch.from_arrays(columns, names)
+    return buffers.values_of(pc.call_function("select_k_unstable", [batch], options), np.int64)
+
+
+def _by_pivot(keys: Sequence[Key], k: int) -> NDArray[np.int64]:
+    """Sort only the rows that do not follow a pivot, which is drawn from a sample."""
+    rows = len(keys[0].column)
+    sample = _sampling.sample_rows(rows, min(max(rows // 256, 64), 4096))
+    ranked = sample[argsort(_subset(keys, sample))]
+    rank = _hopeful_rank(k, len(sample), rows)
+    while rank < len(ranked):
+        candidates = _rows_up_to(keys, int(ranked[rank]))
+        if len(candidates) >= k:
+            return candidates[argsort(_subset(keys, candidates))[:k]]
+        rank *= 4
+    return argsort(keys)[:k]
+
+
+def _rows_up_to(keys: Sequence[Key], pivot: int) -> NDArray[np.int64]:
+    """The rows that a stable sort puts no later than row `pivot`, in input order."""
+    rows = len(keys[0].column)
+    values = [key.column[pivot] for key in keys]
+
+    def find(span: tuple[int, int]) -> NDArray[np.int64]:
+        start, stop = span
+        columns = [key.column[start:stop] for key in keys]
+        found = precedes(columns, values, keys, or_ties=start <= pivot)
+        return host_positions(buffers.contiguous(found)) + start
+
+    threads = max(1, min(pa.cpu_count(), rows // _tuning.ARROW_ROWS_PER_THREAD))
+    cuts = sorted({pivot + 1, rows, *(start for start, _ in split_range(rows, threads))})
+    return np.concatenate(parallel_map(find, list(itertools.pairwise(cuts)), threads))

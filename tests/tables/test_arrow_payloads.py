@@ -1,0 +1,128 @@
+"""Every Arrow type rides along, and the same kind of container comes back."""
+
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+import strcol
+from tests import oracle
+from tests.tables.layouts import CONTAINERS, STRING_LAYOUTS, WORDS, cuts, runs
+
+CHILDREN = {
+    **{name: STRING_LAYOUTS[name] for name in ("string", "string_view", "dictionary_of_views")},
+    "runs": STRING_LAYOUTS["runs"],
+    "extension": STRING_LAYOUTS["extension_of_views"],
+    "null": lambda values: pa.nulls(len(values)),
+    "interval": lambda values: pa.array(
+        [None if v is None else (len(v), 1, 2) for v in values], pa.month_day_nano_interval()
+    ),
+    "list_of_views": lambda values: CONTAINERS["list"](pa.array(values, pa.string_view())),
+    "struct": lambda values: CONTAINERS["struct"](pa.array(values, pa.string())),
+    "union": lambda values: CONTAINERS["dense_union"](pa.array(values, pa.string_view())),
+}
+
+
+@pytest.mark.parametrize("container", CONTAINERS)
+def test_any_type_is_a_payload(container, route):
+    for name, child in CHILDREN.items():
+        if container == name in ("runs", "extension"):
+            continue  # Arrow has no such type.
+
+        def make(values, child=child):
+            return CONTAINERS[container](child(values))
+
+        for cut, payload in cuts(make, WORDS).items():
+            rows, values = len(payload), payload.to_pylist()
+            key = [str(row * 7 % 5) for row in range(rows)]
+            table = pa.table({"key": pa.array(key, pa.string()), "payload": payload})
+            repeated = [rows - 1, 0, 0] if rows else []
+            mask = [row % 3 > 0 for row in range(rows)]
+            for result, expected in [
+                (strcol.sort(table, "key", **route)["payload"], oracle.argsort(key)),
+                (strcol.take(payload, repeated, **route), repeated),
+                (strcol.take(payload, [], **route), []),
+                (strcol.filter(payload, mask, **route), [r for r in range(rows) if mask[r]]),
+            ]:
+                result.validate(full=True)
+                assert result.type == payload.type, (name, cut)
+                assert result.to_pylist() == oracle.pick(values, expected), (name, cut)
+
+
+def test_a_few_rows_from_long_chunks(route):
+    values = [str(row) for row in range(30_000)]
+    column = pa.chunked_array([values[:10_000], [], values[10_000:20_001], values[20_001:]])
+    rows = [29_999, 0, 10_000, 9_999, 20_001, 0]
+    assert strcol.take(column, rows, **route).to_pylist() == oracle.pick(values, rows)
+
+
+def test_more_rows_than_the_run_ends_can_count(route):
+    column = runs(pa.array(["a", "b"]), "int16")
+    result = strcol.take(column, [0] * 30_000 + [1] * 10_000, **route)
+    assert result.type == column.type
+    assert result.to_pylist() == ["a"] * 30_000 + ["b"] * 10_000
+
+
+@pytest.mark.parametrize("container", [pa.table, pa.record_batch])
+@pytest.mark.parametrize("rows", [0, 3])
+def test_the_schema_is_unchanged(container, rows, route):
+    fields = [pa.field("key", pa.string(), False, {"unit": "none"}), ("n", pa.int8()), ("n", "str")]
+    schema = pa.schema(fields, {"source": "test"})
+    table = container([["b", "a", "b"], [1, 2, 3], ["x", "y", None]], schema=schema)[:rows]
+    mask = [True, False, False][:rows]
+    for result in [
+        strcol.sort(table, **route),
+        strcol.top_k(table, 0, "key", **route),
+        strcol.take(table, [], **route),
+        strcol.filter(table, mask, **route),
+        strcol.distinct(table, "key", **route),
+        *strcol.partition(table, mask, mask, **route),
+    ]:
+        assert type(result) is type(table)
+        assert result.schema.equals(schema, check_metadata=True)
+
+
+@pytest.mark.parametrize("container", [pa.table, pa.record_batch])
+def test_rows_are_counted_without_columns(container, route):
+    table = container({"a": [1, 2, 3]}).select([])
+    assert strcol.take(table, [0, 0], **route).shape == (2, 0)
+    assert strcol.filter(table, [True, False, False], **route).shape == (1, 0)
+
+
+def test_default_keys_are_the_string_columns_from_the_left(route):
+    table = pa.table(
+        {
+            "number": [0, 1, 2, 3],
+            "category": pa.array(["b", "a", "a", "a"]).dictionary_encode(),
+            "list": [["a"]] * 4,
+            "bytes": [b"a", b"y", b"x", b"x"],
+            "view": pa.array(["a", "a", "n", "m"], pa.string_view()),
+        }
+    )
+    assert strcol.argsort(table, **route).to_pylist() == [3, 2, 1, 0]
+
+
+@pytest.mark.parametrize("name", ["a.b", ".a", "", "a[0]", "0"])
+def test_names_are_literal(name, route):
+    table = pa.table({"a": [{"b": 0}, {"b": 1}], name: ["y", "x"]})
+    assert strcol.argsort(table, [name], **route).to_pylist() == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("index", "labels"),
+    [
+        (pd.RangeIndex(10, 12), [0, 1]),
+        (pd.RangeIndex(0, 4, 2), [0, 1]),
+        (pd.RangeIndex(2, name="id"), [0, 1]),
+        (pd.Index([10, 12]), [12, 10]),
+    ],
+)
+def test_no_pandas_label_lands_on_a_wrong_row(index, labels, route):
+    table = pa.Table.from_pandas(pd.DataFrame({"key": ["b", "a"]}, index=index))
+    result = strcol.sort(table, "key", **route).to_pandas()
+    assert result["key"].tolist() == ["a", "b"]
+    assert (result.index.tolist(), result.index.name) == (labels, None)
+
+
+def test_metadata_for_the_default_pandas_index_is_kept():
+    table = pa.Table.from_pandas(pd.DataFrame({"key": ["b", "a"]}))
+    assert strcol.sort(table).schema.metadata == table.schema.metadata

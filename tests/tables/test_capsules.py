@@ -1,0 +1,67 @@
+"""Polars, DuckDB and other exporters of the Arrow PyCapsule interface come back as pyarrow."""
+
+import duckdb
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import strcol
+
+
+def test_polars_series(route):
+    result = strcol.sort(pl.Series(["pear", None, "fig"]), **route)
+    assert result == pa.chunked_array([["fig", "pear", None]], pa.string_view())
+
+
+@pytest.mark.parametrize("key", ["text", "category", "enum"])
+def test_polars_frame(key, route):
+    frame = pl.DataFrame(
+        {
+            "text": ["pear", None, "fig"],
+            "category": pl.Series(["b", "c", "a"], dtype=pl.Categorical),
+            "enum": pl.Series(["mid", "high", "low"], dtype=pl.Enum(["low", "mid", "high"])),
+            "list": [["a"], None, ["a string too long for a view", None]],
+            "array": pl.Series([["a"], ["b"], None], dtype=pl.Array(pl.String, 1)),
+            "struct": [{"name": "x"}, {"name": None}, None],
+            "nothing": [None] * 3,
+        }
+    )
+    result = strcol.sort(frame, key, **route)
+    assert result.schema.equals(pa.table(frame).schema, check_metadata=True)
+    assert pl.from_arrow(result).equals(frame[[2, 0, 1]])
+
+
+def test_polars_selectors(route):
+    frame = pl.DataFrame({"n": [2, None, 0]})
+    assert strcol.filter(frame, frame["n"] > 1, **route)["n"].to_pylist() == [2]
+    assert strcol.take(frame, frame["n"].drop_nulls(), **route)["n"].to_pylist() == [0, 2]
+
+
+@pytest.mark.parametrize(("condition", "expected"), [("true", [3, 1, 2]), ("false", [])])
+def test_duckdb_relation(condition, expected, route):
+    rows = "(1, 'pear', map {'a': 1}), (2, null, null), (3, 'fig', map {'b': 2})"
+    with duckdb.connect() as connection:
+        relation = connection.sql(f"from (values {rows}) t(n, fruit, tags) where {condition}")
+        result = strcol.sort(relation, **route)
+    assert isinstance(result, pa.Table)
+    assert result["n"].to_pylist() == expected
+
+
+class Exporter:
+    def __init__(self, data):
+        self.__data = data
+
+    def __arrow_c_array__(self, requested_schema=None):
+        return self.__data.__arrow_c_array__(requested_schema)
+
+
+def test_exporters_of_one_array(route):
+    assert strcol.sort(Exporter(pa.array(["b", "a"])), **route) == pa.array(["a", "b"])
+    batch = pa.record_batch({"key": ["b", "a"]}, metadata={"source": "test"})
+    result = strcol.sort(Exporter(batch), **route)
+    assert result.equals(batch.take([1, 0]), check_metadata=True)
+
+
+def test_a_stream_is_read_once(route):
+    table = pa.table({"key": ["c", "a", "b"]})
+    assert strcol.sort(table.to_reader(1), **route) == table.sort_by("key")

@@ -1,0 +1,205 @@
+"""pandas Series and DataFrames: every dtype, index and kind of label."""
+
+import datetime
+import decimal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from pandas.testing import assert_frame_equal, assert_series_equal
+
+import strcol
+from tests import oracle
+
+STRING_DTYPES = [
+    object,
+    "category",
+    "str",
+    "string[python]",
+    "string[pyarrow]",
+    pd.StringDtype("python", na_value=np.nan),
+    pd.SparseDtype(object),
+    pd.ArrowDtype(pa.string()),
+    pd.ArrowDtype(pa.large_string()),
+    pd.ArrowDtype(pa.dictionary(pa.int8(), pa.string())),
+]
+NUMBERS = [3, None, -1, 3, 0]
+ORDER = [2, 4, 0, 3, 1]
+DAYS = pd.to_datetime(NUMBERS, unit="D")
+
+
+def objects(convert):
+    return pd.Series([None if n is None else convert(n) for n in NUMBERS], dtype=object)
+
+
+# Each of these sorts as ORDER.
+OTHER_KEYS = {
+    "int": pd.Series([3, 9, -1, 3, 0]),
+    "uint64": pd.Series([2**63, 2**64 - 1, 0, 2**63, 1], dtype="uint64"),
+    "float16": pd.Series(NUMBERS, dtype="float16"),
+    "float": pd.Series(NUMBERS),
+    "Int8": pd.Series(NUMBERS, dtype="Int8"),
+    "Float32": pd.Series(NUMBERS, dtype="Float32"),
+    "boolean": pd.Series([True, None, False, True, False], dtype="boolean"),
+    "sparse": pd.Series(NUMBERS, dtype="Sparse[float]"),
+    "datetime": pd.Series(DAYS),
+    "zoned": pd.Series(DAYS.tz_localize("Asia/Tokyo")),
+    "timedelta": pd.Series(pd.to_timedelta(NUMBERS, unit="s")),
+    "period": pd.Series(DAYS.to_period("D")),
+    "category": pd.Series(pd.Categorical(NUMBERS, categories=[3, 7, -1, 0])),
+    "bins": pd.cut(pd.Series(NUMBERS), [-5, -1, 0, 5]),
+    "arrow": pd.Series(NUMBERS, dtype="double[pyarrow]"),
+    "objects": objects(int),
+    "decimals": objects(decimal.Decimal),
+    "dates": objects(lambda n: datetime.date(2020, 1, 5 + n)),
+    "bytes": objects(lambda n: bytes([0, 127 + n])),
+    "fixed bytes": pd.Series(np.array([b"a\0c", b"b", b"a\0a", b"a\0c", b"a\0b"])),
+}
+PAYLOADS = {
+    "complex": pd.Series([1j, 2j, 3j, 4j, 5j]),
+    "interval": pd.Series(pd.interval_range(0, 5)),
+    "anything": pd.Series([{}, [1], len, None, 2.5]),
+    "text objects": pd.Series(["a", None, np.nan, pd.NA, "\ud800"], dtype=object),
+    "lists": pd.Series([[1], None, [], [2, 3], [4]], dtype=pd.ArrowDtype(pa.list_(pa.int8()))),
+}
+INDEXES = [
+    pd.RangeIndex(10, 20, 2, name="id"),
+    pd.Index([7, 7, 1, 7, 1]),
+    pd.Index(["v", None, "x", "y", "z"], name="key"),
+    pd.Index([1, "a", None, 2.5, b""], dtype=object),
+    pd.CategoricalIndex(list("xyxyz"), ordered=True),
+    pd.date_range("2020", periods=5, tz="UTC"),
+    pd.period_range("2020", periods=5, freq="M"),
+    pd.interval_range(0, 5),
+    pd.MultiIndex.from_arrays([list("aabbc"), [1, 2, 1, 2, 1]], names=["letter", None]),
+]
+
+
+@pytest.mark.parametrize("dtype", STRING_DTYPES, ids=repr)
+@pytest.mark.parametrize("values", [["b", "a"] * 20 + [None, "", "é", "ab"], [None, None], []])
+def test_string_dtypes(dtype, values, route):
+    series = pd.Series(values, dtype=object, name="fruit").astype(dtype)
+    for descending in (False, True):
+        order = oracle.argsort(values, descending)
+        options = {"descending": descending, **route}
+        assert_series_equal(strcol.argsort(series, **options), pd.Series(order, dtype="int64"))
+        assert_series_equal(strcol.sort(series, **options), series.take(order))
+        assert_series_equal(strcol.top_k(series, 5, **options), series.take(order[:5]))
+        assert_frame_equal(strcol.sort(series.to_frame(), **options), series.to_frame().take(order))
+    assert_series_equal(strcol.distinct(series, **route), series.take(oracle.distinct([values])))
+
+
+def test_views_which_pandas_cannot_take(route):
+    views = pd.arrays.ArrowExtensionArray(pa.array(["pear", None, "fig"], pa.string_view()))
+    result = strcol.sort(pd.DataFrame({"n": [0, 1, 2], "fruit": views}), **route)
+    assert result["n"].tolist() == [2, 0, 1]
+    assert pa.array(result["fruit"]) == pa.array(["fig", "pear", None], pa.string_view())
+
+
+def test_every_spelling_of_null(route):
+    series = pd.Series([np.nan, "b", None, pd.NA, "a", pd.NaT], dtype=object)
+    assert strcol.argsort(series, **route).tolist() == [4, 1, 0, 2, 3, 5]
+    assert strcol.distinct(series, **route).index.tolist() == [0, 1, 4]
+
+
+@pytest.mark.parametrize("dtype", [object, "string[python]", "str"])
+def test_nuls_within_strings(dtype, route):
+    series = pd.Series(["a\0c", "a", "a\0b", "a\0"], dtype=dtype)
+    assert strcol.argsort(series, **route).tolist() == [1, 3, 2, 0]
+
+
+@pytest.mark.parametrize(("ordered", "order"), [(True, [1, 3, 0, 2]), (False, [0, 1, 3, 2])])
+def test_categories(ordered, order, route):
+    dtype = pd.CategoricalDtype(["low", "unused", "mid", "high"], ordered)
+    series = pd.Series(["high", "low", None, "mid"], dtype=dtype)
+    assert_series_equal(strcol.sort(series, **route), series.take(order))
+
+
+@pytest.mark.parametrize("key", OTHER_KEYS)
+def test_other_dtypes_as_keys_and_payloads(key, route):
+    frame = pd.DataFrame({"text": list("vwxyz"), **OTHER_KEYS, **PAYLOADS})
+    assert_frame_equal(strcol.sort(frame, key, **route), frame.take(ORDER))
+
+
+@pytest.mark.parametrize("index", INDEXES, ids=lambda index: str(index.dtype))
+@pytest.mark.parametrize("dtype", ["str", object])
+def test_the_index_follows_its_rows(index, dtype, route):
+    frame = pd.DataFrame({"n": range(5), "key": pd.Series(list("c~acb"), dtype=dtype)})
+    frame.index = index
+    assert_frame_equal(strcol.sort(frame, "key", **route), frame.take(ORDER))
+    assert_series_equal(strcol.sort(frame["key"], **route), frame["key"].take(ORDER))
+    assert_frame_equal(strcol.filter(frame, frame["n"] > 2, **route), frame.take([3, 4]))
+    assert_frame_equal(strcol.take(frame, [], **route), frame.take([]))
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        pd.Index([2, 0, 1]),
+        pd.RangeIndex(3),
+        pd.Index(["same", "key", "same"], name="fields"),
+        pd.Index([None, 1.5, "a"], dtype=object),
+        pd.Index([1.0, np.nan, 2.0]),
+        pd.Index([0, ("a", "b"), 1], dtype=object),
+        pd.date_range("2020", periods=3),
+        pd.CategoricalIndex(["c", "b", "a"]),
+        pd.MultiIndex.from_tuples([("a", 1), ("a", 2), ("b", 1)], names=["outer", "inner"]),
+    ],
+    ids=lambda labels: repr(labels[1]),
+)
+def test_labels_of_any_kind(labels, route):
+    frame = pd.DataFrame({0: range(5), 1: list("c~acb"), 2: list("vwxyz")})
+    frame.columns = labels
+    for by in (labels[1], [labels[1]], None):
+        assert_frame_equal(strcol.sort(frame, by, **route), frame.take(ORDER))
+
+
+class Survey(pd.DataFrame):
+    _metadata = ["year"]  # noqa: RUF012
+
+    @property
+    def _constructor(self):
+        return Survey
+
+
+@pytest.mark.parametrize("columns", [["key"], ["n", "key"], ["n"]])
+def test_attrs_flags_and_subclass_survive(columns, route):
+    frame = Survey({"n": [1, 0], "key": ["b", "a"]})[columns]
+    frame.year, frame.attrs = 2014, {"source": ["bank"]}
+    frame.flags.allows_duplicate_labels = False
+    result = strcol.sort(frame, columns[-1], **route)
+    assert (type(result), result.year, result.attrs) == (Survey, 2014, {"source": ["bank"]})
+    assert not result.flags.allows_duplicate_labels
+    assert strcol.sort(frame[columns[-1]], **route).attrs == {"source": ["bank"]}
+
+
+def test_results_are_writable_and_apart_from_the_input(route):
+    frame = pd.DataFrame({"key": ["a", "b"], "n": [1, 2]})
+    before = frame.copy()
+    result = strcol.sort(frame, **route)
+    result.loc[0, :] = ["z", 9]
+    result.index.name = result.columns.name = "renamed"
+    positions = strcol.argsort(frame, **route)
+    positions[0] = 5
+    assert_frame_equal(frame, before)
+
+
+@pytest.mark.parametrize(
+    ("values", "error", "cause"),
+    [
+        (["a", "\ud800"], ValueError, "lone surrogate"),
+        (["a", 1], TypeError, "int, str"),
+        ([1.5, "a"], TypeError, "float, str"),
+        (["a", True], TypeError, "bool, str"),
+        (["a", ["b"]], TypeError, "list, str"),
+    ],
+)
+@pytest.mark.parametrize("dtype", [object, "category"])
+def test_objects_without_an_order_name_the_column(values, error, cause, dtype, route):
+    series = pd.Series(values, dtype=object, name="notes")
+    if dtype == "category" and not isinstance(values[1], list):
+        series = pd.Series(pd.Categorical.from_codes([0, 1], pd.Index(series)), name="notes")
+    for data in (series, series.to_frame()):
+        with pytest.raises(error, match=f"column 'notes'.*{cause}"):
+            strcol.sort(data, **route)
