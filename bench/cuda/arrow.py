@@ -29,8 +29,8 @@ def _trial(name: str, rows: int, settings: Settings) -> Trial:
     order = data.stable_order(data.from_arrow(column, settings.device))
     is_right = checks.equals(checks.proven_sorted(column, pa.array(order.cpu().numpy())))
     runs = {
-        names.THROUGH_GPU: partial(strcol.sort, column, engine="native", device=settings.device),
-        names.NATIVE: partial(_native_on_cpu, column),
+        names.THROUGH_GPU: partial(_native, column, settings.device),
+        names.NATIVE: partial(_native, column, "cpu"),
     }
     if rows <= DEFAULT_ENGINE_MAX_ROWS or name == columns.FEW:
         runs[names.DEFAULT] = partial(strcol.sort, column)
@@ -38,7 +38,7 @@ def _trial(name: str, rows: int, settings: Settings) -> Trial:
     return Trial(len(column), column.nbytes, entered)
 
 
-def _native_on_cpu(column: pa.Array) -> pa.Array:
-    if importlib.util.find_spec("numba") is None:
+def _native(column: pa.Array, device: str) -> pa.Array:
+    if device == "cpu" and importlib.util.find_spec("numba") is None:
         raise Unavailable("numba is not installed")
-    return strcol.sort(column, engine="native")
+    return strcol.sort(column, engine="native", device=device)

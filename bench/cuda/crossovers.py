@@ -4,10 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
-
-import torch
-from torch import Tensor
+from typing import Any, NamedTuple
 
 import strcol
 from bench import columns
@@ -48,6 +45,13 @@ def _of_rows(name: str) -> Callable[[int, Settings], Packed]:
 
 
 SWEEPS = [
+    Sweep(
+        "GPU_BLOCK",
+        columns.RANDOM,
+        [FIXED_ROWS],
+        _of_rows(columns.RANDOM),
+        lambda _: {str(block): {"GPU_BLOCK": block} for block in _powers(7, 9)},
+    ),
     Sweep(
         "GPU_TILE_ROWS",
         columns.FEW,
@@ -113,22 +117,19 @@ def summarize(rows: Sequence[Row]) -> str:
 
 def _trial(sweep: Sweep, size: int, settings: Settings) -> Trial:
     column = sweep.column(size, settings)
-    order, ours = data.stable_order(column), contenders.as_strcol(column)
+    is_right = data.equals(data.gather(column, data.stable_order(column)))
+    ours = contenders.as_strcol(column)
     entered = [
-        Contender(
-            name,
-            partial(_order_with, overrides, ours),
-            lambda result: torch.equal(result.long(), order),
-        )
+        Contender(name, partial(_sort_with, overrides, ours), is_right)
         for name, overrides in sweep.paths(size).items()
     ]
     return Trial(column.rows, column.nbytes, entered)
 
 
-def _order_with(overrides: Overrides, column: strcol.StringColumn) -> Tensor:
+def _sort_with(overrides: Overrides, column: strcol.StringColumn) -> Any:
     usual = {name: getattr(_tuning, name) for name in overrides}
     vars(_tuning).update(overrides)
     try:
-        return contenders.engine_order(column)
+        return contenders.engine_sort(column)
     finally:
         vars(_tuning).update(usual)

@@ -45,7 +45,7 @@ def _ours(
     call: Callable[..., Any], is_right: Check, column: Packed, *more: Tensor
 ) -> list[Contender]:
     """One `StringColumn` call: eager, replayed from a CUDA graph, and compiled."""
-    arguments = contenders.as_strcol(column), *more
+    arguments: list[Any] = [contenders.as_strcol(column), *more]
 
     @functools.cache
     def captured() -> Callable[..., Any]:
@@ -121,7 +121,7 @@ def _select(settings: Settings) -> Trial:
         padded, count = result
         return is_right(Packed(padded.offsets[: int(count) + 1], padded.data))
 
-    rivals = {
+    rivals: dict[str, Callable[[], Packed]] = {
         "exact compaction eager": lambda: prior.exact_compaction(column, mask.nonzero().flatten()),
         "cuda.compute.select": partial(rapids.compute_select, column, mask),
     }

@@ -28,11 +28,12 @@ def publish(results: Path, docs: Path) -> None:
 
 def _blocks(results: Path, docs: Path) -> dict[str, str]:
     machines: dict[str, Row] = {}
-    rows: dict[str, list[Row]] = {suite: [] for suite in CPU_SUITES + CUDA_SUITES}
+    rows: dict[str, list[Row]] = {suite: [] for suite in (*CPU_SUITES, "spill", *CUDA_SUITES)}
     for suite in rows:
         if (path := results / f"{suite}.jsonl").exists():
             header, *rows[suite] = records.read(path)
             machines[suite] = header["machine"]
+    spill = rows.pop("spill")
     suites = {suite: by_case(its_rows) for suite, its_rows in rows.items()}
 
     def cases_of(chosen: Sequence[str]) -> list[Measured]:
@@ -44,7 +45,7 @@ def _blocks(results: Path, docs: Path) -> dict[str, str]:
         "losses": tables.losses(cases_of(CPU_SUITES)),
         "chart": _chart(suites["sort"], docs),
         "memory": tables.memory(cases_of(CPU_SUITES)),
-        "spill": _spill(results / "spill.jsonl"),
+        "spill": tables.spill(spill),
         "cuda-status": _gpu_status(machines.values()),
         "cuda-targets": targets.table(targets.CUDA, suites),
         "cuda-losses": tables.losses(cases_of(CUDA_SUITES)),
@@ -65,9 +66,3 @@ def _chart(cases: Sequence[Measured], docs: Path) -> str:
         return markdown.NOT_MEASURED
     chart.draw(drawn, docs / CHART)
     return f"![Sorting speed of strcol and its peers on each column]({CHART})"
-
-
-def _spill(path: Path) -> str:
-    runs = records.read(path) if path.exists() else []
-    fields = list(dict.fromkeys(name for run in runs for name in run))
-    return markdown.table(fields, [[str(run.get(name, "")) for name in fields] for run in runs])

@@ -62,6 +62,26 @@ def memory(cases: Sequence[Measured]) -> str:
     return markdown.table(header, lines)
 
 
+def spill(runs: Sequence[Row]) -> str:
+    sizes = {
+        "Data": "data_bytes",
+        "Limit": "memory_limit_bytes",
+        "Workers' peak": "peak_workers_bytes",
+        "Command's peak": "peak_command_bytes",
+    }
+    lines = [
+        [
+            f"{run['rows']:,}",
+            *(number(run[field] / 1e6) for field in sizes.values()),
+            number(run["seconds"]),
+            *("yes" if run[check] else "**no**" for check in ("within_limit", "correct")),
+        ]
+        for run in runs
+    ]
+    titles = [f"{title}, MB" for title in sizes]
+    return markdown.table(["Rows", *titles, "Seconds", "Workers within limit", "Correct"], lines)
+
+
 def first_calls(cases: Sequence[Measured]) -> str:
     """Seconds for the first call of each GPU contender that compiles or captures."""
     contenders = [names.EAGER, names.GRAPH, names.COMPILED, names.PRIOR_COMPILED]

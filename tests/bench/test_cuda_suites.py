@@ -20,11 +20,18 @@ TOY = ["--scale", "0.000001", "--seconds", "0"]
 AWKWARD = ["a\0c", "a", "a\0b", "a\0", "", "é", "b", "a", "sevenbyte", "sevenby", "sevenby\0"] * 4
 NEEDS_NVCC = pytest.mark.skipif(shutil.which("nvcc") is None, reason="needs nvcc")
 
-# A None in sys.modules makes both `import` and `find_spec` treat the library as absent.
 WITHOUT_EXTRAS = """
 import sys
-for name in "numba pandas polars duckdb stringzilla matplotlib dask typer rich".split():
-    sys.modules[name] = None
+from importlib.machinery import PathFinder
+
+HIDDEN = "numba pandas polars duckdb stringzilla matplotlib dask typer rich".split()
+
+class Finder(PathFinder):
+    @classmethod
+    def find_spec(cls, name, *arguments):
+        return None if name in HIDDEN else super().find_spec(name, *arguments)
+
+sys.meta_path[sys.meta_path.index(PathFinder)] = Finder
 from bench.__main__ import main
 sys.exit(main(sys.argv[1:]))
 """
@@ -83,7 +90,13 @@ def test_every_suite_rehearses_with_no_optional_library(tmp_path):
     measured = {row["contender"] for row in rows if "median_ms" in row}
     assert {PRIOR_COMPILED, "exact compaction compiled", "strcol compiled"} <= measured
     assert STAND_IN in measured or shutil.which("nvcc") is None
+    assert "numba is not installed" in done.stdout
     assert "`GPU_SMALL_TIE_ROWS`" in done.stdout
+
+
+def test_the_arrow_suite_rehearses_on_numba(capsys):
+    assert main(["cuda-arrow", *TOY]) == 0
+    assert "skipped" not in capsys.readouterr().out
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine with no CUDA device")
