@@ -103,6 +103,7 @@ class StringColumn:
             raise RuntimeError(
                 "to_cudf() needs cuDF; install strcol's cu12 or cu13 extra"
             ) from error
+        checks.require_layout(self._strings)
         return strings_series(self._strings)
 
     def to(self, device: Any) -> StringColumn:

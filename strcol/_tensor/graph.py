@@ -29,6 +29,12 @@ def capture(function: Callable[..., Any], *examples: StringColumn | Tensor) -> C
         found = ", ".join(sorted(map(str, devices))) or "no example"
         raise ValueError(f"capture needs examples on one CUDA device, but got {found}; use .to()")
 
+    if torch.cuda.get_allocator_backend() == "pluggable":
+        raise RuntimeError(
+            "capture needs torch's own allocator, which keeps a graph's memory aside for it; "
+            "do not call strcol.use_rmm() in a process that captures"
+        )
+
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.device(device):
         function(*inputs)  # Triton compiles its kernels on first use, which cannot be captured.

@@ -13,7 +13,11 @@ def read(mask: Tensor, bits: Tensor) -> Tensor:
 
 
 def unpack(mask: Tensor, mask_offset: int, rows: int) -> Tensor:
-    return read(mask, torch.arange(rows, device=mask.device) + mask_offset)
+    if torch.compiler.is_compiling():  # Fused, an index a row is free, and it guards on no size.
+        return read(mask, torch.arange(rows, device=mask.device) + mask_offset)
+    stop = mask_offset + rows
+    shifts = torch.arange(8, dtype=torch.uint8, device=mask.device)
+    return ((mask[: (stop + 7) // 8, None] >> shifts) & 1 != 0).flatten()[mask_offset:stop]
 
 
 def pack(valid: Tensor) -> Tensor:

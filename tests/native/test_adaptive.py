@@ -1,0 +1,162 @@
+"""The adaptive sort on numba's kernels and on plain torch's, down each of its paths."""
+
+import multiprocessing
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pyarrow as pa
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+import strcol
+from strcol import _sampling, _threads, _tuning
+from strcol._arrow import buffers
+from strcol._keys import Order
+from strcol._native import adaptive, verbs
+from strcol._native.cpu import sharing
+from strcol._native.cpu.kernels import CpuKernels
+from strcol._tensor import numbers
+from strcol._tensor.kernels import TorchKernels
+from tests import oracle, strings
+
+
+@pytest.fixture(
+    scope="module", params=["numba", "torch", pytest.param("cuda", marks=pytest.mark.gpu)]
+)
+def kernels(request):
+    if request.param == "numba":
+        return CpuKernels()
+    return TorchKernels("cpu" if request.param == "torch" else "cuda")
+
+
+@pytest.fixture
+def torch_threads():
+    before = torch.get_num_threads()
+    yield torch.set_num_threads
+    torch.set_num_threads(before)
+
+
+def load(kernels, array):
+    return kernels.adopt(buffers.to_strings(array))
+
+
+class Traced:
+    """Passes calls on to real kernels, and notes their names."""
+
+    def __init__(self, kernels):
+        self.kernels, self.calls = kernels, []
+
+    def __getattr__(self, name):
+        self.calls.append(name)
+        return getattr(self.kernels, name)
+
+
+@pytest.mark.parametrize("kind", strings.KINDS)
+def test_each_kind_of_data(kernels, kind):
+    # Enough rows for several threads, or for the dictionary. Plain torch compares slowly.
+    rows = 40_000 if isinstance(kernels, CpuKernels) else 300 if kind == "prefix chain" else 4_200
+    for order, nulls in ((Order(), 0), (Order(True, False), 0.1)):
+        values = strings.generate(kind, rows, nulls)
+        found = adaptive.argsort(kernels, load(kernels, strings.build(values, skip=5)), order)
+        assert found.tolist() == oracle.argsort(values, *order)
+
+
+THRESHOLDS = st.fixed_dictionaries(
+    {
+        "DICTIONARY_MIN_ROWS": st.sampled_from([1, 10**9]),
+        "FEW_VALUES_SHARE": st.just(1),
+        "MAX_ROUNDS": st.sampled_from([0, 1, 12]),
+        "CPU_ROWS_PER_THREAD": st.sampled_from([1, 10]),
+        "CPU_SMALL_TIE_ROWS": st.sampled_from([1, 4]),
+        "GPU_SMALL_TIE_ROWS": st.sampled_from([1, 4]),
+        "GPU_ADAPTIVE_MIN_ROWS": st.sampled_from([0, 10**9]),
+        "CPU_VECTOR_SORT_ROWS": st.sampled_from([5, 512]),
+        "CPU_DICTIONARY_VALUES": st.sampled_from([2, 64]),
+        "GPU_DICTIONARY_VALUES": st.sampled_from([2, 64]),
+    }
+)
+
+
+@given(strings.arrays((1, 9, 24, 200), 1, 150), strings.orders, THRESHOLDS, st.integers(1, 5))
+def test_no_threshold_or_thread_count_changes_an_answer(kernels, array, order, limits, threads):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sharing, "thread_limit", lambda: threads)
+        for name, value in limits.items():
+            patch.setattr(_tuning, name, value)
+        values, column = array.to_pylist(), load(kernels, array)
+        wanted, keys = oracle.argsort(values, *order), [(column, order)]
+        positions = adaptive.argsort(kernels, column, order)
+        assert positions.tolist() == wanted
+        assert adaptive.is_sorted(kernels, keys) == (wanted == sorted(wanted))
+        assert adaptive.is_sorted(kernels, [(kernels.gather(column, positions), order)])
+        assert verbs.top_k(kernels, keys, 1).tolist() == wanted[:1]
+        assert verbs.distinct(kernels, keys, "first").tolist() == oracle.distinct([values])
+
+
+@pytest.mark.parametrize(
+    ("kind", "rounds", "ranked"),
+    [("sorted", 0, False), ("few", 0, True), ("shared prefix", 1, False)],
+)
+def test_only_the_work_that_the_data_needs(kernels, kind, rounds, ranked):
+    traced, values = Traced(kernels), strings.generate(kind, 5_000)
+    adaptive.argsort(traced, load(kernels, strings.build(values)), Order())
+    if not ranked:
+        assert traced.calls.count("sort_leading_bytes") == rounds
+    assert ("sort_codes" in traced.calls) == ranked
+
+
+def test_a_misleading_sample_is_given_up(kernels):
+    rows = 40_000
+    values = [b"%d" % (row * 7919 % rows) for row in range(rows)]
+    for row in _sampling.sample_rows(rows, _tuning.SAMPLE_ROWS):
+        values[row] = b"decoy"
+    traced = Traced(kernels)
+    found = adaptive.argsort(traced, load(kernels, strings.build(values)), Order())
+    assert found.tolist() == oracle.argsort(values)
+    assert (traced.calls.count("encode"), traced.calls.count("sort_codes")) == (2, 0)
+
+
+@pytest.mark.parametrize("dtype", ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8"])
+def test_tensors_of_numbers_sort_by_value(dtype):
+    if dtype[0] == "f":
+        values = np.array([0.0, np.nan, -0.0, np.inf, -1.5, 1e-40, -np.inf, 0.0, 2.5], dtype)
+    else:
+        limits = np.iinfo(dtype)
+        values = np.array([1, limits.max, 0, limits.min, 100, limits.max // 2 + 1, 1], dtype)
+    tensor = torch.from_numpy(values.view(dtype.replace("u", "i")))
+    spelled = numbers.sortable_bytes(tensor, torch.arange(len(values)) != 4, unsigned="u" in dtype)
+    wanted = oracle.argsort([None if row == 4 else v for row, v in enumerate(values.tolist())])
+    assert TorchKernels("cpu").argsort(spelled, Order()).tolist() == wanted
+
+
+def test_torch_thread_count_is_respected(torch_threads, monkeypatch):
+    array = strings.build(strings.generate("any bytes", 100_000))
+    pool, uses = _threads._pool, []
+    monkeypatch.setattr(_threads, "_pool", lambda: uses.append(threading.get_ident()) or pool())
+    for threads in (1, 3):
+        torch_threads(threads)
+        strcol.sort(array, engine="native")
+        assert bool(uses) == (threads > 1)
+        assert sharing.threads_for(10**9) == threads
+
+
+def native_order(values):
+    return strcol.argsort(pa.array(values, pa.binary()), engine="native").to_pylist()
+
+
+def test_several_python_threads_at_once():
+    columns = [strings.generate(kind, 40_000) for kind in ("few", "any bytes", "hierarchy")]
+    with ThreadPoolExecutor(6) as pool:
+        assert list(pool.map(native_order, columns * 4)) == list(map(oracle.argsort, columns)) * 4
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_forked_child_gets_threads_of_its_own():
+    values = strings.generate("any bytes", 40_000)
+    wanted = oracle.argsort(values)
+    assert native_order(values) == wanted
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(native_order, [values]).get(timeout=120) == wanted

@@ -1,0 +1,192 @@
+"""One graph, no read-back, few recompilations, and export."""
+
+import io
+
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+import pytest
+import torch
+from torch._dynamo.backends.common import aot_autograd
+from torch.utils._python_dispatch import TorchDispatchMode
+
+from strcol import StringColumn
+from tests import oracle, strings
+
+VALUES = [b"pear", None, b"a\0", b"", b"apple pie", b"a", b"\xff", b"pear", None, b"avocado"]
+
+OPERATIONS = {
+    "sort": lambda column, rows: column.sort(descending=True, nulls_last=False),
+    "take": lambda column, rows: column.take(rows.expand(2, -1)),
+    "strided sort": lambda column, rows: column[1::2].argsort(),
+    "partition": lambda column, rows: column.partition(column.lt("b"), column.ge(b"pear")),
+    "select and sort": lambda column, rows: column.select(column.startswith("a"))[0].sort(),
+    "isin": lambda column, rows: column.isin(["a", "pear"]) | column.eq("") | column.gt("z"),
+}
+
+
+@pytest.fixture(autouse=True)
+def _fresh_dynamo():
+    torch.compiler.reset()
+
+
+def arguments(values=VALUES, device="cpu"):
+    column = StringColumn.from_arrow(strings.build(values, skip=3), device)
+    return column, torch.tensor([len(values) - 1, 0, -1, 0], device=device)
+
+
+def plain(result):
+    if isinstance(result, tuple):
+        return [plain(part) for part in result]
+    return result.to_arrow().to_pylist() if isinstance(result, StringColumn) else result.tolist()
+
+
+def recording(function, **options):
+    """Compile `function`, and return it with a list of the namespaces in each graph."""
+    graphs = []
+
+    def record(graph, _):
+        targets = [node.target for node in graph.graph.nodes]
+        graphs.append({t.namespace for t in targets if isinstance(t, torch._ops.OpOverload)})
+        return graph
+
+    return torch.compile(
+        function, fullgraph=True, backend=aot_autograd(fw_compiler=record), **options
+    ), graphs
+
+
+@pytest.mark.parametrize("name", OPERATIONS)
+def test_one_graph_of_aten_operators(device, name):
+    compiled, graphs = recording(OPERATIONS[name])
+    given = arguments(device=device)
+    assert plain(compiled(*given)) == plain(OPERATIONS[name](*given))
+    assert graphs == [{"aten"}]
+
+
+def test_isin_many_values_is_one_graph(device):
+    wanted = [b"%d" % number for number in range(40)] + [b"a\0"]
+    compiled, graphs = recording(lambda column: column.isin(wanted))
+    assert plain(compiled(arguments(device=device)[0])) == [value in wanted for value in VALUES]
+    assert graphs == [{"aten"}]
+
+
+class NoHostTraffic(TorchDispatchMode):
+    """Catches the two kinds of synchronisation that meta tensors let through."""
+
+    def __torch_dispatch__(self, operator, types, args=(), kwargs=None):
+        assert operator.overloadpacket.__name__ not in ("lift_fresh", "index_put_", "index_put")
+        return operator(*args, **(kwargs or {}))
+
+
+@pytest.mark.parametrize("name", OPERATIONS)
+def test_nothing_is_read_back(name):
+    column, rows = arguments([*VALUES, b"x" * 56])
+    result = OPERATIONS[name](column.to("meta"), rows.to("meta"))
+    assert {leaf.device.type for leaf in torch.utils._pytree.tree_leaves(result)} == {"meta"}
+    with NoHostTraffic():
+        OPERATIONS[name](column, rows)
+
+
+def test_meta_tensors_do_catch_a_read_back():
+    with pytest.raises((RuntimeError, NotImplementedError), match=r"(?i)meta"):
+        arguments()[0].to("meta").compact()
+
+
+@pytest.mark.parametrize("dynamic", [None, True])
+def test_further_row_counts_and_nearby_bounds_share_graphs(dynamic):
+    def work(column, rows):
+        return column.sort(), column.take(rows)
+
+    compiled, graphs = recording(work, dynamic=dynamic)
+    counts = []
+    for rows in [5, 9, 1, 0, *range(40, 1500, 97)]:
+        values = [
+            b"%0*d" % (12 + rows % 4, row * 7 % 11) if row % 5 != 2 else None for row in range(rows)
+        ]
+        given = StringColumn.from_arrow(pa.array(values, pa.binary())), torch.arange(rows // 2)
+        wanted = oracle.pick(values, oracle.argsort(values))
+        assert plain(compiled(*given)) == [wanted, values[: rows // 2]]
+        counts.append(len(graphs))
+    assert counts[-1] == counts[6] <= 6
+
+
+def test_long_strings_compile_behind_one_operator(device):
+    values = strings.generate("shared prefix", 100, nulls=0.1)
+    column = arguments(values, device)[0]
+    compiled, graphs = recording(lambda column: column.sort(descending=True))
+    assert plain(compiled(column)) == oracle.pick(values, oracle.argsort(values, descending=True))
+    assert graphs == [{"aten", "strcol"}]
+    torch.library.opcheck(torch.ops.strcol.argsort.default, (*column._strings, False, True))
+
+
+@pytest.mark.parametrize("longest", [b"x" * 13, b"x" * 90], ids=["static", "adaptive"])
+def test_export_round_trips(longest):
+    class Program(torch.nn.Module):
+        def forward(self, column, rows):
+            return column.sort(), column.take(rows)
+
+    free = {0: torch.export.Dim.DYNAMIC}
+    shapes = [[free, free, free], free]
+    example = arguments([*VALUES, longest])
+    file = io.BytesIO()
+    torch.export.save(torch.export.export(Program(), example, dynamic_shapes=shapes), file)
+    file.seek(0)
+    values = [longest, *VALUES * 70]
+    found = torch.export.load(file).module()(*arguments(values))
+    wanted = oracle.pick(values, oracle.argsort(values)), oracle.pick(values, [-1, 0, -1, 0])
+    assert plain(found) == list(wanted)
+
+
+def test_inductor_selects_sorts_and_takes_and_keeps_the_checks(device):
+    def work(column, rows):
+        return column.select(column.startswith("a"))[0].sort(), column.take(rows)
+
+    compiled = torch.compile(work, fullgraph=True)
+    column, rows = arguments(device=device)
+    chosen = [b"a", b"a\0", b"apple pie", b"avocado"] + [None] * 6
+    assert plain(compiled(column, rows)) == [chosen, oracle.pick(VALUES, [9, 0, 9, 0])]
+    if device == "cpu":  # On CUDA, a failed assertion would end the process's use of the device.
+        with pytest.raises(RuntimeError, match="out of range"):
+            compiled(column, rows + 1)
+
+
+def shared_columns(folder):
+    bank = pyarrow.csv.read_csv(
+        folder / "bank-additional-full.csv", parse_options=pyarrow.csv.ParseOptions(delimiter=";")
+    )
+    tables = [bank, *map(pq.read_table, sorted(folder.rglob("*.parquet")))]
+    tables += [pa.ipc.open_file(path).read_all() for path in sorted(folder.rglob("*.arrow_file"))]
+    for column in (column for table in tables for column in table.columns):
+        if pa.types.is_dictionary(column.type):
+            column = column.cast(column.type.value_type)
+        if "string" in str(column.type) or "binary" in str(column.type):
+            if not pa.types.is_nested(column.type):
+                yield column.cast(pa.large_binary()).combine_chunks()
+
+
+@pytest.mark.parametrize("descending", [False, True])
+def test_real_columns_eager_and_under_inductor(device, data_folder, descending):
+    def work(column):
+        return column.argsort(descending), column.sort(descending)
+
+    compiled, checked = torch.compile(work, fullgraph=True, dynamic=True), 0
+    for array in shared_columns(data_folder):
+        values, column = array.to_pylist(), StringColumn.from_arrow(array, device)
+        order = oracle.argsort(values, descending)
+        wanted = [order, oracle.pick(values, order)]
+        assert plain(work(column)) == wanted
+        if column.max_bytes <= 56:
+            # Inductor takes a long time for each graph, so the columns are made to share two.
+            assert plain(compiled(with_shared_layout(column))) == wanted
+            checked += 1
+    assert checked > 30
+
+
+def with_shared_layout(column):
+    """The same rows, with a mask and buffers of over one byte, and a bound of 15 or 56."""
+    from strcol._tensor import masks
+
+    data = torch.cat([column.data, column.data.new_zeros(1001)])
+    bound = 15 if column.max_bytes <= 15 and len(column) else 56
+    mask = torch.cat([masks.pack(column.is_valid()), data[:3]])
+    return StringColumn(column.offsets.clone(), data, mask, max_bytes=bound, _binary=True)

@@ -1,0 +1,76 @@
+"""Every kernel compiles for three GPU generations, and spills no registers. No GPU is needed."""
+
+import inspect
+import re
+import subprocess
+import sys
+import types
+
+import pyarrow as pa
+import pytest
+import torch
+
+from strcol import StringColumn, _tuning
+from strcol._keys import Order
+from tests.triton.conftest import INTERPRETED
+
+triton = pytest.importorskip("triton")
+kernels = pytest.importorskip("strcol._tensor.triton")
+pytestmark = pytest.mark.skipif(INTERPRETED, reason="the interpreter's kernels cannot be compiled")
+
+
+def call_every_launcher(array, *, many_blocks):
+    """Launchers read nothing back, so they can be called although no kernel runs."""
+    column = StringColumn.from_arrow(array)._strings
+    rows = torch.zeros(2**19 if many_blocks else 1, dtype=torch.int64)
+    flags, count = rows > 0, rows[0] if many_blocks else None
+    keys = kernels.pack(column, None, 0, 2, torch.int64, True, Order())
+    kernels.pack(column, rows, 0, 1, torch.int16 if many_blocks else torch.int64, False, Order())
+    kernels.merge_tiles(*kernels.sort_tiles(keys, _tuning.GPU_TILE_ROWS), _tuning.GPU_TILE_ROWS)
+    starts, offsets, _ = kernels.plan_gather(column, rows, count, column.offsets.dtype)
+    kernels.copy_bytes(column.data, starts, offsets, 8)
+    kernels.partition(flags, flags)
+    kernels.compare(column, rows, rows, Order())
+    kernels.common_prefixes(column, rows, rows, rows)
+    dtype = torch.int8 if many_blocks else torch.int64
+    kernels.mark_runs(kernels.pack_ties(column, rows, rows, rows, 0, dtype, False))
+    kernels.merge_runs(column, rows, rows, rows, 1, False)
+    owners = kernels.claim_slots(column, rows, 16, 0)
+    kernels.match_slots(column, rows if many_blocks else None, owners, 0)
+
+
+def declared_kernels():
+    modules = [module for name, module in sys.modules.items() if name.startswith(kernels.__name__)]
+    found = [inspect.getmembers(m, lambda v: isinstance(v, triton.JITFunction)) for m in modules]
+    return {name: kernel for pairs in found for name, kernel in pairs if name.endswith("_kernel")}
+
+
+@pytest.mark.parametrize("capability", [80, 90, 120])
+def test_kernels_compile_without_spills(capability, monkeypatch, tmp_path):
+    from triton.backends.compiler import GPUTarget
+
+    # Triton caches compiled kernels by device number, so each target poses as its own device.
+    driver = types.SimpleNamespace(
+        get_current_device=lambda: 1000 + capability,
+        get_current_stream=lambda device=None: 0,
+        get_current_target=lambda: GPUTarget("cuda", capability, 32),
+    )
+    monkeypatch.setattr(triton.runtime.driver, "_active", driver)
+    compiled, run = {}, triton.JITFunction.run
+
+    def compile_only(self, *args, **options):
+        binary = run(self, *args, **options | {"warmup": True})
+        compiled[binary.hash] = binary
+
+    monkeypatch.setattr(triton.JITFunction, "run", compile_only)
+    call_every_launcher(pa.array(["a"]), many_blocks=False)
+    call_every_launcher(pa.array(["a", None, "b"], pa.large_string())[1:], many_blocks=True)
+
+    assert {binary.name for binary in compiled.values()} == set(declared_kernels())
+    for binary in compiled.values():
+        path = tmp_path / "kernel.cubin"
+        path.write_bytes(binary.asm["cubin"])
+        usage = subprocess.check_output(
+            [triton.knobs.nvidia.cuobjdump.path, "-res-usage", path], text=True
+        )
+        assert set(re.findall(r"STACK:(\d+)", usage)) == {"0"}, f"{binary.name} spills: {usage}"

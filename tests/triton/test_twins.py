@@ -1,0 +1,135 @@
+"""Every kernel gives exactly what its plain torch twin gives."""
+
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from strcol import StringColumn
+from strcol._tensor import reference, static
+from tests import strings
+
+kernels = pytest.importorskip("strcol._tensor.triton")
+pytestmark = pytest.mark.usefixtures("tiny_blocks")
+
+few = settings(max_examples=15)
+short = strings.arrays(min_rows=1, max_rows=70)
+any_length = strings.arrays(bounds=(0, 3, 8, 9, 24, 300), min_rows=2, max_rows=50)
+
+
+def load(array, device):
+    return StringColumn.from_arrow(array, device)._strings
+
+
+def same(name, *args):
+    found, wanted = getattr(kernels, name)(*args), getattr(reference, name)(*args)
+    torch.testing.assert_close(found, wanted, rtol=0, atol=0)
+    return found
+
+
+def draw_rows(data, rows, device, low=0):
+    picks = data.draw(st.lists(st.integers(low, rows - 1), min_size=1, max_size=70))
+    return torch.tensor(picks, device=device)
+
+
+@few
+@given(short, strings.orders, st.sampled_from(static.KEY_DTYPES), st.data())
+def test_pack(device, array, order, dtype, data):
+    column = load(array, device)
+    words, last_dtype = static.key_layout(column.max_bytes)
+    same("pack", column, None, 0, words, torch.int64, True, order)
+    same("pack", column, None, words - 1, 1, last_dtype, True, order)
+    same("pack", column, draw_rows(data, len(array), device), 0, 1, dtype, False, order)
+
+
+@pytest.mark.parametrize(
+    ("words", "rows", "tile"), [(1, 1, 8), (2, 37, 8), (3, 32, 16), (1, 70, 4)]
+)
+def test_tiles(device, words, rows, tile):
+    extremes = torch.tensor([-(2**63), 0, 2**63 - 1])
+    keys = extremes[torch.randint(3, (words, rows), generator=torch.Generator().manual_seed(0))]
+    same("merge_tiles", *same("sort_tiles", keys.to(device), tile), tile)
+
+
+@few
+@given(any_length, st.sampled_from([torch.int32, torch.int64]), st.booleans(), st.data())
+def test_gather(device, array, dtype, counted, data):
+    column = load(array, device)
+    indices = draw_rows(data, len(array), device, low=-len(array))
+    indices = data.draw(st.sampled_from([indices, indices[::2].int(), indices[:1].expand(40)]))
+    count = (
+        torch.tensor(data.draw(st.integers(0, len(indices))), device=device) if counted else None
+    )
+    starts, offsets, _ = same("plan_gather", column, indices, count, dtype)
+    same(
+        "copy_bytes",
+        column.data,
+        starts,
+        offsets,
+        int(offsets[-1]) + data.draw(st.integers(0, 300)),
+    )
+
+
+def test_gather_across_long_runs_of_empty_rows(device):
+    column = load(strings.build([b"", b"abc"]), device)
+    indices = (torch.arange(700, device=device) % 211 == 200).long()
+    starts, offsets, _ = same("plan_gather", column, indices, None, torch.int32)
+    same("copy_bytes", column.data, starts, offsets, 9)
+
+
+@few
+@given(st.lists(st.tuples(st.booleans(), st.booleans()), max_size=100))
+def test_partition(device, pairs):
+    masks = torch.tensor(pairs, dtype=torch.bool, device=device).reshape(-1, 2).T.contiguous()
+    same("partition", *masks)
+
+
+def test_more_blocks_than_one_load_can_add_up(device, monkeypatch):
+    monkeypatch.setattr(kernels.scan, "DIRECT_BLOCKS", 2)
+    rows = torch.arange(150, device=device)
+    same("partition", rows % 3 == 0, rows % 2 == 0)
+    column = load(strings.build(strings.generate("few", 150, nulls=0.2)), device)
+    same("plan_gather", column, rows.flip(0), None, torch.int32)
+
+
+@few
+@given(any_length, strings.orders)
+def test_compare(device, array, order):
+    column, rows = load(array, device), torch.arange(len(array), device=device)
+    same("compare", column, rows[:-1], rows[1:], order)
+    same("compare", column, rows, rows[1].expand(len(rows)), order)
+
+
+@st.composite
+def ties(draw):
+    """Values laid end to end, where each tie ends, and the depth to which each agrees."""
+    rows, ends, depths = [], [], []
+    for depth in draw(st.lists(st.sampled_from([0, 3, 8, 21]), min_size=1, max_size=5)):
+        tails = draw(st.lists(strings.values(20), min_size=2, max_size=14))
+        rows += [b"q" * depth + tail for tail in (tails[:1] * 3 if draw(st.booleans()) else tails)]
+        ends.append(len(rows))
+        depths.append(depth)
+    return rows, ends, depths
+
+
+@few
+@given(ties(), st.sampled_from(static.KEY_DTYPES), st.booleans())
+def test_ties(device, drawn, dtype, descending):
+    column = load(strings.build(drawn[0], skip=3), device)
+    rows = torch.arange(column.rows, device=device)
+    ends, depths = (torch.tensor(values, device=device) for values in drawn[1:])
+    same("common_prefixes", column, rows, ends, depths)
+    tie_bits = (len(ends) - 1).bit_length()
+    keys = same("pack_ties", column, rows, ends, depths, tie_bits, dtype, descending)
+    same("mark_runs", keys.sort().values)
+    for run in (1, 2, 4, 8):
+        rows = same("merge_runs", column, rows, ends, depths, run, descending)
+
+
+@few
+@given(any_length, st.sampled_from([2, 64]), st.integers(0, 7), st.data())
+def test_dictionary(device, array, slots, seed, data):
+    column = load(array, device)
+    owners = same("claim_slots", column, draw_rows(data, len(array), device), slots, seed)
+    same("match_slots", column, None, owners, seed)
+    same("match_slots", column, draw_rows(data, len(array), device), owners, seed)

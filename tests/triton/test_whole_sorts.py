@@ -1,0 +1,144 @@
+"""Whole operations through the Triton kernels equal the oracle."""
+
+import csv
+
+import pyarrow as pa
+import pytest
+import torch
+from hypothesis import given, settings
+from torch.utils._python_dispatch import TorchDispatchMode
+
+from strcol import StringColumn, _tuning
+from strcol._keys import Order
+from strcol._native import adaptive, verbs
+from strcol._tensor import dispatch
+from strcol._tensor.kernels import TorchKernels
+from tests import oracle, strings
+
+
+@pytest.mark.parametrize("tile_sort_rows", [0, 1000], ids=["passes", "tiles"])
+@settings(max_examples=10)
+@given(strings.arrays(max_rows=24), strings.orders)
+def test_static_sort(device, tiny_blocks, monkeypatch, tile_sort_rows, array, order):
+    monkeypatch.setattr(_tuning, "GPU_TILE_SORT_MAX_ROWS", tile_sort_rows)
+    column, values = StringColumn.from_arrow(array, device), array.to_pylist()
+    wanted = oracle.argsort(values, *order)
+    assert column.argsort(*order).tolist() == wanted
+    assert column.sort(*order).to_arrow().to_pylist() == oracle.pick(values, wanted)
+
+
+@pytest.mark.parametrize(("number", "kind"), list(enumerate(strings.KINDS)))
+def test_adaptive_sort(device, monkeypatch, number, kind):
+    monkeypatch.setattr(_tuning, "DICTIONARY_MIN_ROWS", 1 if number % 2 == 0 else 10**9)
+    monkeypatch.setattr(_tuning, "GPU_SMALL_TIE_ROWS", 4)
+    monkeypatch.setattr(_tuning, "GPU_BLOCK", 512)
+    values, order = (
+        strings.generate(kind, 500, nulls=0.1 * (number < 9)),
+        strings.ORDERS[number % 4],
+    )
+    column = StringColumn.from_arrow(strings.build(values, skip=5), device)._strings
+    found = adaptive.argsort(TorchKernels(device), column, order)
+    assert found.tolist() == oracle.argsort(values, *order)
+
+
+def test_dictionary_settles_collisions_or_gives_up(device, monkeypatch):
+    monkeypatch.setattr(_tuning, "GPU_DICTIONARY_VALUES", 32)
+    values = [b"%d" % (row * row % 59) for row in range(300)]
+    kernels, column = TorchKernels(device), StringColumn.from_arrow(strings.build(values), device)
+    codes, used, examples = kernels.encode(column._strings)
+    example_of = dict(zip(used.tolist(), examples.tolist(), strict=True))
+    assert [values[example_of[code]] for code in codes.tolist()] == values
+    assert used.max() >= 4 * 32, "some values should have needed a second table"
+    many = StringColumn.from_arrow(strings.build([b"%d" % row for row in range(300)]), device)
+    assert kernels.encode(many._strings) is None
+
+
+def test_selection_verbs(device):
+    values = strings.generate("skewed", 200, nulls=0.1)
+    column = StringColumn.from_arrow(strings.build(values, skip=3), device)
+    kernels, keys = TorchKernels(device), [(column._strings, Order())]
+    assert verbs.top_k(kernels, keys, 5).tolist() == oracle.argsort(values)[:5]
+    assert verbs.distinct(kernels, keys, "last").tolist() == oracle.distinct([values], "last")
+    chosen, count = column.select(column.startswith("1"))
+    wanted = [value for value in values if value and value.startswith(b"1")]
+    assert chosen.to_arrow().to_pylist() == wanted + [None] * (200 - int(count))
+
+
+@pytest.mark.parametrize("descending", [False, True])
+def test_bank_job(device, data_folder, monkeypatch, descending):
+    if device == "cpu":  # The interpreter's time goes by programs, not by rows.
+        monkeypatch.setattr(_tuning, "GPU_BLOCK", 8192)
+    with (data_folder / "bank-additional-full.csv").open(newline="") as file:
+        values = [row["job"] for row in csv.DictReader(file, delimiter=";")]
+    column, wanted = (
+        StringColumn.from_arrow(pa.array(values), device),
+        oracle.argsort(values, descending),
+    )
+    positions = column.argsort(descending)
+    assert positions.tolist() == wanted
+    assert column.take(positions).to_arrow().to_pylist() == oracle.pick(values, wanted)
+    found = adaptive.argsort(TorchKernels(device), column._strings, Order(descending))
+    assert found.tolist() == wanted
+
+
+def test_bad_input_trips_an_assertion_before_any_stray_read(interpreter):
+    column = StringColumn.from_arrow(pa.array(["abc", "d"]))
+    with pytest.raises(Exception, match="index is out of range"):
+        column.take(torch.tensor([0, 2]))
+    with pytest.raises(Exception, match="longer than max_bytes"):
+        StringColumn(column.offsets, column.data, max_bytes=2).argsort()
+    with pytest.raises(Exception, match="outside the data"):
+        StringColumn(column.offsets, column.data[:3], max_bytes=3).take(torch.tensor([1]))
+
+
+def test_the_bounds_check_can_fail(interpreter):
+    from strcol._tensor import triton
+
+    data, offsets = torch.zeros(64, dtype=torch.uint8)[:4], torch.tensor([0, 5])
+    with pytest.raises(Exception, match="out of bounds"):
+        triton.copy_bytes(data, torch.tensor([0]), offsets, 5)
+
+
+class Work(TorchDispatchMode):
+    """Records the ATen operators that would launch a kernel or read a value back."""
+
+    FREE = ("new_empty", "new_full", "empty_like", "set_")
+
+    def __init__(self):
+        super().__init__()
+        self.names = []
+
+    def __torch_dispatch__(self, operator, types, args=(), kwargs=None):
+        name = operator.overloadpacket.__name__
+        # The interpreter copies each argument's storage onto itself.
+        if not operator.is_view and name not in self.FREE and not _copies_to_itself(name, args):
+            self.names.append(name)
+        return operator(*args, **(kwargs or {}))
+
+
+def _copies_to_itself(name, args):
+    return name == "copy_" and args[0].data_ptr() == args[1].data_ptr()
+
+
+@pytest.mark.parametrize(
+    ("operation", "rows", "launches", "operators"),
+    [
+        (lambda column, rows, mask: column.take(rows), 20, 3, []),
+        (lambda column, rows, mask: column.select(mask), 20, 5, []),
+        (lambda column, rows, mask: column.partition(mask, mask), 20, 5, []),
+        (lambda column, rows, mask: column.sort(), 8, 5, []),
+        (lambda column, rows, mask: column.sort(), 20, 6, []),
+        (lambda column, rows, mask: column.sort(), 40, 5, ["sort", "sort", "index"]),
+    ],
+    ids=["take", "select", "partition", "one tile", "tiles", "passes"],
+)
+def test_launches_per_call(
+    interpreter, tiny_blocks, monkeypatch, operation, rows, launches, operators
+):
+    monkeypatch.setattr(_tuning, "GPU_TILE_SORT_MAX_ROWS", 32)
+    monkeypatch.setattr(dispatch, "is_in_torch_dispatch_mode", lambda: False)
+    column = StringColumn.from_arrow(pa.array(["entrepreneur.", None] * (rows // 2)))
+    arguments = column, torch.arange(rows), torch.arange(rows) % 3 == 0
+    with Work() as work:
+        operation(*arguments)
+    assert (len(interpreter), work.names) == (launches, operators)
