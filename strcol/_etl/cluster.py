@@ -6,7 +6,9 @@ access to either, and the result is as atomic as that of a sort in memory.
 
 from __future__ import annotations
 
+import dataclasses
 import importlib.util
+import os
 
 from strcol._etl import local, progress, reading, writing
 from strcol._etl.job import Job, JobError
@@ -17,6 +19,9 @@ def run(job: Job) -> None:
         raise JobError("--memory-limit and --scheduler need Dask; install strcol's dask extra")
     from strcol._etl import cluster_sort, cluster_workers
 
+    if job.engine == "auto":
+        # Workers are sized for their engine, and those of another cluster lack this environment.
+        job = dataclasses.replace(job, engine=os.environ.get("STRCOL_ENGINE") or "auto")
     with cluster_workers.connect(job) as workers:
         sorter = cluster_sort.Sorter(job, workers)
         with progress.stage(job, "reading") as stage:

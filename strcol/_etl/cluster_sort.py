@@ -10,7 +10,6 @@ import collections
 import dataclasses
 import itertools
 import math
-import operator
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
@@ -106,8 +105,7 @@ class Sorter:
         def split_next() -> tuple[list[Future], Future]:
             held = [piece.block for piece in packs.popleft()]
             split = workers.submit(_split, held, cuts, ordering, ways)
-            parts = [workers.submit(operator.getitem, split, n, priority=1) for n in range(ways)]
-            return parts, workers.submit(_measure_each, split, priority=1)
+            return workers.unpack(split, ways), workers.submit(_measure_each, split, priority=1)
 
         shares: list[list[Piece]] = [[] for _ in range(ways)]
         splits = (split_next() for _ in range(len(packs)))

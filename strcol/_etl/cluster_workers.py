@@ -6,6 +6,7 @@ import asyncio
 import contextlib
 import logging
 import math
+import operator
 import tempfile
 from collections.abc import Awaitable, Iterator
 from concurrent.futures import CancelledError
@@ -30,6 +31,7 @@ _ROOM_BLOCKS, _CACHED_BLOCKS = 10, 2
 _MIN_BLOCK_BYTES, _MAX_BLOCK_BYTES = 6 * MB, 64 * MB
 # Below this size, the cost of a task outweighs what another worker adds.
 _FAIR_BLOCK_BYTES = 16 * MB
+_GLIBC_MAX_MMAP_THRESHOLD = 32 << 20
 
 _CONNECT_SECONDS = 10
 _WATCH_SECONDS = 0.5
@@ -53,6 +55,12 @@ class Workers:
     def submit(self, function: Any, *args: Any, priority: int = 0) -> Future:
         with self._explaining_loss():
             return self.client.submit(function, *args, pure=False, priority=priority)
+
+    def unpack(self, items: Future, count: int) -> list[Future]:
+        """The items of a list, each of which can then move, spill and be freed by itself."""
+        with self._explaining_loss():
+            lists = [items] * count
+            return self.client.map(operator.getitem, lists, range(count), pure=False, priority=1)
 
     def fetch(self, futures: Any) -> Any:
         return self._finish(self.client.gather(futures, asynchronous=True))
@@ -100,7 +108,7 @@ def _start(job: Job) -> Iterator[Workers]:
     block_bytes = _block_bytes(share - _idle_bytes(job))
     with (
         tempfile.TemporaryDirectory(prefix="strcol-", dir=job.tmp_dir) as folder,
-        dask.config.set(_settings(folder, cached=_CACHED_BLOCKS * block_bytes / share)),
+        dask.config.set(_settings(folder, block_bytes, share)),
         LocalCluster(
             n_workers=count,
             threads_per_worker=1,
@@ -162,18 +170,26 @@ def _block_bytes(room: float) -> int:
     return int(max(_MIN_BLOCK_BYTES, min(_MAX_BLOCK_BYTES, room / _ROOM_BLOCKS)))
 
 
-def _settings(folder: str, cached: float) -> dict[str, Any]:
-    return {
+def _settings(folder: str, block_bytes: int, worker_bytes: int) -> dict[str, Any]:
+    # Arrow's own allocator holds on to freed memory, and Dask has glibc return it all, which
+    # doubles the workers' CPU time in page faults. This keeps just enough for the next task.
+    allocator = {
+        "ARROW_DEFAULT_MEMORY_POOL": "system",
+        "MALLOC_ARENA_MAX": 1,
+        "MALLOC_MMAP_THRESHOLD_": min(block_bytes, _GLIBC_MAX_MMAP_THRESHOLD),
+        "MALLOC_TRIM_THRESHOLD_": 3 * block_bytes,
+    }
+    return {f"distributed.nanny.pre-spawn-environ.{k}": v for k, v in allocator.items()} | {
         "temporary-directory": folder,
         # Spill as each result is stored. The thresholds on process memory are polled, which
         # is too late, and a worker that they pause may never resume.
-        "distributed.worker.memory.target": cached,
+        "distributed.worker.memory.target": _CACHED_BLOCKS * block_bytes / worker_bytes,
         "distributed.worker.memory.spill": False,
         "distributed.worker.memory.pause": False,
-        "distributed.worker.memory.transfer": cached / _CACHED_BLOCKS,
-        "distributed.worker.transfer.message-bytes-limit": _MIN_BLOCK_BYTES,
-        # Arrow's own allocator keeps freed memory, which would count against the limit.
-        "distributed.nanny.pre-spawn-environ.ARROW_DEFAULT_MEMORY_POOL": "system",
+        "distributed.worker.memory.transfer": block_bytes / worker_bytes,
+        "distributed.worker.transfer.message-bytes-limit": block_bytes // 2,
+        # Moving a block costs more than any task that it could be moved for.
+        "distributed.scheduler.work-stealing": False,
         "distributed.worker.profile.enabled": False,
         "distributed.scheduler.http.routes": [],
         "distributed.worker.http.routes": [],

@@ -10,7 +10,7 @@ from tests import oracle
 from tests.dask.clusters import assert_holds, partitions
 
 KEYS = [f"k{n * n % 31}" for n in range(120)]
-FRAME = pd.DataFrame({"key": KEYS, "n": range(120)} | {name: 0.5 for name in "abcdef"})
+FRAME = pd.DataFrame({"key": KEYS, "n": range(120)} | dict.fromkeys("abcdef", 0.5))
 ORDER = oracle.argsort(KEYS)
 
 VERBS = {
@@ -65,6 +65,12 @@ def test_len_head_and_single_partitions(case):
 def test_verbs_chain(folder):
     latest = strcol.distinct(strcol.sort(dd.read_parquet(folder), "n", descending=True), "key")
     assert_holds(latest.n, FRAME.n.iloc[oracle.distinct([KEYS], "last")[::-1]])
+
+
+def test_a_mask_from_other_columns_stays_in_line(folder):
+    data = dd.read_parquet(folder)
+    result = strcol.filter(data.n, data.key > "k2")
+    assert result.compute().equals(FRAME.n[FRAME.key > "k2"])
 
 
 def test_unused_columns_are_not_read(folder):

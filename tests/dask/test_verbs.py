@@ -153,6 +153,13 @@ def test_renumber_counts_across_partitions():
     assert_holds(renumber(cut(column, [2, 2, 3])), column.reset_index(drop=True))
 
 
+def test_ignore_index_numbers_the_whole_result():
+    frame = pd.DataFrame({"key": list("dbcab")})
+    expected = pd.DataFrame({"key": list("abbcd")})
+    assert_holds(spread(frame, 3).col.tsort(ignore_index=True), expected)
+    assert_holds(spread(frame.key, 3).tsort(ignore_index=True), expected.key)
+
+
 def test_no_key_means_the_string_columns():
     frame = pd.DataFrame({"n": [1, 2, 3], "a": list("yxx"), "b": list("aqp")})
     assert_holds(spread(frame, 2).col.tsort(), frame.iloc[[2, 1, 0]])

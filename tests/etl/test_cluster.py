@@ -1,0 +1,154 @@
+"""`--scheduler`: a sort on a running cluster writes what a sort in memory writes."""
+
+import os
+import signal
+import socket
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from strcol._dask import blocks
+from strcol._etl import cluster_sort, cluster_workers, writing
+from tests import oracle
+from tests.dask.clusters import two_workers
+
+ROWS = 1500
+KEYS = [None if n % 11 == 0 else "common" if n % 3 else f"F{n * n % 97}" for n in range(ROWS)]
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    with two_workers(tmp_path_factory.mktemp("workers")) as client:
+        yield client
+
+
+@pytest.fixture
+def on_cluster(client, monkeypatch):
+    """Options for the cluster, with blocks so small that these inputs divide more than once."""
+    monkeypatch.setattr(cluster_workers, "_MIN_BLOCK_BYTES", 20_000)
+    monkeypatch.setattr(cluster_workers, "_MAX_BLOCK_BYTES", 20_000)
+    monkeypatch.setattr(blocks, "MAX_FAN_OUT", 3)
+    return ["--scheduler", client.scheduler.address]
+
+
+@pytest.fixture
+def parquet(tmp_path):
+    levels = pa.array(["low", "mid", "high"])
+    columns = {
+        "key": pa.array(KEYS),
+        "row": pa.array(range(ROWS)),
+        "level": pa.DictionaryArray.from_arrays(np.arange(ROWS) % 3, levels, ordered=True),
+        "tags": pa.array([[n] * (n % 3) for n in range(ROWS)]),
+    }
+    schema = pa.table(columns).schema.with_metadata({"origin": "test"})
+    schema = schema.set(1, pa.field("row", pa.int64(), nullable=False, metadata={"unit": "rows"}))
+    pq.write_table(pa.table(columns, schema), tmp_path / "in.parquet", row_group_size=400)
+    return "in.parquet"
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--by key:desc:nulls-first",
+        "--by level --by key:natural:casefold --columns row,tags",
+        "--by key --unique",
+        "--by key --limit 700 --where row>=100",
+        "--by level:desc --by key --unique --limit 40",
+        "--by key --limit 0",
+        "--by key --where key=absent",
+    ],
+)
+def test_parquet_equals_the_sort_in_memory(command, on_cluster, parquet, options):
+    command.output("sort", parquet, *options.split(), "-o", "memory.parquet")
+    command.output("sort", parquet, *options.split(), "-o", "cluster.parquet", *on_cluster)
+    with pq.ParquetFile("cluster.parquet") as ours, pq.ParquetFile("memory.parquet") as theirs:
+        assert ours.schema_arrow.equals(theirs.schema_arrow, check_metadata=True)
+        assert ours.read().to_pylist() == theirs.read().to_pylist()
+        for number in range(ours.num_row_groups):
+            sorted_by = ours.metadata.row_group(number).sorting_columns
+            assert sorted_by == theirs.metadata.row_group(0).sorting_columns
+
+
+def test_csv_keeps_every_cell_as_typed(command, on_cluster, save):
+    cells = ['"00501"', "1.10", '""', "", "NA", '"two\r\nlines"', '"a;""b"""']
+    lines = [f"{cells[n % 7]};{n * 37 % 101 - 50},5;{n}\r\n" for n in range(600)]
+    header = "\ufeffcode;amount;row\r\n"
+    source = save(header + "".join(lines))
+    order = sorted(range(600), key=lambda n: -float(f"{n * 37 % 101 - 50}.5"))
+    options = ["--by", "amount:num:desc", "--decimal-comma", "-o", "out.csv"]
+    command.output("sort", source, *options, *on_cluster)
+    assert Path("out.csv").read_bytes().decode() == header + "".join(oracle.pick(lines, order))
+
+
+def test_a_folder_gets_ordered_parts(command, on_cluster, parquet, monkeypatch):
+    monkeypatch.setattr(writing, "PART_BYTES", 15_000)
+    command.output("sort", parquet, "--by", "key", "-o", "parts/", *on_cluster)
+    parts = [pq.read_table(path) for path in sorted(Path("parts").iterdir())]
+    assert len(parts) > 2
+    assert pa.concat_tables(parts)["row"].to_pylist() == oracle.argsort(KEYS)
+
+
+def test_wide_rows_that_sort_together_are_divided_by_size(command, on_cluster):
+    keys = [f"k{n * 7 % 400:03}" for n in range(400)]
+    payloads = ["x" * (30_000 if key == "k399" else 4000 if key < "k020" else 1) for key in keys]
+    pq.write_table(pa.table({"key": keys, "payload": payloads}), "in.parquet")
+    command.output("sort", "in.parquet", "--by", "key", "-o", "out.arrow", *on_cluster)
+    with pa.ipc.open_file("out.arrow") as file:
+        result = file.read_all()
+    assert result["payload"].to_pylist() == oracle.pick(payloads, oracle.argsort(keys))
+    assert all(batch.nbytes <= 20_000 or len(batch) == 1 for batch in result.to_batches())
+
+
+def test_views_and_large_dictionaries(command, on_cluster):
+    values = [f"a value that no view can hold inline {n * 7 % 600:03}" for n in range(600)]
+    table = pa.table(
+        {"key": pa.array(values).dictionary_encode(), "view": pa.array(values, pa.string_view())}
+    )
+    with pa.ipc.new_file("in.arrow", table.schema) as file:
+        file.write_table(table)
+    command.output("sort", "in.arrow", "--by", "key", "-o", "out.arrow", *on_cluster)
+    with pa.ipc.open_file("out.arrow") as file:
+        result = file.read_all()
+    assert result.schema == table.schema
+    assert result["key"].to_pylist() == result["view"].to_pylist() == sorted(values)
+
+
+def test_a_fault_on_a_worker_reads_as_it_does_in_memory(command, on_cluster, save):
+    arguments = ["sort", save("n\n" + "1\n" * 2000 + "one\n"), "--by", "n:num", "-o", "out.csv"]
+    assert command.error(*arguments, *on_cluster) == command.error(*arguments)
+    assert not Path("out.csv").exists()
+
+
+def test_a_scheduler_that_does_not_answer(command, save, monkeypatch):
+    monkeypatch.setattr(cluster_workers, "_CONNECT_SECONDS", 0.2)
+    with socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{unanswered.getsockname()[1]}"
+        error = command.error("sort", save("key\na\n"), "--by", "key", "--scheduler", address)
+    assert f"no Dask scheduler answers at '{address}'" in error
+
+
+def test_a_scheduler_excludes_a_memory_limit(command, on_cluster, save):
+    arguments = ["sort", save("key\na\n"), "--by", "key", "--memory-limit", "1GB"]
+    assert "give only one" in command.error(*arguments, *on_cluster)
+
+
+def test_a_killed_worker_is_a_clear_failure(command, client, on_cluster, parquet, monkeypatch):
+    merge_in_order = cluster_sort.Sorter.sorted_tables
+    victim = min(client.run(os.getpid).values())
+
+    def kill_after_the_first_table(sorter):
+        tables = merge_in_order(sorter)
+        yield next(tables)
+        os.kill(victim, signal.SIGKILL)
+        yield from tables
+
+    monkeypatch.setattr(cluster_sort.Sorter, "sorted_tables", kill_after_the_first_table)
+    Path("out.csv").write_text("earlier")
+    arguments = ["--by", "key", "--columns", "row", "-o", "out.csv", "--overwrite"]
+    assert "worker was killed" in command.error("sort", parquet, *arguments, *on_cluster)
+    assert Path("out.csv").read_text() == "earlier"
+    assert sorted(path.name for path in Path().iterdir()) == ["in.parquet", "out.csv"]
