@@ -54,7 +54,7 @@ def describe(path: Path, label: str, compression: str | None, asked: Dialect) ->
     names = text.unquote(text.array_of(header)).to_pylist() if dialect.quotes else header
     schema = pa.schema([(name, pa.string()) for name in _numbered_if_repeated(names)])
     dialect = dataclasses.replace(dialect, line_end=row[len(row.rstrip("\r\n")) :])
-    return Source(path, label, "csv", schema, compression, dialect, tuple(header))
+    return Source(path, label, "csv", schema, compression, dialect=dialect, header=tuple(header))
 
 
 def advice_on_missing(source: Source, name: str) -> str | None:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from strcol._arrow import buffers
 from strcol._etl import numbers, steps, text
 from strcol._etl.conditions import RANGES
-from strcol._etl.job import Job, Note
+from strcol._etl.job import Condition, Job, Note, SortKey
 
 # The first size settles most columns at no cost; the second keeps the hint from misfiring.
 _SAMPLE_ROWS = (100, 100_000)
@@ -18,7 +18,9 @@ _SAMPLE_ROWS = (100, 100_000)
 
 def numbers_as_text(job: Job, table: pa.Table) -> None:
     """Warn about keys and ranges, judging by `table`, which is the top of the input."""
-    for reading in (*job.keys, *(test for test in job.where if test.operator in RANGES)):
+    readings: list[SortKey | Condition] = [*job.keys]
+    readings += [test for test in job.where if test.operator in RANGES]
+    for reading in readings:
         if reading.numeric or "natural" in reading.collation:
             continue
         if all(_looks_numeric(job, table[:rows], reading.column) for rows in _SAMPLE_ROWS):

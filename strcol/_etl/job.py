@@ -53,6 +53,7 @@ class Source:
     format: Format
     schema: pa.Schema
     compression: str | None = None  # Parquet's codec, or "gzip" around a CSV file
+    int96_unit: str = "ns"  # in which to read Parquet's legacy timestamps
     dialect: Dialect = Dialect()
     header: tuple[str, ...] = ()  # a CSV file's header cells, as typed
     partition: tuple[tuple[str, str | None], ...] = ()  # from folders called name=value

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import bisect
+import contextlib
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 import pyarrow as pa
 
 import strcol
-from strcol._arrow import buffers
+from strcol._arrow import buffers, dictionaries
 from strcol._etl import hints, parquet, progress, reading, steps, text, writing
 from strcol._etl.job import Job
 from strcol._native.strings import INT32_MAX
@@ -21,7 +22,7 @@ _SLICE_BYTES = 128 << 20
 def sort(job: Job) -> None:
     with ThreadPoolExecutor(1) as pool:
         warming = pool.submit(_warm_up, job)
-        table = _load(job)
+        table = _load(reading.keeping_dictionaries(job))
         warming.result()
     with progress.stage(job, "sorting"):
         if job.unique:
@@ -113,6 +114,9 @@ def _load(job: Job) -> pa.Table:
 
 
 def _joined(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_dictionary(column.type) and column.num_chunks > 1:
+        with contextlib.suppress(OverflowError):  # Too many values for its codes: leave it be.
+            return buffers.chunked(dictionaries.join(column))
     is_flat = buffers.has_offsets(column.type) or pa.types.is_primitive(column.type)
     fits = column.nbytes < INT32_MAX or column.type not in (pa.string(), pa.binary())
     return buffers.chunked(buffers.contiguous(column)) if is_flat and fits else column

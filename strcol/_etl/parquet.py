@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import base64
 import itertools
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -27,33 +28,68 @@ _SAMPLE_ROWS = 8192
 _DISTINCT_SHARE = 0.98
 
 
-def describe(path: Path) -> tuple[pa.Schema, str]:
-    """A file's schema, with the file's own tags, and its codec."""
-    with pq.ParquetFile(path) as file:
+def describe(path: Path, label: str) -> Source:
+    unit = _int96_unit(path)
+    with pq.ParquetFile(path, coerce_int96_timestamp_unit=unit) as file:
         schema, metadata = file.schema_arrow, file.metadata
     tags = (schema.metadata or {}) | (metadata.metadata or {})
     tags.pop(b"ARROW:schema", None)
     codec = "snappy"
     if metadata.num_row_groups and metadata.num_columns:
         codec = metadata.row_group(0).column(0).compression.lower()
-    return schema.with_metadata(tags) if tags else schema, codec
+    return Source(
+        path, label, "parquet", schema.with_metadata(tags) if tags else schema, codec, unit
+    )
 
 
-def load(source: Source, columns: list[str]) -> pa.Table:
+def _int96_unit(path: Path) -> str:
+    """Nanoseconds, unless a date such as 9999-12-31 needs more range: pyarrow would wrap it."""
+    with pq.ParquetFile(path, coerce_int96_timestamp_unit="us") as file:
+        legacy = [column.path for column in file.schema if column.physical_type == "INT96"]
+        if not legacy:
+            return "ns"
+        with pq.ParquetFile(path) as in_nanoseconds:
+            schema = in_nanoseconds.read_row_groups([], legacy).schema
+        for batch in file.iter_batches(columns=legacy):
+            try:
+                batch.cast(schema)
+            except pa.ArrowInvalid:
+                return "us"
+    return "ns"
+
+
+def _open(source: Source, **options: Any) -> pq.ParquetFile:
+    return pq.ParquetFile(
+        source.path,
+        pre_buffer=False,
+        page_checksum_verification=True,
+        coerce_int96_timestamp_unit=source.int96_unit,
+        **options,
+    )
+
+
+def small_dictionaries(source: Source) -> set[str]:
+    """The string columns that the file stores, throughout, as codes for a few values."""
+    metadata = pq.read_metadata(source.path)
+    names = {
+        f.name for f in source.schema if buffers.has_offsets(f.type) or buffers.is_view(f.type)
+    }
+    for group in map(metadata.row_group, range(metadata.num_row_groups)):
+        for chunk in map(group.column, range(group.num_columns)):
+            # A value that is spelled out takes four bytes for its length alone.
+            if not chunk.has_dictionary_page or chunk.total_uncompressed_size > 2 * group.num_rows:
+                names.discard(chunk.path_in_schema)
+    return names
+
+
+def load(source: Source, columns: list[str], as_dictionaries: list[str]) -> pa.Table:
     # Mapped, the pages are decoded where they lie: 0.41 s against 0.70 s for a 146 MB file.
-    with pq.ParquetFile(
-        source.path, memory_map=True, pre_buffer=False, page_checksum_verification=True
-    ) as file:
+    with _open(source, read_dictionary=as_dictionaries, memory_map=True) as file:
         return file.read(columns)
 
 
 def stream(source: Source, columns: list[str], table_bytes: int) -> Iterator[pa.Table]:
-    with pq.ParquetFile(
-        source.path,
-        pre_buffer=False,
-        buffer_size=_READ_BUFFER_BYTES,
-        page_checksum_verification=True,
-    ) as file:
+    with _open(source, buffer_size=_READ_BUFFER_BYTES) as file:
         for number in range(file.num_row_groups):
             group = file.metadata.row_group(number)
             rows = group.num_rows * table_bytes // (4 * max(1, group.total_byte_size))
@@ -62,15 +98,19 @@ def stream(source: Source, columns: list[str], table_bytes: int) -> Iterator[pa.
 
 
 def write(job: Job, schema: pa.Schema, tables: Iterator[pa.Table], file: BinaryIO) -> None:
+    """Write a file of `schema`. The tables may hold any of its string columns as dictionaries."""
     first = next(tables, pa.Table.from_batches([], schema))
     codec = job.output.compression or "snappy"
     with pq.ParquetWriter(
         file,
-        schema,
+        first.schema,
+        store_schema=False,
         compression="none" if codec == "uncompressed" else codec,
         use_dictionary=_dictionary_columns(first),
         sorting_columns=_sorting_columns(job, schema) or None,
     ) as writer:
+        stored_schema = {b"ARROW:schema": base64.b64encode(schema.serialize())}
+        writer.add_key_value_metadata((schema.metadata or {}) | stored_schema)
         for table in itertools.chain([first], tables):
             if len(table):
                 writer.write_table(table, ROW_GROUP_ROWS)

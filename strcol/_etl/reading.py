@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import pyarrow as pa
 
+from strcol._arrow import buffers
 from strcol._etl import csv_reading, parquet, text
 from strcol._etl.job import Job, JobError, Source
 
@@ -36,10 +38,37 @@ def load(job: Job) -> Iterator[pa.Table]:
     for source in job.inputs:
         if source.format == "parquet":
             with blaming(source.label):
-                table = _conform(job, source, parquet.load(source, _stored_columns(job, source)))
+                columns = _stored_columns(job, source)
+                coded = [field.name for field in job.schema if pa.types.is_dictionary(field.type)]
+                table = _conform(job, source, parquet.load(source, columns, coded))
             yield table
         else:
             yield from stream_source(job, source)
+
+
+def keeping_dictionaries(job: Job) -> Job:
+    """Have `load` leave few-valued strings as Parquet stores them, if they go back to Parquet.
+
+    Codes are several times cheaper to decode, move and encode. A dictionary is written whole, so
+    a job that drops rows is left alone: their values would stay in the file.
+    """
+    drops_rows = job.where or job.unique or job.limit is not None
+    if (
+        drops_rows
+        or any(file.format != "parquet" for file in job.inputs)
+        or job.output.format != "parquet"
+    ):
+        return job
+    names = set.intersection(*map(parquet.small_dictionaries, job.inputs))
+    fields = [
+        field.with_type(
+            pa.dictionary(pa.int32(), pa.string() if buffers.is_text(field.type) else pa.binary())
+        )
+        if field.name in names
+        else field
+        for field in job.schema
+    ]
+    return dataclasses.replace(job, schema=pa.schema(fields, job.schema.metadata))
 
 
 def concatenate(tables: Iterable[pa.Table], schema: pa.Schema) -> pa.Table:

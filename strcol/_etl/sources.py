@@ -110,7 +110,7 @@ def _describe(path: Path, label: str, dialect: Dialect) -> Source:
             magic = file.read(4)
         format = FORMATS.get(suffix_of(path)) or _MAGIC.get(magic, "csv")
         if format == "parquet":
-            return Source(path, label, format, *parquet.describe(path))
+            return parquet.describe(path, label)
         if format == "arrow":
             with pa.memory_map(str(path)) as file:
                 return Source(path, label, format, reading.open_arrow(file)[0])

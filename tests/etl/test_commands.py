@@ -1,0 +1,202 @@
+"""Keys, conditions and options of the commands."""
+
+import datetime
+from decimal import Decimal
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import strcol
+from strcol._etl import reading
+from tests import oracle
+
+PEOPLE = 'id,name,age\n0,McKay,9\n1,"Lee, Ann",30\n2,,41\n3,mcgee,\n4,"",100\n5,O\'Neil,30.0\n'
+VALUES = st.sampled_from([None, "", "f2", "F2", "f10", "f02", "é", "a\0"])
+
+
+def ids(out):
+    return [int(line.partition(",")[0]) for line in out.splitlines()[1:]]
+
+
+@given(
+    st.lists(st.tuples(VALUES, st.none() | st.integers(-3, 11)), max_size=25),
+    st.sampled_from(["bytes", "casefold", "natural", "natural_casefold"]),
+    st.tuples(st.booleans(), st.booleans()),
+    st.tuples(st.booleans(), st.booleans()),
+    st.none() | st.integers(0, 6),
+    st.booleans(),
+)
+def test_sort_agrees_with_the_oracle(
+    command, route, rows, collation, descending, nulls_last, limit, unique
+):
+    words, counts = [row[0] for row in rows], [row[1] for row in rows]
+    columns = {"w": pa.array(words, pa.string()), "n": pa.array(counts, pa.int8()).cast("string")}
+    pq.write_table(
+        pa.table({"id": pa.array(range(len(rows)), pa.int64()), **columns}), "in.parquet"
+    )
+    names = ["w" + f":{collation}".replace("_", ":").replace(":bytes", ""), "n:num"]
+    flags = [f"--{name}={value}" for name, value in route.items()]
+    for name, down, last in zip(names, descending, nulls_last, strict=True):
+        flags.append(f"--by={name}{':desc' * down}{':nulls-first' * (not last)}")
+    flags += ["--unique"] * unique + [f"--limit={limit}"] * (limit is not None)
+
+    expected = oracle.argsort_table([words, counts], descending, nulls_last, [collation, "bytes"])
+    if unique:
+        kept = oracle.distinct([[repr(oracle.sort_key(w, collation)) for w in words], counts])
+        expected = [row for row in expected if row in kept]
+    assert ids(command.output("sort", "in.parquet", "--columns", "id", *flags)) == expected[:limit]
+
+
+def test_an_exact_column_name_wins_over_the_syntax(command, save):
+    save('id,a,a:desc,x>y,"p,q"\n0,a,b,a,a\n1,b,a,b,b\n2,c,c,b,c\n')
+    assert ids(command.output("sort", "in.csv", "--by", "a:desc")) == [1, 0, 2]
+    assert ids(command.output("sort", "in.csv", "--by", "a:desc:desc")) == [2, 0, 1]
+    out = command.output(
+        "select", "in.csv", "--where", "x>y=b", "--columns", "p,q", "--columns", "id"
+    )
+    assert out == '"p,q",id\nb,1\nc,2\n'
+
+
+@pytest.mark.parametrize(
+    ("conditions", "expected"),
+    [
+        (["name=McKay"], [0]),
+        (["name == 'Lee, Ann'"], [1]),
+        (["name="], [4]),
+        (["name!=McKay"], [1, 3, 4, 5]),
+        (["name>=M", "name<P"], [0, 5]),
+        (["name^=Mc"], [0]),
+        (["name:casefold^=MC"], [0, 3]),
+        (['name in mcgee , "Lee, Ann",O\'Neil'], [1, 3, 5]),
+        (["name IN ('Lee, Ann', 'McKay')"], [0, 1]),
+        (["name not in McKay,mcgee"], [1, 4, 5]),
+        (["name is null"], [2]),
+        (["age is not null"], [0, 1, 2, 4, 5]),
+        (["age=30"], [1]),
+        (["age:num=30"], [1, 5]),
+        (["age:num>9", "age:num<=41"], [1, 2, 5]),
+        (["age:num in 9,1e2"], [0, 4]),
+        (["name=__import__('os').getcwd()"], []),
+    ],
+)
+def test_conditions_on_text(command, save, conditions, expected):
+    flags = [f"--where={condition}" for condition in conditions]
+    assert ids(command.output("select", save(PEOPLE), *flags)) == expected
+
+
+@pytest.mark.parametrize(
+    ("condition", "expected"),
+    [
+        ("count>9", [1]),
+        ("count:num<9.5", [0]),
+        ("count<1000", [0, 1]),
+        ("share!=0.5", [2]),
+        ("share is null", [1]),
+        ("price>=1.105", [1]),
+        ("day>=2024-02-01", [1, 2]),
+        ("flag=true", [0]),
+        ("level>low", [0, 2]),
+        ("level in low,mid", [1, 2]),
+        ("view^=b", [1]),
+    ],
+)
+def test_conditions_on_typed_columns(command, condition, expected):
+    table = {
+        "id": [0, 1, 2],
+        "count": pa.array([9, 10, None], pa.int8()),
+        "share": [0.5, float("nan"), 2.0],
+        "price": [Decimal("1.10"), Decimal("1.11"), None],
+        "day": [datetime.date(2024, month, 1) for month in (1, 2, 3)],
+        "flag": [True, False, None],
+        "level": pa.DictionaryArray.from_arrays([2, 0, 1], ["low", "mid", "high"], ordered=True),
+        "view": pa.array(["a", "bc", None], pa.string_view()),
+    }
+    with pa.ipc.new_file("in.arrow", pa.table(table).schema) as writer:
+        writer.write(pa.table(table))
+    assert ids(command.output("select", "in.arrow", "--where", condition)) == expected
+
+
+@pytest.fixture
+def small_tables(monkeypatch):
+    stream = reading.stream
+    monkeypatch.setattr(reading, "stream", lambda job: stream(job, 8))
+
+
+@pytest.mark.usefixtures("small_tables")
+def test_select_stops_reading_at_its_limit(command, save):
+    save("id,k\n" + "".join(f"{n},{'ab'[n % 2]}\n" for n in range(40)) + "bad row\n")
+    assert ids(command.output("select", "in.csv", "--where", "k=b", "--limit", 3)) == [1, 3, 5]
+
+
+@pytest.mark.usefixtures("small_tables")
+@given(st.lists(st.integers(8, 12), max_size=12).map(sorted), st.integers(8, 12), st.booleans())
+def test_check_names_the_first_row_out_of_order(command, save, values, stray, unique):
+    values.insert(len(values) // 2, stray)
+    save("n\n" + "".join(f"{value}\n" for value in values))
+    faults = [row + 1 for row in range(1, len(values)) if values[row] < values[row - 1] + unique]
+    status, out, err = command("sort", "in.csv", "--by", "n:num", "--check", *["--unique"] * unique)
+    assert (status, out) == (int(bool(faults)), b"")
+    assert f"data row {faults[0]} " in err if faults else err == ""
+
+
+def test_explain(command, save):
+    out = command.output("explain", save(PEOPLE), "--by", "name:desc", "--where", "age:num<40")
+    assert out.splitlines() == [
+        "input: 1 file(s), 3 rows to sort",
+        "key: name (string, descending, nulls last)",
+        "engine: arrow",
+        "reason: the data is on the CPU",
+        "longest key: 8 bytes",
+    ]
+
+
+def test_demo_runs_both_cpu_engines(command):
+    out = command.output("demo", "--rows", 2000)
+    assert [line.split()[0] for line in out.splitlines() if " cpu " in line] == ["arrow", "native"]
+    assert "agree" in out
+
+
+def test_demo_notices_a_wrong_result(command, monkeypatch):
+    monkeypatch.setattr(strcol, "sort", lambda table, *_, **__: table)
+    assert "disagrees" in command.error("demo", "--rows", 100)
+
+
+def test_version(command):
+    assert command.output("--version") == f"strcol {strcol.__version__}\n"
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ([], "--by"),
+        (["--by", "nope:desc"], "no column 'nope'; the columns are 'id', 'name', 'age'"),
+        (["--by", "Name"], "try 'name'"),
+        (["--by", "name:down"], "unknown modifier ':down'"),
+        (["--by", "age:num:natural"], "both :num and :natural"),
+        (["--by", "name", "--limit", "-1"], "--limit"),
+        (["--by", "name", "--columns", "id,nope"], "no column 'nope'"),
+        (["--by", "name", "--columns", "id,id"], "twice"),
+        (["--by", "name", "--where", "name"], "not a condition"),
+        (["--by", "name", "--where", "age>1 and age<5"], "repeat --where"),
+        (["--by", "name", "--where", "age<>5"], "not one condition"),
+        (["--by", "name", "--where", "age:num>old"], "'old'"),
+        (["--by", "name", "--engine", "quick"], "'arrow', 'native', 'cudf'"),
+        (["--by", "name", "--device", "tpu"], "'tpu'"),
+        (["--by", "name", "--delimiter", "::"], "one ASCII character"),
+        (["--by", "name", "--encoding", "klingon"], "--encoding 'klingon'"),
+        (["--by", "name", "--thousands", "."], "--decimal-comma"),
+        (["--by", "name", "--check", "-o", "out.csv"], "leave out -o"),
+        (["--by", "name", "-o", "out.xlsx"], "--format"),
+        (["--by", "name", "-o", "nowhere/out.csv"], "no folder"),
+        (["--by", "name", "--tmp-dir", "nowhere"], "--tmp-dir"),
+        (["--by", "name", "absent.csv"], "absent.csv: no such file"),
+        (["--by", "name", "--fast"], "--fast"),
+    ],
+)
+def test_a_wrong_command_is_refused_in_one_line(command, save, flags, cause):
+    assert cause in command.error("sort", save(PEOPLE), *flags)
+    assert [path.name for path in Path().iterdir()] == ["in.csv"]

@@ -1,0 +1,68 @@
+"""`:num` orders text as exact numbers."""
+
+from decimal import Decimal
+
+import pyarrow as pa
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from strcol._etl import numbers
+from strcol._etl.job import Spelling
+from tests import oracle
+
+SHORT = st.from_regex(r"[+-]?([0129]{1,3}\.?[0129]{0,3}|\.[019]{1,3})", fullmatch=True)
+LONG = st.from_regex(
+    r"-?(9{18})?[019]{1,2}(\.0{17}[01]{0,3})?([eE][+-]?[0149]{1,3})?", fullmatch=True
+)
+OTHER = st.sampled_from([None, "", "NaN", "inf", "-Infinity", " 1 ", "-0", "0e5"])
+DIGITS = st.from_regex(r"[0189]{1,19}", fullmatch=True)
+
+
+@pytest.mark.parametrize("keys_of", [numbers.exact_keys, numbers.narrowest_keys])
+@given(
+    st.lists(SHORT | LONG | OTHER) | st.lists(SHORT | OTHER) | st.lists(DIGITS), st.integers(0, 5)
+)
+@example(["9007199254740993", "9007199254740992", "9007199254740992.5"], 1)
+@example(["1e400", "1e399", "1e-400", "0", "-1e-400", "-0.12", "-0.123", "-1e999999999"], 0)
+def test_keys_order_and_tie_as_the_numbers_do(keys_of, texts, cut):
+    column = pa.chunked_array([texts[:cut], texts[cut:]], pa.string())
+    keys = keys_of(column, "n", Spelling()).to_pylist()
+    values = [Decimal(text) if text else None for text in texts]
+    for descending in (False, True):
+        assert oracle.argsort(keys, descending) == oracle.argsort(values, descending)
+
+
+@pytest.mark.parametrize(
+    ("cells", "advice", "flags"),
+    [
+        (["-0,5", "2,25", "10"], "--decimal-comma", ["--decimal-comma"]),
+        (["999.5", "1,000", "1,000,000.5"], "--thousands", ["--thousands", ","]),
+        (["999,5", "1.000", "1.000,5"], "--thousands", ["--thousands", ".", "--decimal-comma"]),
+        (["9", "1\u00a0000"], "--thousands", ["--thousands", "\u00a0"]),
+        (["9", "10", "NA"], "--null-value", ["--null-value", "NA"]),
+    ],
+)
+def test_other_spellings_need_their_flag(command, save, cells, advice, flags):
+    rows = [f"x;{cell}\n" for cell in cells]
+    save("k;n\n" + "".join(reversed(rows)))
+    assert advice in command.error("sort", "in.csv", "--by", "n:num")
+    assert command.output("sort", "in.csv", "--by", "n:num", *flags) == "k;n\n" + "".join(rows)
+
+
+@pytest.mark.parametrize(
+    ("cell", "flags"),
+    [("1.234", ["--decimal-comma"]), ("1,5", ["--thousands", ","]), ("0x10", []), ("1e", [])],
+)
+def test_a_cell_that_does_not_fit_the_flags_is_refused(command, save, cell, flags):
+    message = command.error("sort", save(f"k;n\nx;1\nx;{cell}\n"), "--by", "n:num", *flags)
+    assert f"column 'n' holds {cell!r}" in message
+
+
+def test_a_numeric_looking_text_key_earns_one_hint(command, save):
+    status, out, err = command("sort", save("n,k\n9,a\n10,b\n"), "--by", "n")
+    assert (status, out) == (0, b"n,k\n10,b\n9,a\n")
+    assert err.count("\n") == 1
+    assert "n:num" in err
+    assert "n:num" in command("select", "in.csv", "--where", "n>9").err
+    assert command("sort", save("n\n" + "1\n" * 200 + "x\n"), "--by", "n").err == ""

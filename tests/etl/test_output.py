@@ -1,0 +1,71 @@
+"""An output appears whole or not at all, and nothing is replaced unasked."""
+
+import stat
+from pathlib import Path
+
+import pytest
+
+from strcol._etl import atomic, reading
+from strcol._etl.job import JobError
+
+
+def snapshot():
+    return {str(path): path.is_file() and path.read_bytes() for path in Path().rglob("*")}
+
+
+@pytest.fixture(params=["nameless", "named"])
+def either_draft(request, monkeypatch):
+    if request.param == "named":
+        monkeypatch.delattr("os.O_TMPFILE", raising=False)
+
+
+@pytest.mark.usefixtures("either_draft")
+def test_overwrite_is_needed_and_may_replace_the_input(command, save):
+    Path(save("k\nb\na\n")).chmod(0o600)
+    assert "--overwrite" in command.error("sort", "in.csv", "--by", "k", "-o", "in.csv")
+    assert snapshot() == {"in.csv": b"k\nb\na\n"}
+    command.output("sort", "in.csv", "--by", "k", "-o", "in.csv", "--overwrite")
+    assert snapshot() == {"in.csv": b"k\na\nb\n"}
+    assert stat.S_IMODE(Path("in.csv").stat().st_mode) == 0o600
+
+
+def test_a_link_is_written_through(command, save):
+    Path("link.csv").symlink_to(save("k\nb\na\n"))
+    command.output("sort", "link.csv", "--by", "k", "-o", "link.csv", "--overwrite")
+    assert Path("link.csv").is_symlink()
+    assert Path("in.csv").read_text() == "k\na\nb\n"
+
+
+@pytest.mark.usefixtures("either_draft")
+@pytest.mark.parametrize("output", ["in.csv", "new.parquet", "old/", "new/"])
+def test_a_bad_row_in_mid_write_changes_nothing(command, save, monkeypatch, output):
+    stream = reading.stream
+    monkeypatch.setattr(reading, "stream", lambda job: stream(job, 64))
+    save("k,v\n" + "a,b\n" * 100 + "bad\n")
+    save("k,v\nold,row\n", "old/part-000000.csv")
+    before = snapshot()
+    assert "line 102" in command.error("select", "in.csv", "-o", output, "--overwrite")
+    assert snapshot() == before
+
+
+def test_a_folder_is_replaced_whole(command, save):
+    save("k\nb\n", "data/2023.csv")
+    save("k\na\n", "data/2024.csv")
+    assert "--overwrite" in command.error("sort", "data", "--by", "k", "-o", "data")
+    command.output("sort", "data", "--by", "k", "-o", "data", "--overwrite")
+    assert snapshot() == {"data": False, "data/part-000000.csv": b"k\na\nb\n"}
+
+
+def test_a_folder_with_other_work_in_it_is_never_replaced(command, save):
+    save("k\nb\na\n")
+    save("precious", "out/thesis.csv")
+    before = snapshot()
+    assert "thesis.csv" in command.error("sort", "in.csv", "--by", "k", "-o", "out", "--overwrite")
+    assert snapshot() == before
+
+
+def test_an_output_that_appears_meanwhile_is_not_replaced(tmp_path):
+    path = tmp_path / "out.csv"
+    with pytest.raises(JobError, match="already exists"), atomic.new_file(path, overwrite=False):
+        path.write_text("theirs")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["theirs"]

@@ -1,0 +1,136 @@
+"""What only a whole process can show: pipes, signals, full disks, terminals and imports."""
+
+import contextlib
+import os
+import pty
+import signal
+import subprocess
+import sys
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+STRCOL = [sys.executable, "-m", "strcol"]
+MANY_ROWS = "k,v\n" + "b,row\na,row\n" * 50_000
+
+# Writes its first rows, says so, and then waits to be stopped.
+STALLED = """
+import sys
+from strcol._etl import cli, reading
+stream = reading.stream
+def stalled(job):
+    yield from stream(job)
+    print("writing", flush=True)
+    sys.stdin.read()
+reading.stream = stalled
+cli.main()
+"""
+
+
+@pytest.fixture(autouse=True)
+def _in_own_folder(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+
+def run(*arguments, **options):
+    return subprocess.run(arguments, capture_output=True, timeout=60, check=False, **options)
+
+
+def imported_by(*arguments):
+    result = run(sys.executable, "-X", "importtime", "-m", "strcol", *arguments)
+    assert result.returncode == 0
+    return {line.rpartition("|")[2].strip() for line in result.stderr.decode().splitlines()}
+
+
+def test_help_loads_no_data_library():
+    modules = imported_by("sort", "--help")
+    assert "typer" in modules
+    assert not modules & {"pyarrow", "numpy", "rich.console"}
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["in.parquet", "--by=k", "-o", "out.parquet", "--engine=native"],
+        [
+            "in.csv",
+            "--by=k:natural",
+            "--by=n:num",
+            "--where=k in a,b",
+            "--where=n:num>0",
+            "--unique",
+        ],
+    ],
+)
+def test_a_sort_loads_neither_pandas_nor_torch(save, arguments):
+    save('k,n\n"b",1e30\na,2\n')
+    pq.write_table(pa.table({"k": ["b", "a"] * 20_000, "n": range(40_000)}), "in.parquet")
+    modules = imported_by("sort", *arguments)
+    assert "pyarrow" in modules
+    assert not modules & {"pandas", "pyarrow.dataset", "torch", "dask"}
+
+
+def test_pipes_carry_any_format(tmp_path):
+    first = run(*STRCOL, "select", "-", "--format=parquet", "--tmp-dir=.", input=b"k\nb\na\n")
+    second = run(
+        *STRCOL, "sort", "-", "--by=k", "--format=arrow", "--tmp-dir=.", input=first.stdout
+    )
+    assert pa.ipc.open_stream(second.stdout).read_all().to_pydict() == {"k": ["a", "b"]}
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_reader_that_leaves_early_causes_no_error_message(save):
+    arguments = [*STRCOL, "sort", save(MANY_ROWS), "--by=k"]
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert process.stdout.readline() == b"k,v\n"
+        process.stdout.close()
+        assert process.stderr.read() == b""
+    assert process.returncode == 128 + signal.SIGPIPE
+
+
+@pytest.mark.parametrize(
+    ("number", "output"),
+    [(signal.SIGKILL, "in.csv"), (signal.SIGTERM, "parts/"), (signal.SIGINT, "out.parquet")],
+)
+def test_a_kill_in_mid_write_leaves_no_result(save, tmp_path, number, output):
+    arguments = ["select", save(MANY_ROWS), "--where=k=a", "-o", output, "--overwrite"]
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", STALLED, *arguments], **pipes) as process:
+        assert process.stdout.readline() == b"writing\n"
+        process.send_signal(number)
+        assert process.wait(30) in (-number, 128 + number)
+        assert b"Traceback" not in process.stderr.read()
+    left = [path.name for path in tmp_path.iterdir()]
+    if number == signal.SIGKILL:  # Without nameless files, a hidden draft outlives this signal.
+        left = [name for name in left if not name.startswith(".")]
+    assert left == ["in.csv"]
+    assert (tmp_path / "in.csv").read_text() == MANY_ROWS
+
+
+@pytest.mark.parametrize("output", ["out.csv", "out.parquet"])
+def test_a_disk_that_fills_leaves_the_earlier_output(save, tmp_path, output):
+    save("k\n" + "".join(f"a{number}\n" for number in range(50_000)))
+    save("earlier", output)
+    limited = ["sh", "-c", 'ulimit -f 64; exec "$@"', "sh", *STRCOL]
+    result = run(*limited, "sort", "in.csv", "--by=k", "-o", output, "--overwrite", text=True)
+    assert (result.returncode, result.stderr.count("\n")) == (2, 1)
+    assert "make room" in result.stderr
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["in.csv", output]
+    assert (tmp_path / output).read_text() == "earlier"
+
+
+def test_a_terminal_shows_progress(save):
+    screen, terminal = pty.openpty()
+    arguments = [*STRCOL, "sort", save(MANY_ROWS), "--by=k", "-o", "out.csv"]
+    shown = b""
+    with subprocess.Popen(
+        arguments, stderr=terminal, env=os.environ | {"TERM": "xterm"}
+    ) as process:
+        os.close(terminal)
+        with contextlib.suppress(OSError):  # Linux ends a closed terminal with an error.
+            while chunk := os.read(screen, 4096):
+                shown += chunk
+    os.close(screen)
+    assert process.returncode == 0
+    assert all(word in shown for word in (b"reading", b"sorting", b"writing", b"100%"))
