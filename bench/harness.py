@@ -56,6 +56,7 @@ class Contender:
     is_right: Callable[[Any], bool]
     # Measures the peak memory beyond input and output, in bytes, apart from the timed calls.
     extra_bytes: Callable[[], int] | None = None
+    min_samples: int = MIN_SAMPLES
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,6 @@ class Trial:
     input_bytes: int
     contenders: Sequence[Contender]
     warm_up: bool = True  # a whole process keeps nothing from one call to the next
-    min_samples: int = MIN_SAMPLES
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ def run_case(case: Case, settings: Settings) -> Iterator[Row]:
         for tally in tallies:
             tally.warm_up()
     for turn in range(MAX_SAMPLES):
-        waiting = [tally for tally in tallies if tally.wants_sample(trial.min_samples)]
+        waiting = [tally for tally in tallies if tally.wants_sample()]
         # Reversing every other round keeps anyone from always following the same rival.
         for tally in reversed(waiting) if turn % 2 else waiting:
             tally.sample()
@@ -121,9 +121,9 @@ class _Tally:
     def warm_up(self) -> None:
         self.measured["first_call_ms"] = self._timed_call()
 
-    def wants_sample(self, min_samples: int) -> bool:
+    def wants_sample(self) -> bool:
         spent = sum(self.samples_ms) / 1e3
-        wanted = len(self.samples_ms) < min_samples or spent < self.settings.seconds
+        wanted = len(self.samples_ms) < self.contender.min_samples or spent < self.settings.seconds
         return wanted and not self.failure
 
     def sample(self) -> None:

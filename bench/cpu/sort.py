@@ -10,7 +10,7 @@ import pyarrow as pa
 import strcol
 from bench import checks, columns
 from bench.cpu import peers
-from bench.harness import Case, Contender, Settings, Trial, size_label
+from bench.harness import MIN_SAMPLES, Case, Contender, Settings, Trial, size_label
 from bench.names import ENGINES
 
 ROWS = 2_000_000
@@ -36,10 +36,15 @@ def _trial(column: pa.Array) -> Trial:
     is_right = checks.equals(column.sort())
     sorts = {name: partial(strcol.sort, engine=engine) for name, engine in ENGINES.items()}
     contenders = [
-        Contender(name, partial(sort, column), is_right)
+        Contender(name, partial(sort, column), is_right, min_samples=_min_samples(name))
         for name, sort in (sorts | peers.SORT_COLUMN).items()
     ]
     return Trial(len(column), column.nbytes, contenders)
+
+
+def _min_samples(contender: str) -> int:
+    # pandas calls pyarrow's sort, which takes seconds and is sampled fully under its own name.
+    return 1 if contender == "pandas" else MIN_SAMPLES
 
 
 def _bank_table(settings: Settings) -> Trial:

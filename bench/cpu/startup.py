@@ -56,8 +56,8 @@ def _empty_cache(settings: Settings) -> Trial:
         return _sort(NATIVE, settings, NUMBA_CACHE_DIR=tempfile.mkdtemp(dir=settings.scratch))
 
     column, is_right = _write_input(settings)
-    contenders = [Contender(NATIVE, sort, is_right)]
-    return Trial(len(column), column.nbytes, contenders, warm_up=False, min_samples=1)
+    contenders = [Contender(NATIVE, sort, is_right, min_samples=1)]
+    return Trial(len(column), column.nbytes, contenders, warm_up=False)
 
 
 def _write_input(settings: Settings) -> tuple[pa.Array, Callable[[Path], bool]]:
