@@ -23,11 +23,9 @@ MAX_BLOCK_ROWS = 1 << 23
 # --- CPU ------------------------------------------------------------------------------------------
 
 # Measured: waking a thread costs about as much as the cheapest kernel does on this many rows.
-CPU_ROWS_PER_THREAD = 16_384
-# Measured: up to here, comparing the rows of a tie beats another round.
-CPU_SMALL_TIE_ROWS = 24
-# Measured: from here, NumPy's vector sort repays the cost of a call from Python.
-CPU_VECTOR_SORT_ROWS = 512
+CPU_ROWS_PER_THREAD = 65_536
+# Measured: up to here, finishing a tie in one kernel beats another round through NumPy's sort.
+CPU_SMALL_TIE_ROWS = 1024
 # Measured: a larger hash table misses the cache, and sorting the bytes is quicker.
 CPU_DICTIONARY_VALUES = 1 << 17
 # Estimated: a CPU StringColumn with fewer bytes stays on plain torch, and avoids numba's start-up.
@@ -50,7 +48,7 @@ GPU_DICTIONARY_VALUES = 1 << 14
 
 # --- Arrow ----------------------------------------------------------------------------------------
 
-# Measured: from this many rows a column, a table's columns are worth taking on several threads.
+# Estimated: from this many rows a column, a table's columns are worth taking on several threads.
 ARROW_THREADED_TAKE_ROWS = 16_384
 # Estimated: joining this many rows costs what finding the chunk of one index does.
 ARROW_JOINED_ROWS_PER_INDEX = 16
@@ -64,5 +62,5 @@ ARROW_TOP_K_ROWS_PER_RESULT = 8
 ARROW_SCREEN_MIN_ROWS = 8192
 # Estimated: copying a greater share of the rows costs more than comparing them all in place.
 ARROW_SCREEN_SHARE = 0.35
-# Estimated: a heap needs one call, but is slow on reversed input, so a pivot takes over here.
-ARROW_HEAP_MAX_ROWS = 65_536
+# Measured: a heap was the quicker on 10,000 rows, and a sampled pivot on 40,000.
+ARROW_HEAP_MAX_ROWS = 16_384

@@ -16,6 +16,9 @@ from strcol._arrow import buffers, keys
 from strcol._engines.base import Engine
 from strcol._vectors import Vector
 
+# What pandas infers for objects that share one order. Its "date" also covers datetimes.
+_ONE_KIND = ("string", "bytes", "boolean", "integer", "floating", "mixed-integer-float", "datetime")
+
 
 class PandasFrame(Frame):
     def __init__(self, data: pd.Series | pd.DataFrame) -> None:
@@ -43,17 +46,17 @@ class PandasFrame(Frame):
         dtypes = [data.dtype] if data.ndim == 1 else data.dtypes.tolist()
         # pandas would hand these to pyarrow's take, which fails on views and past 2 GiB.
         in_arrow = [number for number, dtype in enumerate(dtypes) if _is_held_by_arrow(dtype)]
-        if not in_arrow:
+        if not in_arrow and not isinstance(data.index.dtype, pd.ArrowDtype):
             return data.take(rows)
 
-        taken = engine.take([to_arrow(self._series(number)) for number in in_arrow], rows)
-        arrays = [
-            dtypes[number].__from_arrow__(column)
-            for number, column in zip(in_arrow, taken, strict=True)
-        ]
-        index = data.index.take(rows)
+        arrays = _take_in_arrow([self._series(number) for number in in_arrow], rows, engine)
+        if isinstance(data.index.dtype, pd.ArrowDtype):
+            index = pd.Index(*_take_in_arrow([data.index], rows, engine), name=data.index.name)
+        else:
+            index = data.index.take(rows)
         if data.ndim == 1:
-            return data._constructor(arrays[0], index, copy=False).__finalize__(data)
+            values = arrays[0] if arrays else data.array.take(rows)
+            return data._constructor(values, index, data.dtype, copy=False).__finalize__(data)
 
         others = np.setdiff1d(np.arange(len(dtypes)), in_arrow)
         parts = [
@@ -61,7 +64,7 @@ class PandasFrame(Frame):
             pd.DataFrame(dict(enumerate(arrays)), copy=False),
         ]
         result = pd.concat([part.set_flags(allows_duplicate_labels=True) for part in parts], axis=1)
-        result = result.iloc[:, np.argsort(np.concatenate([others, in_arrow]))]
+        result = result.iloc[:, np.argsort([*others, *in_arrow])]
         result.index, result.columns = index, data.columns.view()
         return result.__finalize__(data)
 
@@ -70,6 +73,12 @@ class PandasFrame(Frame):
 
     def _series(self, number: int) -> pd.Series:
         return self._data if self._data.ndim == 1 else self._data.iloc[:, number]
+
+
+def _take_in_arrow(columns: list[Any], rows: Vector, engine: Engine) -> list[Any]:
+    """Take rows from Series or Indexes that pandas holds in Arrow, as arrays of their dtypes."""
+    taken = engine.take([to_arrow(column) for column in columns], rows) if columns else []
+    return [old.dtype.__from_arrow__(new) for old, new in zip(columns, taken, strict=True)]
 
 
 def to_arrow(series: pd.Series | pd.Index) -> pa.ChunkedArray:
@@ -88,6 +97,8 @@ def to_arrow(series: pd.Series | pd.Index) -> pa.ChunkedArray:
         return to_arrow(_dense(series))
     if dtype.kind == "S":
         series = series.astype(object)  # pyarrow would end each value at its first NUL.
+    elif dtype == np.dtype(object):
+        _check_one_kind(series)
     try:
         return buffers.chunked(pa.array(series, from_pandas=True))
     except UnicodeEncodeError as error:
@@ -96,11 +107,21 @@ def to_arrow(series: pd.Series | pd.Index) -> pa.ChunkedArray:
             "convert the column with .str.encode('utf-8', 'surrogatepass')"
         ) from None
     except (pa.ArrowException, OverflowError) as error:
-        found = ", ".join(sorted({type(value).__name__ for value in series.dropna()}))
         raise TypeError(
-            f"its values ({found}) have no one order; convert them to one type, as with "
-            f".astype('str') (pyarrow: {error})"
+            f"Arrow has no type for its values ({error}); convert them, as with .astype('str')"
         ) from None
+
+
+def _check_one_kind(objects: pd.Series | pd.Index) -> None:
+    """pyarrow would coerce some mixtures, such as times to the dates beside them, in silence."""
+    if infer_dtype(objects, skipna=True) in _ONE_KIND:
+        return
+    kinds = sorted({type(value).__name__ for value in objects.dropna().to_numpy()})
+    if len(kinds) > 1:
+        raise TypeError(
+            f"its values ({', '.join(kinds)}) have no one order; convert them to one type, "
+            "as with .astype('str')"
+        )
 
 
 def _dense(sparse: pd.Series | pd.Index) -> pd.Series:

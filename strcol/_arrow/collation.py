@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from strcol._arrow import buffers
 from strcol._native.strings import Strings
 
 # The transforms hold several index arrays per byte, so they work on a slice at a time.
-_SLICE_ROWS = 1 << 16
+_SLICE_BYTES = 1 << 20
 _ZERO, _NINE = b"09"
 
 
@@ -22,14 +23,23 @@ def collate(column: pa.ChunkedArray, collation: str) -> pa.ChunkedArray:
     if collation == "bytes":
         return column
     keys = []
-    for start in range(0, len(column), _SLICE_ROWS):
-        key = buffers.contiguous(column.slice(start, _SLICE_ROWS)).cast(pa.large_binary())
+    for start, stop in itertools.pairwise(_cuts(column)):
+        key = buffers.contiguous(column[start:stop]).cast(pa.large_binary())
         if collation in ("casefold", "natural_casefold"):
             key = _casefold(key)
         if collation in ("natural", "natural_casefold"):
             key = buffers.from_strings(_natural(buffers.to_strings(key)), text=False)
         keys.append(key)
     return pa.chunked_array(keys, pa.large_binary())
+
+
+def _cuts(column: pa.ChunkedArray) -> list[int]:
+    """The first row of each slice, and then the end."""
+    lengths = [np.diff(buffers.offsets_of(chunk)) for chunk in column.chunks if len(chunk)]
+    if not lengths:
+        return []
+    slices = np.cumsum(np.concatenate(lengths), dtype=np.int64) // _SLICE_BYTES
+    return [0, *(np.flatnonzero(np.diff(slices)) + 1).tolist(), len(column)]
 
 
 def _casefold(array: pa.Array) -> pa.Array:

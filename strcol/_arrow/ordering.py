@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from strcol import _sampling, _tuning
-from strcol._arrow import buffers
+from strcol._arrow import buffers, prefixes
 from strcol._arrow.take import take, take_flat
 from strcol._keys import Key, Order
 from strcol._threads import parallel_map, split_range
@@ -24,12 +24,14 @@ def argsort(keys: Sequence[Key]) -> NDArray[np.int64]:
     rows = len(keys[0].column)
     if rows >= _tuning.DICTIONARY_MIN_ROWS and is_sorted(keys):
         return np.arange(rows)
-    arrays = [(_rank_if_few(key.column), key.order) for key in keys]
-    if len(arrays) == 1:
-        return _sort_indices(*arrays[0])
+    if len(keys) == 1:
+        return _argsort_one(keys[0])
 
     columns, directions = [], []
-    for array, order in arrays:
+    for key in keys:
+        array, order = buffers.contiguous(key.column), key.order
+        if _shows_few_values(_sample(array)):
+            array = _ranks(array)
         if array.null_count and not order.nulls_last:
             columns.append(array.is_valid())
             directions.append("ascending")
@@ -46,7 +48,7 @@ def sort_by_counting(key: Key) -> pa.ChunkedArray | None:
 
     A lone column needs no positions, because its equal strings cannot be told apart.
     """
-    if not _has_few_values(key.column):
+    if not _shows_few_values(_sample(key.column)):
         return None
     array = buffers.contiguous(key.column)
     if array.type != key.column.type:  # Its offsets were widened.
@@ -75,20 +77,44 @@ def direction(order: Order) -> str:
     return "descending" if order.descending else "ascending"
 
 
+def _argsort_one(key: Key) -> NDArray[np.int64]:
+    array = buffers.contiguous(key.column)
+    sample = _sample(array)
+    if _shows_few_values(sample):
+        return _sort_indices(_ranks(array), key.order)
+    if sample is None or not _differ_early(sample, len(array)):
+        return _sort_indices(array, key.order)
+    positions, tied = prefixes.presort(array, key.order)
+    # The ties are in order among themselves, so one sort of them all keeps each in its places.
+    rows = positions[tied]
+    positions[tied] = rows[_sort_indices(take_flat(array, buffers.from_numpy(rows)), key.order)]
+    return positions
+
+
 def _sort_indices(array: pa.Array, order: Order) -> NDArray[np.int64]:
     indices = pc.array_sort_indices(array, order=direction(order))
     positions = buffers.values_of(indices, np.int64)
     return positions if order.nulls_last else np.roll(positions, array.null_count)
 
 
-def _has_few_values(column: pa.ChunkedArray) -> bool:
+def _sample(column: pa.Array | pa.ChunkedArray) -> pa.Array | None:
+    """A sample of the valid strings; None for other types, or where the rows are too few."""
     rows = len(column)
     if rows < _tuning.DICTIONARY_MIN_ROWS or not buffers.has_offsets(column.type):
-        return False
-    sample = take(column, _sampling.sample_rows(rows, min(_tuning.SAMPLE_ROWS, rows // 128)))
+        return None
+    positions = _sampling.sample_rows(rows, min(_tuning.SAMPLE_ROWS, rows // 128))
+    sample = buffers.contiguous(take(buffers.chunked(column), positions))
     # Nulls cost a sort nothing, so they are no reason to build a dictionary.
-    distinct = len(buffers.contiguous(sample).unique()) - bool(sample.null_count)
-    return _sampling.shows_few_values(distinct, len(sample) - sample.null_count)
+    return sample.drop_null() if sample.null_count else sample
+
+
+def _shows_few_values(sample: pa.Array | None) -> bool:
+    return sample is not None and _sampling.shows_few_values(len(sample.unique()), len(sample))
+
+
+def _differ_early(sample: pa.Array, rows: int) -> bool:
+    strings = sample.cast(pa.large_binary())
+    return not _shows_few_values(pc.binary_slice(strings, 0, prefixes.width_for(rows)))
 
 
 def _in_parts(kernel: Callable[[pa.Array], pa.Array], array: pa.Array) -> list[pa.Array]:
@@ -98,11 +124,9 @@ def _in_parts(kernel: Callable[[pa.Array], pa.Array], array: pa.Array) -> list[p
     return parallel_map(kernel, parts, threads)
 
 
-def _rank_if_few(column: pa.ChunkedArray) -> pa.Array:
+def _ranks(array: pa.Array) -> pa.Array:
     """Swap strings that have few values for their ranks, which Arrow sorts by counting."""
-    if not _has_few_values(column):
-        return buffers.contiguous(column)
-    parts = _in_parts(pc.dictionary_encode, buffers.contiguous(column))
+    parts = _in_parts(pc.dictionary_encode, array)
     values = pa.concat_arrays([part.dictionary for part in parts])
     ranks = buffers.values_of(pc.rank(values, tiebreaker="dense"), np.int64)
     ranks = ranks.astype(np.min_scalar_type(ranks.max(initial=0)))

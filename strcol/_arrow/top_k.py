@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from strcol import _sampling, _tuning
-from strcol._arrow import buffers
+from strcol._arrow import buffers, prefixes
 from strcol._arrow.ordering import argsort, direction, precedes
-from strcol._arrow.take import take, take_flat
+from strcol._arrow.take import take
 from strcol._keys import Key
 from strcol._threads import parallel_map, split_range
 from strcol._vectors import host_positions
@@ -53,34 +53,16 @@ def _screen_by_first_byte(key: Key, k: int) -> NDArray[np.int64] | None:
     if rows < _tuning.ARROW_SCREEN_MIN_ROWS or not buffers.has_offsets(column.type):
         return None
     if rows < _tuning.ARROW_JOINED_ROWS_PER_CHUNK * column.num_chunks:
-        key = Key(buffers.chunked(buffers.contiguous(column)), key.order)
-    parts = [_grades(chunk, key) for chunk in key.column.chunks if len(chunk)]
-    grades = parts[0] if len(parts) == 1 else np.concatenate(parts)
-    sample = np.sort(grades[:: rows // _tuning.SAMPLE_ROWS | 1], kind="stable")
-    passed = grades <= sample[min(_hopeful_rank(k, len(sample), rows), len(sample) - 1)]
-    if not k <= np.count_nonzero(passed) <= rows * _tuning.ARROW_SCREEN_SHARE:
+        column = buffers.chunked(buffers.contiguous(column))
+    parts = [prefixes.byte_at(chunk, 0, key.order) for chunk in column.chunks if len(chunk)]
+    firsts = parts[0] if len(parts) == 1 else np.concatenate(parts)
+    sample = firsts[:: rows // _tuning.SAMPLE_ROWS | 1].copy()
+    sample.sort(kind="stable")  # A radix sort, for bytes.
+    limit = sample[min(_hopeful_rank(k, len(sample), rows), len(sample) - 1)]
+    if limit >= sample[int(len(sample) * _tuning.ARROW_SCREEN_SHARE)]:
         return None
-    return passed.nonzero()[0]
-
-
-def _grades(array: pa.Array, key: Key) -> NDArray[np.uint8]:
-    """One byte a row, which never decreases along the sorted order."""
-    offsets = buffers.offsets_of(array)
-    end = int(offsets[-1])
-    grades = np.zeros(len(array), np.uint8)
-    # Empty rows at the end start past the last byte, so they must not be read.
-    readable = int(offsets.searchsorted(offsets[-1]))
-    if readable:
-        data = pa.Array.from_buffers(pa.uint8(), end, [None, array.buffers()[2]])
-        firsts = take_flat(data, buffers.from_numpy(offsets[:readable]))
-        has_bytes = offsets[1 : readable + 1] != offsets[:readable]
-        np.multiply(buffers.values_of(firsts, np.uint8), has_bytes, out=grades[:readable])
-    if key.order.descending:
-        np.invert(grades, out=grades)
-    if array.null_count:
-        valid = buffers.flags_of(array.is_valid()).view(np.uint8)
-        grades = grades | (valid - 1) if key.order.nulls_last else grades * valid
-    return grades
+    passed = (firsts <= limit).nonzero()[0]
+    return passed if len(passed) >= k else None
 
 
 def _by_heap(keys: Sequence[Key], k: int) -> NDArray[np.int64]:

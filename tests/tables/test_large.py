@@ -36,6 +36,12 @@ SHAPES = {
     "hundreds of values": lambda rows: draw(scattered(300), rows),
     "distinct": scattered,
     "shared prefix": lambda rows: ["https://example/" + value for value in scattered(rows)],
+    "ties after a few bytes": lambda rows: draw(
+        [head + tail for head in scattered(rows // 8) for tail in ("", "\0", "a", "é")], rows
+    ),
+    "short, with nulls": lambda rows: draw(
+        [v[:4] for v in scattered(rows)] + [None, ""] * 99, rows
+    ),
     "mostly null": lambda rows: [v if v[-2:] == "00" else None for v in scattered(rows)],
     "all null": lambda rows: [None] * rows,
     "all empty": lambda rows: [""] * rows,
@@ -72,11 +78,21 @@ def test_one_key(shape, descending, nulls_last, route):
     check(column, order, {"descending": descending, "nulls_last": nulls_last, **route})
 
 
-@pytest.mark.parametrize("shape", ["few values", "shared prefix"])
+@pytest.mark.parametrize("shape", ["few values", "shared prefix", "short, with nulls"])
 @pytest.mark.parametrize("descending", [False, True])
 def test_on_several_threads(shape, descending, route):
     column, order = case(shape, THREADED_ROWS, descending, descending)
     check(column, order, {"descending": descending, "nulls_last": descending, **route})
+
+
+@pytest.mark.parametrize("descending", [False, True])
+@pytest.mark.parametrize("nulls_last", [False, True])
+def test_nulls_beside_the_least_and_greatest_bytes(descending, nulls_last, route):
+    extremes = [None, b"", b"\0" * 9, b"\xff" * 9, b"\xff"] * 20
+    values = draw([*map(str.encode, scattered(8000)), *extremes], 9000)
+    order = oracle.argsort(values, descending, nulls_last)
+    column = pa.array([b"skipped", *values], pa.large_binary())[1:]
+    check(column, order, {"descending": descending, "nulls_last": nulls_last, **route})
 
 
 @pytest.mark.parametrize("shape", ["few values", "distinct", "mostly null"])
@@ -89,8 +105,8 @@ def test_distinct(shape, keep, route):
 
 @pytest.mark.parametrize("collation", ["casefold", "natural_casefold"])
 def test_values_that_a_collation_ties_keep_their_order(collation, route):
-    pool = ["ß1", "SS01", "ss1", "a10", "A9", None]
-    values = draw(pool, 70_000)
+    pool = ["ß1", "SS01", "ss1", "a10", "A9", "b" * 500, None]
+    values = draw(pool, ROWS)  # More bytes than are transformed at a time.
     ranks = {value: value and oracle.sort_key(value, collation) for value in pool}
     order = oracle.argsort([ranks[value] for value in values])
     result = strcol.sort(pa.array(values), collation=collation, **route)

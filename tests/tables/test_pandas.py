@@ -97,6 +97,29 @@ def test_views_which_pandas_cannot_take(route):
     assert pa.array(result["fruit"]) == pa.array(["fig", "pear", None], pa.string_view())
 
 
+@pytest.mark.parametrize("dtype", ["str", object])
+def test_an_index_of_views(dtype, route):
+    index = pd.Index(pd.arrays.ArrowExtensionArray(pa.array(["x", "y"], pa.string_view())))
+    series = pd.Series(["b", "a"], index.rename("id"), dtype, name="key")
+    for result in (strcol.sort(series, **route), strcol.sort(series.to_frame(), **route)["key"]):
+        assert (result.tolist(), result.dtype, result.name) == (["a", "b"], series.dtype, "key")
+        assert (result.index.tolist(), result.index.name) == (["y", "x"], "id")
+        assert result.index.dtype == index.dtype
+
+
+@pytest.mark.parametrize(
+    ("values", "cause"),
+    [
+        ([datetime.date(2020, 1, 1), datetime.datetime(2020, 1, 1, 5)], "date, datetime"),
+        ([datetime.datetime(2020, 1, 1), 3], "datetime, int"),
+        ([2**70, 1], "Arrow has no type"),
+    ],
+)
+def test_objects_are_never_coerced(values, cause):
+    with pytest.raises(TypeError, match=cause):
+        strcol.sort(pd.Series(values, dtype=object))
+
+
 def test_every_spelling_of_null(route):
     series = pd.Series([np.nan, "b", None, pd.NA, "a", pd.NaT], dtype=object)
     assert strcol.argsort(series, **route).tolist() == [4, 1, 0, 2, 3, 5]
@@ -191,6 +214,7 @@ def test_results_are_writable_and_apart_from_the_input(route):
         (["a", "\ud800"], ValueError, "lone surrogate"),
         (["a", 1], TypeError, "int, str"),
         ([1.5, "a"], TypeError, "float, str"),
+        (["a", b"a"], TypeError, "bytes, str"),
         (["a", True], TypeError, "bool, str"),
         (["a", ["b"]], TypeError, "list, str"),
     ],
