@@ -70,10 +70,9 @@ THRESHOLDS = st.fixed_dictionaries(
         "FEW_VALUES_SHARE": st.just(1),
         "MAX_ROUNDS": st.sampled_from([0, 1, 12]),
         "CPU_ROWS_PER_THREAD": st.sampled_from([1, 10]),
-        "CPU_SMALL_TIE_ROWS": st.sampled_from([1, 4]),
+        "CPU_SMALL_TIE_ROWS": st.sampled_from([1, 4, 1024]),
         "GPU_SMALL_TIE_ROWS": st.sampled_from([1, 4]),
         "GPU_ADAPTIVE_MIN_ROWS": st.sampled_from([0, 10**9]),
-        "CPU_VECTOR_SORT_ROWS": st.sampled_from([5, 512]),
         "CPU_DICTIONARY_VALUES": st.sampled_from([2, 64]),
         "GPU_DICTIONARY_VALUES": st.sampled_from([2, 64]),
     }

@@ -102,7 +102,7 @@ def test_the_bounds_check_can_fail(interpreter):
 class Work(TorchDispatchMode):
     """Records the ATen operators that would launch a kernel or read a value back."""
 
-    FREE = ("new_empty", "new_full", "empty_like", "set_")
+    FREE = ("empty", "new_empty", "new_full", "empty_like", "set_")
 
     def __init__(self):
         super().__init__()

@@ -29,6 +29,11 @@ def _mix(state: np.uint64, word: np.uint64) -> np.uint64:
     return state ^ (state >> np.uint64(32))
 
 
+def scratch(limit: int) -> tuple[Integers, Integers]:
+    """The table, whose slots hold 0 or an entry's number plus one, and room for the entries."""
+    return np.zeros(2 << (limit - 1).bit_length(), np.uint32), np.empty((limit, 4), np.uint64)
+
+
 @kernel
 def encode(
     offsets: Integers,
@@ -38,13 +43,11 @@ def encode(
     codes: Integers,
     first_code: int,
     examples: Integers,
+    table: Integers,
+    entries: Integers,
 ) -> int:
     """Number the values from `first_code`. Returns their count, or -1 if `examples` overflows."""
-    bits = 8
-    while 1 << bits < 2 * len(examples):
-        bits += 1
-    table = np.zeros(1 << bits, np.uint32)  # 0, or an entry's number plus one
-    entries = np.empty((len(examples), 4), np.uint64)
+    slot_mask = np.uint64(len(table) - 1)
     count = 0
     for row in range(len(codes)):
         start, stop = span(offsets, row)
@@ -56,7 +59,7 @@ def encode(
         state = _mix(np.uint64(size), head)
         for at in range(start + 8, stop - 8, 8):
             state = _mix(state, load(data, at))
-        slot = (_mix(state, tail) * _ODD) >> np.uint64(64 - bits)
+        slot = (_mix(state, tail) * _ODD) >> np.uint64(40) & slot_mask
 
         for probe in range(_MAX_PROBES + 1):
             if table[slot] == 0:
@@ -76,7 +79,7 @@ def encode(
                 break
             if probe == _MAX_PROBES:
                 return -1
-            slot = (slot + np.uint64(1)) & np.uint64(len(table) - 1)
+            slot = (slot + np.uint64(1)) & slot_mask
         codes[row] = first_code + table[slot] - 1
     return count
 

@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 from strcol import _tuning, _vectors
 from strcol._keys import Order
 from strcol._native import adaptive
-from strcol._native.cpu import compare, dictionary, gather, rounds, sharing
+from strcol._native.cpu import compare, dictionary, finish, gather, rounds, sharing
 from strcol._native.cpu.memory import Bytes, Integers
 from strcol._native.cpu.sharing import Share, run_all
 from strcol._native.kernels import ALL_EQUAL, Dictionary, Ties
@@ -94,7 +94,7 @@ class CpuKernels:
         def encode(number: int) -> int:
             part, first = strings.slice(*spans[number]), number * limit
             outputs = codes[slice(*spans[number])], first, examples[first : first + limit]
-            count = dictionary.encode(part.offsets, part.data, *_mask(part), *outputs)
+            count = dictionary.encode(*part[:2], *_mask(part), *outputs, *dictionary.scratch(limit))
             examples[first : first + max(count, 0)] += spans[number][0]
             return count
 
@@ -158,24 +158,21 @@ class CpuKernels:
         row_bits, keyed = strings.rows.bit_length(), positions.view(np.uint64)
         cuts = sharing.even_cuts(ties)
         places = _attach_keys(strings, positions, ties, cuts, row_bits, descending)
-
-        limit = _tuning.CPU_VECTOR_SORT_ROWS
-        long = ties.where(ties.stops - ties.starts >= limit)
-        sharing.sort_arrays([keyed[start:stop] for start, stop in zip(*long[:2], strict=True)])
-        if long.total < ties.total:
-            parts = sharing.whole_ties(ties, cuts)
-            run_all(lambda part: rounds.sort_short_spans(keyed, *part[:2], limit), parts)
-
+        sharing.sort_arrays([keyed[start:stop] for start, stop in zip(*ties[:2], strict=True)])
         return _detach_keys(keyed, ties._replace(depths=ties.depths + places), cuts, row_bits)
 
     def sort_by_comparison(
         self, strings: HostStrings, positions: Integers, ties: Ties[Integers], descending: bool
     ) -> None:
-        direction = -1 if descending else 1
-        if ties.starts[0] == ties.stops[0]:  # Every row is null.
+        largest = int((ties.stops - ties.starts).max())
+        if largest == 0:  # Every row is null.
             return
-        parts = sharing.whole_ties(ties, sharing.even_cuts(ties))
-        run_all(lambda part: compare.sort_ties(*strings[:2], positions, *part, direction), parts)
+
+        def sort(part: Ties[Integers]) -> None:
+            limits = -1 if descending else 1, _tuning.MAX_ROUNDS
+            finish.sort_ties(*strings[:2], positions, *part, *limits, *finish.scratch(largest))
+
+        run_all(sort, sharing.whole_ties(ties, sharing.even_cuts(ties)))
 
 
 def _attach_keys(
@@ -191,7 +188,9 @@ def _attach_keys(
 
     def load(share: Share) -> Bytes:
         work = *sharing.part(ties, share.ties), share.low, share.high
-        return rounds.load_words(*strings[:2], positions, *work, descending, words)
+        seen = np.zeros((8, 256), np.uint8)
+        rounds.load_words(*strings[:2], positions, *work, descending, words, seen)
+        return seen
 
     table, places = rounds.squeezing(np.maximum.reduce(run_all(load, shares)), row_bits)
 

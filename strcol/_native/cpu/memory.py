@@ -16,10 +16,11 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-# Threads come from strcol's own pool. numba's parallel back ends are unsafe under fork, or when
-# two Python threads call at once.
-kernel = numba.njit(nogil=True, cache=True, error_model="numpy")
-inlined = numba.njit(nogil=True, error_model="numpy", forceinline=True)
+# Threads come from strcol's own pool: numba's parallel back ends are unsafe under fork, or when
+# two Python threads call at once. `_nrt=False` leaves allocation to the caller, and in return
+# drops the atomic reference counts that numba would otherwise keep, row by row, on every array.
+kernel = numba.njit(nogil=True, cache=True, error_model="numpy", _nrt=False)
+inlined = numba.njit(nogil=True, forceinline=True, error_model="numpy", _nrt=False)
 
 Bytes = NDArray[np.uint8]
 Integers = NDArray[Any]

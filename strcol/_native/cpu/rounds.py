@@ -14,8 +14,6 @@ import numpy as np
 
 from strcol._native.cpu.memory import Bytes, Integers, fetch_ahead, inlined, kernel, span, word_at
 
-_RUN_ROWS = 16
-
 
 @inlined
 def _byte(word: np.uint64, place: int) -> np.uint64:
@@ -34,10 +32,10 @@ def load_words(
     high: int,
     descending: bool,
     words: Integers,
-) -> Bytes:
-    """Read eight bytes of each tied row. Returns which values occur in each of the eight places."""
+    seen: Bytes,
+) -> None:
+    """Read eight bytes of each tied row, and mark in `seen` the values in each of their places."""
     flip = np.uint64(-1 if descending else 0)
-    seen = np.zeros((8, 256), np.uint8)
     for tie in range(len(starts)):
         depth = depths[tie]
         for at in range(max(starts[tie], low, 0), min(stops[tie], high)):
@@ -46,7 +44,6 @@ def load_words(
             word = words[at] = word_at(data, start + depth, stop) ^ flip
             for place in range(8):
                 seen[place, _byte(word, place)] = 1
-    return seen
 
 
 def squeezing(seen: Bytes, row_bits: int) -> tuple[Integers, int]:
@@ -80,37 +77,6 @@ def attach_keys(
             for place in range(8):
                 key += table[place, _byte(word, place)]
             keyed[at] = key
-
-
-@kernel
-def sort_short_spans(keyed: Integers, starts: Integers, stops: Integers, limit: int) -> None:
-    """Merge-sort each span of under `limit` distinct integers, with no branch on their values."""
-    buffers = np.empty((2, limit + 1), np.uint64)
-    for tie in range(len(starts)):
-        base, size = starts[tie], stops[tie] - starts[tie]
-        if size >= limit:
-            continue
-        for low in range(0, size, _RUN_ROWS):
-            high = min(low + _RUN_ROWS, size)
-            for at in range(low, high):
-                value, rank = keyed[np.uint64(base + at)], low
-                for other in range(low, high):
-                    rank += keyed[np.uint64(base + other)] < value
-                buffers[0, np.uint64(rank)] = value
-        side, run = 0, _RUN_ROWS
-        while run < size:
-            for low in range(0, size, 2 * run):
-                middle, high = min(low + run, size), min(low + 2 * run, size)
-                left, right = low, middle
-                for to in range(low, high):
-                    ours, theirs = buffers[side, np.uint64(left)], buffers[side, np.uint64(right)]
-                    from_left = (right >= high) | ((left < middle) & (ours < theirs))
-                    buffers[1 - side, np.uint64(to)] = ours if from_left else theirs
-                    left += from_left
-                    right += 1 - from_left
-            side, run = 1 - side, 2 * run
-        for at in range(size):
-            keyed[base + at] = buffers[side, at]
 
 
 @kernel
