@@ -30,6 +30,8 @@ _FILL = 0.8
 _SAMPLES_PER_SHARE = 256
 # Row numbers, targets and the positions that a sort works with, which outweigh narrow rows.
 _BOOKKEEPING_BYTES_PER_ROW = 24
+# Deriving keys, as from numbers spelled in text, takes several times the room of the cells.
+_KEY_GROWTH = 3
 _SMALL_DICTIONARY_BYTES = 1 << 14
 
 Item = TypeVar("Item")
@@ -63,9 +65,10 @@ class Sorter:
 
     def _send(self, tables: Iterable[pa.Table]) -> Iterator[tuple[Future, Future]]:
         workers = self._workers
+        growth = _KEY_GROWTH if any(map(self._job.derives, self._job.keys)) else 1
         first_number = 0
         for table in filter(len, tables):
-            shares = math.ceil(_size_of(table) / workers.block_bytes)
+            shares = math.ceil(growth * _size_of(table) / workers.block_bytes)
             for positions in np.array_split(np.arange(len(table)), min(shares, len(table))):
                 # A slice would be pickled with the whole of the buffers that it points into.
                 copy = strcol.take(table, positions, engine="arrow")

@@ -7,6 +7,7 @@ import contextlib
 import logging
 import math
 import operator
+import signal
 import tempfile
 from collections.abc import Awaitable, Iterator
 from concurrent.futures import CancelledError
@@ -22,13 +23,15 @@ from strcol._etl.job import Job, JobError
 MB = 10**6
 
 # What a worker holds before it has any data: Python, Dask, pyarrow and pandas measure 165 MB.
-_IDLE_BYTES = 190 * MB
-# torch and numba, which only the other engines load, measure a further 235 MB.
-_ENGINE_BYTES = 260 * MB
+_IDLE_BYTES = 200 * MB
+# numba's kernels measure a further 100 MB. The allowance for torch and CUDA is not measured.
+_NUMBA_BYTES, _CUDA_BYTES = 120 * MB, 800 * MB
+# multiprocessing starts one small process of its own beside the workers.
+_TRACKER_BYTES = 20 * MB
 # A worker's room for data, in blocks: a task's input, two copies and its output, with as much
 # again for blocks that are cached, in transit or being spilled.
 _ROOM_BLOCKS, _CACHED_BLOCKS = 10, 2
-_MIN_BLOCK_BYTES, _MAX_BLOCK_BYTES = 6 * MB, 64 * MB
+_MIN_BLOCK_BYTES, _MAX_BLOCK_BYTES = 8 * MB, 64 * MB
 # Below this size, the cost of a task outweighs what another worker adds.
 _FAIR_BLOCK_BYTES = 16 * MB
 _GLIBC_MAX_MMAP_THRESHOLD = 32 << 20
@@ -101,28 +104,32 @@ def connect(job: Job) -> Iterator[Workers]:
 
 @contextlib.contextmanager
 def _start(job: Job) -> Iterator[Workers]:
-    limit = _memory_limit(job)
+    limit = _memory_limit(job) - _TRACKER_BYTES
     fair_share = _idle_bytes(job) + _ROOM_BLOCKS * _FAIR_BLOCK_BYTES
     count = max(1, min(CPU_COUNT, limit // fair_share))
     share = limit // count
     block_bytes = _block_bytes(share - _idle_bytes(job))
-    with (
-        tempfile.TemporaryDirectory(prefix="strcol-", dir=job.tmp_dir) as folder,
-        dask.config.set(_settings(folder, block_bytes, share)),
-        LocalCluster(
-            n_workers=count,
-            threads_per_worker=1,
-            memory_limit=share,
-            host="127.0.0.1",
-            dashboard_address=None,
-            # Even with no dashboard, a scheduler opens an HTTP port, by default a fixed one.
-            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-            silence_logs=logging.CRITICAL + 1,
-        ) as cluster,
-        Client(cluster, set_as_default=False, direct_to_workers=True) as client,
-    ):
+    with contextlib.ExitStack() as stack:
+        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="strcol-", dir=job.tmp_dir))
+        stack.enter_context(dask.config.set(_settings(folder, block_bytes, share)))
+        with _undisturbed():
+            cluster = stack.enter_context(_local_cluster(count, share))
+        client = stack.enter_context(Client(cluster, set_as_default=False, direct_to_workers=True))
         advice = "run it again, with a higher --memory-limit or a --tmp-dir that has more room"
         yield Workers(client, block_bytes, advice)
+
+
+def _local_cluster(count: int, worker_bytes: int) -> LocalCluster:
+    return LocalCluster(
+        n_workers=count,
+        threads_per_worker=1,
+        memory_limit=worker_bytes,
+        host="127.0.0.1",
+        dashboard_address=None,
+        # Even with no dashboard, a scheduler opens an HTTP port, by default a fixed one.
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+        silence_logs=logging.CRITICAL + 1,
+    )
 
 
 @contextlib.contextmanager
@@ -152,7 +159,7 @@ def _memory_limit(job: Job) -> int:
         raise JobError(
             f"--memory-limit takes a size such as 4GB or 512MiB, not {job.memory_limit!r}"
         ) from None
-    least = _idle_bytes(job) + _ROOM_BLOCKS * _MIN_BLOCK_BYTES
+    least = _TRACKER_BYTES + _idle_bytes(job) + _ROOM_BLOCKS * _MIN_BLOCK_BYTES
     if limit < least:
         raise JobError(
             f"--memory-limit {job.memory_limit} is too small: a worker's own libraries take about "
@@ -162,8 +169,9 @@ def _memory_limit(job: Job) -> int:
 
 
 def _idle_bytes(job: Job) -> int:
-    on_arrow = job.engine in ("auto", "arrow") and job.device in (None, "cpu")
-    return _IDLE_BYTES if on_arrow else _IDLE_BYTES + _ENGINE_BYTES
+    if job.engine == "cudf" or job.device not in (None, "cpu"):
+        return _IDLE_BYTES + _CUDA_BYTES
+    return _IDLE_BYTES + (_NUMBA_BYTES if job.engine == "native" else 0)
 
 
 def _block_bytes(room: float) -> int:
@@ -204,3 +212,21 @@ def _quiet() -> Iterator[None]:
         yield
     finally:
         logging.disable(logging.NOTSET)
+
+
+@contextlib.contextmanager
+def _undisturbed() -> Iterator[None]:
+    """Ignore Ctrl-C and put off SIGTERM, since a cluster that is half started cannot be closed.
+
+    Workers inherit the deafness to Ctrl-C, at which each would otherwise print a traceback.
+    """
+    postponed: list[int] = []
+    on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    on_terminate = signal.signal(signal.SIGTERM, lambda number, _: postponed.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, on_interrupt)
+        signal.signal(signal.SIGTERM, on_terminate)
+    if postponed:
+        signal.raise_signal(signal.SIGTERM)

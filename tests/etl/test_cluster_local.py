@@ -15,10 +15,10 @@ from bench import spill
 
 
 def test_more_data_than_the_workers_have_room_for(tmp_path):
-    """250MB leaves a worker about 85 MB beside its libraries, so 120 MB has to spill."""
-    result = spill.measure(tmp_path, "250MB", times=0.48)
+    """The libraries take 165 MB of the 300, so 160 MB of rows have to spill."""
+    result = spill.measure(tmp_path, "300MB", times=0.5)
     assert result["correct"]
-    assert 100e6 < result["peak_workers_bytes"] <= 250e6
+    assert 100e6 < result["peak_workers_bytes"] <= 300e6
     assert sorted(path.name for path in tmp_path.iterdir()) == ["input.parquet", "sorted.parquet"]
 
 
@@ -61,6 +61,9 @@ def test_it_listens_on_loopback_only_and_leaves_nothing_behind(tmp_path):
         assert listening == {"127.0.0.1"}
         assert list((tmp_path / "spill").iterdir())
 
+        # As a terminal's Ctrl-C does, but only the command itself may act on it.
+        for child in children:
+            child.send_signal(signal.SIGINT)
         process.terminate()
         # The workers share these pipes, so they close only when every process has gone.
         _, errors = process.communicate(timeout=60)
@@ -71,7 +74,7 @@ def test_it_listens_on_loopback_only_and_leaves_nothing_behind(tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["--memory-limit", "100MB"], "give at least 250MB"),
+        (["--memory-limit", "100MB"], "give at least 300MB"),
         (["--memory-limit", "0"], "too small"),
         (["--memory-limit", "300MB", "--engine", "native"], "too small"),
         (["--memory-limit", "lots"], "a size such as 4GB"),
