@@ -91,16 +91,17 @@ def to_arrow(series: pd.Series | pd.Index) -> pa.ChunkedArray:
         indices = pa.array(codes, mask=codes < 0)
         if dtype.ordered:
             return buffers.chunked(indices)
-        values = buffers.contiguous(to_arrow(dtype.categories))
-        return buffers.chunked(pa.DictionaryArray.from_arrays(indices, values))
+        categories = buffers.contiguous(to_arrow(dtype.categories))
+        return buffers.chunked(pa.DictionaryArray.from_arrays(indices, categories))
     if isinstance(dtype, pd.SparseDtype):
         return to_arrow(_dense(series))
-    if dtype.kind == "S":
-        series = series.astype(object)  # pyarrow would end each value at its first NUL.
-    elif dtype == np.dtype(object):
-        _check_one_kind(series)
+    values = series
+    # pyarrow would end each of NumPy's fixed-width bytes at its first NUL.
+    if dtype == np.dtype(object) or dtype.kind == "S":
+        values = series.to_numpy(object)
+        _check_one_kind(values)
     try:
-        return buffers.chunked(pa.array(series, from_pandas=True))
+        return buffers.chunked(pa.array(values, from_pandas=True))
     except UnicodeEncodeError as error:
         raise ValueError(
             f"the value {error.object[:40]!r} holds a lone surrogate, which UTF-8 cannot spell; "
@@ -112,11 +113,11 @@ def to_arrow(series: pd.Series | pd.Index) -> pa.ChunkedArray:
         ) from None
 
 
-def _check_one_kind(objects: pd.Series | pd.Index) -> None:
+def _check_one_kind(objects: np.typing.NDArray[np.object_]) -> None:
     """pyarrow would coerce some mixtures, such as times to the dates beside them, in silence."""
     if infer_dtype(objects, skipna=True) in _ONE_KIND:
         return
-    kinds = sorted({type(value).__name__ for value in objects.dropna().to_numpy()})
+    kinds = sorted({type(value).__name__ for value in objects[pd.notna(objects)]})
     if len(kinds) > 1:
         raise TypeError(
             f"its values ({', '.join(kinds)}) have no one order; convert them to one type, "
@@ -143,7 +144,7 @@ def _holds_strings(values: pd.Series | pd.Index) -> bool:
         return _holds_strings(_dense(values))
     if dtype != np.dtype(object):
         return isinstance(dtype, pd.StringDtype) or dtype.kind == "S"
-    inferred = infer_dtype(values, skipna=True)
+    inferred = infer_dtype(values.to_numpy(), skipna=True)
     if inferred.startswith("mixed"):
         # Counting it as a key gets it an error, where passing over it would change the order.
         return any(isinstance(value, (str, bytes)) for value in values)
