@@ -17,7 +17,7 @@ SAMPLE_ROWS = 1024
 FEW_VALUES_SHARE = 0.7
 # Measured: rows still tied after this many rounds shed too few a round, so they are compared.
 MAX_ROUNDS = 12
-# Estimated: neighbours are compared in blocks of at most this many rows, to bound the scratch space.
+# Estimated: neighbours are compared in blocks of at most this many rows, to bound memory.
 MAX_BLOCK_ROWS = 1 << 23
 
 # --- CPU ------------------------------------------------------------------------------------------

@@ -15,6 +15,7 @@ from strcol._keys import Column, Key, Order
 from strcol._native import adaptive, verbs
 from strcol._native.kernels import Kernels
 from strcol._native.strings import Strings
+from strcol._threads import parallel_map
 from strcol._vectors import Vector
 
 
@@ -54,11 +55,11 @@ class NativeEngine:
         rows = self._kernels.asarray(positions)
         ours = [_is_worth_gathering(column, len(rows)) for column in columns]
         others = [column for column, native in zip(columns, ours, strict=True) if not native]
+        strings = [column for column, native in zip(columns, ours, strict=True) if native]
+        threads = self._kernels.spare_threads(len(rows))
+        gathered = iter(parallel_map(lambda column: self._gather(column, rows), strings, threads))
         taken = iter(take_where_held(others, positions))
-        return [
-            self._gather(column, rows) if native else next(taken)
-            for column, native in zip(columns, ours, strict=True)
-        ]
+        return [next(gathered if native else taken) for native in ours]
 
     def _gather(self, column: pa.ChunkedArray, rows: Any) -> pa.ChunkedArray:
         taken = self._kernels.gather(self._adopt(column), rows)

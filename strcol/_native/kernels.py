@@ -45,6 +45,9 @@ class Kernels(Protocol[Array]):
     def small_tie_rows(self) -> int:
         """The largest tie that is better compared than sent round again."""
 
+    def spare_threads(self, rows: int) -> int:
+        """How many calls on this many rows are worth making at once."""
+
     def asarray(self, vector: Any) -> Array:
         """Bring positions or a mask to this device."""
 

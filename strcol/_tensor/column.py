@@ -152,7 +152,7 @@ class StringColumn:
         return self._permute(positions), sizes
 
     def select(self, mask: Tensor) -> tuple[StringColumn, Tensor]:
-        """The rows where `mask` is true, followed by nulls in place of the rest, and their count."""
+        """The rows where `mask` is true, then nulls in place of the rest; and their count."""
         mask = arguments.row_mask("mask", mask, self._rows, self.data)
         positions, sizes = dispatch.primitives(self.data).partition(mask, mask)
         return self._permute(positions, sizes[0]), sizes[0]

@@ -34,6 +34,9 @@ class TorchKernels:
     def small_tie_rows(self) -> int:
         return _tuning.GPU_SMALL_TIE_ROWS
 
+    def spare_threads(self, rows: int) -> int:
+        return 1  # The current stream belongs to the calling thread.
+
     def asarray(self, vector: Any) -> Tensor:
         return _vectors.to_tensor(vector, self._device).contiguous()
 

@@ -32,6 +32,11 @@ def kernels(request):
     return TorchKernels("cpu" if request.param == "torch" else "cuda")
 
 
+@pytest.fixture(autouse=True)
+def _share_small_columns_between_threads(monkeypatch):
+    monkeypatch.setattr(_tuning, "CPU_ROWS_PER_THREAD", 4096)
+
+
 @pytest.fixture
 def torch_threads():
     before = torch.get_num_threads()
@@ -57,7 +62,7 @@ class Traced:
 @pytest.mark.parametrize("kind", strings.KINDS)
 def test_each_kind_of_data(kernels, kind):
     # Enough rows for several threads, or for the dictionary. Plain torch compares slowly.
-    rows = 40_000 if isinstance(kernels, CpuKernels) else 300 if kind == "prefix chain" else 4_200
+    rows = 20_000 if isinstance(kernels, CpuKernels) else 300 if kind == "prefix chain" else 4_200
     for order, nulls in ((Order(), 0), (Order(True, False), 0.1)):
         values = strings.generate(kind, rows, nulls)
         found = adaptive.argsort(kernels, load(kernels, strings.build(values, skip=5)), order)

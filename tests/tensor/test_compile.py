@@ -1,6 +1,7 @@
 """One graph, no read-back, few recompilations, and export."""
 
 import io
+import re
 
 import pyarrow as pa
 import pyarrow.csv
@@ -11,6 +12,7 @@ from torch._dynamo.backends.common import aot_autograd
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from strcol import StringColumn
+from strcol._tensor import masks
 from tests import oracle, strings
 
 VALUES = [b"pear", None, b"a\0", b"", b"apple pie", b"a", b"\xff", b"pear", None, b"avocado"]
@@ -159,9 +161,8 @@ def shared_columns(folder):
     for column in (column for table in tables for column in table.columns):
         if pa.types.is_dictionary(column.type):
             column = column.cast(column.type.value_type)
-        if "string" in str(column.type) or "binary" in str(column.type):
-            if not pa.types.is_nested(column.type):
-                yield column.cast(pa.large_binary()).combine_chunks()
+        if re.search("string|binary", str(column.type)) and not pa.types.is_nested(column.type):
+            yield column.cast(pa.large_binary()).combine_chunks()
 
 
 @pytest.mark.parametrize("descending", [False, True])
@@ -184,8 +185,6 @@ def test_real_columns_eager_and_under_inductor(device, data_folder, descending):
 
 def with_shared_layout(column):
     """The same rows, with a mask and buffers of over one byte, and a bound of 15 or 56."""
-    from strcol._tensor import masks
-
     data = torch.cat([column.data, column.data.new_zeros(1001)])
     bound = 15 if column.max_bytes <= 15 and len(column) else 56
     mask = torch.cat([masks.pack(column.is_valid()), data[:3]])

@@ -6,6 +6,9 @@ import numpy as np
 
 from strcol._native.cpu.memory import AHEAD, Bytes, Integers, copy, is_valid, kernel, prefetch, span
 
+_MOVE = 32
+_CACHE_LINE = 64
+
 
 @kernel
 def measure(
@@ -25,7 +28,7 @@ def measure(
         start, stop = span(offsets, rows[at])
         size = stop - start
         if len(mask):
-            valid = np.int64(is_valid(mask, mask_offset, rows[at]))
+            valid = int(is_valid(mask, mask_offset, rows[at]))
             taken_mask[at >> 3] |= valid << (at & 7)
             size *= valid
         starts[at], sizes[at] = start, size
@@ -39,17 +42,18 @@ def copy_rows(data: Bytes, starts: Integers, sizes: Integers, target: Bytes, bas
     to = 0
     for at in range(len(starts)):
         if at + AHEAD < len(starts):
-            upcoming = np.int64(starts[at + AHEAD])
+            upcoming, its_size = int(starts[at + AHEAD]), int(sizes[at + AHEAD])
             prefetch(data, upcoming)
-            prefetch(data, upcoming + min(sizes[at + AHEAD], 64))
-            prefetch(data, upcoming + sizes[at + AHEAD])
-        start, size = np.int64(starts[at]), np.int64(sizes[at])
+            prefetch(data, upcoming + max(its_size, _MOVE) - 1)
+            if its_size > _CACHE_LINE:
+                prefetch(data, upcoming + _CACHE_LINE)
+        start, size = int(starts[at]), int(sizes[at])
         # A fixed-size move is far cheaper than a call. The next rows overwrite its excess.
-        room = min(len(data) - start, len(target) - to)
-        if size <= 32 <= room:
-            copy(target, to, data, start, 32)
-        elif size <= 64 <= room:
-            copy(target, to, data, start, 64)
+        if size <= _MOVE <= min(len(data) - start, len(target) - to):
+            copy(target, to, data, start, _MOVE)
+        elif _MOVE < size <= 2 * _MOVE:
+            copy(target, to, data, start, _MOVE)
+            copy(target, to + size - _MOVE, data, start + size - _MOVE, _MOVE)
         else:
             copy(target, to, data, start, size)
         to += size
@@ -71,8 +75,8 @@ def partition(first: Bytes, second: Bytes, positions: Integers, sizes: Integers)
     sizes[0], sizes[1] = one, two
     next_one, next_two, next_rest = 0, one, one + two
     for row in range(len(first)):
-        in_one = np.int64(first[row] != 0)
-        in_two = np.int64(second[row] != 0) & (1 - in_one)
+        in_one = int(first[row] != 0)
+        in_two = int(second[row] != 0) & (1 - in_one)
         in_rest = 1 - in_one - in_two
         positions[np.uint64(in_one * next_one + in_two * next_two + in_rest * next_rest)] = row
         next_one += in_one

@@ -28,6 +28,12 @@ class CpuKernels:
     def small_tie_rows(self) -> int:
         return _tuning.CPU_SMALL_TIE_ROWS
 
+    def spare_threads(self, rows: int) -> int:
+        too_small_to_share = (
+            rows >= _tuning.ARROW_THREADED_TAKE_ROWS and sharing.threads_for(rows) == 1
+        )
+        return sharing.thread_limit() if too_small_to_share else 1
+
     def asarray(self, vector: Any) -> Integers:
         return np.ascontiguousarray(_vectors.to_numpy(vector))
 

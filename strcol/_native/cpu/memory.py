@@ -26,7 +26,7 @@ Bytes = NDArray[np.uint8]
 Integers = NDArray[Any]
 
 # Rows between a prefetch and the load that it serves.
-AHEAD = 24
+AHEAD = 32
 
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
 _ONES = np.uint64(2**64 - 1)

@@ -5,7 +5,6 @@ import triton.language as tl
 
 from strcol._tensor import checks
 
-
 _BAD_LAYOUT = tl.constexpr(checks.BAD_LAYOUT)
 
 
