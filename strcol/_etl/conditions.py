@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -57,13 +59,21 @@ def _operands(
     if pa.types.is_floating(kind):
         column = text.null_where(pc.is_nan(column), column)
     try:
-        return column, text.array_of(condition.values).cast(kind)
+        return column, _typed(text.array_of(condition.values), kind)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
         if not (pa.types.is_integer(kind) or pa.types.is_decimal(kind)):
             raise JobError(f"--where cannot compare column {name!r} ({kind}): {error}") from None
     # A bound such as 2.5 or 1e30 does not fit the column's type, but still compares with it.
     keys = numbers.exact_keys(column.cast(pa.string()), name, Spelling())
     return keys, _numbers(condition, spelling)
+
+
+def _typed(values: pa.Array, kind: pa.DataType) -> pa.Array:
+    """Read values as `kind`. A time with no offset of its own is in the column's zone."""
+    if pa.types.is_timestamp(kind) and kind.tz:
+        with contextlib.suppress(pa.ArrowInvalid):
+            return pc.assume_timezone(values.cast(pa.timestamp(kind.unit)), kind.tz)
+    return values.cast(kind)
 
 
 def _numbers(condition: Condition, spelling: Spelling) -> pa.Array:

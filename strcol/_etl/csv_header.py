@@ -73,6 +73,17 @@ def advice_on_missing(source: Source, name: str) -> str | None:
     return None
 
 
+def looks_like_title(source: Source) -> bool:
+    """Whether the header names one column, though the rows have, or seem to have, more."""
+    if len(source.header) > 1:
+        return not any(source.header[1:])
+    encoding = source.dialect.encoding
+    with csv_rows.open_text(source.path, source.label, source.compression, encoding) as file:
+        lines = file.read(_SAMPLE_CHARACTERS).splitlines()[source.dialect.skip_rows + 1 :]
+    marks = _DELIMITERS.replace(source.dialect.delimiter, "")
+    return any(2 * sum(mark in line for line in lines) > len(lines) for mark in marks)
+
+
 def _find_delimiter(sample: str, label: str, *, quotes: bool) -> str:
     """The one separator that the header has, or else the one that every row has as often."""
     if quotes:

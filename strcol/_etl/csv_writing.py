@@ -40,8 +40,8 @@ def check_schema(schema: pa.Schema) -> None:
 def _lines(job: Job, schema: pa.Schema, tables: Iterable[pa.Table]) -> Iterator[memoryview]:
     dialect = job.output.dialect
     if job.as_typed:
-        first = job.inputs[0]
-        header = [first.header[first.schema.names.index(name)] for name in schema.names]
+        typed = dict(zip(job.inputs[0].schema.names, job.inputs[0].header, strict=True))
+        header = [typed[name] for name in schema.names]
     else:
         header = _spell(text.array_of(schema.names), dialect).to_pylist()
     mark = BYTE_ORDER_MARK if dialect.byte_order_mark else ""

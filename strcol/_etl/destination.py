@@ -15,7 +15,9 @@ from strcol._etl.request import Request
 
 def choose(request: Request, inputs: Sequence[Source], delimiter: str) -> Output:
     first = inputs[0]
-    path = None if request.output in (None, "-") else Path(request.output or "")
+    if request.output == "":
+        raise JobError("-o is empty; give it a path, or leave it out for standard output")
+    path = None if request.output in (None, "-", "/dev/stdout") else Path(request.output or "")
     is_stream = path is None or writing.is_device(path)
     is_folder = path is not None and not is_stream and _means_folder(request, path)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
 import numpy as np
 import pyarrow as pa
@@ -11,13 +12,16 @@ import pyarrow.compute as pc
 from strcol._arrow import buffers
 from strcol._etl import text
 from strcol._etl.job import JobError, Spelling
+from strcol._threads import parallel_map
 
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d{1,9})?|inf(inity)?)$"
-_PARTS = r"(?i)^[+-]?(?P<whole>\d*)\.?(?P<fraction>\d*)(?:e\+?(?P<exponent>-?\d+))?"
 
 # A float64 tells apart any two decimals of up to 15 digits, and an int64 holds any 18 digits.
 _FLOAT_DIGITS, _INTEGER_DIGITS = 15, 18
 
+_SLICE_ROWS = 1 << 16
+
+# The five leading bytes of a key: zero lies in the middle, and infinities at either end.
 _MIDDLE = 1 << 39
 _FINITE = 1 << 38
 _INFINITE = _MIDDLE - 1
@@ -29,21 +33,23 @@ def looks_numeric(column: pa.ChunkedArray) -> bool:
 
 def exact_keys(column: pa.ChunkedArray, name: str, spelling: Spelling) -> pa.ChunkedArray:
     """Binary keys that order as the numbers do, and can be compared between tables."""
-    return _encode_all(_normalize(column, name, spelling))
+    return _in_slices(
+        lambda part: _encode(_normalize(part, name, spelling)), column, pa.large_binary()
+    )
 
 
 def narrowest_keys(column: pa.ChunkedArray, name: str, spelling: Spelling) -> pa.ChunkedArray:
     """Keys that order as the numbers do: machine numbers, if those are exact for this column."""
     if buffers.longest(column) <= _INTEGER_DIGITS and pc.all(pc.ascii_is_decimal(column)).as_py():
         return column.cast(pa.int64())
-    numbers = _normalize(column, name, spelling)
-    exponents = pc.any(pc.ends_with(pc.ascii_rtrim(numbers, "0123456789+-"), "e")).as_py()
-    if buffers.longest(numbers) <= _FLOAT_DIGITS and not exponents:
+    numbers = _in_slices(lambda part: _normalize(part, name, spelling), column, column.type)
+    is_short = buffers.longest(numbers) <= _FLOAT_DIGITS
+    if is_short and not pc.any(pc.match_substring(numbers, "e")).as_py():
         return numbers.cast(pa.float64())
-    return _encode_all(numbers)
+    return _in_slices(_encode, numbers, pa.large_binary())
 
 
-def _normalize(column: pa.ChunkedArray, name: str, spelling: Spelling) -> pa.ChunkedArray:
+def _normalize(column: pa.Array, name: str, spelling: Spelling) -> pa.Array:
     """Spell each number as `_NUMBER` does, in lower case. Blank text and NaN become null."""
     numbers = pc.ascii_lower(pc.utf8_trim_whitespace(column))
     numbers = text.null_where(pc.is_in(numbers, text.array_of(["", "nan"], numbers.type)), numbers)
@@ -73,9 +79,16 @@ def _cure(value: str, point: str) -> str:
     return f"give --decimal-comma if it has a decimal comma, or {grouping}"
 
 
-def _encode_all(numbers: pa.ChunkedArray) -> pa.ChunkedArray:
-    keys = [_encode(chunk.cast(pa.large_string())) for chunk in numbers.chunks if len(chunk)]
-    return pa.chunked_array(keys, pa.large_binary())
+def _in_slices(
+    function: Callable[[pa.Array], pa.Array], column: pa.ChunkedArray, kind: pa.DataType
+) -> pa.ChunkedArray:
+    """Slices keep the many temporary arrays small, and give every core some work."""
+    slices = [
+        chunk[start : start + _SLICE_ROWS]
+        for chunk in column.chunks
+        for start in range(0, len(chunk), _SLICE_ROWS)
+    ]
+    return pa.chunked_array(parallel_map(function, slices, pa.cpu_count()), kind)
 
 
 def _encode(numbers: pa.Array) -> pa.Array:
@@ -86,16 +99,22 @@ def _encode(numbers: pa.Array) -> pa.Array:
 
         0 -> [middle]      120 -> [high + 3] 12      -120 -> [low - 3] 87:
     """
-    zero, nothing, end = text.array_of(["0", "", ":"], pa.large_string())
-    filled = pc.coalesce(numbers, zero)
-    whole, fraction, exponent = pc.extract_regex(filled, _PARTS).flatten()
-    significant = pc.ascii_ltrim(pc.binary_join_element_wise(whole, fraction, nothing), "0")
-    digits = pc.ascii_rtrim(significant, "0")
+    zero, nothing, end, no_exponent = text.array_of(["0", "", ":", "e0"], pa.large_string())
+    filled = pc.coalesce(numbers.cast(pa.large_string()), zero)
+    infinite = pc.starts_with(pc.ascii_ltrim(filled, "+-"), "i")
+    unsigned = pc.if_else(infinite, zero, pc.ascii_ltrim(filled, "+-"))
+    pieces = pc.split_pattern(pc.binary_join_element_wise(unsigned, no_exponent, nothing), "e")
+    mantissa, exponent = (pc.list_slice(pieces, at, at + 1).flatten() for at in (0, 1))
 
-    exponent = pc.if_else(pc.equal(exponent, nothing), zero, exponent).cast(pa.int64())
-    scale = buffers.values_of(exponent, np.int64) + _lengths(significant) - _lengths(fraction)
+    all_digits = pc.replace_substring(mantissa, ".", "")
+    significant = pc.ascii_ltrim(all_digits, "0")
+    digits = pc.ascii_rtrim(significant, "0")
+    point = _integers(pc.find_substring(mantissa, "."))
+    decimals = np.where(point < 0, 0, _lengths(all_digits) - point)
+    scale = _integers(pc.ascii_ltrim(exponent, "+")) + _lengths(significant) - decimals
+
     size = np.where(_lengths(digits) > 0, _FINITE + scale, 0)
-    size[buffers.flags_of(pc.match_substring(filled, "inf"))] = _INFINITE
+    size[buffers.flags_of(infinite)] = _INFINITE
     negative = buffers.flags_of(pc.starts_with(filled, "-")) & (size > 0)
 
     rank = (_MIDDLE + np.where(negative, -size, size)).astype(">u8").view(np.uint8)
@@ -112,4 +131,8 @@ def _encode(numbers: pa.Array) -> pa.Array:
 
 
 def _lengths(array: pa.Array) -> np.typing.NDArray[np.int64]:
-    return buffers.values_of(pc.binary_length(array).cast(pa.int64()), np.int64)
+    return _integers(pc.binary_length(array))
+
+
+def _integers(array: pa.Array) -> np.typing.NDArray[np.int64]:
+    return buffers.values_of(array.cast(pa.int64()), np.int64)

@@ -6,6 +6,7 @@ import codecs
 import collections
 import contextlib
 import dataclasses
+import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -16,7 +17,7 @@ import pyarrow as pa
 import strcol
 from strcol._arrow import buffers
 from strcol._etl import csv_header, csv_writing, destination, sources, steps, syntax, text, writing
-from strcol._etl.job import Condition, Dialect, Job, JobError, SortKey, Source, Spelling
+from strcol._etl.job import Condition, Dialect, Job, JobError, Note, SortKey, Source, Spelling
 from strcol._etl.request import Request
 
 Reading = TypeVar("Reading", SortKey, Condition)
@@ -58,6 +59,10 @@ def _job(
     except syntax.MissingColumnError as error:
         advice = first.format == "csv" and csv_header.advice_on_missing(first, error.name)
         raise JobError(f"{first.label}: {error}" + (f"; {advice}" if advice else "")) from None
+    names_a_column = keys or where or request.columns
+    if first.format == "csv" and not names_a_column and csv_header.looks_like_title(first):
+        message = f"{first.label} may have a title above its header; --skip-rows drops one"
+        warnings.warn(message, Note, stacklevel=1)
     if not writes:
         columns = tuple(dict.fromkeys(key.column for key in keys))
     needed = {*columns, *(key.column for key in keys), *(test.column for test in where)}

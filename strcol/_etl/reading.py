@@ -109,8 +109,8 @@ def _stream_arrow(path: Path, table_bytes: int) -> Iterator[pa.Table]:
 
 def _stored_columns(job: Job, source: Source) -> list[str]:
     # A file's rows must be counted even if the job needs only columns from its folders' names.
-    stored = source.schema.names
-    return [name for name in job.schema.names if name in stored] or stored[:1]
+    stored = set(source.schema.names)
+    return [name for name in job.schema.names if name in stored] or source.schema.names[:1]
 
 
 def _conform(job: Job, source: Source, table: pa.Table) -> pa.Table:

@@ -37,7 +37,8 @@ def with_keys(job: Job, table: pa.Table, *, whole: bool = False) -> pa.Table:
         for name, key in zip(job.by, job.keys, strict=True)
         if job.derives(key)
     }
-    table = table.select([name for name in table.schema.names if name in {*job.columns, *job.by}])
+    kept = {*job.columns, *job.by}
+    table = table.select([name for name in table.schema.names if name in kept])
     for name, column in derived.items():
         table = table.append_column(name, column)
     return table

@@ -144,6 +144,11 @@ def test_saved_forms_that_need_a_flag(command, save, content, advice, flags):
     assert command.output("sort", "in.csv", "--by", "price:num", *flags) == SORTED
 
 
+@pytest.mark.parametrize("title", ["Prices\n", "Prices;\n"])
+def test_a_title_is_pointed_out_though_no_column_is_named(command, save, title):
+    assert "--skip-rows" in command("select", save(title + CLEAN.replace(",", ";"))).err
+
+
 def test_a_file_is_written_the_way_it_was_saved(command, save):
     def as_saved(content):
         return content.replace(",", ";").replace("\n", "\r\n")
