@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -28,6 +28,16 @@ class Key:
 
     column: Column
     order: Order
+
+
+class HostKey(Protocol):
+    """A key whose column is held by Arrow."""
+
+    @property
+    def column(self) -> pa.ChunkedArray: ...
+
+    @property
+    def order(self) -> Order: ...
 
 
 def per_key(name: str, value: Any, keys: int) -> list[Any]:

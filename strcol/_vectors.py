@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     import torch
 
 # Integers or booleans, without nulls.
-Vector: TypeAlias = "NDArray[Any] | pa.BooleanArray | torch.Tensor | plc.Column"
+Vector: TypeAlias = "NDArray[Any] | pa.Array | torch.Tensor | plc.Column"
 
 
 def is_tensor(value: Any) -> bool:

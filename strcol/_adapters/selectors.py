@@ -26,6 +26,10 @@ def as_positions(indices: Any, rows: int) -> Vector:
     if isinstance(values, pa.Array):
         if values.null_count:
             raise ValueError("indices must not hold nulls; drop or fill them first")
+        if isinstance(values, pa.Int64Array) and _are_positions(
+            buffers.values_of(values, np.int64), rows
+        ):
+            return values
         if pa.types.is_integer(values.type):
             values = buffers.values_of(values, buffers.numpy_dtype(values.type))
     if _are_positions(values, rows):

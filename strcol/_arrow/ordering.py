@@ -13,14 +13,14 @@ from numpy.typing import NDArray
 from strcol import _sampling, _tuning
 from strcol._arrow import buffers, prefixes
 from strcol._arrow.take import take, take_flat
-from strcol._keys import Key, Order
+from strcol._keys import HostKey, Order
 from strcol._threads import parallel_map, split_range
 
 # `is_sorted` looks at this many rows first, and then at ever larger blocks.
 _FIRST_BLOCK_ROWS = 256
 
 
-def argsort(keys: Sequence[Key]) -> NDArray[np.int64]:
+def argsort(keys: Sequence[HostKey]) -> NDArray[np.int64]:
     rows = len(keys[0].column)
     if rows >= _tuning.DICTIONARY_MIN_ROWS and is_sorted(keys):
         return np.arange(rows)
@@ -43,7 +43,7 @@ def argsort(keys: Sequence[Key]) -> NDArray[np.int64]:
     return buffers.values_of(indices, np.int64)
 
 
-def sort_by_counting(key: Key) -> pa.ChunkedArray | None:
+def sort_by_counting(key: HostKey) -> pa.ChunkedArray | None:
     """Sort strings that have few values by repeating each value; None if they have many.
 
     A lone column needs no positions, because its equal strings cannot be told apart.
@@ -60,7 +60,7 @@ def sort_by_counting(key: Key) -> pa.ChunkedArray | None:
     return take(buffers.chunked(values), order.repeat(counts[order]))
 
 
-def is_sorted(keys: Sequence[Key]) -> bool:
+def is_sorted(keys: Sequence[HostKey]) -> bool:
     pairs = len(keys[0].column) - 1
     start, size = 0, _FIRST_BLOCK_ROWS
     while start < pairs:
@@ -77,7 +77,7 @@ def direction(order: Order) -> str:
     return "descending" if order.descending else "ascending"
 
 
-def _argsort_one(key: Key) -> NDArray[np.int64]:
+def _argsort_one(key: HostKey) -> NDArray[np.int64]:
     array = buffers.contiguous(key.column)
     sample = _sample(array)
     if _shows_few_values(sample):
@@ -141,7 +141,7 @@ def _ranks(array: pa.Array) -> pa.Array:
 def precedes(
     left: Sequence[pa.ChunkedArray],
     right: Sequence[pa.ChunkedArray | pa.Scalar],
-    keys: Sequence[Key],
+    keys: Sequence[HostKey],
     *,
     or_ties: bool,
 ) -> pa.ChunkedArray:
@@ -155,7 +155,7 @@ def precedes(
 
 
 def _precedes_on_key(
-    left: pa.ChunkedArray, right: pa.ChunkedArray | pa.Scalar, key: Key, *, or_ties: bool
+    left: pa.ChunkedArray, right: pa.ChunkedArray | pa.Scalar, key: HostKey, *, or_ties: bool
 ) -> pa.ChunkedArray:
     suffix = "_equal" if or_ties else ""
     by_value = pc.call_function(

@@ -10,6 +10,9 @@ from strcol._arrow import buffers
 from strcol._arrow.take import take_flat
 from strcol._keys import Order
 
+# Entry n keeps the top n bytes of a word.
+_WORD_MASKS = np.array([2**64 - 2 ** (64 - 8 * size) for size in range(9)], np.uint64)
+
 
 def byte_at(array: pa.Array, depth: int, order: Order) -> NDArray[np.uint8]:
     """One byte of each row, or zero past its end, recoded so that `order` is ascending.
@@ -32,6 +35,16 @@ def byte_at(array: pa.Array, depth: int, order: Order) -> NDArray[np.uint8]:
         valid = buffers.flags_of(array.is_valid()).view(np.uint8)
         codes = codes | (valid - 1) if order.nulls_last else codes * valid
     return codes
+
+
+def leading_words(array: pa.Array, order: Order) -> NDArray[np.uint64]:
+    """The first eight bytes of each row, padded with zeros, so that `order` is ascending."""
+    offsets = buffers.offsets_of(array)
+    padded = np.zeros(offsets[-1] + 8, np.uint8)
+    padded[:-8] = np.frombuffer(array.buffers()[2] or b"", np.uint8, offsets[-1])
+    at_every_byte = np.ndarray(offsets[-1] + 1, ">u8", padded, strides=(1,))
+    words = at_every_byte[offsets[:-1]] & _WORD_MASKS.take(offsets[1:] - offsets[:-1], mode="clip")
+    return ~words if order.descending else words
 
 
 def width_for(rows: int) -> int:

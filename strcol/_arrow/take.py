@@ -21,11 +21,10 @@ _OVERFLOW = (pa.ArrowInvalid, pa.ArrowCapacityError, OverflowError)
 
 
 def take_columns(
-    columns: Sequence[pa.ChunkedArray], positions: NDArray[np.int64]
+    columns: Sequence[pa.ChunkedArray], indices: pa.Int64Array
 ) -> list[pa.ChunkedArray]:
     """Take the same rows, known to be in range, from each column."""
-    indices = buffers.from_numpy(positions)
-    if len(columns) == 1 or len(positions) < _tuning.ARROW_THREADED_TAKE_ROWS:
+    if len(columns) == 1 or len(indices) < _tuning.ARROW_THREADED_TAKE_ROWS:
         return [_take(column, indices) for column in columns]
     return parallel_map(lambda column: _take(column, indices), columns, pa.cpu_count())
 

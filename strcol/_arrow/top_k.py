@@ -14,19 +14,37 @@ from strcol import _sampling, _tuning
 from strcol._arrow import buffers, prefixes
 from strcol._arrow.ordering import argsort, direction, precedes
 from strcol._arrow.take import take
-from strcol._keys import Key
+from strcol._keys import HostKey, Key, Order
 from strcol._threads import parallel_map, split_range
 from strcol._vectors import host_positions
 
 
-def top_k(keys: Sequence[Key], k: int) -> NDArray[np.int64]:
+def top_k(keys: Sequence[HostKey], k: int) -> NDArray[np.int64]:
     if k == 0:
         return np.empty(0, np.int64)
     rows = _screen_by_first_byte(keys[0], k)
-    return _compare(keys, k) if rows is None else rows[_compare(_subset(keys, rows), k)]
+    if rows is None:
+        return _compare(keys, k)
+    if len(keys) > 1 or keys[0].column.null_count:
+        return rows[_compare(_subset(keys, rows), k)]
+    return rows[_of_screened(take(keys[0].column, rows), keys[0].order, k)]
 
 
-def _compare(keys: Sequence[Key], k: int) -> NDArray[np.int64]:
+def _of_screened(column: pa.ChunkedArray, order: Order, k: int) -> NDArray[np.int64]:
+    """Rows that pass the screen tend to be copies of one value, or to differ in a few bytes."""
+    array = buffers.contiguous(column)
+    first = array[0]
+    if first == array[-1] and pc.equal(array, first).false_count == 0:
+        return np.arange(k)
+    words = prefixes.leading_words(array, order)
+    rows = (words <= np.partition(words, k - 1)[k - 1]).nonzero()[0]
+    rows = rows[words[rows].argsort(kind="stable")]
+    if (words[rows[1:]] != words[rows[:-1]]).all():
+        return rows
+    return rows[_compare([Key(take(buffers.chunked(array), rows), order)], k)]
+
+
+def _compare(keys: Sequence[HostKey], k: int) -> NDArray[np.int64]:
     rows = len(keys[0].column)
     if k * _tuning.ARROW_TOP_K_ROWS_PER_RESULT > rows:
         return argsort(keys)[:k]
@@ -35,7 +53,7 @@ def _compare(keys: Sequence[Key], k: int) -> NDArray[np.int64]:
     return _by_pivot(keys, k)
 
 
-def _subset(keys: Sequence[Key], positions: NDArray[np.int64]) -> list[Key]:
+def _subset(keys: Sequence[HostKey], positions: NDArray[np.int64]) -> list[HostKey]:
     return [Key(take(key.column, positions), key.order) for key in keys]
 
 
@@ -44,7 +62,7 @@ def _hopeful_rank(k: int, sampled: int, rows: int) -> int:
     return 3 * k * sampled // (2 * rows) + 2
 
 
-def _screen_by_first_byte(key: Key, k: int) -> NDArray[np.int64] | None:
+def _screen_by_first_byte(key: HostKey, k: int) -> NDArray[np.int64] | None:
     """Rows that include the top `k`, or None if their first bytes rule out too few.
 
     Reading one byte a row is several times quicker than comparing strings.
@@ -65,7 +83,7 @@ def _screen_by_first_byte(key: Key, k: int) -> NDArray[np.int64] | None:
     return passed if len(passed) >= k else None
 
 
-def _by_heap(keys: Sequence[Key], k: int) -> NDArray[np.int64]:
+def _by_heap(keys: Sequence[HostKey], k: int) -> NDArray[np.int64]:
     """Arrow's unstable selection, with the row number as a last key so that nothing ties."""
     columns = [buffers.contiguous(key.column) for key in keys]
     columns.append(buffers.from_numpy(np.arange(len(columns[0]), dtype=np.int32)))
@@ -76,7 +94,7 @@ def _by_heap(keys: Sequence[Key], k: int) -> NDArray[np.int64]:
     return buffers.values_of(pc.call_function("select_k_unstable", [batch], options), np.int64)
 
 
-def _by_pivot(keys: Sequence[Key], k: int) -> NDArray[np.int64]:
+def _by_pivot(keys: Sequence[HostKey], k: int) -> NDArray[np.int64]:
     """Sort only the rows that do not follow a pivot, which is drawn from a sample."""
     rows = len(keys[0].column)
     sample = _sampling.sample_rows(rows, min(max(rows // 256, 64), 4096))
@@ -90,7 +108,7 @@ def _by_pivot(keys: Sequence[Key], k: int) -> NDArray[np.int64]:
     return argsort(keys)[:k]
 
 
-def _rows_up_to(keys: Sequence[Key], pivot: int) -> NDArray[np.int64]:
+def _rows_up_to(keys: Sequence[HostKey], pivot: int) -> NDArray[np.int64]:
     """The rows that a stable sort puts no later than row `pivot`, in input order."""
     rows = len(keys[0].column)
     values = [key.column[pivot] for key in keys]

@@ -7,6 +7,7 @@ from typing import Protocol
 
 import pyarrow as pa
 
+from strcol._arrow.buffers import from_numpy
 from strcol._arrow.take import take_columns
 from strcol._keys import Column, Key
 from strcol._vectors import Vector, host_positions
@@ -44,7 +45,9 @@ def take_where_held(columns: Sequence[Column], positions: Vector) -> list[Column
     if not columns:
         return []
     if isinstance(columns[0], pa.ChunkedArray):
-        return list(take_columns(columns, host_positions(positions)))
+        if not isinstance(positions, pa.Int64Array):
+            positions = from_numpy(host_positions(positions))
+        return list(take_columns(columns, positions))
     from strcol._cudf.compute import gather
 
     return list(gather(columns, positions))

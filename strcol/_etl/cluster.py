@@ -26,6 +26,6 @@ def run(job: Job) -> None:
         sorter = cluster_sort.Sorter(job, workers)
         with progress.stage(job, "reading") as stage:
             tables = stage.count(reading.stream(job, workers.block_bytes))
-            rows = sorter.load(local._matching(job, tables))
+            rows = sorter.load(local.matching(job, tables))
         with progress.stage(job, "sorting", rows, writes=True) as stage:
-            writing.write(job, local._head(stage.count(sorter.sorted_tables()), job.limit))
+            writing.write(job, local.head(stage.count(sorter.sorted_tables()), job.limit))

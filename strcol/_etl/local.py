@@ -40,7 +40,7 @@ def sort(job: Job) -> None:
 
 def select(job: Job) -> None:
     with progress.stage(job, "selecting", writes=True) as stage:
-        writing.write(job, _head(_matching(job, stage.count(reading.stream(job))), job.limit))
+        writing.write(job, head(matching(job, stage.count(reading.stream(job))), job.limit))
 
 
 def first_disorder(job: Job) -> int | None:
@@ -56,7 +56,7 @@ def first_disorder(job: Job) -> int | None:
     passed = 0
     last_row: list[pa.Table] = []
     with progress.stage(job, "checking") as stage:
-        for table in filter(len, _matching(job, stage.count(reading.stream(job)))):
+        for table in filter(len, matching(job, stage.count(reading.stream(job)))):
             rows = pa.concat_tables([*last_row, steps.with_keys(job, table)])
             if is_disordered(rows):
                 lengths = range(len(rows) + 1)
@@ -104,7 +104,7 @@ def _warm_up(job: Job) -> None:
 
 def _load(job: Job) -> pa.Table:
     with progress.stage(job, "reading") as stage:
-        table = reading.concatenate(_matching(job, stage.count(reading.load(job))), job.schema)
+        table = reading.concatenate(matching(job, stage.count(reading.load(job))), job.schema)
         # Join chunks once, rather than for each slice taken, and free them a column at a time.
         columns = table.columns
         del table
@@ -122,14 +122,14 @@ def _joined(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return buffers.chunked(buffers.contiguous(column)) if is_flat and fits else column
 
 
-def _matching(job: Job, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+def matching(job: Job, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
     for number, table in enumerate(tables):
         if number == 0:
             hints.numbers_as_text(job, table)
         yield steps.matching(job, table)
 
 
-def _head(tables: Iterable[pa.Table], limit: int | None) -> Iterator[pa.Table]:
+def head(tables: Iterable[pa.Table], limit: int | None) -> Iterator[pa.Table]:
     for table in tables:
         if limit is not None and len(table) >= limit:
             yield table[:limit]

@@ -122,7 +122,7 @@ def _dictionary_columns(table: pa.Table) -> list[str] | bool:
         return True  # A list of names would switch off the leaves of nested columns too.
     # Random rows, since evenly spaced ones from a sorted column would all differ.
     rows = np.random.default_rng(0).choice(len(table), _SAMPLE_ROWS, replace=False)
-    sample = take_columns(table.columns, np.sort(rows))
+    sample = take_columns(table.columns, buffers.from_numpy(np.sort(rows)))
     return [
         name
         for name, column in zip(table.schema.names, sample, strict=True)

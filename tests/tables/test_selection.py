@@ -52,7 +52,11 @@ def test_narrow_negative_indices_reach_the_end_of_a_long_column(route):
     assert strcol.take(column, np.array([-1], np.int8), **route).to_pylist() == ["999"]
 
 
-@pytest.mark.parametrize("indices", [[], (), range(0), np.array([]), pa.array([])], ids=repr)
+@pytest.mark.parametrize(
+    "indices",
+    [[], (), range(0), np.array([]), pa.array([])],
+    ids=lambda empty: type(empty).__name__,
+)
 def test_take_nothing(indices, route):
     assert strcol.take(COLUMN, indices, **route) == pa.array([], pa.string())
 
