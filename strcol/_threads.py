@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import itertools
 import os
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent import futures
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -17,8 +18,8 @@ _state = threading.local()
 
 
 @functools.cache
-def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="strcol")
+def _pool() -> futures.Executor:
+    return futures.ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="strcol")
 
 
 if hasattr(os, "register_at_fork"):
@@ -45,13 +46,17 @@ def parallel_map(
         finally:
             _state.busy = False
 
-    helpers = [_pool().submit(drain) for _ in range(threads - 1)]
+    helpers = []
+    # Once the main thread has ended the pool refuses work, and the caller does it all.
+    with contextlib.suppress(RuntimeError):
+        for _ in range(threads - 1):
+            helpers.append(_pool().submit(drain))
     try:
         drain()
     finally:
         # A helper still queued behind another caller's work has nothing left to do.
         started = [helper for helper in helpers if not helper.cancel()]
-        wait(started)
+        futures.wait(started)
     for helper in started:
         helper.result()
     return [results[ticket] for ticket in range(len(items))]

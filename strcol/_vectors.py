@@ -47,7 +47,7 @@ def to_tensor(vector: Any, device: torch.device) -> torch.Tensor:
 
     if is_tensor(vector):
         return vector.to(device)
-    return torch.from_numpy(np.require(to_numpy(vector), requirements="CW")).to(device)
+    return torch.from_numpy(np.require(to_numpy(vector), requirements=["C", "W"])).to(device)
 
 
 def host_positions(selection: Vector) -> NDArray[np.int64]:

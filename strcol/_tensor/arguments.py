@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -38,11 +40,31 @@ def check_integer(name: str, value: Any) -> None:
 
 def flat_indices(indices: Any, like: Tensor) -> Tensor:
     """Read indices in row-major order. Only a tensor with no single stride is copied."""
-    if isinstance(indices, (list, tuple, range)) or type(indices).__name__ == "ndarray":
+    if isinstance(indices, np.ndarray):
+        indices = torch.from_numpy(indices.copy()).to(like.device)
+    elif isinstance(indices, (list, tuple, range)):
         dtype = None if len(indices) else torch.int64
         indices = torch.tensor(indices, dtype=dtype, device=like.device)
     check_tensor("indices", indices, _INDEX_DTYPES, like)
     return indices.reshape(-1)
+
+
+def slice_bounds(rows: slice, size: int) -> tuple[int, int, int]:
+    """Like `slice.indices`, which would fix a symbolic size, but never running backwards."""
+    step = 1 if rows.step is None else operator.index(rows.step)
+    if step == 0:
+        raise ValueError("slice step cannot be zero")
+    low, high = (0, size) if step > 0 else (-1, size - 1)
+
+    def place(bound: int | None, default: int) -> int:
+        if bound is None:
+            return default
+        bound = bound if isinstance(bound, int) else operator.index(bound)
+        return max(bound + size, low) if bound < 0 else min(bound, high)
+
+    start = place(rows.start, low if step > 0 else high)
+    stop = place(rows.stop, high if step > 0 else low)
+    return start, max(start, stop) if step > 0 else min(start, stop), step
 
 
 def row_mask(name: str, mask: Any, rows: int, like: Tensor) -> Tensor:

@@ -75,7 +75,7 @@ class StringColumn:
 
         strings, binary = arrow.import_strings(array)
         on_cpu = checks.measured(host.to_device(strings, torch.device("cpu")))
-        moved = host.to_device(on_cpu, torch.device(device or "cpu"))
+        moved = host.to_device(on_cpu, torch.device("cpu" if device is None else device))
         return cls(*moved[:3], max_bytes=moved.max_bytes, mask_offset=moved[3], _binary=binary)
 
     @classmethod
@@ -191,11 +191,10 @@ class StringColumn:
             raise TypeError(
                 f"a column is indexed by a slice, not {type(rows).__name__}; see take()"
             )
-        start, stop, step = rows.indices(self._rows)
+        start, stop, step = arguments.slice_bounds(rows, self._rows)
         if step == 1:
-            return self._like(self._strings.slice(start, max(start, stop)))
-        size = len(range(start, stop, step))
-        return self.take(start + step * torch.arange(size, device=self.data.device))
+            return self._like(self._strings.slice(start, stop))
+        return self.take(torch.arange(start, stop, step, device=self.data.device))
 
     def __repr__(self) -> str:
         return (

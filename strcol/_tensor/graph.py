@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -38,7 +39,7 @@ def capture(function: Callable[..., Any], *examples: StringColumn | Tensor) -> C
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.device(device):
         function(*inputs)  # Triton compiles its kernels on first use, which cannot be captured.
-        with torch.cuda.graph(graph):
+        with torch.cuda.graph(graph, stream=torch.cuda.Stream(device)):
             outputs = function(*inputs)
 
     def replay(*batch: StringColumn | Tensor) -> Any:
@@ -51,7 +52,8 @@ def capture(function: Callable[..., Any], *examples: StringColumn | Tensor) -> C
         graph.replay()
         return pytree.tree_map_only(Tensor, torch.clone, outputs)
 
-    return replay
+    # The graph reads any tensors that `function` holds, so it must live as long as `replay`.
+    return functools.update_wrapper(replay, function, updated=())
 
 
 def reserve(example: StringColumn | Tensor) -> StringColumn | Tensor:

@@ -70,7 +70,8 @@ def _compare_prefix(words: Tensor, value: Bytes) -> tuple[Tensor, Tensor]:
         return ~tied, tied
     *leading, last = _spell(value, len(words))
     excess = 8 * (8 * len(words) - len(value))
-    return _compare_words([*words[:-1], words[-1] >> excess], [*leading, last >> excess])
+    ours = [words[word] for word in range(len(leading))]
+    return _compare_words([*ours, words[-1] >> excess], [*leading, last >> excess])
 
 
 def _compare_words(

@@ -1,6 +1,8 @@
 """The adaptive sort on numba's kernels and on plain torch's, down each of its paths."""
 
 import multiprocessing
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -164,3 +166,16 @@ def test_a_forked_child_gets_threads_of_its_own():
     assert native_order(values) == wanted
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(native_order, [values]).get(timeout=120) == wanted
+
+
+def test_a_thread_that_outlives_the_main_one():
+    program = """
+import threading, pyarrow as pa, strcol
+column = pa.array([str(row * 7919 % 200_000) for row in range(200_000)])
+def work():
+    threading.main_thread().join()
+    print(strcol.sort(column, engine="native").equals(column.sort()))
+threading.Thread(target=work).start()
+"""
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert result.stdout == "True\n", result.stderr

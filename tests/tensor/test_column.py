@@ -6,6 +6,7 @@ import io
 import operator
 import pickle
 
+import numpy as np
 import pyarrow as pa
 import pytest
 import torch
@@ -87,7 +88,8 @@ def test_take(device, cpu_kernels, array, data):
         assert_exact(taken, wanted)
         assert len(taken.data) == indices.numel() * column.max_bytes
         assert_exact(taken.sort(), oracle.pick(wanted, oracle.argsort(wanted)))
-    assert_exact(column.take(picks), oracle.pick(array.to_pylist(), picks))
+    for indices in (picks, np.array(picks, np.int64)[::-1], range(rows - 1, -1, -2)):
+        assert_exact(column.take(indices), oracle.pick(array.to_pylist(), indices))
 
 
 @given(strings.arrays(), st.slices(45))

@@ -97,7 +97,7 @@ def test_meta_tensors_do_catch_a_read_back():
 @pytest.mark.parametrize("dynamic", [None, True])
 def test_further_row_counts_and_nearby_bounds_share_graphs(dynamic):
     def work(column, rows):
-        return column.sort(), column.take(rows)
+        return column.sort(), column.take(rows), column[:2], column[1::2]
 
     compiled, graphs = recording(work, dynamic=dynamic)
     counts = []
@@ -107,7 +107,7 @@ def test_further_row_counts_and_nearby_bounds_share_graphs(dynamic):
         ]
         given = StringColumn.from_arrow(pa.array(values, pa.binary())), torch.arange(rows // 2)
         wanted = oracle.pick(values, oracle.argsort(values))
-        assert plain(compiled(*given)) == [wanted, values[: rows // 2]]
+        assert plain(compiled(*given)) == [wanted, values[: rows // 2], values[:2], values[1::2]]
         counts.append(len(graphs))
     assert counts[-1] == counts[6] <= 6
 
@@ -125,7 +125,7 @@ def test_long_strings_compile_behind_one_operator(device):
 def test_export_round_trips(longest):
     class Program(torch.nn.Module):
         def forward(self, column, rows):
-            return column.sort(), column.take(rows)
+            return column.sort(), column.take(rows), column.select(column.eq("a"))[0]
 
     free = {0: torch.export.Dim.DYNAMIC}
     shapes = [[free, free, free], free]
@@ -136,7 +136,7 @@ def test_export_round_trips(longest):
     values = [longest, *VALUES * 70]
     found = torch.export.load(file).module()(*arguments(values))
     wanted = oracle.pick(values, oracle.argsort(values)), oracle.pick(values, [-1, 0, -1, 0])
-    assert plain(found) == list(wanted)
+    assert plain(found) == [*wanted, [b"a"] * 70 + [None] * 631]
 
 
 def test_inductor_selects_sorts_and_takes_and_keeps_the_checks(device):
@@ -165,27 +165,27 @@ def shared_columns(folder):
             yield column.cast(pa.large_binary()).combine_chunks()
 
 
-@pytest.mark.parametrize("descending", [False, True])
-def test_real_columns_eager_and_under_inductor(device, data_folder, descending):
+def test_real_columns_eager_and_under_inductor(device, data_folder):
     def work(column):
-        return column.argsort(descending), column.sort(descending)
+        orders = column.argsort(), column.argsort(descending=True)
+        return *orders, column.take(torch.stack(orders))
 
-    compiled, checked = torch.compile(work, fullgraph=True, dynamic=True), 0
+    compiled, checked = torch.compile(work, fullgraph=True), 0
     for array in shared_columns(data_folder):
         values, column = array.to_pylist(), StringColumn.from_arrow(array, device)
-        order = oracle.argsort(values, descending)
-        wanted = [order, oracle.pick(values, order)]
+        up, down = (oracle.argsort(values, descending) for descending in (False, True))
+        wanted = [up, down, oracle.pick(values, up + down)]
         assert plain(work(column)) == wanted
-        if column.max_bytes <= 56:
-            # Inductor takes a long time for each graph, so the columns are made to share two.
-            assert plain(compiled(with_shared_layout(column))) == wanted
+        if column.max_bytes <= 56 and len(column) > 1:
+            assert plain(compiled(in_one_layout(column))) == wanted
             checked += 1
     assert checked > 30
 
 
-def with_shared_layout(column):
-    """The same rows, with a mask and buffers of over one byte, and a bound of 15 or 56."""
+def in_one_layout(column):
+    """The same rows with a mask, padding and the widest bound: each graph is slow to build."""
     data = torch.cat([column.data, column.data.new_zeros(1001)])
-    bound = 15 if column.max_bytes <= 15 and len(column) else 56
-    mask = torch.cat([masks.pack(column.is_valid()), data[:3]])
-    return StringColumn(column.offsets.clone(), data, mask, max_bytes=bound, _binary=True)
+    buffers = column.offsets.clone(), data, masks.pack(column.is_valid())
+    for buffer in buffers:
+        torch._dynamo.maybe_mark_dynamic(buffer, 0)
+    return StringColumn(*buffers, max_bytes=56, _binary=True)
