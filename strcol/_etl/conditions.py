@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -36,7 +37,11 @@ def mask_of(condition: Condition, column: pa.ChunkedArray, spelling: Spelling) -
         return pc.starts_with(column, values[0].as_py())
     if operator in _COMPARISONS:
         return pc.call_function(_COMPARISONS[operator], [column, values[0]])
-    listed = pc.is_in(column, values)
+    if pa.types.is_floating(column.type):
+        # `is_in` tells 0.0 from -0.0, which `=` does not.
+        listed = functools.reduce(pc.or_, [pc.equal(column, value) for value in values])
+    else:
+        listed = pc.is_in(column, values)
     return listed if operator == "in" else pc.and_not(column.is_valid(), listed)
 
 
@@ -73,6 +78,10 @@ def _typed(values: pa.Array, kind: pa.DataType) -> pa.Array:
     if pa.types.is_timestamp(kind) and kind.tz:
         with contextlib.suppress(pa.ArrowInvalid):
             return pc.assume_timezone(values.cast(pa.timestamp(kind.unit)), kind.tz)
+    if pa.types.is_time(kind):
+        # Arrow parses a time of day only as part of a timestamp.
+        stamps = text.array_of([f"1970-01-01T{time}" for time in values.to_pylist()])
+        return stamps.cast(pa.timestamp(kind.unit)).cast(kind)
     return values.cast(kind)
 
 

@@ -74,12 +74,15 @@ def advice_on_missing(source: Source, name: str) -> str | None:
 
 
 def looks_like_title(source: Source) -> bool:
-    """Whether the header names one column, though the rows have, or seem to have, more."""
-    if len(source.header) > 1:
-        return not any(source.header[1:])
+    """Whether the header names too few columns for its rows, or stands apart from them."""
     encoding = source.dialect.encoding
     with csv_rows.open_text(source.path, source.label, source.compression, encoding) as file:
         lines = file.read(_SAMPLE_CHARACTERS).splitlines()[source.dialect.skip_rows + 1 :]
+    if len(source.header) > 1:
+        # Some files have an empty line after every row.
+        stands_apart = [bool(line) for line in lines[:3]] == [False, True, True]
+        is_padded = not any(source.header[max(1, len(source.header) // 2) :])
+        return stands_apart or is_padded
     marks = _DELIMITERS.replace(source.dialect.delimiter, "")
     return any(2 * sum(mark in line for line in lines) > len(lines) for mark in marks)
 

@@ -25,6 +25,7 @@ def stream(source: Source, size: int, *, as_typed: bool) -> Iterator[pa.Table]:
     ) as file:
         for block in _below_header(source, csv_rows.blocks(file, source.label, dialect, size)):
             table = _parse(source, block, keep_quotes=as_typed and dialect.quotes)
+            _note_repeated_header(source, table, as_typed=as_typed)
             yield _handle_empty_rows(source, table)
 
 
@@ -95,6 +96,21 @@ def _raise_for_ragged_row(source: Source, block: Block) -> None:
                 f"or give --delimiter if {source.dialect.delimiter!r} is not the separator, "
                 "or --skip-rows if a title stands above the header"
             ) from None
+
+
+def _note_repeated_header(source: Source, table: pa.Table, *, as_typed: bool) -> None:
+    """Files joined with `cat` bring their headers along."""
+    names = source.header if as_typed else source.schema.names
+    # The last column comes first, as it is free of a byte order mark and settles most blocks.
+    for number in reversed(range(len(names))):
+        spellings = [names[number], csv_rows.BYTE_ORDER_MARK + names[number]]
+        repeats = pc.is_in(table.column(number), text.array_of(spellings))
+        if not pc.any(repeats).as_py():
+            return
+        table = table.filter(repeats)
+    if len(names) > 1:
+        message = f"{source.label} repeats its header, which is kept as a row; if it is several "
+        warnings.warn(message + "files joined, give each as its own input", Note, stacklevel=1)
 
 
 def _handle_empty_rows(source: Source, table: pa.Table) -> pa.Table:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import os
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -30,13 +32,18 @@ def choose(request: Request, inputs: Sequence[Source], delimiter: str) -> Output
     suffix = sources.suffix_of(Path(name))
     format = sources.FORMATS.get(suffix)
     gzipped = name.lower().endswith(".gz") or (path is not None and path.suffix == ".gz")
-    if format is None or (gzipped and format != "csv"):
+    if format and gzipped and format != "csv":
+        raise JobError(f"only CSV and TSV can be gzipped, not {format}; leave out the .gz")
+    if format is None:
         raise JobError(
             f"cannot tell what format {request.format or request.output!r} is; end the output in "
             ".parquet, .arrow, .csv, .tsv, .csv.gz or /, or give one of those to --format"
         )
     if path is None and format != "csv" and sys.stdout.isatty():
         raise JobError(f"{format} is not for a terminal; give -o, or redirect the output")
+
+    if path is None:
+        _check_stdout_is_no_input(inputs)
 
     compression = first.compression if format == first.format == "parquet" else None
     dialect = dataclasses.replace(first.dialect, delimiter=_delimiter(first, suffix, delimiter))
@@ -89,17 +96,43 @@ def _check_writable(
         raise JobError(f"cannot write {path}: no permission to write in {path.parent}")
     if is_folder and path.is_file():
         raise JobError(f"{path} is a file, not a folder; give -o another name")
+    _check_not_swept_up(path, inputs)
     atomic.check_vacant(path, overwrite=overwrite)
     if is_folder and path.is_dir():
         _check_holds_only_data(path, inputs)
+
+
+def _check_stdout_is_no_input(inputs: Sequence[Source]) -> None:
+    """With `>> input`, a job would read its own rows back until the disk is full."""
+    with contextlib.suppress(OSError):  # Standard output need not be a file.
+        stdout = os.fstat(sys.stdout.fileno())
+        for source in inputs:
+            if os.path.samestat(stdout, source.path.stat()):
+                raise JobError(
+                    f"standard output is the input {source.label}; to replace that file, "
+                    "give it to -o with --overwrite"
+                )
+
+
+def _check_not_swept_up(path: Path, inputs: Sequence[Source]) -> None:
+    """Run again, `sort data -o data/all.csv` would read its first result and double each row."""
+    replaced = [source for source in inputs if source.path.resolve().is_relative_to(path)]
+    if not replaced or len(replaced) == len(inputs) or any(s.is_named for s in replaced):
+        return
+    if any(not s.is_named and not s.path.resolve().is_relative_to(path) for s in inputs):
+        raise JobError(
+            f"the output {path} lies among the inputs, so an earlier result would be read in "
+            "again; delete it, write elsewhere, or name the input files one by one"
+        )
 
 
 def _check_holds_only_data(folder: Path, inputs: Sequence[Source]) -> None:
     """A folder is replaced whole, so `-o . --overwrite` must not take other work with it."""
     read = {source.path.resolve() for source in inputs}
     for path in folder.rglob("*"):
-        is_part = path.parent == folder and path.name.startswith(("part-", "part."))
-        is_marker = path.name in ("_SUCCESS", "_metadata", "_common_metadata")
+        is_numbered = re.match(r"part[-.][0-9]", path.name) and path.parent == folder
+        is_part = is_numbered and sources.suffix_of(path) in sources.FORMATS
+        is_marker = path.name in sources.MARKERS
         if not path.is_dir() and not (is_part or is_marker or path.resolve() in read):
             raise JobError(
                 f"--overwrite would delete {path}, which is neither an input nor a part of an "

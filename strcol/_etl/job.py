@@ -57,6 +57,7 @@ class Source:
     dialect: Dialect = Dialect()
     header: tuple[str, ...] = ()  # a CSV file's header cells, as typed
     partition: tuple[tuple[str, str | None], ...] = ()  # from folders called name=value
+    is_named: bool = True  # by an argument of its own, not found in a folder or by a glob
 
 
 @dataclass(frozen=True)

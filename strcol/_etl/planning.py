@@ -36,6 +36,7 @@ def plan(request: Request, *, writes: bool = True) -> Iterator[Job]:
             for argument in request.inputs
             for source in sources.find(argument, dialect, tmp_dir, cleanup)
         )
+        sources.note_lost_partitions(inputs)
         job = _job(request, inputs, dialect, tmp_dir, writes=writes)
         _rehearse(job, writes=writes)
         yield job

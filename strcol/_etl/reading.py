@@ -93,7 +93,15 @@ def open_arrow(file: pa.NativeFile) -> tuple[pa.Schema, Iterator[pa.RecordBatch]
         return reader.schema, map(reader.get_batch, range(reader.num_record_batches))
     file.seek(0)
     reader = pa.ipc.open_stream(file)
-    return reader.schema, iter(reader)
+    return reader.schema, _to_end_of_file(reader, file)
+
+
+def _to_end_of_file(reader: pa.RecordBatchReader, file: pa.NativeFile) -> Iterator[pa.RecordBatch]:
+    yield from reader
+    if file.tell() < file.size():
+        raise pa.ArrowInvalid(
+            "more data follows the end of its Arrow stream; give each stream as its own input"
+        )
 
 
 def _stream_arrow(path: Path, table_bytes: int) -> Iterator[pa.Table]:

@@ -5,19 +5,21 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import glob
+import os
 import re
 import shutil
 import sys
 import tempfile
 import urllib.parse
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
 import pyarrow as pa
 
 from strcol._etl import csv_header, parquet, reading
-from strcol._etl.job import Dialect, Format, JobError, Source
+from strcol._etl.job import Dialect, Format, JobError, Note, Source
 
 FORMATS: dict[str, Format] = {
     ".parquet": "parquet",
@@ -31,6 +33,15 @@ FORMATS: dict[str, Format] = {
     ".tsv": "csv",
     ".txt": "csv",
 }
+# Taken for CSV, these would be blamed on their encoding, or misread.
+_FOREIGN = {
+    **dict.fromkeys((".bz2", ".xz", ".zst", ".lz4", ".zip", ".7z", ".tar", ".tgz"), "unpack it"),
+    **dict.fromkeys(
+        (".xls", ".xlsx", ".ods", ".json", ".jsonl", ".ndjson", ".orc", ".avro"),
+        "convert it to CSV or Parquet",
+    ),
+}
+MARKERS = ("_SUCCESS", "_metadata", "_common_metadata")
 _MAGIC: dict[bytes, Format] = {b"PAR1": "parquet", b"ARRO": "arrow", b"\xff\xff\xff\xff": "arrow"}
 _GZIP_MAGIC = b"\x1f\x8b"
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
@@ -48,14 +59,18 @@ def find(
             yield _describe(_spool(pipe, tmp_dir, cleanup), argument, dialect)
     elif path.is_dir():
         for file in _files_in(path):
-            yield _with_partition(_describe(file, str(file), dialect), file.relative_to(path))
+            source = dataclasses.replace(_describe(file, str(file), dialect), is_named=False)
+            yield _with_partition(source, file.relative_to(path))
     elif path.exists():
         yield _describe(path, argument, dialect)
     elif matches := glob.glob(argument, recursive=True):  # noqa: PTH207 (it may be absolute)
-        found = sorted(map(Path, matches), key=_natural)
-        # A pattern such as ** names both a folder and the files in it.
-        for match in [match for match in found if match.is_file()] or found:
-            yield from find(str(match), dialect, tmp_dir, cleanup)
+        found = sorted({Path(match) for match in matches}, key=_natural)
+        # A pattern that ends in ** names both a folder and the files in it.
+        if Path(argument).name == "**":
+            found = [match for match in found if not match.is_dir()] or found
+        for match in [match for match in found if match.name not in MARKERS] or found:
+            for source in find(str(match), dialect, tmp_dir, cleanup):
+                yield dataclasses.replace(source, is_named=False)
     else:
         raise JobError(f"{argument}: no such file or folder")
 
@@ -71,13 +86,8 @@ def is_hidden(name: str) -> bool:
 
 
 def _files_in(folder: Path) -> list[Path]:
-    files = [
-        path
-        for path in folder.rglob("*")
-        if suffix_of(path) in FORMATS
-        and path.is_file()
-        and not any(map(is_hidden, path.relative_to(folder).parts))
-    ]
+    visible = sorted(_walk(folder, ()), key=_natural)
+    files = [path for path in visible if suffix_of(path) in FORMATS]
     # Beside data files, a .txt is a note. Alone, it is the data.
     files = [path for path in files if suffix_of(path) != ".txt"] or files
     if not files:
@@ -85,7 +95,43 @@ def _files_in(folder: Path) -> list[Path]:
             f"{folder} holds no file that ends in {', '.join(FORMATS)}; "
             f"name other files with a glob, such as '{folder}/*'"
         )
-    return sorted(files, key=_natural)
+    others = set(visible).difference(files)
+    if passed := sorted(path for path in others if not path.name.upper().startswith("README")):
+        warnings.warn(
+            f"passed over {len(passed)} file(s) in {folder}, such as {passed[0].name}, for their "
+            "suffix; to read one, give it as an input",
+            Note,
+            stacklevel=1,
+        )
+    return files
+
+
+def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+    """Unlike `rglob`, follow links, and fail on a folder that cannot be listed."""
+    if folder.resolve() in above:
+        return
+    for path in folder.iterdir():
+        if is_hidden(path.name):
+            continue
+        if path.is_dir():
+            yield from _walk(path, (*above, folder.resolve()))
+        else:
+            yield path
+
+
+def note_lost_partitions(inputs: Sequence[Source]) -> None:
+    """Files picked from folders such as `year=2024` lack the column that tells them apart."""
+    root = os.path.commonpath([source.path.parent for source in inputs])
+    for source in inputs:
+        whole = _with_partition(source, source.path.relative_to(root))
+        if lost := dict(whole.partition).keys() - dict(source.partition).keys():
+            warnings.warn(
+                f"the folders called {min(lost)}=... do not become a column; for that, give "
+                f"the folder above them, {root}, as the input",
+                Note,
+                stacklevel=1,
+            )
+            return
 
 
 def _natural(path: Path) -> tuple[list[str | int], str]:
@@ -114,6 +160,8 @@ def _describe(path: Path, label: str, dialect: Dialect) -> Source:
         if format == "arrow":
             with pa.memory_map(str(path)) as file:
                 return Source(path, label, format, reading.open_arrow(file)[0])
+        if way_out := _FOREIGN.get(suffix_of(path)):
+            raise JobError(f"{label}: {suffix_of(path)} files are not supported; {way_out} first")
         if suffix_of(path) == ".tsv" and not dialect.delimiter:
             dialect = dataclasses.replace(dialect, delimiter="\t")
         compression = "gzip" if magic.startswith(_GZIP_MAGIC) else None

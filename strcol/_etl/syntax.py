@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import csv
 import re
+import warnings
 from collections.abc import Sequence
 from typing import cast
 
-from strcol._etl.job import Condition, JobError, Operator, SortKey
+from strcol._etl.job import Condition, JobError, Note, Operator, SortKey
 
 _READINGS = ("num", "casefold", "natural")
 _KEY_MODIFIERS = ("asc", "desc", "nulls-first", "nulls-last", *_READINGS)
@@ -19,12 +20,21 @@ _CONFLICTS = [
 ]
 
 _TEST = re.compile(
-    r"\s*(?P<sign>==|!=|<=|>=|\^=|=|<|>)(?P<value>.*)"
+    r"\s*(?P<sign>==|!=|<>|<=|>=|\^=|=|<|>)(?P<value>.*)"
     r"|\s+(?P<listed>in|not\s+in)\b(?P<list>.+)"
     r"|\s+(?P<null>is\s+null|is\s+not\s+null)\s*",
     re.IGNORECASE | re.DOTALL,
 )
+_QUOTED_ITEM = r"""(?<![^\s,(\[])("[^"]*"|'[^']*')"""
 _FORMS = "a column, then =, !=, <, <=, >, >= or ^= and a value, or 'in a,b', or 'is null'"
+# Values that other tools read as syntax, and how the same is said here.
+_LOOKALIKES = {
+    r"null|none": "for missing values, write 'is null' or 'is not null'",
+    r"~.*|[*%].+|.+\*|.*[^\d\s]%": "there are no patterns, but ^= matches a prefix",
+    r".*\d\.\.-?\d.*": "for a range, give one --where for each end",
+    r".*([^\d\s],|,[^\d\s]|\||\sor\s).*": "for any of several values, write 'in a,b'",
+    r"[\u2018\u201c].*[\u2019\u201d]": "only straight quotes quote",
+}
 
 
 class MissingColumnError(JobError):
@@ -54,6 +64,7 @@ def parse_condition(text: str, columns: Sequence[str]) -> Condition:
     ]
     if not splits:
         raise JobError(f"--where {text!r} is not a condition; give {_FORMS}")
+    splits = [(_unquoted_name(subject, columns), test) for subject, test in splits]
     known = [split for split in splits if _longest_name(split[0], columns) is not None]
     subject, test = max(
         known, key=lambda split: len(_longest_name(split[0], columns) or ""), default=splits[0]
@@ -61,11 +72,14 @@ def parse_condition(text: str, columns: Sequence[str]) -> Condition:
     column, modifiers = _split_modifiers(subject, columns, _READINGS)
 
     spelled = test["sign"] or test["listed"] or test["null"]
-    operator = " ".join(spelled.lower().replace("==", "=").split())
+    operator = " ".join(spelled.lower().replace("==", "=").replace("<>", "!=").split())
     values: tuple[str, ...] = ()
     if test["sign"]:
         values = (_value(text, test["value"], columns),)
+        if operator in ("=", "!=", "^=") and "num" not in modifiers:
+            _note_lookalike(text, test["value"].strip())
     elif test["listed"]:
+        _check_single(text, re.sub(_QUOTED_ITEM, "", test["list"]), columns)
         values = _list(test["list"])
     if operator == "^=" and modifiers - {"casefold"}:
         raise JobError(f"--where {text!r}: a prefix is text, so only :casefold applies to it")
@@ -82,6 +96,13 @@ def parse_columns(texts: Sequence[str], columns: Sequence[str]) -> tuple[str, ..
         if name in names[:number]:
             raise JobError(f"--columns names {name!r} twice; name each column once")
     return tuple(names)
+
+
+def _unquoted_name(subject: str, columns: Sequence[str]) -> str:
+    """Let a name stand in quotes, as in SQL."""
+    if _longest_name(subject, columns) is not None:
+        return subject
+    return re.sub(r"""^(["'`])(.*)\1""", r"\2", subject)
 
 
 def _longest_name(text: str, columns: Sequence[str]) -> str | None:
@@ -114,14 +135,28 @@ def _value(condition: str, text: str, columns: Sequence[str]) -> str:
     text = text.strip()
     if len(text) >= 2 and text[0] == text[-1] and text[0] in "\"'" and text[0] not in text[1:-1]:
         return text[1:-1]
+    _check_single(condition, text, columns)
+    return text
+
+
+def _check_single(condition: str, text: str, columns: Sequence[str]) -> None:
     names = "|".join(map(re.escape, columns))
-    joined = rf"(\s(and|or)\s|&&|\|\|)\s*({names})(:\w+)*(\s*[=!<>^]|\s+(in|is|not)\b)"
+    joined = rf"(\s(and|or)\s|[&|,;])[\s(]*({names})(:\w+)*(\s*[=!<>^]|\s+(in|is|not)\b)"
     if re.search(joined, text, re.IGNORECASE) or text.startswith(("<", ">", "=")):
         raise JobError(
             f"--where {condition!r} is not one condition: give {_FORMS}; repeat --where for "
             "each condition, or put the value in quotes if it is meant literally"
         )
-    return text
+
+
+def _note_lookalike(condition: str, value: str) -> None:
+    if value.startswith(("'", '"')):
+        return
+    for pattern, advice in _LOOKALIKES.items():
+        if re.fullmatch(pattern, value, re.IGNORECASE):
+            message = f"--where {condition!r} takes {value!r} literally; {advice}"
+            warnings.warn(f"{message}. Quote the value if you mean it", Note, stacklevel=1)
+            return
 
 
 def _list(text: str) -> tuple[str, ...]:

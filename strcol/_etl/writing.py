@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import io
 import itertools
 import os
 import sys
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, cast
 
 import pyarrow as pa
 
 from strcol._arrow import dictionaries
 from strcol._etl import atomic, csv_writing, parquet
 from strcol._etl.job import Job
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
 
 PART_BYTES = 256 << 20
 
@@ -23,7 +27,7 @@ def write(job: Job, tables: Iterable[pa.Table]) -> None:
     """Write `job.columns` of each table, in order. If `tables` raises, no output appears."""
     output = job.output
     if output.path is None:
-        _encode(job, tables, sys.stdout.buffer)
+        _encode_to_pipe(job, tables, sys.stdout.buffer)
         sys.stdout.buffer.flush()
     elif output.is_folder:
         with atomic.new_folder(output.path, overwrite=output.overwrite) as folder:
@@ -31,7 +35,7 @@ def write(job: Job, tables: Iterable[pa.Table]) -> None:
                 write_part(job, folder, number, part)
     elif is_device(output.path):
         with output.path.open("wb") as device:
-            _encode(job, tables, device)
+            _encode_to_pipe(job, tables, device)
     else:
         with atomic.new_file(output.path, overwrite=output.overwrite) as file:
             _encode_to_disk(job, tables, file)
@@ -66,6 +70,36 @@ def _parts(tables: Iterable[pa.Table]) -> Iterator[Iterable[pa.Table]]:
     parts = (part for _, part in itertools.groupby(filter(len, tables), part_number))
     yield next(parts, iter(()))
     yield from parts
+
+
+class _OneByteBehind(io.RawIOBase):
+    """Passes on all that it is given, except the latest byte."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self.held = b""
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: ReadableBuffer) -> int:
+        pending = self.held + data
+        self._file.write(memoryview(pending)[:-1])
+        self.held = pending[-1:]
+        return memoryview(data).nbytes
+
+
+def _encode_to_pipe(job: Job, tables: Iterable[pa.Table], pipe: BinaryIO) -> None:
+    """Send the last byte only on success, so that the next command can tell a partial result.
+
+    Writers add their footer even after an error. Plain CSV has no footer to withhold.
+    """
+    if job.output.format == "csv" and not job.output.compression:
+        _encode(job, tables, pipe)
+    else:
+        behind = _OneByteBehind(pipe)
+        _encode(job, tables, cast(BinaryIO, behind))
+        pipe.write(behind.held)
 
 
 def _encode_to_disk(job: Job, tables: Iterable[pa.Table], file: BinaryIO) -> None:

@@ -185,7 +185,7 @@ def test_version(command):
         (["--by", "name", "--columns", "id,id"], "twice"),
         (["--by", "name", "--where", "name"], "not a condition"),
         (["--by", "name", "--where", "age>1 and age<5"], "repeat --where"),
-        (["--by", "name", "--where", "age<>5"], "not one condition"),
+        (["--by", "name", "--where", "age=>5"], "not one condition"),
         (["--by", "name", "--where", "age:num>old"], "'old'"),
         (["--by", "name", "--engine", "quick"], "'arrow', 'native', 'cudf'"),
         (["--by", "name", "--device", "tpu"], "'tpu'"),

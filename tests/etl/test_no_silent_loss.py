@@ -1,0 +1,130 @@
+"""Commands that could drop or double rows must stop, or say so."""
+
+import datetime
+import subprocess
+import sys
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+PEOPLE = 'job,in stock\na,y\nb,n\n"a,b",y\n'
+
+
+@pytest.mark.parametrize("format", ["arrow", "parquet", "csv.gz"])
+def test_a_failed_job_leaves_a_piped_result_unreadable(command, save, format):
+    whole = command("select", save("k,v\na,b\n"), "--format", format)
+    assert command.output("select", save(whole.out, "whole")) == "k,v\na,b\n"
+    failed = command("select", save("k,v\na,b\nragged\n"), "--format", format)
+    assert failed.status == 2
+    command.error("sort", save(failed.out, "partial"), "--by", "k", "-o", "out.csv")
+    assert not Path("out.csv").exists()
+
+
+def test_joined_arrow_streams_are_refused(command, save):
+    stream = command("select", save(PEOPLE), "--format", "arrow").out
+    assert "more data follows" in command.error("select", save(stream * 2, "two.arrows"))
+
+
+@pytest.mark.parametrize("text", ["k,v\na,v\n", '\ufeff"k","v"\na,v\n', "\ufeffk,v\na,v\n"])
+def test_a_repeated_header_earns_a_note(command, save, text):
+    command.output("select", save(text))
+    assert "repeats its header" in command("select", save(text * 2)).err
+
+
+@pytest.mark.parametrize("title", ["Sales, by day, 2024, draft\n\n", "Sales,2024,,\n"])
+def test_a_title_as_wide_as_the_rows_earns_a_note(command, save, title):
+    assert "--skip-rows" in command("select", save(title + "a,b,c,d\n1,2,3,4\n")).err
+
+
+@pytest.mark.parametrize("name", ["b.txt", "b.csv.bz2", "000001_0"])
+def test_files_passed_over_in_a_folder_earn_a_note(command, save, name):
+    save("k\na\n", "in/a.csv")
+    save("k\nb\n", f"in/{name}")
+    _, out, err = command("select", "in")
+    assert out == b"k\na\n"
+    assert name in err
+
+
+def test_linked_folders_are_read_and_loops_end(command, save):
+    save("k\na\n", "in/a.csv")
+    save("k\nb\n", "elsewhere/b.csv")
+    Path("in/link").symlink_to("../elsewhere")
+    Path("in/loop").symlink_to(".")
+    assert command.output("select", "in") == "k\na\nb\n"
+    Path("in/gone.csv").symlink_to("nowhere.csv")
+    assert "gone.csv" in command.error("select", "in")
+
+
+@pytest.mark.parametrize("pattern", ["in/*", "in/**"])
+def test_a_glob_reads_files_and_folders_once_each(command, save, pattern):
+    save("k\na\n", "in/a.csv")
+    save("k\nb\n", "in/sub/b.csv")
+    save("", "in/_SUCCESS")
+    assert command.output("select", pattern) == "k\na\nb\n"
+
+
+@pytest.mark.parametrize("inputs", [["in/*/*.csv"], ["in/y=1", "in/y=2"]])
+def test_a_lost_partition_column_earns_a_note(command, save, inputs):
+    save("k\na\n", "in/y=1/p.csv")
+    save("k\nb\n", "in/y=2/p.csv")
+    assert "y=..." in command("select", *inputs).err
+
+
+@pytest.mark.parametrize(
+    ("source", "output"), [("in", "in/all.csv"), ("in/*.csv", "in/all.csv"), ("in", "in/sorted/")]
+)
+def test_an_earlier_result_is_not_read_in_again(command, save, source, output):
+    save("k\nb\na\n", "in/a.csv")
+    arguments = ("sort", source, "--by", "k", "-o", output, "--overwrite")
+    command.output(*arguments)
+    assert "among the inputs" in command.error(*arguments)
+    command.output("sort", output, "in/a.csv", "--by", "k", "-o", output, "--overwrite")
+    assert command.output("select", output) == "k\na\na\nb\nb\n"
+
+
+def test_appending_to_an_input_is_refused(command, save):
+    path = Path(save(PEOPLE))
+    with path.open("ab") as file:
+        arguments = [sys.executable, "-m", "strcol", "select", path]
+        result = subprocess.run(arguments, stdout=file, stderr=subprocess.PIPE, check=False)
+    assert b"standard output is the input" in result.stderr
+    assert path.read_text() == PEOPLE
+
+
+@pytest.mark.parametrize("name", ["part-numbers.csv", "part-1.docx"])
+def test_overwrite_spares_files_that_only_resemble_parts(command, save, name):
+    save("mine", f"out/{name}")
+    assert "would delete" in command.error("select", save(PEOPLE), "-o", "out", "--overwrite")
+
+
+@pytest.mark.parametrize("name", ["in.csv.zst", "in.xlsx", "in.jsonl.gz"])
+def test_other_formats_are_not_taken_for_csv(command, save, name):
+    assert "not supported" in command.error("select", save("[1]\n[2]\n", name))
+
+
+@pytest.mark.parametrize(
+    "condition", ["job in a,b and job=a", "job=a & job=b", "job=a, in stock=y", "job=a|(job=b)"]
+)
+def test_joined_conditions_are_refused(command, save, condition):
+    assert "repeat --where" in command.error("select", save(PEOPLE), "--where", condition)
+
+
+@pytest.mark.parametrize("value", ["a,b", "a|b", "a or b", "a*", "a%", "~a", "NULL", "1..5", "“a”"])
+def test_a_value_that_looks_like_syntax_earns_a_note_unless_quoted(command, save, value):
+    noted = command("select", save(PEOPLE), "--where", f"job!={value}")
+    assert "literally" in noted.err
+    assert noted.out.decode() == command.output("select", "in.csv", "--where", f"job!='{value}'")
+
+
+@pytest.mark.parametrize("condition", ['"in stock" <> y', "job in 'x or job=a',b"])
+def test_sql_spellings(command, save, condition):
+    assert command.output("select", save(PEOPLE), "--where", condition) == "job,in stock\nb,n\n"
+
+
+@pytest.mark.parametrize("condition", ["time>=09:30", "float in 0,7"])
+def test_conditions_on_times_of_day_and_signed_zeros(command, condition):
+    times = [datetime.time(9), datetime.time(10)]
+    pq.write_table(pa.table({"k": ["a", "b"], "time": times, "float": [1.0, -0.0]}), "in.pq")
+    assert command.output("select", "in.pq", "--columns", "k", "--where", condition) == "k\nb\n"
