@@ -79,7 +79,13 @@ def import_capsule(data: Any) -> Any | None:
             reader = pa.RecordBatchReader.from_stream(data)
         except pa.ArrowInvalid:  # Only a stream of structs is a table.
             return pa.chunked_array(data)
-        return reader.read_all()
+        try:
+            return reader.read_all()
+        except pa.ArrowInvalid as error:
+            raise ValueError(
+                f"the data cannot be read as an Arrow table ({error}); "
+                "pass a column of structs with nulls as pyarrow.chunked_array(data)"
+            ) from None
     if hasattr(type(data), "__arrow_c_array__"):
         array = pa.array(data)
         return pa.record_batch(data) if pa.types.is_struct(array.type) else array

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import decimal
 from collections.abc import Hashable
+from datetime import date, time, timedelta
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,8 @@ from strcol._vectors import Vector
 
 # What pandas infers for objects that share one order. Its "date" also covers datetimes.
 _ONE_KIND = ("string", "bytes", "boolean", "integer", "floating", "mixed-integer-float", "datetime")
+# Arrow would refuse some of these objects, and drop the nanoseconds or time zones of others.
+_RANKED = (int, decimal.Decimal, date, time, timedelta, pd.Period, np.datetime64, np.timedelta64)
 
 
 class PandasFrame(Frame):
@@ -100,6 +104,9 @@ def to_arrow(series: pd.Series | pd.Index) -> pa.ChunkedArray:
     if dtype == np.dtype(object) or dtype.kind == "S":
         values = series.to_numpy(object)
         _check_one_kind(values)
+        present = pd.notna(values)
+        if present.any() and isinstance(values[present.argmax()], _RANKED):
+            return buffers.chunked(_ranks(values, present))
     try:
         return buffers.chunked(pa.array(values, from_pandas=True))
     except UnicodeEncodeError as error:
@@ -123,6 +130,17 @@ def _check_one_kind(objects: np.typing.NDArray[np.object_]) -> None:
             f"its values ({', '.join(kinds)}) have no one order; convert them to one type, "
             "as with .astype('str')"
         )
+
+
+def _ranks(
+    objects: np.typing.NDArray[np.object_], present: np.typing.NDArray[np.bool_]
+) -> pa.Array:
+    """Rank objects by Python's own comparison."""
+    values = objects[present].tolist()
+    rank_of = {value: rank for rank, value in enumerate(sorted(set(values)))}
+    ranks = np.zeros(len(objects), np.int64)
+    ranks[present] = [rank_of[value] for value in values]
+    return pa.array(ranks, mask=~present)
 
 
 def _dense(sparse: pd.Series | pd.Index) -> pd.Series:

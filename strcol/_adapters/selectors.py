@@ -89,6 +89,10 @@ def _unwrap(name: str, values: Any) -> Any:
         values = unwrap(values)
     if getattr(values, "ndim", 1) != 1:
         raise ValueError(f"{name} must have one dimension, not {values.ndim}")
+    if is_from("dask.dataframe", values):
+        raise TypeError(f"{name} is a Dask collection, but the data is not; call .compute() on it")
+    if is_from("pandas", values) and hasattr(values, "sparse"):
+        values = values.sparse.to_dense()
     if isinstance(values, range):
         return np.arange(values.start, values.stop, values.step)
     if type(values) is np.ndarray and values.dtype != object:

@@ -65,3 +65,10 @@ def test_exporters_of_one_array(route):
 def test_a_stream_is_read_once(route):
     table = pa.table({"key": ["c", "a", "b"]})
     assert strcol.sort(table.to_reader(1), **route) == table.sort_by("key")
+
+
+def test_structs_with_nulls_are_refused_with_a_way_out():
+    series = pl.Series([{"a": "b"}, None])
+    with pytest.raises(ValueError, match="chunked_array"):
+        strcol.take(series, [1])
+    assert strcol.take(pa.chunked_array(series), [1]).to_pylist() == [None]

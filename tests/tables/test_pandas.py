@@ -112,12 +112,36 @@ def test_an_index_of_views(dtype, route):
     [
         ([datetime.date(2020, 1, 1), datetime.datetime(2020, 1, 1, 5)], "date, datetime"),
         ([datetime.datetime(2020, 1, 1), 3], "datetime, int"),
-        ([2**70, 1], "Arrow has no type"),
+        ([1j, 2j], "Arrow has no type"),
+        ([pd.Timestamp(1), pd.Timestamp(2, tz="UTC")], "naive"),
     ],
 )
 def test_objects_are_never_coerced(values, cause):
     with pytest.raises(TypeError, match=cause):
         strcol.sort(pd.Series(values, dtype=object))
+
+
+@pytest.mark.parametrize(
+    ("low", "high"),
+    [
+        (pd.Timestamp(1), pd.Timestamp(2)),
+        (pd.Timedelta(1), pd.Timedelta(2)),
+        (datetime.time.fromisoformat("06:00+03:00"), datetime.time.fromisoformat("05:00Z")),
+        (9, 10**20),
+        (pd.Period("2020"), pd.Period("2021")),
+        (np.datetime64("2020-01-01"), np.datetime64("2021-01-01")),
+        (decimal.Decimal(1), decimal.Decimal("Infinity")),
+    ],
+)
+def test_objects_that_arrow_cannot_hold_order_as_in_python(low, high, route):
+    series = pd.Series([high, None, low, high], dtype=object)
+    assert strcol.argsort(series, **route).tolist() == [2, 0, 3, 1]
+    assert strcol.distinct(series, **route).index.tolist() == [0, 1, 2]
+
+
+def test_a_sparse_mask(route):
+    mask = pd.Series([False, True], dtype="Sparse[bool]")
+    assert strcol.filter(pd.Series(["a", "b"]), mask, **route).tolist() == ["b"]
 
 
 def test_every_spelling_of_null(route):
