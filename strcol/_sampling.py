@@ -29,10 +29,15 @@ def shows_few_values(distinct: int, sampled: int) -> bool:
     return distinct <= sampled * _tuning.FEW_VALUES_SHARE
 
 
+def hopeful_rank(k: int, sampled: int, rows: int) -> int:
+    """A rank within a sample that nearly always has `k` of all the rows before it."""
+    return 3 * k * sampled // (2 * rows) + 2
+
+
 def pivot_sample(rows: int, k: int) -> NDArray[np.int64] | None:
     """Rows whose `k`-th smallest bounds the top `k` of all, or None if a sort is as cheap.
 
     About `k * rows / size` rows precede that pivot, so this size balances the two small sorts.
     """
     size = math.isqrt(k * rows)
-    return sample_rows(rows, size) if k > 0 and 4 * size <= rows else None
+    return sample_rows(rows, size) if k > 0 and 16 * k <= rows else None

@@ -1,7 +1,7 @@
 """Every size threshold. None of them can change an answer.
 
-*Measured* values come from the CPU described in docs/benchmarks.md. *Estimated* values have not
-been timed on a GPU; `python -m bench --device cuda` prints their crossovers.
+*Measured* values were compared with others on the CPU in docs/benchmarks.md; *estimated* ones were
+not. `python -m bench --device cuda` prints the crossover for each of the GPU's.
 """
 
 # Fixed by the public contract: the longest key that the static sort and the automatic route take.
@@ -9,24 +9,24 @@ STATIC_MAX_BYTES = 56
 
 # --- Every device ---------------------------------------------------------------------------------
 
-# Measured: below this, sampling costs more than a dictionary saves.
+# Estimated: below this, sampling costs more than a dictionary saves.
 DICTIONARY_MIN_ROWS = 4096
-# Measured: a sample of this many rows takes about 0.1 ms.
+# Estimated: enough rows to tell a few hundred values from many.
 SAMPLE_ROWS = 1024
-# Measured: a sample with a greater share of distinct values means that a dictionary would lose.
+# Estimated: a sample with a greater share of distinct values means that a dictionary would lose.
 FEW_VALUES_SHARE = 0.7
-# Measured: rows still tied after this many rounds shed too few a round, so they are compared.
+# Estimated: rows still tied after this many rounds shed too few a round, so they are compared.
 MAX_ROUNDS = 12
 # Estimated: neighbours are compared in blocks of at most this many rows, to bound memory.
 MAX_BLOCK_ROWS = 1 << 23
 
 # --- CPU ------------------------------------------------------------------------------------------
 
-# Measured: waking a thread costs about as much as the cheapest kernel does on this many rows.
+# Measured: a second thread slowed sorts of 40,000 rows, and sped up those of 350,000.
 CPU_ROWS_PER_THREAD = 65_536
-# Measured: up to here, finishing a tie in one kernel beats another round through NumPy's sort.
+# Measured: ties up to here are finished in one kernel. 256 was slower, and 2,048 no quicker.
 CPU_SMALL_TIE_ROWS = 1024
-# Measured: a larger hash table misses the cache, and sorting the bytes is quicker.
+# Estimated: a larger hash table misses the cache, and sorting the bytes is quicker.
 CPU_DICTIONARY_VALUES = 1 << 17
 # Estimated: a CPU StringColumn with fewer bytes stays on plain torch, and avoids numba's start-up.
 CPU_NUMBA_MIN_BYTES = 1 << 18
@@ -56,6 +56,8 @@ ARROW_JOINED_ROWS_PER_INDEX = 16
 ARROW_JOINED_ROWS_PER_CHUNK = 4096
 # Estimated: hashing or comparing fewer rows does not repay a thread; 20,000 gained nothing.
 ARROW_ROWS_PER_THREAD = 65_536
+# Measured: a range of values for each thread gained nothing on 20,000 rows, and a third on 2M.
+ARROW_SORTED_ROWS_PER_THREAD = 32_768
 # Estimated: with fewer rows for each one wanted, top_k sorts them all.
 ARROW_TOP_K_ROWS_PER_RESULT = 8
 # Estimated: from here, top_k looks at first bytes before it compares strings.

@@ -57,8 +57,7 @@ class ArrowFrame(Frame):
         # A key that is not the column itself may tie values that differ.
         if len(self._columns) > 1 or key.column is not self._columns[0]:
             return None
-        column = ordering.sort_by_counting(key)
-        return None if column is None else self._rebuild([column])
+        return self._rebuild([ordering.sort_column(key)]) if self.rows else None
 
     def _rebuild(self, columns: list[Any]) -> Any:
         """An Array or a RecordBatch comes back as its chunked kind only if it has outgrown one."""

@@ -56,6 +56,12 @@ def large_type(kind: pa.DataType) -> pa.DataType:
     return pa.large_string() if is_text(kind) else pa.large_binary()
 
 
+def as_binary(array: pa.Array) -> pa.Array:
+    """View strings as bytes, which need not be valid UTF-8."""
+    narrow = _OFFSET_DTYPES[array.type.id] is np.int32
+    return array.view(pa.binary() if narrow else pa.large_binary())
+
+
 def chunked(array: pa.Array | pa.ChunkedArray) -> pa.ChunkedArray:
     return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
 
@@ -104,6 +110,11 @@ def from_numpy(values: NDArray[Any]) -> pa.Array:
         return pa.Array.from_buffers(pa.bool_(), len(values), [None, bits])
     buffer = pa.py_buffer(np.ascontiguousarray(values))
     return pa.Array.from_buffers(_arrow_type(values.dtype), len(values), [None, buffer], 0)
+
+
+def binary_scalar(value: bytes, kind: pa.DataType) -> pa.Scalar:
+    offsets = np.array([0, len(value)], _OFFSET_DTYPES[kind.id])
+    return pa.Array.from_buffers(kind, 1, [None, pa.py_buffer(offsets), pa.py_buffer(value)])[0]
 
 
 def validity_of(array: pa.Array) -> pa.Buffer | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Callable, Sequence
 
@@ -10,10 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from strcol import _sampling, _tuning
+from strcol import _tuning
 from strcol._arrow import buffers, prefixes
+from strcol._arrow.survey import Survey, survey
 from strcol._arrow.take import take, take_flat
 from strcol._keys import HostKey, Order
+from strcol._native.strings import INT32_MAX
 from strcol._threads import parallel_map, split_range
 
 # `is_sorted` looks at this many rows first, and then at ever larger blocks.
@@ -22,15 +25,15 @@ _FIRST_BLOCK_ROWS = 256
 
 def argsort(keys: Sequence[HostKey]) -> NDArray[np.int64]:
     rows = len(keys[0].column)
+    if len(keys) == 1:
+        return _argsort_one(keys[0], survey(keys[0].column))
     if rows >= _tuning.DICTIONARY_MIN_ROWS and is_sorted(keys):
         return np.arange(rows)
-    if len(keys) == 1:
-        return _argsort_one(keys[0])
 
     columns, directions = [], []
     for key in keys:
         array, order = buffers.contiguous(key.column), key.order
-        if _shows_few_values(_sample(array)):
+        if (seen := survey(array)) and seen.has_few_values:
             array = _ranks(array)
         if array.null_count and not order.nulls_last:
             columns.append(array.is_valid())
@@ -43,16 +46,16 @@ def argsort(keys: Sequence[HostKey]) -> NDArray[np.int64]:
     return buffers.values_of(indices, np.int64)
 
 
-def sort_by_counting(key: HostKey) -> pa.ChunkedArray | None:
-    """Sort strings that have few values by repeating each value; None if they have many.
+def sort_column(key: HostKey) -> pa.ChunkedArray:
+    """Sort a key that is its own payload.
 
-    A lone column needs no positions, because its equal strings cannot be told apart.
+    Few values are counted and repeated, with no positions: equal strings cannot be told apart.
     """
-    if not _shows_few_values(_sample(key.column)):
-        return None
+    seen = survey(key.column)
+    # Joining chunks past 2 GiB would change the type.
+    if not (seen and seen.has_few_values) or key.column.nbytes > INT32_MAX:
+        return take(key.column, _argsort_one(key, seen))
     array = buffers.contiguous(key.column)
-    if array.type != key.column.type:  # Its offsets were widened.
-        return None
     tallies = _in_parts(pc.value_counts, array)
     values = pa.concat_arrays([tally.field(0) for tally in tallies])
     counts = np.concatenate([buffers.values_of(tally.field(1), np.int64) for tally in tallies])
@@ -77,44 +80,49 @@ def direction(order: Order) -> str:
     return "descending" if order.descending else "ascending"
 
 
-def _argsort_one(key: HostKey) -> NDArray[np.int64]:
+def _argsort_one(key: HostKey, seen: Survey | None) -> NDArray[np.int64]:
+    if seen and seen.may_be_sorted(key.order.descending) and is_sorted([key]):
+        return np.arange(len(key.column))
     array = buffers.contiguous(key.column)
-    sample = _sample(array)
-    if _shows_few_values(sample):
-        return _sort_indices(_ranks(array), key.order)
-    if sample is None or not _differ_early(sample, len(array)):
+    if seen is None:
         return _sort_indices(array, key.order)
+    if seen.has_few_values:
+        return _sort_indices(_ranks(array), key.order)
+    if not seen.differs_early:
+        return _sort_in_ranges(array, key.order)
     positions, tied = prefixes.presort(array, key.order)
     # The ties are in order among themselves, so one sort of them all keeps each in its places.
     rows = positions[tied]
-    positions[tied] = rows[_sort_indices(take_flat(array, buffers.from_numpy(rows)), key.order)]
+    positions[tied] = rows[_sort_in_ranges(take_flat(array, buffers.from_numpy(rows)), key.order)]
     return positions
+
+
+def _sort_in_ranges(array: pa.Array, order: Order) -> NDArray[np.int64]:
+    """Give each thread a range of the values, since Arrow's sort uses only one."""
+    valid = len(array) - array.null_count
+    threads = min(pa.cpu_count(), valid // _tuning.ARROW_SORTED_ROWS_PER_THREAD)
+    seen = survey(array) if threads > 1 else None
+    if not (seen and seen.values):
+        return _sort_indices(array, order)
+    array = buffers.as_binary(array)
+    pivots = [buffers.binary_scalar(value, array.type) for value in seen.quantiles(threads)]
+
+    def sort(bounds: tuple[pa.Scalar | None, pa.Scalar | None]) -> NDArray[np.int64]:
+        tests = zip((pc.greater_equal, pc.less), bounds, strict=True)
+        masks = [test(array, bound) for test, bound in tests if bound is not None]
+        rows = pc.indices_nonzero(functools.reduce(pc.and_, masks))
+        return buffers.values_of(rows, np.int64)[_sort_indices(take_flat(array, rows), order)]
+
+    runs = parallel_map(sort, list(itertools.pairwise([None, *pivots, None])), threads)
+    runs = runs[::-1] if order.descending else runs
+    nulls = [buffers.values_of(pc.indices_nonzero(array.is_null()), np.int64)]
+    return np.concatenate(runs + nulls if order.nulls_last else nulls + runs)
 
 
 def _sort_indices(array: pa.Array, order: Order) -> NDArray[np.int64]:
     indices = pc.array_sort_indices(array, order=direction(order))
     positions = buffers.values_of(indices, np.int64)
     return positions if order.nulls_last else np.roll(positions, array.null_count)
-
-
-def _sample(column: pa.Array | pa.ChunkedArray) -> pa.Array | None:
-    """A sample of the valid strings; None for other types, or where the rows are too few."""
-    rows = len(column)
-    if rows < _tuning.DICTIONARY_MIN_ROWS or not buffers.has_offsets(column.type):
-        return None
-    positions = _sampling.sample_rows(rows, min(_tuning.SAMPLE_ROWS, rows // 128))
-    sample = buffers.contiguous(take(buffers.chunked(column), positions))
-    # Nulls cost a sort nothing, so they are no reason to build a dictionary.
-    return sample.drop_null() if sample.null_count else sample
-
-
-def _shows_few_values(sample: pa.Array | None) -> bool:
-    return sample is not None and _sampling.shows_few_values(len(sample.unique()), len(sample))
-
-
-def _differ_early(sample: pa.Array, rows: int) -> bool:
-    strings = sample.cast(pa.large_binary())
-    return not _shows_few_values(pc.binary_slice(strings, 0, prefixes.width_for(rows)))
 
 
 def _in_parts(kernel: Callable[[pa.Array], pa.Array], array: pa.Array) -> list[pa.Array]:

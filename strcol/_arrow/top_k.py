@@ -57,11 +57,6 @@ def _subset(keys: Sequence[HostKey], positions: NDArray[np.int64]) -> list[HostK
     return [Key(take(key.column, positions), key.order) for key in keys]
 
 
-def _hopeful_rank(k: int, sampled: int, rows: int) -> int:
-    """A rank within a sample that nearly always has `k` of all the rows before it."""
-    return 3 * k * sampled // (2 * rows) + 2
-
-
 def _screen_by_first_byte(key: HostKey, k: int) -> NDArray[np.int64] | None:
     """Rows that include the top `k`, or None if their first bytes rule out too few.
 
@@ -76,7 +71,7 @@ def _screen_by_first_byte(key: HostKey, k: int) -> NDArray[np.int64] | None:
     firsts = parts[0] if len(parts) == 1 else np.concatenate(parts)
     sample = firsts[:: rows // _tuning.SAMPLE_ROWS | 1].copy()
     sample.sort(kind="stable")  # A radix sort, for bytes.
-    limit = sample[min(_hopeful_rank(k, len(sample), rows), len(sample) - 1)]
+    limit = sample[min(_sampling.hopeful_rank(k, len(sample), rows), len(sample) - 1)]
     if limit >= sample[int(len(sample) * _tuning.ARROW_SCREEN_SHARE)]:
         return None
     passed = (firsts <= limit).nonzero()[0]
@@ -99,7 +94,7 @@ def _by_pivot(keys: Sequence[HostKey], k: int) -> NDArray[np.int64]:
     rows = len(keys[0].column)
     sample = _sampling.sample_rows(rows, min(max(rows // 256, 64), 4096))
     ranked = sample[argsort(_subset(keys, sample))]
-    rank = _hopeful_rank(k, len(sample), rows)
+    rank = _sampling.hopeful_rank(k, len(sample), rows)
     while rank < len(ranked):
         candidates = _rows_up_to(keys, int(ranked[rank]))
         if len(candidates) >= k:

@@ -23,14 +23,18 @@ def argsort(kernels: Kernels[Array], keys: Keys[Array]) -> Array:
 
 
 def top_k(kernels: Kernels[Array], keys: Keys[Array], k: int) -> Array:
-    """Sort only the rows that do not follow the `k`-th row of a sample."""
-    sample = _sampling.pivot_sample(keys[0][0].rows, k)
+    """Sort only the rows that do not follow a pivot, which is drawn from a sample."""
+    rows = keys[0][0].rows
+    sample = _sampling.pivot_sample(rows, k)
     if sample is None:
         return argsort(kernels, keys)[:k]
-    pivot = int(_sort_rows(kernels, keys, kernels.asarray(sample))[k - 1])
-    signs = first_difference(kernels.compare_to_row(key, pivot, order) for key, order in keys)
-    signs[: pivot + 1] -= 1  # Of the rows that tie with the pivot, the earlier ones precede it.
-    return _sort_rows(kernels, keys, kernels.nonzero(signs < 0))[:k]
+    # A quarter of the sample still has k rows, and its k-th is the pivot that cannot fail.
+    ranked = _sort_rows(kernels, keys, kernels.asarray(sample[::4]))
+    rank = min(_sampling.hopeful_rank(k, len(ranked), rows), k - 1)
+    candidates = _rows_up_to(kernels, keys, int(ranked[rank]))
+    if len(candidates) < k:
+        candidates = _rows_up_to(kernels, keys, int(ranked[k - 1]))
+    return _sort_rows(kernels, keys, candidates)[:k]
 
 
 def distinct(kernels: Kernels[Array], keys: Keys[Array], keep: str) -> Array:
@@ -40,6 +44,13 @@ def distinct(kernels: Kernels[Array], keys: Keys[Array], keep: str) -> Array:
     kept = positions >= 0
     kept[positions[1:] if keep == "first" else positions[:-1]] = signs != 0
     return kernels.nonzero(kept)
+
+
+def _rows_up_to(kernels: Kernels[Array], keys: Keys[Array], pivot: int) -> Array:
+    """The rows that a stable sort puts no later than row `pivot`, in input order."""
+    signs = first_difference(kernels.compare_to_row(key, pivot, order) for key, order in keys)
+    signs[: pivot + 1] -= 1  # Of the rows that tie with the pivot, the earlier ones precede it.
+    return kernels.nonzero(signs < 0)
 
 
 def _sort_rows(kernels: Kernels[Array], keys: Keys[Array], rows: Array) -> Array:

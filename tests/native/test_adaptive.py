@@ -179,3 +179,14 @@ threading.Thread(target=work).start()
 """
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert result.stdout == "True\n", result.stderr
+
+
+def test_top_k_survives_a_sample_of_the_least_rows(kernels):
+    rows, k = 5_000, 40
+    values = [b"z%d" % (row * 7919 % rows) for row in range(rows)]
+    for row in _sampling.pivot_sample(rows, k)[::4]:
+        values[row] = b"a%d" % row
+    traced = Traced(kernels)
+    found = verbs.top_k(traced, [(load(kernels, strings.build(values)), Order())], k)
+    assert found.tolist() == oracle.argsort(values)[:k]
+    assert traced.calls.count("compare_to_row") == 2

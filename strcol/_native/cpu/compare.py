@@ -13,37 +13,57 @@ from strcol._native.cpu.memory import (
     load,
     memcmp,
     span,
+    word_at,
 )
 from strcol._native.kernels import ALL_EQUAL
 
 
 @kernel
-def compare_rows(
+def compare_neighbours(
     offsets: Integers,
     data: Bytes,
     mask: Bytes,
     mask_offset: int,
     rows: Integers,
+    direction: int,
+    null_side: int,
+    signs: Integers,
+) -> None:
+    for at in range(len(signs)):
+        fetch_ahead(offsets, data, rows, at, 0)
+        left, right = rows[at], rows[at + 1]
+        ours, theirs = is_valid(mask, mask_offset, left), is_valid(mask, mask_offset, right)
+        if ours and theirs:
+            signs[at] = direction * compare(offsets, data, left, right, 0)
+        else:
+            signs[at] = null_side * (int(theirs) - int(ours))
+
+
+@kernel
+def compare_to_row(
+    offsets: Integers,
+    data: Bytes,
+    mask: Bytes,
+    mask_offset: int,
     first_row: int,
     pivot: int,
     direction: int,
     null_side: int,
     signs: Integers,
 ) -> None:
-    """Compare each of `rows` with the next; with no `rows`, consecutive rows with `pivot`."""
+    """Compare consecutive rows with `pivot`. Its first word, read once, settles nearly all."""
+    start, stop = span(offsets, pivot)
+    their_word, theirs = word_at(data, start, stop), is_valid(mask, mask_offset, pivot)
     for at in range(len(signs)):
-        left, right = first_row + at, pivot
-        if len(rows):
-            fetch_ahead(offsets, data, rows, at, 0)
-            left, right = rows[at], rows[at + 1]
-        left_valid, right_valid = (
-            is_valid(mask, mask_offset, left),
-            is_valid(mask, mask_offset, right),
-        )
-        if left_valid and right_valid:
-            signs[at] = direction * compare(offsets, data, left, right, 0)
+        ours = is_valid(mask, mask_offset, first_row + at)
+        start, stop = span(offsets, first_row + at)
+        word = word_at(data, start, stop)
+        if not (ours and theirs):
+            signs[at] = null_side * (int(theirs) - int(ours))
+        elif word != their_word:
+            signs[at] = direction if word > their_word else -direction
         else:
-            signs[at] = null_side * (int(right_valid) - int(left_valid))
+            signs[at] = direction * compare(offsets, data, first_row + at, pivot, 8)
 
 
 @inlined

@@ -20,7 +20,6 @@ from strcol._native.strings import INT32_MAX, Strings, padded_mask_bytes
 HostStrings: TypeAlias = Strings[NDArray[Any]]
 
 _NO_MASK = np.empty(0, np.uint8)
-_NO_ROWS = np.empty(0, np.int64)
 
 
 class CpuKernels:
@@ -85,10 +84,24 @@ class CpuKernels:
         return adaptive.argsort(self, strings, order)
 
     def compare_neighbours(self, strings: HostStrings, rows: Integers, order: Order) -> Integers:
-        return _compare(strings, rows, 0, len(rows) - 1, order)
+        signs, column = np.empty(len(rows) - 1, np.int8), (*strings[:2], *_mask(strings))
+
+        def run(span: tuple[int, int]) -> None:
+            compare.compare_neighbours(
+                *column, rows[span[0] :], *_sides(order), signs[slice(*span)]
+            )
+
+        run_all(run, sharing.row_spans(len(signs)))
+        return signs
 
     def compare_to_row(self, strings: HostStrings, row: int, order: Order) -> Integers:
-        return _compare(strings, _NO_ROWS, row, strings.rows, order)
+        signs, column = np.empty(strings.rows, np.int8), (*strings[:2], *_mask(strings))
+
+        def run(span: tuple[int, int]) -> None:
+            compare.compare_to_row(*column, span[0], row, *_sides(order), signs[slice(*span)])
+
+        run_all(run, sharing.row_spans(len(signs)))
+        return signs
 
     def encode(self, strings: HostStrings) -> Dictionary[Integers] | None:
         """Each thread keeps a dictionary of its own, with its own range of codes."""
@@ -225,17 +238,9 @@ def _detach_keys(
     return Ties(*np.concatenate(run_all(detach, shares), axis=1))
 
 
-def _compare(strings: HostStrings, rows: Integers, pivot: int, size: int, order: Order) -> Integers:
-    signs = np.empty(size, np.int8)
-    sides = -1 if order.descending else 1, 1 if order.nulls_last else -1
-
-    def run(span: tuple[int, int]) -> None:
-        start, stop = span
-        pairs = rows[start : stop + 1], start, pivot
-        compare.compare_rows(*strings[:2], *_mask(strings), *pairs, *sides, signs[start:stop])
-
-    run_all(run, sharing.row_spans(size))
-    return signs
+def _sides(order: Order) -> tuple[int, int]:
+    """The sign that a greater value gets, and the sign that a null gets."""
+    return -1 if order.descending else 1, 1 if order.nulls_last else -1
 
 
 def _empty(size: int, dtype: DTypeLike) -> NDArray[Any]:

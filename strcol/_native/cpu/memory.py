@@ -29,7 +29,8 @@ Integers = NDArray[Any]
 AHEAD = 32
 
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
-_ONES = np.uint64(2**64 - 1)
+# Entry n keeps the top n bytes of a word.
+_WORD_MASKS = np.array([2**64 - 2 ** (64 - 8 * size) for size in range(9)], np.uint64)
 
 
 def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
@@ -89,8 +90,7 @@ def word_at(data: Bytes, start: int, stop: int) -> np.uint64:
     """The first eight bytes of `data[start:stop]`, the first one on top, padded with zeros."""
     size = max(min(stop - start, 8), 0)
     if start + 8 <= len(data):
-        # Two shifts, because one by 64 is undefined.
-        return load(data, start) & ~(_ONES >> np.uint64(4 * size) >> np.uint64(4 * size))
+        return load(data, start) & _WORD_MASKS[np.uint64(size)]
     word = np.uint64(0)
     for place in range(size):
         word |= np.uint64(data[start + place]) << np.uint64(56 - 8 * place)
