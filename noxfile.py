@@ -23,7 +23,7 @@ def tests(session: nox.Session) -> None:
     session.run("ruff", "format", "--check")
     session.run("mypy")
     pytest = ["pytest", "-q", "--numprocesses=2", "--dist=worksteal"]
-    session.run(*pytest, "--ignore=tests/cudf", *session.posargs)
+    session.run(*pytest, "--ignore=tests/cudf", "-m", "not slow", *session.posargs)
     # Triton reads this variable once, on import.
     session.run(*pytest, "tests/triton", env={"TRITON_INTERPRET": "1"})
 

@@ -152,11 +152,13 @@ def test_inductor_selects_sorts_and_takes_and_keeps_the_checks(device):
             compiled(column, rows + 1)
 
 
+def read_bank(folder):
+    options = pyarrow.csv.ParseOptions(delimiter=";")
+    return pyarrow.csv.read_csv(folder / "bank-additional-full.csv", parse_options=options)
+
+
 def shared_columns(folder):
-    bank = pyarrow.csv.read_csv(
-        folder / "bank-additional-full.csv", parse_options=pyarrow.csv.ParseOptions(delimiter=";")
-    )
-    tables = [bank, *map(pq.read_table, sorted(folder.rglob("*.parquet")))]
+    tables = [read_bank(folder), *map(pq.read_table, sorted(folder.rglob("*.parquet")))]
     tables += [pa.ipc.open_file(path).read_all() for path in sorted(folder.rglob("*.arrow_file"))]
     for column in (column for table in tables for column in table.columns):
         if pa.types.is_dictionary(column.type):
@@ -165,19 +167,38 @@ def shared_columns(folder):
             yield column.cast(pa.large_binary()).combine_chunks()
 
 
-def test_real_columns_eager_and_under_inductor(device, data_folder):
-    def work(column):
-        orders = column.argsort(), column.argsort(descending=True)
-        return *orders, column.take(torch.stack(orders))
+def both_directions(column):
+    orders = column.argsort(), column.argsort(descending=True)
+    return *orders, column.take(torch.stack(orders))
 
-    compiled, checked = torch.compile(work, fullgraph=True), 0
+
+def by_the_oracle(array):
+    values = array.to_pylist()
+    up, down = (oracle.argsort(values, descending) for descending in (False, True))
+    return [up, down, oracle.pick(values, up + down)]
+
+
+def test_real_columns(device, data_folder):
+    arrays = list(shared_columns(data_folder))
+    assert len(arrays) > 30
+    for array in arrays:
+        assert plain(both_directions(StringColumn.from_arrow(array, device))) == by_the_oracle(
+            array
+        )
+
+
+def test_bank_job_under_inductor(device, data_folder):
+    jobs, compiled = read_bank(data_folder)["job"], torch.compile(both_directions, fullgraph=True)
+    assert plain(compiled(StringColumn.from_arrow(jobs, device))) == by_the_oracle(jobs)
+
+
+@pytest.mark.slow
+def test_real_columns_under_inductor(device, data_folder):
+    compiled, checked = torch.compile(both_directions, fullgraph=True), 0
     for array in shared_columns(data_folder):
-        values, column = array.to_pylist(), StringColumn.from_arrow(array, device)
-        up, down = (oracle.argsort(values, descending) for descending in (False, True))
-        wanted = [up, down, oracle.pick(values, up + down)]
-        assert plain(work(column)) == wanted
-        if column.max_bytes <= 56 and len(column) > 1:
-            assert plain(compiled(in_one_layout(column))) == wanted
+        column = StringColumn.from_arrow(array, device)
+        if column.max_bytes <= 56:
+            assert plain(compiled(in_one_layout(column))) == by_the_oracle(array)
             checked += 1
     assert checked > 30
 

@@ -32,8 +32,9 @@ def test_adaptive_sort(device, monkeypatch, number, kind):
     monkeypatch.setattr(_tuning, "DICTIONARY_MIN_ROWS", 1 if number % 2 == 0 else 10**9)
     monkeypatch.setattr(_tuning, "GPU_SMALL_TIE_ROWS", 4)
     monkeypatch.setattr(_tuning, "GPU_BLOCK", 512)
+    rows = 90 if kind == "prefix chain" else 500  # Long comparisons interpret slowly.
     values, order = (
-        strings.generate(kind, 500, nulls=0.1 * (number < 9)),
+        strings.generate(kind, rows, nulls=0.1 * (number < 9)),
         strings.ORDERS[number % 4],
     )
     column = StringColumn.from_arrow(strings.build(values, skip=5), device)._strings
