@@ -16,6 +16,8 @@ from strcol._keys import Key
 from strcol._native.strings import INT32_MAX
 from strcol._vectors import Vector
 
+_UNIQUE = pc.get_function("unique")
+
 
 class ArrowFrame(Frame):
     def __init__(self, data: pa.Array | pa.ChunkedArray | pa.RecordBatch | pa.Table) -> None:
@@ -49,9 +51,11 @@ class ArrowFrame(Frame):
 
     def unique(self) -> Any | None:
         column = self._columns[0]
-        if self._is_table or not buffers.has_offsets(column.type) or column.nbytes > INT32_MAX:
+        if self._is_table or not buffers.has_offsets(column.type):
             return None
-        return self._rebuild([buffers.chunked(pc.unique(column))])
+        if isinstance(self._data, pa.Array):
+            return _UNIQUE.call([self._data])
+        return None if column.nbytes > INT32_MAX else buffers.chunked(_UNIQUE.call([column]))
 
     def sorted_values(self, key: Key) -> Any | None:
         # A key that is not the column itself may tie values that differ.
