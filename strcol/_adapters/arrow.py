@@ -23,10 +23,10 @@ class ArrowFrame(Frame):
     def __init__(self, data: pa.Array | pa.ChunkedArray | pa.RecordBatch | pa.Table) -> None:
         self._data = data
         self._is_table = isinstance(data, (pa.RecordBatch, pa.Table))
-        columns = data.columns if self._is_table else [data]
-        self._columns = (
-            columns if isinstance(data, pa.Table) else list(map(buffers.chunked, columns))
-        )
+        if isinstance(data, pa.RecordBatch):
+            self._columns = list(map(buffers.chunked, data.columns))
+        else:
+            self._columns = data.columns if self._is_table else [buffers.chunked(data)]
         self.rows = len(data)
 
     @property
