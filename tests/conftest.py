@@ -1,3 +1,4 @@
+import importlib.util
 import os
 from pathlib import Path
 
@@ -15,6 +16,23 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 DATA = Path(os.environ.get("STRCOL_DATA") or Path(__file__).parents[2] / "shared" / "data")
+
+
+# A GPU machine may have little besides torch, and `pytest -m gpu` must still collect there.
+_NEEDS = {
+    "dask": ["dask", "distributed"],
+    "etl/test_cluster.py": ["distributed"],
+    "etl/test_cluster_local.py": ["distributed"],
+    "tables/test_capsules.py": ["duckdb", "polars"],
+}
+collect_ignore = [
+    path for path, modules in _NEEDS.items() if not all(map(importlib.util.find_spec, modules))
+]
+
+
+def pytest_terminal_summary(terminalreporter):
+    for path in collect_ignore:
+        terminalreporter.line(f"NOT COLLECTED tests/{path}: needs {' and '.join(_NEEDS[path])}")
 
 
 def pytest_runtest_setup(item):
