@@ -30,7 +30,8 @@ def check(tests):
     )
     report = []
     for test in tests:
-        runner.run(test, out=report.append)
+        # torch.compile puts names in the globals, and fails later if they have been cleared.
+        runner.run(test, out=report.append, clear_globs=False)
     assert runner.tries > 0, "there is no example"
     assert runner.failures == 0, "".join(report)
 
