@@ -69,7 +69,7 @@ def choose(keys: Sequence[Key], *, on_gpu: bool, engine: Any, device: Any) -> Ro
     source = "engine"
     if check_choice(source, engine, ENGINES) == "auto":
         source = "STRCOL_ENGINE"
-        engine = check_choice(source, os.environ.get(source) or "auto", ENGINES)
+        engine = check_choice(source, with_override(engine), ENGINES)
     device = check_device(device)
     if engine != "auto":
         return _named(engine, f"{source}={engine!r}", on_gpu, device)
@@ -91,6 +91,11 @@ def choose(keys: Sequence[Key], *, on_gpu: bool, engine: Any, device: Any) -> Ro
     if _has_cudf():
         return Route("cudf", device, reason, automatic=True)
     return Route("native", device, f"{reason}, and cuDF is not installed", automatic=True)
+
+
+def with_override(engine: Any) -> Any:
+    """`engine`, or what STRCOL_ENGINE puts in the place of "auto"."""
+    return (os.environ.get("STRCOL_ENGINE") or engine) if engine == "auto" else engine
 
 
 def longest_key(keys: Sequence[Key]) -> int | None:

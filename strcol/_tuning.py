@@ -17,6 +17,8 @@ SAMPLE_ROWS = 1024
 FEW_VALUES_SHARE = 0.7
 # Estimated: rows still tied after this many rounds shed too few a round, so they are compared.
 MAX_ROUNDS = 12
+# Estimated: most unsorted input gives itself away within this many rows.
+FIRST_BLOCK_ROWS = 256
 # Estimated: neighbours are compared in blocks of at most this many rows, to bound memory.
 MAX_BLOCK_ROWS = 1 << 23
 

@@ -23,17 +23,14 @@ def as_positions(indices: Any, rows: int) -> Vector:
     values = _unwrap("indices", indices)
     if len(values) == 0:
         return np.empty(0, np.int64)
+    given = values
     if isinstance(values, pa.Array):
         if values.null_count:
             raise ValueError("indices must not hold nulls; drop or fill them first")
-        if isinstance(values, pa.Int64Array) and _are_positions(
-            buffers.values_of(values, np.int64), rows
-        ):
-            return values
         if pa.types.is_integer(values.type):
             values = buffers.values_of(values, buffers.numpy_dtype(values.type))
     if _are_positions(values, rows):
-        return np.ascontiguousarray(values)
+        return given if isinstance(given, pa.Array) else np.ascontiguousarray(values)
     if not _is_integer(values):
         raise TypeError(
             f"indices must be integers, not {_type_name(values)}; filter() takes a boolean mask"

@@ -6,6 +6,7 @@ pyarrow's own conversions import pandas, which takes longer than most sorts.
 from __future__ import annotations
 
 import functools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -112,9 +113,10 @@ def from_numpy(values: NDArray[Any]) -> pa.Array:
     return pa.Array.from_buffers(_arrow_type(values.dtype), len(values), [None, buffer], 0)
 
 
-def binary_scalar(value: bytes, kind: pa.DataType) -> pa.Scalar:
-    offsets = np.array([0, len(value)], _OFFSET_DTYPES[kind.id])
-    return pa.Array.from_buffers(kind, 1, [None, pa.py_buffer(offsets), pa.py_buffer(value)])[0]
+def from_bytes(values: Sequence[bytes]) -> pa.LargeBinaryArray:
+    offsets = np.cumsum([0, *map(len, values)], dtype=np.int64)
+    parts = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(values))]
+    return pa.Array.from_buffers(pa.large_binary(), len(values), parts)
 
 
 def validity_of(array: pa.Array) -> pa.Buffer | None:

@@ -53,10 +53,7 @@ def _casefold(array: pa.Array) -> pa.Array:
         value.decode(errors="surrogateescape").casefold().encode(errors="surrogateescape")
         for value in array.filter(foreign).to_pylist()
     ]
-    offsets = np.cumsum([0, *map(len, folded)], dtype=np.int64)
-    parts = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(folded))]
-    replacements = pa.Array.from_buffers(pa.large_binary(), len(folded), parts)
-    return pc.replace_with_mask(lowered, foreign, replacements)
+    return pc.replace_with_mask(lowered, foreign, buffers.from_bytes(folded))
 
 
 def _ascii_lower(strings: Strings[NDArray[Any]]) -> Strings[NDArray[Any]]:

@@ -19,9 +19,6 @@ from strcol._keys import HostKey, Order
 from strcol._native.strings import INT32_MAX
 from strcol._threads import parallel_map, split_range
 
-# `is_sorted` looks at this many rows first, and then at ever larger blocks.
-_FIRST_BLOCK_ROWS = 256
-
 
 def argsort(keys: Sequence[HostKey]) -> NDArray[np.int64]:
     rows = len(keys[0].column)
@@ -65,7 +62,7 @@ def sort_column(key: HostKey) -> pa.ChunkedArray:
 
 def is_sorted(keys: Sequence[HostKey]) -> bool:
     pairs = len(keys[0].column) - 1
-    start, size = 0, _FIRST_BLOCK_ROWS
+    start, size = 0, _tuning.FIRST_BLOCK_ROWS
     while start < pairs:
         size = min(size, pairs - start)
         later = [key.column.slice(start + 1, size) for key in keys]
@@ -105,7 +102,7 @@ def _sort_in_ranges(array: pa.Array, order: Order) -> NDArray[np.int64]:
     if not (seen and seen.values):
         return _sort_indices(array, order)
     array = buffers.as_binary(array)
-    pivots = [buffers.binary_scalar(value, array.type) for value in seen.quantiles(threads)]
+    pivots = buffers.from_bytes(seen.quantiles(threads)).cast(array.type)
 
     def sort(bounds: tuple[pa.Scalar | None, pa.Scalar | None]) -> NDArray[np.int64]:
         tests = zip((pc.greater_equal, pc.less), bounds, strict=True)

@@ -9,9 +9,7 @@ from numpy.typing import NDArray
 from strcol._arrow import buffers
 from strcol._arrow.take import take_flat
 from strcol._keys import Order
-
-# Entry n keeps the top n bytes of a word.
-_WORD_MASKS = np.array([2**64 - 2 ** (64 - 8 * size) for size in range(9)], np.uint64)
+from strcol._native.strings import WORD_MASKS
 
 
 def byte_at(array: pa.Array, depth: int, order: Order) -> NDArray[np.uint8]:
@@ -43,7 +41,7 @@ def leading_words(array: pa.Array, order: Order) -> NDArray[np.uint64]:
     padded = np.zeros(offsets[-1] + 8, np.uint8)
     padded[:-8] = np.frombuffer(array.buffers()[2] or b"", np.uint8, offsets[-1])
     at_every_byte = np.ndarray(offsets[-1] + 1, ">u8", padded, strides=(1,))
-    words = at_every_byte[offsets[:-1]] & _WORD_MASKS.take(offsets[1:] - offsets[:-1], mode="clip")
+    words = at_every_byte[offsets[:-1]] & WORD_MASKS.take(offsets[1:] - offsets[:-1], mode="clip")
     return ~words if order.descending else words
 
 

@@ -20,8 +20,6 @@ from strcol._vectors import host_positions
 
 
 def top_k(keys: Sequence[HostKey], k: int) -> NDArray[np.int64]:
-    if k == 0:
-        return np.empty(0, np.int64)
     rows = _screen_by_first_byte(keys[0], k)
     if rows is None:
         return _compare(keys, k)

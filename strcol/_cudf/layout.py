@@ -12,7 +12,7 @@ from torch import Tensor
 
 from strcol._cudf import memory
 from strcol._native.strings import INT32_MAX, Strings
-from strcol._tensor import masks
+from strcol._tensor import checks, masks
 from strcol._tensor.kernels import TorchKernels
 
 _STRING = plc.DataType(plc.TypeId.STRING)
@@ -57,8 +57,7 @@ def longest(strings: Strings[Tensor]) -> int:
     maxima = []
     for start in range(0, strings.rows, _MEASURED_ROWS):
         block = strings.slice(start, min(start + _MEASURED_ROWS, strings.rows))
-        lengths, valid = block.offsets.diff(), _valid_rows(block)
-        maxima.append((lengths if valid is None else lengths.mul_(valid)).max())
+        maxima.append(checks.sizes(block).max())
     return int(torch.stack(maxima).max()) if maxima else 0
 
 

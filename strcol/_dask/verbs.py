@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import inspect
 import operator
-import os
 from collections.abc import Callable
 from typing import Any
 
@@ -14,7 +13,7 @@ from dask.dataframe.dask_expr import new_collection
 from strcol._adapters import wrap
 from strcol._dask import expressions
 from strcol._dask.blocks import Ordering
-from strcol._routing import check_device
+from strcol._routing import check_device, with_override
 
 _WAYS_OUT = {
     "argsort": "use strcol.sort, whose index shows where each row came from",
@@ -37,9 +36,8 @@ def call(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     bound.apply_defaults()
     options = dict(bound.arguments)
     data = options.pop("data")
-    if options["engine"] == "auto":
-        # The variable covers the whole job, and workers do not share this environment.
-        options["engine"] = os.environ.get("STRCOL_ENGINE") or "auto"
+    # The variable covers the whole job, and workers do not share this environment.
+    options["engine"] = with_override(options["engine"])
     options["device"] = check_device(options["device"])
     if verb == "filter":
         return _filter(function, data, **options)

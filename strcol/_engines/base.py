@@ -14,7 +14,10 @@ from strcol._vectors import Vector, host_positions
 
 
 class Engine(Protocol):
-    """Keys have at least one row. Masks have no nulls, and positions are in range."""
+    """Keys have at least one row, and `k` is at least 1.
+
+    Masks have no nulls, and positions are in range.
+    """
 
     def argsort(self, keys: Sequence[Key]) -> Vector: ...
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from strcol import _vectors
+from strcol import _tuning, _vectors
 from strcol._arrow import buffers
 from strcol._arrow.keys import sortable_bytes
 from strcol._engines.base import on_host, take_where_held
@@ -101,4 +101,5 @@ def _kernels_for(device: str) -> Kernels[Any]:
 
 def _is_worth_gathering(column: Any, rows: int) -> bool:
     """The kernels need one chunk, and joining several for a few rows would copy all the rest."""
-    return buffers.has_offsets(column.type) and (column.num_chunks == 1 or 16 * rows >= len(column))
+    repays_joining = len(column) <= _tuning.ARROW_JOINED_ROWS_PER_INDEX * rows
+    return buffers.has_offsets(column.type) and (column.num_chunks == 1 or repays_joining)

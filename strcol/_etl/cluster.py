@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import dataclasses
 import importlib.util
-import os
 
 from strcol._etl import local, progress, reading, writing
 from strcol._etl.job import Job, JobError
+from strcol._routing import with_override
 
 
 def run(job: Job) -> None:
@@ -19,9 +19,8 @@ def run(job: Job) -> None:
         raise JobError("--memory-limit and --scheduler need Dask; install strcol's dask extra")
     from strcol._etl import cluster_sort, cluster_workers
 
-    if job.engine == "auto":
-        # Workers are sized for their engine, and those of another cluster lack this environment.
-        job = dataclasses.replace(job, engine=os.environ.get("STRCOL_ENGINE") or "auto")
+    # Workers are sized for their engine, and those of another cluster lack this environment.
+    job = dataclasses.replace(job, engine=with_override(job.engine))
     with cluster_workers.connect(job) as workers:
         sorter = cluster_sort.Sorter(job, workers)
         with progress.stage(job, "reading") as stage:

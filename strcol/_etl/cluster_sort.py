@@ -146,25 +146,20 @@ def _without_repeats(job: Job, tables: Iterable[pa.Table]) -> Iterator[pa.Table]
     last_row: list[pa.Table] = []
     for table in tables:
         seam = pa.concat_tables([*last_row, table[:1]])
-        repeats = len(seam) - len(strcol.distinct(seam, _unique_keys(job), engine="arrow"))
+        repeats = len(seam) - len(strcol.distinct(seam, job.unique_by, engine="arrow"))
         last_row = [table[-1:]]
         yield table[repeats:]
 
 
-def _unique_keys(job: Job) -> list[str]:
-    return list(dict.fromkeys(job.by))
-
-
 def _ordering(job: Job) -> Ordering:
-    order = {"descending": job.descending, "nulls_last": job.nulls_last}
-    return Ordering(job.by, order | {"engine": job.engine, "device": job.device})
+    return Ordering(job.by, job.ordering)
 
 
 def _prepare(job: Job, raw: Block) -> Block:
     """Derive the keys, and drop the rows that this block alone shows cannot be in the result."""
     table = _one_of_each(job, steps.with_keys(job, raw.data))
     if job.limit is not None and job.limit < len(table):
-        table = strcol.top_k(table, job.limit, job.by, **_ordering(job).options)
+        table = strcol.top_k(table, job.limit, job.by, **job.ordering)
     # Rows that tie are still in input order, which is all that their numbers need to say.
     return _trim_dictionaries(Block.of(table, raw.numbers[0]))
 
@@ -186,7 +181,7 @@ def _merge(job: Job, held: list[Block]) -> Block:
 def _one_of_each(job: Job, table: pa.Table) -> pa.Table:
     if not job.unique:
         return table
-    return strcol.distinct(table, _unique_keys(job), engine=job.engine, device=job.device)
+    return strcol.distinct(table, job.unique_by, **job.route)
 
 
 def _trim_dictionaries(block: Block) -> Block:

@@ -12,7 +12,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -131,6 +131,20 @@ class Job:
     @property
     def nulls_last(self) -> list[bool]:
         return [key.nulls_last for key in self.keys]
+
+    @property
+    def unique_by(self) -> list[str]:
+        return list(dict.fromkeys(self.by))
+
+    @property
+    def route(self) -> dict[str, Any]:
+        """The keywords that every function of strcol takes."""
+        return {"engine": self.engine, "device": self.device}
+
+    @property
+    def ordering(self) -> dict[str, Any]:
+        """The keywords of `strcol.sort`, less `by`."""
+        return {"descending": self.descending, "nulls_last": self.nulls_last} | self.route
 
     def derives(self, key: SortKey) -> bool:
         """Whether `key` orders by something other than its column as stored."""

@@ -6,7 +6,6 @@ import bisect
 import contextlib
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
 
 import pyarrow as pa
 
@@ -26,12 +25,12 @@ def sort(job: Job) -> None:
         warming.result()
     with progress.stage(job, "sorting"):
         if job.unique:
-            table = strcol.distinct(table, _unique_keys(job), **_route(job))
+            table = strcol.distinct(table, job.unique_by, **job.route)
         if job.limit is not None:
-            table = strcol.top_k(table, job.limit, **_order(job))
+            table = strcol.top_k(table, job.limit, job.by, **job.ordering)
             rows: Iterable[pa.Table] = [table]
         else:
-            positions = strcol.argsort(table, **_order(job))
+            positions = strcol.argsort(table, job.by, **job.ordering)
             table = table.select(job.columns)
             rows = _take_in_slices(job, table, positions)
     with progress.stage(job, "writing", len(table), writes=True) as stage:
@@ -47,11 +46,9 @@ def first_disorder(job: Job) -> int | None:
     """The number, from 1, of the first row that is out of order or, under `unique`, a repeat."""
 
     def is_disordered(rows: pa.Table) -> bool:
-        if not strcol.is_sorted(rows, **_order(job)):
+        if not strcol.is_sorted(rows, job.by, **job.ordering):
             return True
-        return job.unique and len(strcol.distinct(rows, _unique_keys(job), **_route(job))) < len(
-            rows
-        )
+        return job.unique and len(strcol.distinct(rows, job.unique_by, **job.route)) < len(rows)
 
     passed = 0
     last_row: list[pa.Table] = []
@@ -82,24 +79,12 @@ def explain(job: Job) -> str:
             "nulls last" if key.nulls_last else "nulls first",
         ]
         lines.append(f"key: {key.column} ({', '.join(traits)})")
-    return "\n".join([*lines, repr(strcol.explain(table, **_order(job)))])
-
-
-def _route(job: Job) -> dict[str, Any]:
-    return {"engine": job.engine, "device": job.device}
-
-
-def _order(job: Job) -> dict[str, Any]:
-    return {"by": job.by, "descending": job.descending, "nulls_last": job.nulls_last} | _route(job)
-
-
-def _unique_keys(job: Job) -> list[str]:
-    return list(dict.fromkeys(job.by))
+    return "\n".join([*lines, repr(strcol.explain(table, job.by, **job.ordering))])
 
 
 def _warm_up(job: Job) -> None:
     """Load the engine while the input is read: numba takes half a second, and torch longer."""
-    strcol.sort(text.array_of(["b", "a"]), **_route(job))
+    strcol.sort(text.array_of(["b", "a"]), **job.route)
 
 
 def _load(job: Job) -> pa.Table:
@@ -146,9 +131,9 @@ def _take_in_slices(job: Job, table: pa.Table, positions: pa.Array) -> Iterator[
     # A GPU would be sent the whole table again for each slice.
     on_cpu = (
         job.device in (None, "cpu")
-        and strcol.explain(text.array_of([]), **_route(job)).engine != "cudf"
+        and strcol.explain(text.array_of([]), **job.route).engine != "cudf"
     )
-    route = _route(job) if on_cpu else {"engine": "arrow"}
+    route = job.route if on_cpu else {"engine": "arrow"}
 
     def take(start: int) -> pa.Table:
         return strcol.take(table, positions[start : start + step], **route)

@@ -98,9 +98,9 @@ def _rehearse(job: Job, *, writes: bool) -> None:
     """Run the job on no rows, so that a bad type or engine is refused before a long read."""
     table = steps.with_keys(job, steps.matching(job, pa.Table.from_batches([], job.schema)))
     for name in job.by:
-        strcol.explain(table, name, engine=job.engine, device=job.device)
+        strcol.explain(table, name, **job.route)
     if not job.keys:
-        strcol.take(table, np.empty(0, np.int64), engine=job.engine, device=job.device)
+        strcol.take(table, np.empty(0, np.int64), **job.route)
     if writes and job.output.format == "csv" and not job.as_typed:
         csv_writing.check_schema(writing.output_schema(job))
 

@@ -23,7 +23,7 @@ def matching(job: Job, table: pa.Table) -> pa.Table:
         for condition in job.where
     ]
     mask = functools.reduce(pc.and_, masks)
-    return strcol.filter(table, mask, engine=job.engine, device=job.device)
+    return strcol.filter(table, mask, **job.route)
 
 
 def with_keys(job: Job, table: pa.Table, *, whole: bool = False) -> pa.Table:

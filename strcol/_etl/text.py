@@ -16,9 +16,7 @@ from strcol._arrow.take import decode_runs, storage_of
 def array_of(values: Sequence[str], kind: pa.DataType | None = None) -> pa.Array:
     """Like `pa.array`, which imports pandas, and that takes longer than most jobs."""
     encoded = [value.encode(errors="surrogateescape") for value in values]
-    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
-    parts = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
-    return pa.Array.from_buffers(pa.binary(), len(encoded), parts).cast(kind or pa.string())
+    return buffers.from_bytes(encoded).cast(kind or pa.string())
 
 
 def scalar_of(value: str, kind: pa.DataType | None = None) -> pa.Scalar:

@@ -11,9 +11,6 @@ from strcol._keys import Order
 from strcol._native.kernels import ALL_EQUAL, Kernels
 from strcol._native.strings import Array, Strings
 
-# Most unsorted input gives itself away within this many rows.
-_FIRST_BLOCK_ROWS = 256
-
 
 def argsort(kernels: Kernels[Array], strings: Strings[Array], order: Order) -> Array:
     if is_sorted(kernels, [(strings, order)]):
@@ -28,7 +25,7 @@ def argsort(kernels: Kernels[Array], strings: Strings[Array], order: Order) -> A
 def is_sorted(kernels: Kernels[Array], keys: Sequence[tuple[Strings[Array], Order]]) -> bool:
     """Compare neighbours in ever larger blocks, and stop at the first block with a descent."""
     last = keys[0][0].rows - 1
-    start, size = 0, _FIRST_BLOCK_ROWS
+    start, size = 0, _tuning.FIRST_BLOCK_ROWS
     while start < last:
         stop = min(start + size, last)
         block = kernels.arange(stop + 1 - start)

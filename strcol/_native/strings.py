@@ -4,7 +4,11 @@ from __future__ import annotations
 
 from typing import Any, Generic, NamedTuple, TypeVar
 
+import numpy as np
+
 INT32_MAX = 2**31 - 1
+# Entry n keeps the top n bytes of a word.
+WORD_MASKS = np.array([2**64 - 2 ** (64 - 8 * size) for size in range(9)], np.uint64)
 
 # A NumPy array or a torch tensor. The algorithms use only what the two have in common.
 Array = TypeVar("Array", bound=Any)

@@ -213,7 +213,10 @@ class StringColumn:
         return Strings(*buffers, self.mask_offset, self.max_bytes)
 
     def _like(self, strings: Strings[Tensor]) -> StringColumn:
-        return _rebuild(strings[:3], (strings.max_bytes, strings.mask_offset, self._binary))
+        mask_offset, max_bytes = strings.mask_offset, strings.max_bytes
+        return StringColumn(
+            *strings[:3], max_bytes=max_bytes, mask_offset=mask_offset, _binary=self._binary
+        )
 
     def _permute(self, positions: Tensor, count: Tensor | None = None) -> StringColumn:
         capacity, dtype = self.data.shape[0], self.offsets.dtype
@@ -224,11 +227,6 @@ class StringColumn:
 
     def _unless_null(self, flags: Tensor) -> Tensor:
         return flags if self.mask is None else flags & self.is_valid()
-
-
-def _rebuild(tensors: Iterable[Any], context: Sequence[Any]) -> StringColumn:
-    max_bytes, mask_offset, binary = context
-    return StringColumn(*tensors, max_bytes=max_bytes, mask_offset=mask_offset, _binary=binary)
 
 
 def _flatten(column: StringColumn) -> tuple[list[Any], list[Any]]:

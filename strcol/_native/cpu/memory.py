@@ -16,6 +16,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from strcol._native.strings import WORD_MASKS
+
 # Threads come from strcol's own pool: numba's parallel back ends are unsafe under fork, or when
 # two Python threads call at once. `_nrt=False` leaves allocation to the caller, and in return
 # drops the atomic reference counts that numba would otherwise keep, row by row, on every array.
@@ -29,8 +31,6 @@ Integers = NDArray[Any]
 AHEAD = 32
 
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
-# Entry n keeps the top n bytes of a word.
-_WORD_MASKS = np.array([2**64 - 2 ** (64 - 8 * size) for size in range(9)], np.uint64)
 
 
 def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
@@ -90,7 +90,7 @@ def word_at(data: Bytes, start: int, stop: int) -> np.uint64:
     """The first eight bytes of `data[start:stop]`, the first one on top, padded with zeros."""
     size = max(min(stop - start, 8), 0)
     if start + 8 <= len(data):
-        return load(data, start) & _WORD_MASKS[np.uint64(size)]
+        return load(data, start) & WORD_MASKS[np.uint64(size)]
     word = np.uint64(0)
     for place in range(size):
         word |= np.uint64(data[start + place]) << np.uint64(56 - 8 * place)
