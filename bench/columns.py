@@ -16,12 +16,34 @@ from bench.harness import Settings, Unavailable
 LETTERS = b"abcdefghijklmnopqrstuvwxyz"
 DIGITS = b"0123456789"
 SHARED_PREFIX = b"warehouse/events/2026/id="  # 25 bytes
+URL_TEMPLATE = (
+    b"https://www.?.example.com/catalogue/??/products/??????/reviews/session=" + b"?" * 29
+)
 
 FEW = "12 values"
 RANDOM = "random 4 to 20 bytes"
 PREFIXED = "25-byte shared prefix"
 SORTED = "already sorted"
+URLS = "100-byte URLs"
 BANK_JOB = "Bank job"
+REBUILT_JOB = "Bank job, rebuilt"
+
+# How often each `job` occurs in Bank Marketing (Moro, Rita and Cortez, 2014; CC BY 4.0).
+JOB_COUNTS = {
+    "admin.": 10_422,
+    "blue-collar": 9_254,
+    "technician": 6_743,
+    "services": 3_969,
+    "management": 2_924,
+    "retired": 1_720,
+    "entrepreneur": 1_456,
+    "self-employed": 1_421,
+    "housemaid": 1_060,
+    "unemployed": 1_014,
+    "student": 875,
+    "unknown": 330,
+}
+BANK_ROWS = sum(JOB_COUNTS.values())
 
 
 def seeded(stream: int = 0) -> np.random.Generator:
@@ -72,12 +94,28 @@ def uuids(rows: int) -> pa.Array:
 
 def urls(rows: int) -> pa.Array:
     """100 bytes, in which short stretches that vary alternate with long ones that do not."""
-    template = b"https://www.?.example.com/catalogue/??/products/??????/reviews/session="
-    return _from_template(rows, template.ljust(100, b"?"), LETTERS)
+    return _from_template(rows, URL_TEMPLATE, LETTERS)
 
 
 def shuffled(column: pa.Array) -> pa.Array:
     return column.take(seeded(2).permutation(len(column)))
+
+
+def bank_job(rows: int = BANK_ROWS) -> pa.Array:
+    """The first `rows` of a shuffle of Bank's `job` column, rebuilt from its counts."""
+    codes = np.repeat(np.arange(len(JOB_COUNTS)), list(JOB_COUNTS.values()))
+    return pa.array(list(JOB_COUNTS)).take(np.resize(seeded().permutation(codes), rows))
+
+
+def bank_table(rows: int = BANK_ROWS) -> pa.Table:
+    """`job`, and generated columns of the Bank table's other types: 10 of text, 10 of numbers."""
+    payloads = {}
+    for number in range(10):
+        generator, words = seeded(3 + number), random_letters(2 + number, 2, 3 + number)
+        payloads[f"text {number}"] = words.take(generator.integers(len(words), size=rows))
+        numbers = generator.integers(100, size=rows) if number < 5 else generator.random(rows)
+        payloads[f"number {number}"] = pa.array(numbers)
+    return pa.table({"job": bank_job(rows)} | payloads)
 
 
 GENERATED: dict[str, Callable[[int], pa.Array]] = {
@@ -86,7 +124,7 @@ GENERATED: dict[str, Callable[[int], pa.Array]] = {
     RANDOM: random_letters,
     PREFIXED: prefixed,
     "UUIDs": uuids,
-    "100-byte URLs": urls,
+    URLS: urls,
     SORTED: lambda rows: random_letters(rows).sort(),
 }
 
