@@ -8,6 +8,7 @@ from typing import Any
 
 import cudf
 import cupy
+import numpy as np
 import pyarrow as pa
 import pylibcudf as plc
 import torch
@@ -99,6 +100,17 @@ class DeviceColumn:
 class RangeLabels(DeviceColumn):
     """A RangeIndex. Its labels are computed from positions, so the range is never built."""
 
+    @property
+    def is_narrow(self) -> bool:
+        """Whether the labels are int32, as `default_integer_bitwidth` can ask, and all fit it."""
+        index, limits = self.source, torch.iinfo(torch.int32)
+        ends = index.start, index.start + index.step * max(len(index) - 1, 0)
+        return index.dtype.itemsize == 4 and all(limits.min <= end <= limits.max for end in ends)
+
+    def like(self, physical: plc.Column) -> DeviceColumn:
+        dtype = np.dtype(np.int32 if self.is_narrow else np.int64)
+        return DeviceColumn(ColumnBase.create(physical, dtype))
+
 
 def take_natively(columns: Sequence[DeviceColumn], positions: Vector) -> list[DeviceColumn]:
     """Take rows with strcol's kernels and torch. Only lists and structs are left to cuDF."""
@@ -110,7 +122,7 @@ def take_natively(columns: Sequence[DeviceColumn], positions: Vector) -> list[De
 def _take(column: DeviceColumn, rows: Tensor) -> DeviceColumn:
     if isinstance(column, RangeLabels):
         labels = rows * column.source.step + column.source.start
-        return column.like(layout.from_values(labels))
+        return column.like(layout.from_values(labels.int() if column.is_narrow else labels))
     if column.is_nested:
         from strcol._cudf.compute import gather
 

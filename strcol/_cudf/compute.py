@@ -104,4 +104,5 @@ def _labels(labels: RangeLabels, rows: plc.Column) -> plc.Column:
     step = plc.Scalar.from_py(int(labels.source.step), _INT64)
     start = plc.Scalar.from_py(int(labels.source.start), _INT64)
     scaled = plc.binaryop.binary_operation(rows, step, operators.MUL, _INT64)
-    return plc.binaryop.binary_operation(scaled, start, operators.ADD, _INT64)
+    kind = _INT32 if labels.is_narrow else _INT64
+    return plc.binaryop.binary_operation(scaled, start, operators.ADD, kind)
