@@ -51,7 +51,10 @@ class PandasFrame(Frame):
         # pandas would hand these to pyarrow's take, which fails on views and past 2 GiB.
         in_arrow = [number for number, dtype in enumerate(dtypes) if _is_held_by_arrow(dtype)]
         if not in_arrow and not isinstance(data.index.dtype, pd.ArrowDtype):
-            return data.take(rows)
+            result = data.take(rows)
+            if data.ndim == 2:  # pandas 2 shares the labels, so renaming them would reach `data`.
+                result.columns = data.columns.view()
+            return result
 
         arrays = _take_in_arrow([self._series(number) for number in in_arrow], rows, engine)
         if isinstance(data.index.dtype, pd.ArrowDtype):
@@ -67,8 +70,9 @@ class PandasFrame(Frame):
             data.iloc[:, others].reset_index(drop=True).take(rows).reset_index(drop=True),
             pd.DataFrame(dict(enumerate(arrays)), copy=False),
         ]
-        result = pd.concat([part.set_flags(allows_duplicate_labels=True) for part in parts], axis=1)
-        result = result.iloc[:, np.argsort([*others, *in_arrow])]
+        parts = [part.set_flags(allows_duplicate_labels=True) for part in parts]
+        result = pd.concat(parts, axis=1, ignore_index=True)
+        result = result.take(np.argsort([*others, *in_arrow]), axis=1)
         result.index, result.columns = index, data.columns.view()
         return result.__finalize__(data)
 

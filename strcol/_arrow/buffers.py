@@ -45,6 +45,10 @@ def has_offsets(kind: pa.DataType) -> bool:
     return kind.id in _OFFSET_DTYPES
 
 
+def has_narrow_offsets(kind: pa.DataType) -> bool:
+    return _OFFSET_DTYPES.get(kind.id) is np.int32
+
+
 def is_text(kind: pa.DataType) -> bool:
     return kind.id in _TEXT
 
@@ -59,8 +63,7 @@ def large_type(kind: pa.DataType) -> pa.DataType:
 
 def as_binary(array: pa.Array) -> pa.Array:
     """View strings as bytes, which need not be valid UTF-8."""
-    narrow = _OFFSET_DTYPES[array.type.id] is np.int32
-    return array.view(pa.binary() if narrow else pa.large_binary())
+    return array.view(pa.binary() if has_narrow_offsets(array.type) else pa.large_binary())
 
 
 def chunked(array: pa.Array | pa.ChunkedArray) -> pa.ChunkedArray:
@@ -189,13 +192,21 @@ def cast_strings(array: pa.Array, kind: pa.DataType) -> pa.ChunkedArray:
         return chunked(array)
     strings = to_strings(array)
     if kind == large_type(kind) or strings.offsets[-1] <= INT32_MAX:
-        return chunked(array.cast(kind))
+        return chunked(_cast_piece(array, kind))
     chunks, start = [], 0
     while start < len(array):
         base = int(strings.offsets[start])
         stop = int(np.searchsorted(strings.offsets, base + INT32_MAX, side="right")) - 1
         piece = strings.slice(start, max(stop, start + 1))
         piece = piece._replace(offsets=piece.offsets - base, data=piece.data[base:])
-        chunks.append(from_strings(piece, text=is_text(kind)).cast(kind))
+        chunks.append(_cast_piece(from_strings(piece, text=is_text(kind)), kind))
         start += piece.rows
     return pa.chunked_array(chunks, kind)
+
+
+def _cast_piece(array: pa.Array, kind: pa.DataType) -> pa.Array:
+    cast = array.cast(kind)
+    # Before pyarrow 25, views of short strings get a null data buffer, which crashes their export.
+    if is_view(kind) and (parts := cast.buffers())[-1] is None:
+        return pa.Array.from_buffers(kind, len(cast), parts[:2], cast.null_count, cast.offset)
+    return cast

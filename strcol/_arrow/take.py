@@ -36,7 +36,17 @@ def take(column: pa.ChunkedArray, positions: NDArray[np.int64]) -> pa.ChunkedArr
 
 def take_flat(array: pa.Array, indices: pa.Array) -> pa.Array:
     """Arrow's own kernel, without its check of the bounds."""
-    return _ARRAY_TAKE.call([array, indices], _UNCHECKED)
+    if isinstance(array, pa.DictionaryArray):
+        # Given the values too, older pyarrow damages views that lie inside an extension type.
+        return dictionaries.encoded(array.type, take_flat(array.indices, indices), array.dictionary)
+    return check_taken(_ARRAY_TAKE.call([array, indices], _UNCHECKED))
+
+
+def check_taken(taken: pa.Array) -> pa.Array:
+    """Raise as pyarrow 27 does if 32-bit offsets are full. Up to 25 at least, they wrap around."""
+    if buffers.has_narrow_offsets(taken.type) and taken.buffers()[2].size >= INT32_MAX:
+        raise pa.ArrowInvalid(f"the selected strings do not fit one {taken.type} array")
+    return taken
 
 
 def storage_of(column: pa.ChunkedArray) -> pa.ChunkedArray:

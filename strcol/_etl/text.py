@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from strcol._arrow import buffers
-from strcol._arrow.take import decode_runs, storage_of
+from strcol._arrow.take import check_taken, decode_runs, storage_of
 
 
 def array_of(values: Sequence[str], kind: pa.DataType | None = None) -> pa.Array:
@@ -43,7 +43,7 @@ def plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_dictionary(kind):
         empty = plain(pa.chunked_array([], kind.value_type))
         decoded = [plain(buffers.chunked(c.dictionary)).take(c.indices) for c in column.chunks]
-        return pa.chunked_array([c for part in decoded for c in part.chunks], empty.type)
+        return pa.chunked_array([check_taken(c) for d in decoded for c in d.chunks], empty.type)
     if buffers.is_view(kind) or pa.types.is_fixed_size_binary(kind):
         return column.cast(buffers.large_type(kind))
     return column

@@ -91,7 +91,7 @@ OTHER_KEYS = [
     _numbers(pa.binary(2), lambda value: bytes([value % 256, 0])),
     _numbers(pa.uuid(), lambda value: bytes([value % 256] * 16)),
     _numbers(pa.int64(), int).dictionary_encode(),
-    pa.array(_FLOATS, pa.float16()),
+    pa.array(_FLOATS, pa.float32()).cast(pa.float16()),
     pa.array(_FLOATS, pa.float32()),
     pa.array(_FLOATS, pa.float64()),
     dictionary(pa.array(_FLOATS)),

@@ -22,6 +22,17 @@ CHILDREN = {
 }
 
 
+def read(column):
+    """`to_pylist`, which before pyarrow 25 misplaces the nulls of a sliced sparse union."""
+    if column.type.id != pa.sparse_union([]).id:
+        return column.to_pylist()
+    values = []
+    for chunk in getattr(column, "chunks", [column]):
+        fields = {code: chunk.field(n).to_pylist() for n, code in enumerate(chunk.type.type_codes)}
+        values += [fields[item.type_code][row] for row, item in enumerate(chunk)]
+    return values
+
+
 @pytest.mark.parametrize("container", CONTAINERS)
 def test_any_type_is_a_payload(container, route):
     for name, child in CHILDREN.items():
@@ -32,7 +43,7 @@ def test_any_type_is_a_payload(container, route):
             return CONTAINERS[container](child(values))
 
         for cut, payload in cuts(make, WORDS).items():
-            rows, values = len(payload), payload.to_pylist()
+            rows, values = len(payload), read(payload)
             key = [str(row * 7 % 5) for row in range(rows)]
             table = pa.table({"key": pa.array(key, pa.string()), "payload": payload})
             repeated = [rows - 1, 0, 0] if rows else []
@@ -46,6 +57,15 @@ def test_any_type_is_a_payload(container, route):
                 result.validate(full=True)
                 assert result.type == payload.type, (name, cut)
                 assert result.to_pylist() == oracle.pick(values, expected), (name, cut)
+
+
+@pytest.mark.parametrize("layout", ["string_view", "binary_view"])
+@pytest.mark.parametrize("container", ["bare", "list", "struct"])
+def test_views_of_short_strings_can_be_exported(layout, container, route):
+    column = CONTAINERS[container](STRING_LAYOUTS[layout](["pear", None, "fig"]))
+    result = strcol.take(column, [2, 1, 0], **route)
+    exported = pa.Array._import_from_c_capsule(*result.__arrow_c_array__())
+    assert exported.to_pylist() == column.to_pylist()[::-1]
 
 
 def test_a_few_rows_from_long_chunks(route):

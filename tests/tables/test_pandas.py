@@ -15,10 +15,10 @@ from tests import oracle
 STRING_DTYPES = [
     object,
     "category",
-    "str",
     "string[python]",
     "string[pyarrow]",
     pd.StringDtype("python", na_value=np.nan),
+    pd.StringDtype("pyarrow", na_value=np.nan),  # "str", from pandas 3
     pd.SparseDtype(object),
     pd.ArrowDtype(pa.string()),
     pd.ArrowDtype(pa.large_string()),
