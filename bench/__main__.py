@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import importlib
+import importlib.util
 import re
 import sys
 import tempfile
@@ -13,7 +14,9 @@ from pathlib import Path
 
 from bench import records
 from bench.harness import ROOT, Row, Settings, run_case
-from bench.names import CPU_SUITES, CUDA_SUITES
+from bench.names import CPU_SUITES, CUDA_SUITES, FRAMES_SUITE
+from bench.report import targets
+from bench.report.results import by_case
 
 # Leaves time for the call under way to end inside 8 minutes.
 CUDA_MINUTES = 7.0
@@ -48,11 +51,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         publish(options.results or records.RESULTS, options.docs)
         return 0
 
-    suites = options.suites or (CUDA_SUITES if options.device == "cuda" else CPU_SUITES)
+    suites = options.suites or _default_suites(options.device)
     if problem := _find_problem(suites, options):
         parser.error(problem)
     minutes = options.minutes or (CUDA_MINUTES if options.device == "cuda" else float("inf"))
-    rows = []
+    rows, unmeasured = [], []
     with tempfile.TemporaryDirectory(prefix="strcol-bench-") as scratch:
         settings = Settings(
             scratch=Path(scratch),
@@ -64,13 +67,27 @@ def main(arguments: Sequence[str] | None = None) -> int:
             deadline=time.monotonic() + minutes * 60,
         )
         for suite in suites:
-            rows += _run_suite(suite, settings, options.results)
+            its_rows = _run_suite(suite, settings, options.results)
+            rows += its_rows
+            if options.device == "cuda" and not (options.case or options.contender):
+                unmeasured += targets.unmeasured(suite, by_case(its_rows))
     if not rows:
         parser.error("nothing matches --case and --contender")
     failures = sum("error" in row for row in rows)
     if failures:
         print(f"{failures} measurement(s) failed", file=sys.stderr)
-    return 1 if failures else 0
+    for title in unmeasured:
+        print(f"a headline figure was not measured: {title}", file=sys.stderr)
+    return 1 if failures or unmeasured else 0
+
+
+def _default_suites(device: str) -> Sequence[str]:
+    if device == "cpu":
+        return CPU_SUITES
+    if importlib.util.find_spec("cudf"):
+        return CUDA_SUITES
+    print(f"{FRAMES_SUITE} is left out: cuDF is not installed", file=sys.stderr)
+    return [suite for suite in CUDA_SUITES if suite != FRAMES_SUITE]
 
 
 def _find_problem(suites: Sequence[str], options: argparse.Namespace) -> str | None:

@@ -1,7 +1,8 @@
 """The names of suites and contenders that both the runs and the report refer to."""
 
 CPU_SUITES = ("sort", "verbs", "scaling", "hard", "startup", "files")
-CUDA_SUITES = ("cuda-small", "cuda-large", "cuda-arrow", "cuda-crossovers")
+FRAMES_SUITE = "cuda-frames"
+CUDA_SUITES = (FRAMES_SUITE, "cuda-small", "cuda-large", "cuda-arrow", "cuda-crossovers")
 
 DEFAULT = "strcol default"
 NATIVE = "strcol native"
@@ -15,6 +16,9 @@ GRAPH = "strcol graph"
 COMPILED = "strcol compiled"
 ORDER_ONLY = "strcol order only"
 THROUGH_GPU = "strcol device=cuda"
+TSORT = "strcol tsort"
+TSORT_NATIVE = "strcol tsort, native"
+SORT_VALUES = "cuDF sort_values"
 PRIOR_EAGER = "prior design eager"
 PRIOR_COMPILED = "prior design compiled"
 CUDF = "cuDF"

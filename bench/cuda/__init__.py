@@ -1,4 +1,4 @@
-"""The suites for a GPU. They need only torch, Triton, pyarrow and NumPy.
+"""The suites for a GPU. All but `frames` need only torch, Triton, pyarrow and NumPy.
 
-Each also runs on CPU tensors, as a rehearsal whose times mean nothing.
+Those also run on CPU tensors, as a rehearsal whose times mean nothing.
 """

@@ -20,7 +20,7 @@ DEFAULT_ENGINE_MAX_ROWS = 1_000_000
 
 def cases(settings: Settings) -> Iterator[Case]:
     for rows in SIZES:
-        for name in data.GENERATED:
+        for name in (columns.FEW, columns.RANDOM, columns.PREFIXED):
             yield Case("sort Arrow", name, size_label(rows), partial(_trial, name, rows, settings))
 
 

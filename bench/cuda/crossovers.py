@@ -77,7 +77,7 @@ SWEEPS = [
             _of_rows(name),
             lambda _: {BELOW: _STATIC, ABOVE: _ADAPTIVE},
         )
-        for name in data.GENERATED
+        for name in (columns.FEW, columns.RANDOM, columns.PREFIXED)
     ),
     Sweep(
         "GPU_SMALL_TIE_ROWS",

@@ -60,8 +60,8 @@ def few_values(rows: int, device: str, values: int = 12) -> Packed:
     return gather(random_letters(values, device, 6, 13), random_integers(0, values, rows, device))
 
 
-def _side_by_side(heads: Tensor, tails: Tensor) -> Packed:
-    grid = torch.cat([heads, tails], 1)
+def _side_by_side(*parts: Tensor) -> Packed:
+    grid = torch.cat(parts, 1)
     rows, width = grid.shape
     return Packed(_offsets(torch.full((rows,), width, device=grid.device)), grid.flatten())
 
@@ -76,6 +76,12 @@ def prefixed(rows: int, device: str) -> Packed:
     return _side_by_side(prefix.expand(rows, -1), _grid(rows, 10, "0", "9", device))
 
 
+def urls(rows: int, device: str) -> Packed:
+    template = torch.tensor(list(columns.URL_TEMPLATE), dtype=torch.uint8, device=device)
+    letters = _grid(rows, len(template), "a", "z", device)
+    return _side_by_side(torch.where(template == ord("?"), letters, template))
+
+
 def tied_groups(rows: int, device: str, group_rows: int) -> Packed:
     """Shuffled groups of `group_rows` rows that share their first 16 bytes."""
     groups = random_integers(0, 2**62, rows, device).argsort() // group_rows
@@ -87,6 +93,7 @@ GENERATED: dict[str, Callable[[int, str], Packed]] = {
     columns.FEW: few_values,
     columns.RANDOM: random_letters,
     columns.PREFIXED: prefixed,
+    columns.URLS: urls,
 }
 
 

@@ -8,19 +8,22 @@ from typing import Any
 
 import torch
 
-from bench import names
+from bench import columns, names
 from bench.cuda import contenders, data
 from bench.harness import Case, Contender, Settings, Trial, size_label
 
 SIZES = (1_000_000, 10_000_000, 100_000_000)
 # The prior design holds several int64 values for every byte, which 100M rows have no room for.
 PRIOR_MAX_ROWS = 10_000_000
+# At 100M rows, each copy of the URLs is 10 GB.
+URLS_MAX_ROWS = 10_000_000
 
 
 def cases(settings: Settings) -> Iterator[Case]:
     for rows in SIZES:
         for name in data.GENERATED:
-            yield Case("sort", name, size_label(rows), partial(_trial, name, rows, settings))
+            if name != columns.URLS or rows <= URLS_MAX_ROWS:
+                yield Case("sort", name, size_label(rows), partial(_trial, name, rows, settings))
 
 
 def _trial(name: str, rows: int, settings: Settings) -> Trial:
@@ -41,11 +44,11 @@ def _trial(name: str, rows: int, settings: Settings) -> Trial:
         contenders.cudf_sort(column, is_right),
     ]
     eager, compiled = contenders.prior_sorts(column, is_right)
-    if rows <= PRIOR_MAX_ROWS:
+    if rows <= PRIOR_MAX_ROWS and name != columns.URLS:  # It stops at 56 bytes.
         entered.append(eager)
-    # Compiling at one size keeps the whole run inside its time.
-    if rows == PRIOR_MAX_ROWS:
-        entered.append(compiled)
+        # Compiling at one size keeps the whole run inside its time.
+        if rows == PRIOR_MAX_ROWS:
+            entered.append(compiled)
     return Trial(column.rows, column.nbytes, entered + contenders.limits(column))
 
 

@@ -29,6 +29,13 @@ def _pylibcudf() -> Any:
     return pylibcudf
 
 
+def cudf(device: str) -> Any:
+    if not has_cudf(device):
+        raise Unavailable("it needs cuDF and a GPU")
+    _pylibcudf()
+    return importlib.import_module("cudf")
+
+
 def wrap_vector(vector: Tensor) -> Any:
     plc = _pylibcudf()
     kinds = plc.TypeId

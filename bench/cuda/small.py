@@ -24,7 +24,7 @@ ROWS_AND_BYTES = ((32, 7), (1_000, 14), (5_000, 28), (40_000, 7), (40_000, 56))
 
 def cases(settings: Settings) -> Iterator[Case]:
     for work, build in (("sort", _bank_sort), ("select 5,000", _take), ("select by mask", _select)):
-        yield Case(work, columns.BANK_JOB, size_label(BANK_ROWS), partial(build, settings))
+        yield Case(work, columns.REBUILT_JOB, size_label(BANK_ROWS), partial(build, settings))
     for rows, longest in ROWS_AND_BYTES:
         trial = partial(_random_sort, settings.scaled(rows), longest, settings.device)
         yield Case("sort", f"random, up to {longest} bytes", size_label(rows), trial)
@@ -32,7 +32,7 @@ def cases(settings: Settings) -> Iterator[Case]:
 
 def _bank_job(settings: Settings) -> Packed:
     contenders.start_afresh()
-    return data.from_arrow(columns.real(columns.BANK_JOB, settings)[:BANK_ROWS], settings.device)
+    return data.from_arrow(columns.bank_job(settings.scaled(BANK_ROWS)), settings.device)
 
 
 def _some_rows(column: Packed) -> Tensor:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from bench import names
-from bench.columns import BANK_JOB, FEW, RANDOM, SORTED
+from bench.columns import BANK_JOB, FEW, RANDOM, REBUILT_JOB, SORTED, URLS
 from bench.names import DEFAULT, NATIVE, PYARROW
 from bench.report import markdown
 from bench.report.results import Measured
@@ -194,9 +194,16 @@ CPU = [
 
 CUDA = [
     Target(
+        "`df.col.tsort` on keys of up to 56 bytes: speed over `sort_values`",
+        names.FRAMES_SUITE,
+        lambda case: case.data != URLS,
+        _time_of(names.SORT_VALUES, over=names.TSORT),
+        at_least=1,
+    ),
+    Target(
         "Sort 40,000 Bank `job` strings: speed over the prior design compiled",
         "cuda-small",
-        lambda case: (case.work, case.data) == ("sort", BANK_JOB),
+        lambda case: (case.work, case.data) == ("sort", REBUILT_JOB),
         _over_prior,
         at_least=3,
     ),
@@ -236,16 +243,23 @@ def table(targets: Sequence[Target], suites: Suites) -> str:
     return markdown.table(["Figure", "Target", "Measured", "Result", "Worst case"], lines)
 
 
+def unmeasured(suite: str, cases: Sequence[Measured]) -> list[str]:
+    """The titles of the GPU targets that a run of `suite` should have measured, and did not."""
+    return [each.title for each in CUDA if each.suite == suite and not _figures(each, cases)]
+
+
+def _figures(target: Target, suite: Sequence[Measured]) -> dict[str, float]:
+    try:
+        return {case.name: target.figure(case, suite) for case in suite if target.applies(case)}
+    except LookupError:
+        return {}  # One case that was skipped or failed could have been the worst.
+
+
 def _judge(target: Target, suite: Sequence[Measured]) -> list[str]:
     is_floor = target.at_least is not None
     bound = target.at_least or target.at_most or 0
     labels = [target.title, f"{'at least' if is_floor else 'at most'} {bound:g}"]
-    try:
-        figures = {case.name: target.figure(case, suite) for case in suite if target.applies(case)}
-    except LookupError:
-        # One case that was skipped or failed could have been the worst.
-        figures = {}
-    if not figures:
+    if not (figures := _figures(target, suite)):
         return [*labels, "", "not measured", ""]
     worst = (min if is_floor else max)(figures, key=figures.__getitem__)
     figure = figures[worst]
