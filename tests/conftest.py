@@ -30,6 +30,30 @@ collect_ignore = [
 ]
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--simulate", action="store_true", help="run the gpu tests on a simulated device"
+    )
+    parser.addoption(
+        "--simulated-share",
+        type=float,
+        default=0,
+        help="with --simulate, fail unless this share of the gpu tests runs and passes",
+    )
+
+
+def pytest_configure(config):
+    config.addinivalue_line(
+        "markers", "needs_device(what): a gpu test of something that the simulation cannot show"
+    )
+    # Triton 3.9 announces a new default for floating point, which no kernel here uses.
+    config.addinivalue_line("filterwarnings", "ignore:TRITON_DEFAULT_FP_FUSION is unset")
+    if config.getoption("simulate"):
+        from tests.simulation.plugin import Simulation
+
+        config.pluginmanager.register(Simulation())
+
+
 def pytest_terminal_summary(terminalreporter):
     for path in collect_ignore:
         terminalreporter.line(f"NOT COLLECTED tests/{path}: needs {' and '.join(_NEEDS[path])}")
@@ -46,6 +70,16 @@ def pytest_runtest_setup(item):
 @pytest.fixture(autouse=True)
 def _no_engine_override(monkeypatch):
     monkeypatch.delenv("STRCOL_ENGINE", raising=False)
+
+
+@pytest.fixture
+def launches(request):
+    """A record of each kernel that the simulator has run during the test."""
+    if not request.config.getoption("simulate"):
+        pytest.skip("looks inside the simulator; run pytest --simulate")
+    driver = pytest.importorskip("tests.simulation.cuda.triton_driver")
+    driver.launches.clear()
+    return driver.launches
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,22 @@
+"""A stand-in for a GPU, on which the `gpu` tests run where there is none: `pytest --simulate`.
+
+ptx/      runs the PTX that Triton compiles, and checks every access
+cuda/     gives torch and Triton a CUDA device over host memory
+libcudf/  answers libcudf's kernels with pyarrow, under the real cuDF
+"""
+
+import functools
+import importlib.util
+
+
+@functools.cache
+def install():
+    """Give this process the simulated device, for good."""
+    from tests.simulation.cuda import runtime, tensors
+
+    runtime.install()
+    tensors.install()
+    if importlib.util.find_spec("triton"):
+        from tests.simulation.cuda import triton_driver
+
+        triton_driver.install()

@@ -1,0 +1,1 @@
+"""A CUDA device for a build of torch that has none. Its memory is the host's."""
