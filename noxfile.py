@@ -17,15 +17,14 @@ def install(session: nox.Session, *arguments: str) -> None:
 
 @nox.session
 def tests(session: nox.Session) -> None:
-    """Lint, types, the test suite, the Triton kernels in the interpreter, and a built wheel."""
+    """Lint, types, the test suite, the Triton kernels in the simulator, and a built wheel."""
     install(session, TORCH, "triton==3.6.0", "--editable", ".[test]")
     session.run("ruff", "check")
     session.run("ruff", "format", "--check")
     session.run("mypy")
     pytest = ["pytest", "-q", "--numprocesses=2", "--dist=worksteal"]
     session.run(*pytest, "--ignore=tests/cudf", "-m", "not slow", *session.posargs)
-    # Triton reads this variable once, on import.
-    session.run(*pytest, "tests/triton", env={"TRITON_INTERPRET": "1"})
+    session.run(*pytest, "--simulate", "tests/simulation", "tests/triton/test_whole_sorts.py")
 
     folder = session.create_tmp()
     install(session, "--no-deps", "--upgrade", "--target", folder, ".")

@@ -1,19 +1,19 @@
 """Whole operations through the Triton kernels equal the oracle."""
 
-import csv
-
 import pyarrow as pa
 import pytest
 import torch
 from hypothesis import given, settings
 from torch.utils._python_dispatch import TorchDispatchMode
 
+from bench.columns import bank_job
 from strcol import StringColumn, _tuning
 from strcol._keys import Order
 from strcol._native import adaptive, verbs
 from strcol._tensor import dispatch
 from strcol._tensor.kernels import TorchKernels
 from tests import oracle, strings
+from tests.simulation.ptx.kernel import DeviceFault
 
 
 @pytest.mark.parametrize("tile_sort_rows", [0, 1000], ids=["passes", "tiles"])
@@ -31,12 +31,8 @@ def test_static_sort(device, tiny_blocks, monkeypatch, tile_sort_rows, array, or
 def test_adaptive_sort(device, monkeypatch, number, kind):
     monkeypatch.setattr(_tuning, "DICTIONARY_MIN_ROWS", 1 if number % 2 == 0 else 10**9)
     monkeypatch.setattr(_tuning, "GPU_SMALL_TIE_ROWS", 4)
-    monkeypatch.setattr(_tuning, "GPU_BLOCK", 512)
-    rows = 90 if kind == "prefix chain" else 500  # Long comparisons interpret slowly.
-    values, order = (
-        strings.generate(kind, rows, nulls=0.1 * (number < 9)),
-        strings.ORDERS[number % 4],
-    )
+    values = strings.generate(kind, 500, nulls=0.1 * (number < 9))
+    order = strings.ORDERS[number % 4]
     column = StringColumn.from_arrow(strings.build(values, skip=5), device)._strings
     found = adaptive.argsort(TorchKernels(device), column, order)
     assert found.tolist() == oracle.argsort(values, *order)
@@ -66,15 +62,10 @@ def test_selection_verbs(device):
 
 
 @pytest.mark.parametrize("descending", [False, True])
-def test_bank_job(device, data_folder, monkeypatch, descending):
-    if device == "cpu":  # The interpreter's time goes by programs, not by rows.
-        monkeypatch.setattr(_tuning, "GPU_BLOCK", 8192)
-    with (data_folder / "bank-additional-full.csv").open(newline="") as file:
-        values = [row["job"] for row in csv.DictReader(file, delimiter=";")]
-    column, wanted = (
-        StringColumn.from_arrow(pa.array(values), device),
-        oracle.argsort(values, descending),
-    )
+def test_bank_job(device, descending):
+    jobs = bank_job()
+    column, values = StringColumn.from_arrow(jobs, device), jobs.to_pylist()
+    wanted = oracle.argsort(values, descending)
     positions = column.argsort(descending)
     assert positions.tolist() == wanted
     assert column.take(positions).to_arrow().to_pylist() == oracle.pick(values, wanted)
@@ -82,28 +73,21 @@ def test_bank_job(device, data_folder, monkeypatch, descending):
     assert found.tolist() == wanted
 
 
-def test_bad_input_trips_an_assertion_before_any_stray_read(interpreter):
-    column = StringColumn.from_arrow(pa.array(["abc", "d"]))
-    with pytest.raises(Exception, match="index is out of range"):
-        column.take(torch.tensor([0, 2]))
-    with pytest.raises(Exception, match="longer than max_bytes"):
+def test_bad_input_trips_an_assertion_before_any_stray_read(launches):
+    """On a GPU, the first of these would end the process's use of the device."""
+    column = StringColumn.from_arrow(pa.array(["abc", "d"]), "cuda")
+    with pytest.raises(DeviceFault, match=r"assertion: .*index is out of range"):
+        column.take(torch.tensor([0, 2], device="cuda"))
+    with pytest.raises(DeviceFault, match=r"assertion: .*longer than max_bytes"):
         StringColumn(column.offsets, column.data, max_bytes=2).argsort()
-    with pytest.raises(Exception, match="outside the data"):
-        StringColumn(column.offsets, column.data[:3], max_bytes=3).take(torch.tensor([1]))
-
-
-def test_the_bounds_check_can_fail(interpreter):
-    from strcol._tensor import triton
-
-    data, offsets = torch.zeros(64, dtype=torch.uint8)[:4], torch.tensor([0, 5])
-    with pytest.raises(Exception, match="out of bounds"):
-        triton.copy_bytes(data, torch.tensor([0]), offsets, 5)
+    with pytest.raises(DeviceFault, match=r"assertion: .*outside the data"):
+        StringColumn(column.offsets, column.data[:3], max_bytes=3).take([1])
 
 
 class Work(TorchDispatchMode):
     """Records the ATen operators that would launch a kernel or read a value back."""
 
-    FREE = ("empty", "new_empty", "new_full", "empty_like", "set_")
+    FREE = ("empty", "new_empty", "empty_like")
 
     def __init__(self):
         super().__init__()
@@ -111,18 +95,13 @@ class Work(TorchDispatchMode):
 
     def __torch_dispatch__(self, operator, types, args=(), kwargs=None):
         name = operator.overloadpacket.__name__
-        # The interpreter copies each argument's storage onto itself.
-        if not operator.is_view and name not in self.FREE and not _copies_to_itself(name, args):
+        if not operator.is_view and name not in self.FREE:
             self.names.append(name)
         return operator(*args, **(kwargs or {}))
 
 
-def _copies_to_itself(name, args):
-    return name == "copy_" and args[0].data_ptr() == args[1].data_ptr()
-
-
 @pytest.mark.parametrize(
-    ("operation", "rows", "launches", "operators"),
+    ("operation", "rows", "kernels", "operators"),
     [
         (lambda column, rows, mask: column.take(rows), 20, 3, []),
         (lambda column, rows, mask: column.select(mask), 20, 5, []),
@@ -133,13 +112,12 @@ def _copies_to_itself(name, args):
     ],
     ids=["take", "select", "partition", "one tile", "tiles", "passes"],
 )
-def test_launches_per_call(
-    interpreter, tiny_blocks, monkeypatch, operation, rows, launches, operators
-):
+def test_launches_per_call(launches, tiny_blocks, monkeypatch, operation, rows, kernels, operators):
     monkeypatch.setattr(_tuning, "GPU_TILE_SORT_MAX_ROWS", 32)
     monkeypatch.setattr(dispatch, "is_in_torch_dispatch_mode", lambda: False)
-    column = StringColumn.from_arrow(pa.array(["entrepreneur.", None] * (rows // 2)))
-    arguments = column, torch.arange(rows), torch.arange(rows) % 3 == 0
+    column = StringColumn.from_arrow(pa.array(["entrepreneur.", None] * (rows // 2)), "cuda")
+    numbers = torch.arange(rows, device="cuda")
+    arguments = column, numbers, numbers % 3 == 0
     with Work() as work:
         operation(*arguments)
-    assert (len(interpreter), work.names) == (launches, operators)
+    assert (len(launches), work.names) == (kernels, operators)
