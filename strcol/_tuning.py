@@ -39,6 +39,8 @@ CPU_NUMBA_MIN_BYTES = 1 << 18
 GPU_BLOCK = 256
 # Estimated: rows in one tile of the small sort. Both are powers of two.
 GPU_TILE_ROWS = 1024
+GPU_MERGE_WAYS = 8
+GPU_ROW_COPY_MAX_BYTES = 256
 # Estimated: the tile sort's work grows with rows * tiles, so device-wide sorts take over here.
 GPU_TILE_SORT_MAX_ROWS = 65_536
 # Estimated: from here, the passes that the adaptive sort saves repay its read-backs.

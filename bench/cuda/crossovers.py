@@ -59,6 +59,20 @@ SWEEPS = [
         _of_rows(columns.FEW),
         lambda _: {str(tile): _TILES | {"GPU_TILE_ROWS": tile} for tile in _powers(8, 11)},
     ),
+    Sweep(
+        "GPU_MERGE_WAYS",
+        columns.FEW,
+        [40_000],
+        _of_rows(columns.FEW),
+        lambda _: {str(ways): _TILES | {"GPU_MERGE_WAYS": ways} for ways in _powers(2, 4)},
+    ),
+    Sweep(
+        "GPU_ROW_COPY_MAX_BYTES",
+        "bytes in one row of 100",
+        _powers(6, 11),
+        lambda size, settings: data.some_long(settings.scaled(FIXED_ROWS), settings.device, size),
+        lambda _: {BELOW: {"GPU_ROW_COPY_MAX_BYTES": NEVER}, ABOVE: {"GPU_ROW_COPY_MAX_BYTES": 0}},
+    ),
     *(
         Sweep(
             "GPU_TILE_SORT_MAX_ROWS",

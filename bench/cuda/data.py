@@ -50,10 +50,21 @@ def random_integers(
     return torch.randint(low, high, (count,), generator=generator, device=device, dtype=dtype)
 
 
-def random_letters(rows: int, device: str, shortest: int = 4, longest: int = 20) -> Packed:
-    offsets = _offsets(random_integers(shortest, longest + 1, rows, device))
+def _letters(lengths: Tensor) -> Packed:
+    offsets, device = _offsets(lengths), lengths.device.type
     data = random_integers(ord("a"), ord("z") + 1, int(offsets[-1]), device, torch.uint8)
     return Packed(offsets, data)
+
+
+def random_letters(rows: int, device: str, shortest: int = 4, longest: int = 20) -> Packed:
+    return _letters(random_integers(shortest, longest + 1, rows, device))
+
+
+def some_long(rows: int, device: str, longest: int) -> Packed:
+    """Short rows, but for every hundredth. This is the worst case for a copy that goes by rows."""
+    lengths = random_integers(4, 21, rows, device)
+    lengths[::100] = longest
+    return _letters(lengths)
 
 
 def few_values(rows: int, device: str, values: int = 12) -> Packed:

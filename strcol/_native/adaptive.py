@@ -8,7 +8,7 @@ import numpy as np
 
 from strcol import _sampling, _tuning
 from strcol._keys import Order
-from strcol._native.kernels import ALL_EQUAL, Kernels
+from strcol._native.kernels import ALL_EQUAL, Kernels, Ties
 from strcol._native.strings import Array, Strings
 
 
@@ -76,16 +76,23 @@ def _sort_by_bytes(kernels: Kernels[Array], strings: Strings[Array], order: Orde
     """Sort by the leading bytes, and return only to the rows that those leave tied."""
     positions, ties = kernels.split_nulls(strings, order.nulls_last)
     for _ in range(_tuning.MAX_ROUNDS):
-        large = ties.stops - ties.starts > kernels.small_tie_rows
-        if not large.any():
+        is_large = ties.stops - ties.starts > kernels.small_tie_rows
+        large = _where(kernels, ties, is_large)
+        if large.total == 0:
             break
-        if not large.all():
-            kernels.sort_by_comparison(strings, positions, ties.where(~large), order.descending)
-        ties = ties.where(large)
-        ties = ties._replace(depths=kernels.common_prefixes(strings, positions, ties))
-        ties = ties.where(ties.depths != ALL_EQUAL)
+        if large.total < ties.total:
+            small = _where(kernels, ties, ~is_large)
+            kernels.sort_by_comparison(strings, positions, small, order.descending)
+        ties = large._replace(depths=kernels.common_prefixes(strings, positions, large))
+        ties = _where(kernels, ties, ties.depths != ALL_EQUAL)
         if ties.total:
             ties = kernels.sort_leading_bytes(strings, positions, ties, order.descending)
     if ties.total:
         kernels.sort_by_comparison(strings, positions, ties, order.descending)
     return positions
+
+
+def _where(kernels: Kernels[Array], ties: Ties[Array], keep: Array) -> Ties[Array]:
+    """Indexing by `keep` itself would read its count back from a GPU once for each field."""
+    kept = kernels.nonzero(keep)
+    return ties if len(kept) == ties.total else Ties(*(field[kept] for field in ties))

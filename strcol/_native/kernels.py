@@ -28,9 +28,6 @@ class Ties(NamedTuple, Generic[Array]):
     def total(self) -> int:
         return self.starts.shape[0]
 
-    def where(self, keep: Array) -> Ties[Array]:
-        return self if keep.all() else Ties(self.starts[keep], self.stops[keep], self.depths[keep])
-
 
 class Dictionary(NamedTuple, Generic[Array]):
     """Rows that share a code are equal, or all null. One value may have several codes."""

@@ -46,7 +46,7 @@ def flat_indices(indices: Any, like: Tensor) -> Tensor:
         dtype = None if len(indices) else torch.int64
         indices = torch.tensor(indices, dtype=dtype, device=like.device)
     check_tensor("indices", indices, _INDEX_DTYPES, like)
-    return indices.reshape(-1)
+    return indices if indices.dim() == 1 else indices.reshape(-1)
 
 
 def slice_bounds(rows: slice, size: int) -> tuple[int, int, int]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
-from strcol._native.strings import Strings
+from strcol._native.strings import INT32_MAX, Strings
 from strcol._tensor import masks
 
 BAD_INDEX = "an index is out of range for the column"
@@ -45,6 +45,11 @@ def sizes(strings: Strings[Tensor]) -> Tensor:
     if strings.mask is None:
         return spans
     return spans * masks.unpack(strings.mask, strings.mask_offset, strings.rows)
+
+
+def offset_dtype(strings: Strings[Tensor], capacity: int) -> torch.dtype:
+    """The dtype of a result's offsets: the source's, unless `capacity` needs a wider one."""
+    return torch.int64 if capacity > INT32_MAX else strings.offsets.dtype
 
 
 def measured(strings: Strings[Tensor]) -> Strings[Tensor]:

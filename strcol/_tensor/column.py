@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.utils import _pytree as pytree
 
 from strcol._keys import Order, check_flag
-from strcol._native.strings import INT32_MAX, Strings
+from strcol._native.strings import Strings
 from strcol._tensor import arguments, checks, dispatch, host, masks, predicates, sorting, static
 
 
@@ -115,7 +115,7 @@ class StringColumn:
         """A copy with no padding, and no bytes under nulls. It reads the total size back."""
         total = int(checks.sizes(self._strings).sum())
         rows = torch.arange(self._rows, device=self.data.device)
-        return self._like(static.gather(self._strings, rows, total, self.offsets.dtype))
+        return self._like(static.gather(self._strings, rows, total))
 
     def is_valid(self) -> Tensor:
         """bool [rows]: False for null."""
@@ -131,9 +131,7 @@ class StringColumn:
         indices = arguments.flat_indices(indices, self.data)
         if self._rows == 0 and indices.shape[0] != 0:
             raise IndexError(checks.BAD_INDEX)
-        capacity = indices.shape[0] * self.max_bytes
-        dtype = torch.int64 if capacity > INT32_MAX else self.offsets.dtype
-        return self._like(static.gather(self._strings, indices, capacity, dtype))
+        return self._like(static.gather(self._strings, indices, indices.shape[0] * self.max_bytes))
 
     def argsort(self, descending: bool = False, nulls_last: bool = True) -> Tensor:
         """int64 [rows]: the stable order of the unsigned bytes."""
@@ -213,14 +211,15 @@ class StringColumn:
         return Strings(*buffers, self.mask_offset, self.max_bytes)
 
     def _like(self, strings: Strings[Tensor]) -> StringColumn:
-        mask_offset, max_bytes = strings.mask_offset, strings.max_bytes
+        offsets, data, mask, mask_offset, max_bytes = strings
+        if not torch.compiler.is_compiling():  # Checking our own result costs as much as a launch.
+            return _unflatten((offsets, data, mask), (max_bytes, mask_offset, self._binary))
         return StringColumn(
-            *strings[:3], max_bytes=max_bytes, mask_offset=mask_offset, _binary=self._binary
+            offsets, data, mask, max_bytes=max_bytes, mask_offset=mask_offset, _binary=self._binary
         )
 
     def _permute(self, positions: Tensor, count: Tensor | None = None) -> StringColumn:
-        capacity, dtype = self.data.shape[0], self.offsets.dtype
-        return self._like(static.gather(self._strings, positions, capacity, dtype, count))
+        return self._like(static.gather(self._strings, positions, self.data.shape[0], count))
 
     def _compare(self, value: str | bytes) -> tuple[Tensor, Tensor]:
         return predicates.compare(self._strings, arguments.constant(value))
@@ -244,8 +243,7 @@ def _unflatten(leaves: Iterable[Any], context: Sequence[Any]) -> StringColumn:
     """Skip the constructor's checks: torch also builds trees of shapes and of placeholders."""
     column = object.__new__(StringColumn)
     names = ("offsets", "data", "mask", "max_bytes", "mask_offset", "_binary")
-    for name, value in zip(names, [*leaves, *context], strict=True):
-        object.__setattr__(column, name, value)
+    vars(column).update(zip(names, [*leaves, *context], strict=True))
     return column
 
 

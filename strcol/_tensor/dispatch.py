@@ -5,16 +5,15 @@ from __future__ import annotations
 import functools
 import importlib
 import importlib.util
+import warnings
 from types import ModuleType
 
 import torch
 from torch import Tensor
 from torch.utils._python_dispatch import is_in_torch_dispatch_mode
 
+from strcol import _tuning
 from strcol._tensor import reference
-
-# Tests add "cpu", to run the kernels in Triton's interpreter.
-TRITON_DEVICES = ("cuda",)
 
 
 def is_eager(tensor: Tensor) -> bool:
@@ -24,19 +23,29 @@ def is_eager(tensor: Tensor) -> bool:
     return type(tensor) is Tensor and not tensor.is_meta and not is_in_torch_dispatch_mode()
 
 
-def uses_triton(tensor: Tensor) -> bool:
-    return is_eager(tensor) and tensor.device.type in TRITON_DEVICES and _has_triton()
-
-
-def uses_numba(tensor: Tensor) -> bool:
-    return is_eager(tensor) and tensor.is_cpu and not uses_triton(tensor)
+def repays_numba(tensor: Tensor, size: int) -> bool:
+    """Whether work on `size` bytes should go to the CPU kernels, despite numba's start-up."""
+    return tensor.is_cpu and is_eager(tensor) and size >= _tuning.CPU_NUMBA_MIN_BYTES
 
 
 def primitives(tensor: Tensor) -> ModuleType:
     """Triton for eager calls on CUDA. Traced calls get plain ATen operators, to fuse and export."""
-    return importlib.import_module("strcol._tensor.triton") if uses_triton(tensor) else reference
+    return _triton_or_reference() if tensor.is_cuda and is_eager(tensor) else reference
 
 
 @functools.cache
-def _has_triton() -> bool:
-    return importlib.util.find_spec("triton") is not None
+def _triton_or_reference() -> ModuleType:
+    if importlib.util.find_spec("triton") is None:
+        return reference
+    try:
+        # Starting Triton's driver builds a C extension.
+        importlib.import_module("triton.runtime").driver.active.get_current_target()
+    except Exception as error:  # Each missing tool or header raises another type.
+        warnings.warn(
+            f"Triton cannot start, so strcol is using its slower plain torch kernels: {error} "
+            "(Triton needs a C compiler and Python's headers)",
+            RuntimeWarning,
+            stacklevel=1,
+        )
+        return reference
+    return importlib.import_module("strcol._tensor.triton")

@@ -40,7 +40,7 @@ def capture(function: Callable[..., Any], *examples: StringColumn | Tensor) -> C
     with torch.cuda.device(device):
         function(*inputs)  # Triton compiles its kernels on first use, which cannot be captured.
         with torch.cuda.graph(graph, stream=torch.cuda.Stream(device)):
-            outputs = function(*inputs)
+            leaves, structure = pytree.tree_flatten(function(*inputs))
 
     def replay(*batch: StringColumn | Tensor) -> Any:
         if len(batch) != len(inputs):
@@ -50,10 +50,14 @@ def capture(function: Callable[..., Any], *examples: StringColumn | Tensor) -> C
         for buffers, value in zip(inputs, batch, strict=True):
             refill(buffers, value)
         graph.replay()
-        return pytree.tree_map_only(Tensor, torch.clone, outputs)
+        return structure.unflatten([_copied(leaf) for leaf in leaves])
 
     # The graph reads any tensors that `function` holds, so it must live as long as `replay`.
     return functools.update_wrapper(replay, function, updated=())
+
+
+def _copied(leaf: Any) -> Any:
+    return leaf.clone() if isinstance(leaf, Tensor) else leaf
 
 
 def reserve(example: StringColumn | Tensor) -> StringColumn | Tensor:

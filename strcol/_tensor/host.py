@@ -12,6 +12,7 @@ from torch import Tensor
 from strcol._keys import Order
 from strcol._native.strings import Strings
 from strcol._tensor import checks
+from strcol._tensor.reference.gather import plan_gather
 
 
 def to_numpy(strings: Strings[Tensor]) -> Strings[NDArray[Any]]:
@@ -36,18 +37,23 @@ def argsort(strings: Strings[Tensor], order: Order) -> Tensor:
     return torch.from_numpy(CpuKernels().argsort(to_numpy(strings), order))
 
 
-def copy_bytes(data: Tensor, starts: Tensor, offsets: Tensor, capacity: int) -> Tensor:
+def gather(
+    strings: Strings[Tensor], indices: Tensor, capacity: int, count: Tensor | None
+) -> Strings[Tensor]:
     """The primitive of that name, without the reference's eight-byte index for every byte."""
-    from strcol._native.cpu import gather, sharing
+    from strcol._native.cpu import sharing
+    from strcol._native.cpu.gather import copy_rows
 
-    ends = offsets.numpy().astype(np.int64)
+    starts, offsets, mask = plan_gather(strings, indices, count)
+    data, ends = strings.data.numpy(), offsets.numpy()
     if ends[-1] > capacity:
         raise ValueError(checks.BAD_LAYOUT)
     sizes, target = np.diff(ends), np.zeros(capacity, np.uint8)
 
     def copy(span: tuple[int, int]) -> None:
         part, first, last = slice(*span), ends[span[0]], ends[span[1]]
-        gather.copy_rows(data.numpy(), starts.numpy()[part], sizes[part], target[first:last], 0)
+        copy_rows(data, starts.numpy()[part], sizes[part], target[first:last], 0)
 
     sharing.run_all(copy, sharing.row_spans(len(sizes)))
-    return torch.from_numpy(target)
+    offsets = offsets.to(checks.offset_dtype(strings, capacity))
+    return Strings(offsets, torch.from_numpy(target), mask, 0, strings.max_bytes)

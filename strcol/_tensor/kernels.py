@@ -14,7 +14,7 @@ from strcol import _sampling, _tuning, _vectors
 from strcol._keys import Order
 from strcol._native import adaptive
 from strcol._native.kernels import Dictionary, Ties
-from strcol._native.strings import INT32_MAX, Strings
+from strcol._native.strings import Strings
 from strcol._tensor import checks, dispatch, host, masks, static
 from strcol._tensor.reference.dictionary import UNCLAIMED
 
@@ -58,18 +58,9 @@ class TorchKernels:
         return self._primitives.partition(first, second)
 
     def gather(self, strings: TensorStrings, rows: Tensor) -> TensorStrings:
-        dtype = strings.offsets.dtype
         if len(rows) == 0:
-            return static.gather(strings, rows, 0, dtype)
-        may_overflow = len(rows) * strings.max_bytes > INT32_MAX
-        plan = self._primitives.plan_gather(
-            strings, rows, None, torch.int64 if may_overflow else dtype
-        )
-        starts, offsets, mask = plan
-        total = int(offsets[-1])
-        data = self._primitives.copy_bytes(strings.data, starts, offsets, total)
-        offsets = offsets.to(torch.int64 if total > INT32_MAX else dtype)
-        return Strings(offsets, data, mask, 0, strings.max_bytes)
+            return static.gather(strings, rows, 0)
+        return self._primitives.gather(strings, rows, None)
 
     def argsort(self, strings: TensorStrings, order: Order) -> Tensor:
         bounded = strings.max_bytes <= _tuning.STATIC_MAX_BYTES
@@ -143,7 +134,9 @@ class TorchKernels:
         del places  # The sort is the peak of memory use, so this is rebuilt rather than held.
         keys, moves = torch.sort(keys, stable=True)
         places, _ = self._lay_out(ties)
-        positions[places] = positions[places][moves]
+        # A tie lists its rows in input order, so one that holds every row is the identity.
+        is_identity = ties.total == 1 and len(moves) == strings.rows
+        positions[places] = moves if is_identity else positions[places][moves]
         del places, moves
 
         edges = self.nonzero(self._primitives.mark_runs(keys))
@@ -157,7 +150,10 @@ class TorchKernels:
         self, strings: TensorStrings, positions: Tensor, ties: Ties[Tensor], descending: bool
     ) -> None:
         places, ends = self._lay_out(ties)
-        rows, run, largest = positions[places], 1, int((ties.stops - ties.starts).max())
+        largest = int((ties.stops - ties.starts).max())
+        run = 1 << (min(largest, self.small_tie_rows) - 1).bit_length()
+        rows = positions[places]
+        rows = self._primitives.sort_runs(strings, rows, ends, ties.depths, run, descending)
         while run < largest:
             rows = self._primitives.merge_runs(strings, rows, ends, ties.depths, run, descending)
             run *= 2
@@ -167,8 +163,8 @@ class TorchKernels:
         """Where the tied rows stand in the permutation, and where each tie ends among them."""
         sizes = ties.stops - ties.starts
         if ties.total == 1:
-            return slice(int(ties.starts), int(ties.stops)), sizes
+            return slice(*torch.cat([ties.starts, ties.stops]).tolist()), sizes
         ends = sizes.cumsum(0)
-        total = int(ends[-1])
-        shifts = torch.repeat_interleave(ties.stops - ends, sizes, output_size=total)
-        return shifts.add_(self.arange(total)), ends
+        places = self.arange(int(ends[-1]))
+        # repeat_interleave would give each tie one warp, however many rows it has.
+        return places.add_((ties.stops - ends)[torch.searchsorted(ends, places, right=True)]), ends

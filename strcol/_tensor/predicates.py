@@ -11,6 +11,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from strcol import _tuning
 from strcol._keys import Order
 from strcol._native.strings import Strings
 from strcol._tensor import checks, dispatch
@@ -24,17 +25,20 @@ _COMPARED_VALUES = 16
 
 def compare(strings: Strings[Tensor], value: Bytes) -> tuple[Tensor, Tensor]:
     """Whether each row is less than `value`, and whether it is equal."""
+    value = _clipped(value, strings)
     less, tied = _compare_prefix(_words(strings, len(value)), value)
     sizes = checks.sizes(strings)
     return less | (tied & (sizes < len(value))), tied & (sizes == len(value))
 
 
 def startswith(strings: Strings[Tensor], value: Bytes) -> Tensor:
+    value = _clipped(value, strings)
     _, tied = _compare_prefix(_words(strings, len(value)), value)
     return tied & (checks.sizes(strings) >= len(value))
 
 
 def isin(strings: Strings[Tensor], values: Sequence[Bytes]) -> Tensor:
+    values = [_clipped(value, strings) for value in values]
     words = _words(strings, max([0, *map(len, values)]))
     keys = torch.cat([words, checks.sizes(strings)[None].long()])
     table = [(*_spell(value, len(words)), len(value)) for value in values]
@@ -44,6 +48,16 @@ def isin(strings: Strings[Tensor], values: Sequence[Bytes]) -> Tensor:
     for entry in table:
         found = found | _compare_words(keys, entry)[1]
     return found
+
+
+def _clipped(value: Bytes, strings: Strings[Tensor]) -> Bytes:
+    """Cut off what cannot change a comparison, so that a huge constant costs no more than a row.
+
+    Short constants are left alone: asking for the bound would tie a compiled graph to it.
+    """
+    if len(value) > _tuning.STATIC_MAX_BYTES and len(value) > strings.max_bytes:
+        return value[: max(strings.max_bytes, _tuning.STATIC_MAX_BYTES) + 1]
+    return value
 
 
 def _words(strings: Strings[Tensor], size: int) -> Tensor:

@@ -23,8 +23,7 @@ def argsort(strings: Strings[Tensor], order: Order) -> Tensor:
 
 
 def _repays_numba(strings: Strings[Tensor]) -> bool:
-    data = strings.data
-    return dispatch.uses_numba(data) and data.shape[0] >= _tuning.CPU_NUMBA_MIN_BYTES
+    return dispatch.repays_numba(strings.data, strings.data.shape[0])
 
 
 def _argsort_adaptively(strings: Strings[Tensor], order: Order) -> Tensor:

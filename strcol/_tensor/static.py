@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from types import ModuleType
+
 import torch
 from torch import Tensor
 
 from strcol import _tuning
 from strcol._keys import Order
 from strcol._native.strings import Strings
-from strcol._tensor import dispatch, host
+from strcol._tensor import dispatch, host, reference
 
 KEY_DTYPES = (torch.int8, torch.int16, torch.int32, torch.int64)
 
@@ -26,16 +28,13 @@ def key_layout(max_bytes: int) -> tuple[int, torch.dtype]:
 
 
 def argsort(strings: Strings[Tensor], order: Order) -> Tensor:
-    """One stable sort a key word, least significant first; for a small CUDA column, none."""
+    """One stable sort a key word, least significant first; for a small CUDA column, a merge."""
     if strings.rows == 0:
         return strings.offsets.new_empty(0, dtype=torch.int64)
     primitives = dispatch.primitives(strings.data)
     words, last_dtype = key_layout(strings.max_bytes)
-    if dispatch.uses_triton(strings.data) and strings.rows <= _tuning.GPU_TILE_SORT_MAX_ROWS:
-        tile_rows = _tuning.GPU_TILE_ROWS
-        keys = primitives.pack(strings, None, 0, words, torch.int64, True, order)
-        keys, rows = primitives.sort_tiles(keys, tile_rows)
-        return rows if strings.rows <= tile_rows else primitives.merge_tiles(keys, rows, tile_rows)
+    if primitives is not reference and strings.rows <= _tuning.GPU_TILE_SORT_MAX_ROWS:
+        return _merge_sort(primitives, strings, words, order)
 
     keys = primitives.pack(strings, None, words - 1, 1, last_dtype, True, order)
     positions = torch.argsort(keys[0], stable=True)
@@ -45,21 +44,26 @@ def argsort(strings: Strings[Tensor], order: Order) -> Tensor:
     return positions
 
 
+def _merge_sort(
+    primitives: ModuleType, strings: Strings[Tensor], words: int, order: Order
+) -> Tensor:
+    rows, tile_rows, ways = strings.rows, _tuning.GPU_TILE_ROWS, _tuning.GPU_MERGE_WAYS
+    records = primitives.sort_tiles(strings, words, order, tile_rows)
+    if rows <= tile_rows:
+        return records[words]
+    while tile_rows < rows:
+        records = primitives.merge_tiles(records, tile_rows, ways)
+        tile_rows *= ways
+    return records
+
+
 def gather(
-    strings: Strings[Tensor],
-    indices: Tensor,
-    capacity: int,
-    dtype: torch.dtype,
-    count: Tensor | None = None,
+    strings: Strings[Tensor], indices: Tensor, capacity: int, count: Tensor | None = None
 ) -> Strings[Tensor]:
-    """Copy rows into `capacity` bytes, with `dtype` offsets. Rows from `count` on become null."""
+    """Copy rows into `capacity` bytes. Rows from `count` on become null."""
     if indices.shape[0] == 0:
-        offsets, data = strings.offsets.new_zeros(1, dtype=dtype), strings.data.new_zeros(capacity)
+        offsets, data = strings.offsets.new_zeros(1), strings.data.new_zeros(capacity)
         return Strings(offsets, data, None, 0, strings.max_bytes)
-    primitives = dispatch.primitives(strings.data)
-    starts, offsets, mask = primitives.plan_gather(strings, indices, count, dtype)
-    if dispatch.uses_numba(strings.data) and capacity >= _tuning.CPU_NUMBA_MIN_BYTES:
-        data = host.copy_bytes(strings.data, starts, offsets, capacity)
-    else:
-        data = primitives.copy_bytes(strings.data, starts, offsets, capacity)
-    return Strings(offsets, data, mask, 0, strings.max_bytes)
+    if dispatch.repays_numba(strings.data, capacity):
+        return host.gather(strings, indices, capacity, count)
+    return dispatch.primitives(strings.data).gather(strings, indices, capacity, count)

@@ -2,8 +2,6 @@
 
 import pytest
 
-INTERPRETED = False
-
 
 @pytest.fixture(params=[pytest.param("cuda", marks=pytest.mark.gpu)])
 def device(request):

@@ -1,4 +1,4 @@
-"""Every kernel compiles for three GPU generations, and spills no registers. No GPU is needed."""
+"""Every kernel compiles for four GPU generations, and spills no registers. No GPU is needed."""
 
 import inspect
 import re
@@ -12,11 +12,9 @@ import torch
 
 from strcol import StringColumn, _tuning
 from strcol._keys import Order
-from tests.triton.conftest import INTERPRETED
 
 triton = pytest.importorskip("triton")
 kernels = pytest.importorskip("strcol._tensor.triton")
-pytestmark = pytest.mark.skipif(INTERPRETED, reason="the interpreter's kernels cannot be compiled")
 
 
 def call_every_launcher(array, *, many_blocks):
@@ -24,16 +22,18 @@ def call_every_launcher(array, *, many_blocks):
     column = StringColumn.from_arrow(array)._strings
     rows = torch.zeros(2**19 if many_blocks else 1, dtype=torch.int64)
     flags, count = rows > 0, rows[0] if many_blocks else None
-    keys = kernels.pack(column, None, 0, 2, torch.int64, True, Order())
+    kernels.pack(column, None, 0, 2, torch.int64, True, Order())
     kernels.pack(column, rows, 0, 1, torch.int16 if many_blocks else torch.int64, False, Order())
-    kernels.merge_tiles(*kernels.sort_tiles(keys, _tuning.GPU_TILE_ROWS), _tuning.GPU_TILE_ROWS)
-    starts, offsets, _ = kernels.plan_gather(column, rows, count, column.offsets.dtype)
-    kernels.copy_bytes(column.data, starts, offsets, 8)
+    records = kernels.sort_tiles(column, 1, Order(), _tuning.GPU_TILE_ROWS)
+    kernels.merge_tiles(records, _tuning.GPU_TILE_ROWS, _tuning.GPU_MERGE_WAYS)
+    for capacity in (1, 2 * len(rows)):  # By rows, and by bytes.
+        kernels.gather(column, rows, capacity, count)
     kernels.partition(flags, flags)
     kernels.compare(column, rows, rows, Order())
     kernels.common_prefixes(column, rows, rows, rows)
     dtype = torch.int8 if many_blocks else torch.int64
     kernels.mark_runs(kernels.pack_ties(column, rows, rows, rows, 0, dtype, False))
+    kernels.sort_runs(column, rows, rows, rows, 1, False)
     kernels.merge_runs(column, rows, rows, rows, 1, False)
     owners = kernels.claim_slots(column, rows, 16, 0)
     kernels.match_slots(column, rows if many_blocks else None, owners, 0)
@@ -41,11 +41,13 @@ def call_every_launcher(array, *, many_blocks):
 
 def declared_kernels():
     modules = [module for name, module in sys.modules.items() if name.startswith(kernels.__name__)]
-    found = [inspect.getmembers(m, lambda v: isinstance(v, triton.JITFunction)) for m in modules]
-    return {name: kernel for pairs in found for name, kernel in pairs if name.endswith("_kernel")}
+    found = [
+        inspect.getmembers(m, lambda v: isinstance(v, kernels.launching.Kernel)) for m in modules
+    ]
+    return {name: kernel for pairs in found for name, kernel in pairs}
 
 
-@pytest.mark.parametrize("capability", [80, 90, 120])
+@pytest.mark.parametrize("capability", [75, 80, 90, 120])
 def test_kernels_compile_without_spills(capability, monkeypatch, tmp_path):
     from triton.backends.compiler import GPUTarget
 

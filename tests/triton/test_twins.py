@@ -5,12 +5,15 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from strcol import StringColumn
+from strcol import StringColumn, _tuning
+from strcol._keys import Order
 from strcol._tensor import reference, static
 from tests import strings
 
 kernels = pytest.importorskip("strcol._tensor.triton")
 pytestmark = pytest.mark.usefixtures("tiny_blocks")
+
+TILE_ROWS = _tuning.GPU_TILE_ROWS  # Read before `tiny_blocks` changes it.
 
 few = settings(max_examples=15)
 short = strings.arrays(min_rows=1, max_rows=70)
@@ -42,39 +45,41 @@ def test_pack(device, array, order, dtype, data):
     same("pack", column, draw_rows(data, len(array), device), 0, 1, dtype, False, order)
 
 
-@pytest.mark.parametrize(
-    ("words", "rows", "tile"), [(1, 1, 8), (2, 37, 8), (3, 32, 16), (1, 70, 4)]
-)
-def test_tiles(device, words, rows, tile):
-    extremes = torch.tensor([-(2**63), 0, 2**63 - 1])
-    keys = extremes[torch.randint(3, (words, rows), generator=torch.Generator().manual_seed(0))]
-    same("merge_tiles", *same("sort_tiles", keys.to(device), tile), tile)
-
-
 @few
-@given(any_length, st.sampled_from([torch.int32, torch.int64]), st.booleans(), st.data())
-def test_gather(device, array, dtype, counted, data):
+@given(short, strings.orders, st.sampled_from([2, 8]))
+def test_tiles(device, array, order, ways):
+    column, tile = load(array, device), 8
+    records = same("sort_tiles", column, static.key_layout(column.max_bytes)[0], order, tile)
+    while tile < column.rows:
+        records, tile = same("merge_tiles", records, tile, ways), tile * ways
+
+
+@pytest.mark.parametrize("kind", ["few", "any bytes", "two letters", "sorted", "all equal"])
+def test_tiles_of_the_size_in_use(device, kind):
+    column = load(strings.build(strings.generate(kind, TILE_ROWS + 99, nulls=0.1)), device)
+    records = same("sort_tiles", column, 6, Order(descending=True), TILE_ROWS)
+    same("merge_tiles", records, TILE_ROWS, _tuning.GPU_MERGE_WAYS)
+
+
+@pytest.mark.parametrize("row_copy_max_bytes", [-1, 1000], ids=["by bytes", "by rows"])
+@few
+@given(any_length, st.booleans(), st.data())
+def test_gather(device, monkeypatch, row_copy_max_bytes, array, counted, data):
+    monkeypatch.setattr(_tuning, "GPU_ROW_COPY_MAX_BYTES", row_copy_max_bytes)
     column = load(array, device)
     indices = draw_rows(data, len(array), device, low=-len(array))
     indices = data.draw(st.sampled_from([indices, indices[::2].int(), indices[:1].expand(40)]))
     count = (
         torch.tensor(data.draw(st.integers(0, len(indices))), device=device) if counted else None
     )
-    starts, offsets, _ = same("plan_gather", column, indices, count, dtype)
-    same(
-        "copy_bytes",
-        column.data,
-        starts,
-        offsets,
-        int(offsets[-1]) + data.draw(st.integers(0, 300)),
-    )
+    exact = len(same("gather", column, indices, None, count).data)
+    for capacity in (len(indices) * column.max_bytes, exact + data.draw(st.integers(0, 300))):
+        same("gather", column, indices, capacity, count)
 
 
 def test_gather_across_long_runs_of_empty_rows(device):
-    column = load(strings.build([b"", b"abc"]), device)
-    indices = (torch.arange(700, device=device) % 211 == 200).long()
-    starts, offsets, _ = same("plan_gather", column, indices, None, torch.int32)
-    same("copy_bytes", column.data, starts, offsets, 9)
+    column = load(strings.build([b"", b"abc" * 200]), device)
+    same("gather", column, (torch.arange(700, device=device) % 211 == 200).long(), None)
 
 
 @few
@@ -89,7 +94,16 @@ def test_more_blocks_than_one_load_can_add_up(device, monkeypatch):
     rows = torch.arange(150, device=device)
     same("partition", rows % 3 == 0, rows % 2 == 0)
     column = load(strings.build(strings.generate("few", 150, nulls=0.2)), device)
-    same("plan_gather", column, rows.flip(0), None, torch.int32)
+    for capacity in (None, 150 * column.max_bytes):
+        same("gather", column, rows.flip(0), capacity)
+
+
+def test_a_constant_of_more_words_than_a_grid_has_rows(device):
+    long = b"a" * 530_000
+    column = load(strings.build([long, b"a"]), device)
+    keys = kernels.pack(column, None, 0, len(long) // 8, torch.int64, False, Order())
+    assert keys[:, 0].unique().tolist() == [int.from_bytes(long[:8]) - 2**63]
+    assert keys[1:, 1].unique().tolist() == [-(2**63)]
 
 
 @few
@@ -122,7 +136,8 @@ def test_ties(device, drawn, dtype, descending):
     tie_bits = (len(ends) - 1).bit_length()
     keys = same("pack_ties", column, rows, ends, depths, tie_bits, dtype, descending)
     same("mark_runs", keys.sort().values)
-    for run in (1, 2, 4, 8):
+    rows = same("sort_runs", column, rows, ends, depths, 4, descending)
+    for run in (4, 8):
         rows = same("merge_runs", column, rows, ends, depths, run, descending)
 
 

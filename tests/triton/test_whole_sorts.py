@@ -82,6 +82,10 @@ def test_bad_input_trips_an_assertion_before_any_stray_read(launches):
         StringColumn(column.offsets, column.data, max_bytes=2).argsort()
     with pytest.raises(DeviceFault, match=r"assertion: .*outside the data"):
         StringColumn(column.offsets, column.data[:3], max_bytes=3).take([1])
+    # Each valid row is sound, but the offsets go back under the null, so the rows overlap.
+    offsets, mask = torch.tensor([0, 4, 0, 4]), torch.tensor([0b101], dtype=torch.uint8)
+    with pytest.raises(DeviceFault, match=r"assertion: .*offsets decrease"):
+        StringColumn(offsets.cuda(), column.data, mask.cuda(), max_bytes=4).sort()
 
 
 class Work(TorchDispatchMode):
@@ -103,17 +107,18 @@ class Work(TorchDispatchMode):
 @pytest.mark.parametrize(
     ("operation", "rows", "kernels", "operators"),
     [
-        (lambda column, rows, mask: column.take(rows), 20, 3, []),
-        (lambda column, rows, mask: column.select(mask), 20, 5, []),
-        (lambda column, rows, mask: column.partition(mask, mask), 20, 5, []),
-        (lambda column, rows, mask: column.sort(), 8, 5, []),
-        (lambda column, rows, mask: column.sort(), 20, 6, []),
-        (lambda column, rows, mask: column.sort(), 40, 5, ["sort", "sort", "index"]),
+        (lambda column, rows, mask: column.take(rows), 20, 2, []),
+        (lambda column, rows, mask: column.select(mask), 20, 4, []),
+        (lambda column, rows, mask: column.partition(mask, mask), 20, 4, []),
+        (lambda column, rows, mask: column.sort(), 8, 3, []),
+        (lambda column, rows, mask: column.sort(), 20, 4, []),
+        (lambda column, rows, mask: column.sort(), 70, 5, []),
+        (lambda column, rows, mask: column.sort(), 90, 4, ["sort", "sort", "index"]),
     ],
-    ids=["take", "select", "partition", "one tile", "tiles", "passes"],
+    ids=["take", "select", "partition", "one tile", "one merge", "two merges", "passes"],
 )
 def test_launches_per_call(launches, tiny_blocks, monkeypatch, operation, rows, kernels, operators):
-    monkeypatch.setattr(_tuning, "GPU_TILE_SORT_MAX_ROWS", 32)
+    monkeypatch.setattr(_tuning, "GPU_TILE_SORT_MAX_ROWS", 80)
     monkeypatch.setattr(dispatch, "is_in_torch_dispatch_mode", lambda: False)
     column = StringColumn.from_arrow(pa.array(["entrepreneur.", None] * (rows // 2)), "cuda")
     numbers = torch.arange(rows, device="cuda")

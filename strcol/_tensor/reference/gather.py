@@ -1,4 +1,4 @@
-"""Choosing rows and copying them, with shapes that do not depend on any value."""
+"""Choosing rows and copying them. Given a capacity, no shape depends on a value."""
 
 from __future__ import annotations
 
@@ -10,14 +10,25 @@ from strcol._tensor import checks, masks
 from strcol._tensor.reference.access import read_bytes, spans
 
 
-def plan_gather(
-    strings: Strings[Tensor], indices: Tensor, count: Tensor | None, dtype: torch.dtype
-) -> tuple[Tensor, Tensor, Tensor | None]:
-    """Return the selected rows' int64 starts in the source, their new offsets, and their mask.
+def gather(
+    strings: Strings[Tensor], indices: Tensor, capacity: int | None, count: Tensor | None = None
+) -> Strings[Tensor]:
+    """Copy rows into `capacity` bytes, padded with zeros. Without one, read the exact size back.
 
     `indices` is flat, and may be negative. Rows from `count` on become null. The mask is None if
     there is neither a count nor a mask in the source. Source and selection are not empty.
     """
+    starts, ends, mask = plan_gather(strings, indices, count)
+    capacity = int(ends[-1]) if capacity is None else capacity
+    offsets = ends.to(checks.offset_dtype(strings, capacity))
+    data = _copy_bytes(strings.data, starts, ends, capacity)
+    return Strings(offsets, data, mask, 0, strings.max_bytes)
+
+
+def plan_gather(
+    strings: Strings[Tensor], indices: Tensor, count: Tensor | None
+) -> tuple[Tensor, Tensor, Tensor | None]:
+    """The selected rows' starts in the source and new offsets, both int64, and their mask."""
     rows = strings.rows
     indices = indices.long()
     checks.require((indices >= -rows) & (indices < rows), IndexError, checks.BAD_INDEX)
@@ -27,15 +38,14 @@ def plan_gather(
         valid = valid & (torch.arange(indices.shape[0], device=indices.device) < count)
         sizes = sizes * valid
     checks.require_spans(strings, starts, sizes)
-    offsets = torch.nn.functional.pad(sizes.cumsum(0), (1, 0)).to(dtype)
+    offsets = torch.nn.functional.pad(sizes.cumsum(0), (1, 0))
     nullable = strings.mask is not None or count is not None
     return starts, offsets, masks.pack(valid) if nullable else None
 
 
-def copy_bytes(data: Tensor, starts: Tensor, offsets: Tensor, capacity: int) -> Tensor:
+def _copy_bytes(data: Tensor, starts: Tensor, ends: Tensor, capacity: int) -> Tensor:
     """uint8 [capacity]: the bytes that `plan_gather` laid out, and then zeros."""
     places = torch.arange(capacity, device=data.device)
-    ends = offsets.long()
     owners = (torch.searchsorted(ends, places, right=True) - 1).clamp(0, starts.shape[0] - 1)
     return read_bytes(data, starts[owners] + places - ends[owners], places < ends[-1])
 

@@ -55,20 +55,21 @@ def pack(
     return torch.stack(packed)
 
 
-def sort_tiles(keys: Tensor, tile_rows: int) -> tuple[Tensor, Tensor]:
-    """Sort each tile of int64 [words, rows] keys. Returns the keys, and the rows they came from."""
-    tiles = torch.arange(keys.shape[1], device=keys.device) // tile_rows
-    rows = _stable_order([tiles, *keys])
-    return keys[:, rows], rows
+def sort_tiles(strings: Strings[Tensor], words: int, order: Order, tile_rows: int) -> Tensor:
+    """int64 [words + 1, rows]: records of a whole key and its row number, with each tile sorted."""
+    keys = pack(strings, None, 0, words, torch.int64, True, order)
+    rows = torch.arange(strings.rows, device=keys.device)
+    return _sort_within(torch.cat([keys, rows[None]]), tile_rows)
 
 
-def merge_tiles(keys: Tensor, rows: Tensor, tile_rows: int) -> Tensor:
-    """The stable order of all rows, from what `sort_tiles` returns."""
-    return rows[_stable_order(list(keys))]
+def merge_tiles(records: Tensor, tile_rows: int, ways: int) -> Tensor:
+    """Merge each `ways` sorted tiles. Where that leaves one tile, return only its row numbers."""
+    merged = _sort_within(records, tile_rows * ways)
+    return merged[-1] if tile_rows * ways >= records.shape[1] else merged
 
 
-def _stable_order(words: list[Tensor]) -> Tensor:
-    positions = torch.argsort(words[-1], stable=True)
-    for word in reversed(words[:-1]):
-        positions = positions[torch.argsort(word[positions], stable=True)]
-    return positions
+def _sort_within(records: Tensor, tile_rows: int) -> Tensor:
+    places = torch.arange(records.shape[1], device=records.device)
+    for word in reversed([places // tile_rows, *records[:-1]]):
+        places = places[torch.argsort(word[places], stable=True)]
+    return records[:, places]

@@ -60,6 +60,15 @@ def mark_runs(keys: Tensor) -> Tensor:
     return as_next[1:] != as_next[:-1]
 
 
+def sort_runs(
+    strings: Strings[Tensor], rows: Tensor, ends: Tensor, depths: Tensor, run: int, descending: bool
+) -> Tensor:
+    """Within each tie, sort each `run` rows, stably. `run` is a power of two."""
+    for power in range(run.bit_length() - 1):
+        rows = merge_runs(strings, rows, ends, depths, 2**power, descending)
+    return rows
+
+
 def merge_runs(
     strings: Strings[Tensor], rows: Tensor, ends: Tensor, depths: Tensor, run: int, descending: bool
 ) -> Tensor:

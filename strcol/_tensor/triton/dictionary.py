@@ -8,7 +8,7 @@ from torch import Tensor
 from strcol._native.strings import Strings
 from strcol._tensor.reference.dictionary import HASHED_BYTES, MULTIPLIER, UNCLAIMED
 from strcol._tensor.triton.access import any_of, difference, lanes, load_rows, load_spans, load_word
-from strcol._tensor.triton.launching import column, kernel, launch_over
+from strcol._tensor.triton.launching import Kernel, column
 
 _HASHED_BYTES = tl.constexpr(HASHED_BYTES)
 _MULTIPLIER = tl.constexpr(MULTIPLIER)
@@ -41,7 +41,7 @@ def _hash(
     return (state * _MULTIPLIER >> 40) & (slots - 1)
 
 
-@kernel
+@Kernel
 def _claim_kernel(
     offsets_ptr: tl.tensor,
     data_ptr: tl.tensor,
@@ -66,11 +66,11 @@ def _claim_kernel(
 
 def claim_slots(strings: Strings[Tensor], rows: Tensor, slots: int, seed: int) -> Tensor:
     owners = rows.new_full((slots,), UNCLAIMED)
-    launch_over(len(rows), _claim_kernel, *column(strings), rows, owners, slots, seed)
+    _claim_kernel.launch_over(len(rows), *column(strings), rows, owners, slots, seed)
     return owners
 
 
-@kernel
+@Kernel
 def _match_kernel(
     offsets_ptr: tl.tensor,
     data_ptr: tl.tensor,
@@ -102,5 +102,5 @@ def _match_kernel(
 
 def match_slots(strings: Strings[Tensor], rows: Tensor | None, owners: Tensor, seed: int) -> Tensor:
     codes = owners.new_empty(strings.rows if rows is None else len(rows), dtype=torch.int32)
-    launch_over(len(codes), _match_kernel, *column(strings), rows, owners, len(owners), seed, codes)
+    _match_kernel.launch_over(len(codes), *column(strings), rows, owners, len(owners), seed, codes)
     return codes

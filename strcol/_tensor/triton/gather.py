@@ -1,4 +1,4 @@
-"""A gather in three launches: measure the rows, finish their offsets, and copy their bytes."""
+"""A gather in two launches: measure the rows, and then place them and copy their bytes."""
 
 import torch
 import triton
@@ -9,13 +9,16 @@ from strcol import _tuning
 from strcol._native.strings import Strings, padded_mask_bytes
 from strcol._tensor import checks
 from strcol._tensor.triton import scan
-from strcol._tensor.triton.access import any_of, checked_sizes, lanes, load_spans
-from strcol._tensor.triton.launching import asserting_kernel, blocks, kernel, launch
+from strcol._tensor.triton.access import checked_sizes, lanes, load_spans
+from strcol._tensor.triton.launching import asserting_kernel, blocks
+from strcol._tensor.triton.long_copy import copy_bytes
 from strcol._tensor.triton.scan import sum_before
 
 _BAD_INDEX = tl.constexpr(checks.BAD_INDEX)
-# A search that probes this many rows at once finds one among 100 million in four steps.
-_PROBES = tl.constexpr(128)
+_BAD_LAYOUT = tl.constexpr(checks.BAD_LAYOUT)
+# The bytes of each row that one step of the copy moves.
+_WIDTH = 16
+_ROWS_PER_WARP = 32
 
 
 @asserting_kernel
@@ -30,13 +33,13 @@ def _measure_kernel(
     stride: tl.int64,
     count: tl.int64,
     kept_ptr: tl.tensor,
-    starts_ptr: tl.tensor,
-    new_offsets_ptr: tl.tensor,
+    spans_ptr: tl.tensor,
     totals_ptr: tl.tensor,
     new_mask_ptr: tl.tensor,
     mask_bytes: tl.int64,
     BLOCK: tl.constexpr,
 ) -> None:
+    """Store each selected row's start and then its size, each block's total, and the mask."""
     places = lanes(BLOCK)
     live = places < count
     indices = tl.load(indices_ptr + places * stride, live, other=0).to(tl.int64)
@@ -48,9 +51,8 @@ def _measure_kernel(
     if kept_ptr is not None:
         valid &= places < tl.load(kept_ptr)
     sizes = checked_sizes(starts, tl.where(valid, sizes, 0), capacity, max_bytes)
-    tl.store(starts_ptr + places, starts, live)
-    ends = tl.cumsum(sizes, 0).to(new_offsets_ptr.dtype.element_ty)
-    tl.store(new_offsets_ptr + 1 + places, ends, live)
+    tl.store(spans_ptr + places, starts.to(spans_ptr.dtype.element_ty), live)
+    tl.store(spans_ptr + count + places, sizes.to(spans_ptr.dtype.element_ty), live)
     tl.store(totals_ptr + tl.program_id(0), tl.sum(sizes, 0))
 
     if new_mask_ptr is not None:
@@ -59,99 +61,101 @@ def _measure_kernel(
         tl.store(new_mask_ptr + at, tl.sum(bits, 1).to(tl.uint8), at < mask_bytes)
 
 
-@kernel
-def _finish_offsets_kernel(
-    offsets_ptr: tl.tensor,
-    count: tl.int64,
-    totals_ptr: tl.tensor,
-    DIRECT: tl.constexpr,
-    BLOCK: tl.constexpr,
+@triton.jit
+def _copy_rows(
+    data_ptr: tl.tensor,
+    starts: tl.tensor,
+    sizes: tl.tensor,
+    block_ptr: tl.tensor,
+    targets: tl.tensor,
+    WIDTH: tl.constexpr,
 ) -> None:
-    places = lanes(BLOCK)
-    live = places < count
-    ends = tl.load(offsets_ptr + 1 + places, live, other=0)
-    base = sum_before(totals_ptr, tl.program_id(0), DIRECT)
-    tl.store(offsets_ptr + 1 + places, (ends + base).to(ends.dtype), live)
-    tl.store(offsets_ptr + places, 0, places == 0)
-
-
-def plan_gather(
-    strings: Strings[Tensor], indices: Tensor, count: Tensor | None, dtype: torch.dtype
-) -> tuple[Tensor, Tensor, Tensor | None]:
-    rows, block, new = len(indices), _tuning.GPU_BLOCK, strings.data.new_empty
-    mask_bytes = padded_mask_bytes(rows)
-    mask = new(mask_bytes) if strings.mask is not None or count is not None else None
-    programs = blocks(8 * mask_bytes, block)  # Enough to clear the mask's padding as well.
-    starts, offsets = new(rows, dtype=torch.int64), new(rows + 1, dtype=dtype)
-    totals = new(programs, dtype=torch.int64)
-    launch(
-        _measure_kernel,
-        (programs,),
-        *(strings.offsets, strings.mask, strings.mask_offset),
-        *(strings.rows, len(strings.data), strings.max_bytes),
-        *(indices, indices.stride(0), rows, count),
-        *(starts, offsets, totals, mask, mask_bytes),
-        BLOCK=block,
-    )
-    totals, direct = scan.prepare(totals)
-    grid = (blocks(rows, block),)
-    launch(_finish_offsets_kernel, grid, offsets, rows, totals, DIRECT=direct, BLOCK=block)
-    return starts, offsets, mask
+    """Neighbouring lanes move neighbouring bytes. `targets` count from `block_ptr`."""
+    depth, longest = 0, tl.max(sizes, 0)
+    while depth < longest:
+        at = depth + tl.arange(0, WIDTH)[None, :]
+        found = tl.load(data_ptr + starts[:, None] + at, at < sizes[:, None])
+        tl.store(block_ptr + (targets[:, None] + at), found, at < sizes[:, None])
+        depth += WIDTH
 
 
 @triton.jit
-def _row_holding(offsets_ptr: tl.tensor, rows: tl.tensor, byte: tl.tensor) -> tl.tensor:
-    """The last row that starts at or before one output byte."""
-    low = tl.zeros((), tl.int64)
-    high = low + rows
-    while high - low > 1:
-        step = (high - low + _PROBES - 1) // _PROBES
-        probes = low + tl.arange(0, _PROBES) * step
-        begun = (probes < high) & (tl.load(offsets_ptr + probes, probes < high, other=0) <= byte)
-        low = tl.max(tl.where(begun, probes, low), 0)
-        high = tl.minimum(high, low + step)
-    return low
+def _clear_share(
+    data_ptr: tl.tensor, start: tl.tensor, stop: tl.tensor, BLOCK: tl.constexpr
+) -> None:
+    """Zero this program's part of the bytes from `start` to `stop`."""
+    at = start + tl.program_id(0).to(tl.int64) * BLOCK
+    while at < stop:
+        tl.store(data_ptr + at + tl.arange(0, BLOCK), 0, tl.arange(0, BLOCK) < stop - at)
+        at += tl.num_programs(0).to(tl.int64) * BLOCK
 
 
-@kernel
-def _copy_kernel(
+@asserting_kernel
+def _place_kernel(
     data_ptr: tl.tensor,
-    starts_ptr: tl.tensor,
+    spans_ptr: tl.tensor,
+    count: tl.int64,
+    totals_ptr: tl.tensor,
     offsets_ptr: tl.tensor,
-    rows: tl.int64,
-    words_ptr: tl.tensor,
-    words: tl.int64,
+    new_data_ptr: tl.tensor,
+    capacity: tl.int64,
+    DIRECT: tl.constexpr,
+    WIDTH: tl.constexpr,
     BLOCK: tl.constexpr,
 ) -> None:
-    """Each lane builds one aligned output word, so the work is even whatever the rows' lengths."""
+    """Store the new offsets and, if there is a buffer for them, the bytes."""
     places = lanes(BLOCK)
-    total = tl.load(offsets_ptr + rows).to(tl.int64)
-    block_start = tl.program_id(0).to(tl.int64) * BLOCK * 8
-    built = tl.zeros((BLOCK,), tl.uint64)
-    if block_start < total:
-        first_row = _row_holding(offsets_ptr, rows, block_start)
-        last_row = _row_holding(offsets_ptr, rows, tl.minimum(block_start + BLOCK * 8, total) - 1)
-        at, stop = places * 8, tl.minimum(places * 8 + 8, total)
-        while any_of(at < stop):
-            owners = first_row + tl.zeros((BLOCK,), tl.int64)
-            span = last_row - first_row + 1
-            while span > 1:
-                half = span // 2
-                owners += tl.where(tl.load(offsets_ptr + owners + half) <= at, half, 0)
-                span -= half
-            source = tl.load(starts_ptr + owners) + at - tl.load(offsets_ptr + owners)
-            size = tl.maximum(tl.minimum(tl.load(offsets_ptr + owners + 1), stop) - at, 0)
-            piece = tl.zeros((BLOCK,), tl.uint64)
-            for byte in tl.static_range(8):
-                found = tl.load(data_ptr + source + byte, byte < size, other=0)
-                piece |= found.to(tl.uint64) << (8 * byte)
-            built |= piece << (8 * (at & 7)).to(tl.uint64)
-            at += tl.maximum(size, 1)
-    tl.store(words_ptr + places, built.to(tl.int64), places < words)
+    live = places < count
+    sizes = tl.load(spans_ptr + count + places, live, other=0)
+    base = sum_before(totals_ptr, tl.program_id(0), DIRECT)
+    total = sum_before(totals_ptr, tl.num_programs(0), DIRECT)
+    # Rows can add up to more than their buffer if the offsets decrease under a null.
+    tl.device_assert(total <= capacity, _BAD_LAYOUT)
+    # Short rows are summed in 32 bits, which halves the registers that the copy needs.
+    sizes = sizes.to(tl.int64 if new_data_ptr is None else tl.int32)
+    ends = tl.cumsum(sizes, 0)
+    tl.store(offsets_ptr + 1 + places, (base + ends).to(offsets_ptr.dtype.element_ty), live)
+    tl.store(offsets_ptr + places, 0, places == 0)
+
+    if new_data_ptr is not None:
+        starts = tl.load(spans_ptr + places, live, other=0)
+        sizes = tl.where(total <= capacity, sizes, 0)
+        _copy_rows(data_ptr, starts, sizes, new_data_ptr + base, ends - sizes, WIDTH)
+        _clear_share(new_data_ptr, total, capacity, BLOCK * 4)
 
 
-def copy_bytes(data: Tensor, starts: Tensor, offsets: Tensor, capacity: int) -> Tensor:
-    words, block = data.new_empty(blocks(capacity, 8), dtype=torch.int64), _tuning.GPU_BLOCK
-    grid = (blocks(len(words), block),)
-    launch(_copy_kernel, grid, data, starts, offsets, len(starts), words, len(words), BLOCK=block)
-    return words.view(torch.uint8)[:capacity]
+def gather(
+    strings: Strings[Tensor], indices: Tensor, capacity: int | None, count: Tensor | None = None
+) -> Strings[Tensor]:
+    source, data, source_mask, mask_offset, max_bytes = strings
+    rows, block = indices.shape[0], _tuning.GPU_BLOCK
+    mask_bytes = padded_mask_bytes(rows)
+    mask = None if source_mask is None and count is None else data.new_empty(mask_bytes)
+    programs = blocks(8 * mask_bytes, block)  # Enough to clear the mask's padding as well.
+    spans, totals = source.new_empty((2, rows)), source.new_empty(programs, dtype=torch.int64)
+    _measure_kernel.launch(
+        programs,
+        *(source, source_mask, mask_offset, strings.rows, data.shape[0], max_bytes),
+        *(indices, indices.stride(0), rows, count),
+        *(spans, totals, mask, mask_bytes),
+        BLOCK=block,
+    )
+    totals, direct = scan.prepare(totals)
+    if capacity is None:
+        capacity = int(totals.sum() if direct else totals[-1])
+
+    # A program copies whole rows, so rows and padding must both be short for the work to be even.
+    by_rows = max_bytes <= _tuning.GPU_ROW_COPY_MAX_BYTES and capacity <= rows * max_bytes
+    offsets = source.new_empty(rows + 1, dtype=checks.offset_dtype(strings, capacity))
+    copied = data.new_empty(capacity) if by_rows else None
+    _place_kernel.launch(
+        blocks(rows, block),
+        *(data, spans, rows, totals, offsets, copied, capacity),
+        warps=blocks(block, _ROWS_PER_WARP),
+        DIRECT=direct,
+        WIDTH=_WIDTH,
+        BLOCK=block,
+    )
+    if copied is None:
+        copied = copy_bytes(data, spans[0], offsets, capacity)
+    return Strings(offsets, copied, mask, 0, max_bytes)

@@ -7,32 +7,60 @@ import torch
 import triton
 import triton.language as tl
 from torch import Tensor
+from triton.runtime import driver
 
 from strcol import _tuning
 from strcol._native.strings import Strings
 
 
-def kernel(function: Callable[..., None], *, asserts: bool = False) -> Any:
-    """Compile `function` once for all values of its int64 arguments, rather than for 1 and 16."""
-    integers = [name for name, kind in function.__annotations__.items() if kind is tl.int64]
-    return triton.jit(function, do_not_specialize=integers, debug=asserts)
+class Kernel:
+    """A Triton kernel that is compiled once for each mix of dtypes and constants.
+
+    Triton's own launcher also specialises on values and addresses, and working that out on every
+    call takes longer than a small kernel runs. So after the first call, this starts the binary.
+    """
+
+    def __init__(self, function: Callable[..., None], *, asserts: bool = False) -> None:
+        kinds = function.__annotations__
+        self.jit = triton.jit(
+            function,
+            do_not_specialize=[name for name in kinds if kinds[name] is tl.int64],
+            do_not_specialize_on_alignment=[name for name in kinds if kinds[name] is tl.tensor],
+            debug=asserts,
+        )
+        self._pointers = [place for place, kind in enumerate(kinds.values()) if kind is tl.tensor]
+        self._binaries: dict[tuple[Any, ...], Any] = {}
+
+    def launch(self, programs: int, *args: Any, warps: int = 4, **constants: Any) -> None:
+        """Launch on the current stream of the device that holds the first argument.
+
+        `constants` must be given in the order of the kernel's parameters.
+        """
+        if programs == 0:
+            return
+        active = driver.active
+        device = active.get_current_device()
+        dtypes = [None if args[place] is None else args[place].dtype for place in self._pointers]
+        variant = (device, warps, *dtypes, *constants.values())
+        if args[0].is_cuda and args[0].get_device() != device:
+            with torch.cuda.device_of(args[0]):
+                self.launch(programs, *args, warps=warps, **constants)
+        elif (binary := self._binaries.get(variant)) is None:
+            options = {"num_warps": warps, "sanitize_overflow": False}
+            self._binaries[variant] = self.jit[(programs,)](*args, **constants, **options)
+        else:
+            stream = active.get_current_stream(device)
+            handles, no_hooks = (binary.function, binary.packed_metadata), (None, None, None)
+            binary.run(programs, 1, 1, stream, *handles, *no_hooks, *args, *constants.values())
+
+    def launch_over(self, count: int, *args: Any) -> None:
+        """Give each of `count` items a lane. The kernel's last parameters are `count`, `BLOCK`."""
+        self.launch(blocks(count, _tuning.GPU_BLOCK), *args, count, BLOCK=_tuning.GPU_BLOCK)
 
 
-def asserting_kernel(function: Callable[..., None]) -> Any:
+def asserting_kernel(function: Callable[..., None]) -> Kernel:
     """A kernel whose `tl.device_assert` calls are live. A separate check would cost a launch."""
-    return kernel(function, asserts=True)
-
-
-def launch(function: Any, grid: tuple[int, ...], *args: Any, **constants: Any) -> None:
-    """Launch on the current stream of the device that holds the first argument."""
-    if 0 not in grid:
-        with torch.cuda.device_of(args[0]):
-            function[grid](*args, **constants)
-
-
-def launch_over(count: int, function: Any, *args: Any) -> None:
-    """Launch a kernel that gives each of `count` items a lane, and ends in `count` and `BLOCK`."""
-    launch(function, (blocks(count, _tuning.GPU_BLOCK),), *args, count, BLOCK=_tuning.GPU_BLOCK)
+    return Kernel(function, asserts=True)
 
 
 def blocks(size: int, block: int) -> int:

@@ -8,7 +8,7 @@ from torch import Tensor
 from strcol import _tuning
 from strcol._tensor.triton import scan
 from strcol._tensor.triton.access import lanes
-from strcol._tensor.triton.launching import blocks, kernel, launch
+from strcol._tensor.triton.launching import Kernel, blocks
 from strcol._tensor.triton.scan import sum_before
 
 
@@ -22,7 +22,7 @@ def _load_runs(
     return one, two * (1 - one)
 
 
-@kernel
+@Kernel
 def _count_kernel(
     first_ptr: tl.tensor,
     second_ptr: tl.tensor,
@@ -36,7 +36,7 @@ def _count_kernel(
     tl.store(totals_ptr + tl.num_programs(0) + tl.program_id(0), tl.sum(two, 0).to(tl.int64))
 
 
-@kernel
+@Kernel
 def _scatter_kernel(
     first_ptr: tl.tensor,
     second_ptr: tl.tensor,
@@ -60,11 +60,11 @@ def _scatter_kernel(
 
 def partition(first: Tensor, second: Tensor) -> tuple[Tensor, Tensor]:
     count, block = len(first), _tuning.GPU_BLOCK
-    grid = (max(1, blocks(count, block)),)
+    programs = max(1, blocks(count, block))
     positions = first.new_empty(count, dtype=torch.int64)
-    sizes, totals = positions.new_empty(2), positions.new_empty((2, *grid))
+    sizes, totals = positions.new_empty(2), positions.new_empty((2, programs))
     masks = first.view(torch.uint8), second.view(torch.uint8), count
-    launch(_count_kernel, grid, *masks, totals, BLOCK=block)
+    _count_kernel.launch(programs, *masks, totals, BLOCK=block)
     totals, direct = scan.prepare(totals)
-    launch(_scatter_kernel, grid, *masks, totals, positions, sizes, DIRECT=direct, BLOCK=block)
+    _scatter_kernel.launch(programs, *masks, totals, positions, sizes, DIRECT=direct, BLOCK=block)
     return positions, sizes

@@ -17,10 +17,10 @@ from strcol._tensor.triton.access import (
     load_word,
     to_signed,
 )
-from strcol._tensor.triton.launching import column, kernel, launch_over
+from strcol._tensor.triton.launching import Kernel, column
 
 
-@kernel
+@Kernel
 def _compare_kernel(
     offsets_ptr: tl.tensor,
     data_ptr: tl.tensor,
@@ -52,7 +52,7 @@ def compare(strings: Strings[Tensor], left: Tensor, right: Tensor, order: Order)
     signs = left.new_empty(len(left), dtype=torch.int8)
     pairs = left, left.stride(0), right, right.stride(0)
     sides = -1 if order.descending else 1, 1 if order.nulls_last else -1
-    launch_over(len(signs), _compare_kernel, *column(strings), *pairs, *sides, signs)
+    _compare_kernel.launch_over(len(signs), *column(strings), *pairs, *sides, signs)
     return signs
 
 
@@ -77,7 +77,7 @@ def _spans_at(
     return starts, sizes
 
 
-@kernel
+@Kernel
 def _common_prefixes_kernel(
     offsets_ptr: tl.tensor,
     data_ptr: tl.tensor,
@@ -107,11 +107,11 @@ def _common_prefixes_kernel(
 def common_prefixes(strings: Strings[Tensor], rows: Tensor, ends: Tensor, depths: Tensor) -> Tensor:
     shared = torch.full_like(depths, ALL_EQUAL)
     ties = rows, ends, depths, len(ends)
-    launch_over(len(rows), _common_prefixes_kernel, strings.offsets, strings.data, *ties, shared)
+    _common_prefixes_kernel.launch_over(len(rows), strings.offsets, strings.data, *ties, shared)
     return shared
 
 
-@kernel
+@Kernel
 def _pack_ties_kernel(
     offsets_ptr: tl.tensor,
     data_ptr: tl.tensor,
@@ -150,11 +150,11 @@ def pack_ties(
 ) -> Tensor:
     keys = rows.new_empty(len(rows), dtype=dtype)
     ties = rows, ends, depths, len(ends), tie_bits, int(descending)
-    launch_over(len(rows), _pack_ties_kernel, strings.offsets, strings.data, *ties, keys)
+    _pack_ties_kernel.launch_over(len(rows), strings.offsets, strings.data, *ties, keys)
     return keys
 
 
-@kernel
+@Kernel
 def _mark_runs_kernel(
     keys_ptr: tl.tensor, marks_ptr: tl.tensor, count: tl.int64, BLOCK: tl.constexpr
 ) -> None:
@@ -169,11 +169,49 @@ def _mark_runs_kernel(
 
 def mark_runs(keys: Tensor) -> Tensor:
     marks = keys.new_empty(len(keys), dtype=torch.uint8)
-    launch_over(len(keys), _mark_runs_kernel, keys, marks)
+    _mark_runs_kernel.launch_over(len(keys), keys, marks)
     return marks.view(torch.bool)
 
 
-@kernel
+@Kernel
+def _sort_runs_kernel(
+    offsets_ptr: tl.tensor,
+    data_ptr: tl.tensor,
+    rows_ptr: tl.tensor,
+    ends_ptr: tl.tensor,
+    depths_ptr: tl.tensor,
+    ties: tl.int64,
+    run: tl.int64,
+    direction: tl.int64,
+    sorted_ptr: tl.tensor,
+    count: tl.int64,
+    BLOCK: tl.constexpr,
+) -> None:
+    """A row's place in its run is the number of rows there that precede it."""
+    places = lanes(BLOCK)
+    live = places < count
+    tie, first = _locate(ends_ptr, ties, places)
+    depths = tl.load(depths_ptr + tie)
+    ours, our_sizes = _spans_at(offsets_ptr, rows_ptr, places, live)
+    rivals = first + ((places - first) & -run)
+    stops = tl.where(live, tl.minimum(rivals + run, tl.load(ends_ptr + tie)), 0)
+    targets = rivals
+    while any_of(rivals < stops):
+        theirs, their_sizes = _spans_at(offsets_ptr, rows_ptr, rivals, rivals < stops)
+        signs = compare_spans(data_ptr, theirs, their_sizes, ours, our_sizes, depths)
+        is_earlier = (rivals < places).to(tl.int64)  # The earlier of two equal rows precedes.
+        targets += ((rivals < stops) & (signs * direction < is_earlier)).to(tl.int64)
+        rivals += 1
+    tl.store(sorted_ptr + targets, tl.load(rows_ptr + places, live, other=0), live)
+
+
+def sort_runs(
+    strings: Strings[Tensor], rows: Tensor, ends: Tensor, depths: Tensor, run: int, descending: bool
+) -> Tensor:
+    return _reorder_runs(_sort_runs_kernel, strings, rows, ends, depths, run, descending)
+
+
+@Kernel
 def _merge_runs_kernel(
     offsets_ptr: tl.tensor,
     data_ptr: tl.tensor,
@@ -210,7 +248,19 @@ def _merge_runs_kernel(
 def merge_runs(
     strings: Strings[Tensor], rows: Tensor, ends: Tensor, depths: Tensor, run: int, descending: bool
 ) -> Tensor:
-    merged = torch.empty_like(rows)
+    return _reorder_runs(_merge_runs_kernel, strings, rows, ends, depths, run, descending)
+
+
+def _reorder_runs(
+    kernel: Kernel,
+    strings: Strings[Tensor],
+    rows: Tensor,
+    ends: Tensor,
+    depths: Tensor,
+    run: int,
+    descending: bool,
+) -> Tensor:
+    reordered = torch.empty_like(rows)
     ties = rows, ends, depths, len(ends), run, -1 if descending else 1
-    launch_over(len(rows), _merge_runs_kernel, strings.offsets, strings.data, *ties, merged)
-    return merged
+    kernel.launch_over(len(rows), strings.offsets, strings.data, *ties, reordered)
+    return reordered
