@@ -73,10 +73,15 @@ def _no_engine_override(monkeypatch):
 
 
 @pytest.fixture
-def launches(request):
-    """A record of each kernel that the simulator has run during the test."""
+def simulated(request):
+    """For tests that look inside the simulation, and so cannot run on a GPU."""
     if not request.config.getoption("simulate"):
-        pytest.skip("looks inside the simulator; run pytest --simulate")
+        pytest.skip("needs the simulated device; run pytest --simulate")
+
+
+@pytest.fixture
+def launches(simulated):
+    """A record of each kernel that the simulator has run during the test."""
     driver = pytest.importorskip("tests.simulation.cuda.triton_driver")
     driver.launches.clear()
     return driver.launches

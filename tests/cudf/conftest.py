@@ -2,10 +2,8 @@ import pytest
 
 
 @pytest.fixture
-def host_memory(monkeypatch):
-    from tests.cudf import host
-
-    host.pose_as_device(monkeypatch)
+def host_memory(simulated):
+    """For tests that build and read cuDF's buffers through `host`."""
 
 
 @pytest.fixture

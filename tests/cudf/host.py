@@ -1,4 +1,4 @@
-"""Build real cuDF objects over Arrow's host buffers, and read them back."""
+"""Build cuDF objects with exactly an Arrow array's layout, in the simulated device's memory."""
 
 import ctypes
 
@@ -6,57 +6,16 @@ import cudf
 import numpy as np
 import pyarrow as pa
 import pylibcudf as plc
-import torch
 from cudf.core.column import ColumnBase
 from cudf.utils.dtypes import dtype_to_pylibcudf_type
 
-from strcol import _routing
-from strcol._cudf import memory
-from strcol._engines.native import NativeEngine
-from strcol._tensor.kernels import TorchKernels
+from tests.simulation.libcudf.columns import span
 
 STRING = plc.DataType(plc.TypeId.STRING)
 
 
-def pose_as_device(monkeypatch):
-    """Let host memory pose as device memory. cuDF keeps pointers without reading through them.
-
-    Never print a column that is built this way: a kernel would get a host address.
-    """
-
-    def to_tensor(loan):
-        if loan.size == 0:
-            return torch.empty(0, dtype=torch.uint8)
-        raw = (ctypes.c_uint8 * loan.size).from_address(loan.address)
-        raw.loan = loan
-        return torch.frombuffer(raw, dtype=torch.uint8)
-
-    def load(engine, device):
-        assert engine == "native", f"the {engine} engine would compute on host memory"
-        return NativeEngine("cpu", TorchKernels("cpu"))
-
-    monkeypatch.setattr(memory, "to_tensor", to_tensor)
-    monkeypatch.setattr(memory, "to_span", lambda t: plc.gpumemoryview(memory.Loan.of_tensor(t)))
-    monkeypatch.setattr(_routing, "_torch_sees_gpu", lambda: True)
-    monkeypatch.setattr(_routing, "_load", load)
-
-
-class HostBytes:
-    def __init__(self, data, size):
-        self.bytes = np.zeros(size, np.uint8)
-        self.bytes[: len(data)] = np.frombuffer(data, np.uint8)
-        self.__cuda_array_interface__ = {
-            "data": (self.bytes.ctypes.data if size else 0, False),
-            "shape": (size,),
-            "strides": None,
-            "typestr": "|u1",
-            "version": 3,
-        }
-
-
 def _span(buffer, multiple=1):
-    data = b"" if buffer is None else bytes(buffer)
-    return plc.gpumemoryview(HostBytes(data, -(-len(data) // multiple) * multiple))
+    return span(b"" if buffer is None else buffer, multiple)
 
 
 def column(array, dtype=None):

@@ -3,7 +3,7 @@
 import cudf
 import pandas as pd
 import pytest
-from cudf.pandas import as_proxy_object, is_proxy_object
+from cudf.pandas import is_proxy_object
 
 import strcol
 from tests import oracle
@@ -57,13 +57,3 @@ def bytes_stay_in_pandas():
 def reaches_the_gpu():
     assert strcol.explain(_frame(), "job").engine == "native"
     assert isinstance(_frame().col.tsort("job")._fsproxy_wrapped, cudf.DataFrame)
-
-
-def held_by_cudf():
-    from tests.cudf import host
-
-    with pytest.MonkeyPatch.context() as monkeypatch:
-        host.pose_as_device(monkeypatch)
-        result = as_proxy_object(host.frame({"job": JOBS, "n": range(5)})).col.tsort()
-        assert is_proxy_object(result)
-        assert host.read(result.as_gpu_object()["n"]) == ORDER

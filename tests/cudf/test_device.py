@@ -1,4 +1,4 @@
-"""cuDF data on a real device: every verb on every engine, side streams and spilling."""
+"""cuDF data on a device: every verb on every engine, side streams and spilling."""
 
 from decimal import Decimal
 
@@ -10,6 +10,7 @@ import cudf
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pylibcudf as plc
 import rmm
 import torch
 from hypothesis import given
@@ -17,7 +18,7 @@ from hypothesis import strategies as st
 
 import strcol
 from strcol._cudf import layout
-from tests import oracle
+from tests import oracle, strings
 
 pytestmark = pytest.mark.gpu
 
@@ -120,7 +121,12 @@ def mixed_frame():
 )
 def test_every_dtype_and_the_index_are_kept(engine, key, order):
     frame = mixed_frame()
-    cudf.testing.assert_frame_equal(frame.col.tsort(key, engine=engine), frame.take(order))
+    result = frame.col.tsort(key, engine=engine)
+    # cuDF's assert_frame_equal finds no two decimal columns equal.
+    assert list(result.dtypes.items()) == list(frame.dtypes.items())
+    for name in frame.columns:
+        assert listed(result[name]) == oracle.pick(listed(frame[name]), order)
+    assert (result.index.name, listed(result.index)) == ("id", oracle.pick([10, 8, 6, 4], order))
 
 
 def test_cudf_serves_a_torch_without_cuda(monkeypatch):
@@ -136,6 +142,22 @@ def test_host_bytes_of_any_value_sort_on_the_cudf_engine():
     values = [b"\xff", None, b"\x80\0", b"", b"\x80", b"a"]
     chunked = pa.chunked_array([values[:2], values[2:]], pa.binary())
     assert strcol.argsort(chunked, engine="cudf").to_pylist() == oracle.argsort(values)
+
+
+@pytest.mark.parametrize("order", strings.ORDERS, ids=str)
+def test_top_k_on_the_cudf_engine_sorts_only_what_precedes_a_pivot(monkeypatch, order):
+    values = [None if row % 7 == 0 else f"{row * 7919 % 500:03}" for row in range(20_000)]
+    series, sort, sorted_rows = cudf.Series(values), plc.sorting.stable_sorted_order, []
+
+    def counting(table, *orders):
+        sorted_rows.append(table.num_rows())
+        return sort(table, *orders)
+
+    monkeypatch.setattr(plc.sorting, "stable_sorted_order", counting)
+    result = strcol.top_k(series, 50, **order._asdict(), engine="cudf")
+    assert listed(result.index) == oracle.argsort(values, *order)[:50]
+    sample, candidates = sorted_rows
+    assert 50 <= min(sample, candidates) <= max(sample, candidates) < len(values) // 4
 
 
 def test_device_buffers_are_shared_both_ways():
@@ -156,6 +178,7 @@ def stall():
     torch.cuda._sleep(50_000_000)
 
 
+@pytest.mark.needs_device("that streams wait for each other")
 def test_a_side_stream_waits_for_what_cudf_is_writing():
     series = cudf.Series(np.zeros(1000, np.int64))
     written = torch.as_tensor(series.to_pylibcudf()[0].data(), device="cuda").view(torch.int64)
@@ -167,6 +190,7 @@ def test_a_side_stream_waits_for_what_cudf_is_writing():
     assert listed(positions) == list(range(999, -1, -1))
 
 
+@pytest.mark.needs_device("that streams wait for each other")
 def test_cudf_waits_for_what_a_side_stream_is_writing():
     with torch.cuda.stream(torch.cuda.Stream()):
         values = torch.zeros(1000, dtype=torch.int64, device="cuda")
@@ -175,6 +199,7 @@ def test_cudf_waits_for_what_a_side_stream_is_writing():
     assert listed(series) == [7] * 1000
 
 
+@pytest.mark.needs_device("that streams wait for each other")
 def test_memory_is_not_reused_while_a_side_stream_reads_it():
     previous, side = rmm.mr.get_current_device_resource(), torch.cuda.Stream()
     rmm.mr.set_current_device_resource(rmm.mr.PoolMemoryResource(previous, 2**24))

@@ -6,10 +6,10 @@ pytest.importorskip("cudf")
 
 import pyarrow as pa
 import torch
+from cuda.bindings import runtime
 from cudf.core._internals.sorting import ordering
 
 import strcol
-from strcol._cudf.compute import finds_gpu
 from strcol._engines.cudf import libcudf_order
 from strcol._keys import Order
 
@@ -21,8 +21,9 @@ def test_directions_and_null_places_translate_as_in_cudf_itself():
     assert libcudf_order(orders) == ordering(ascending, places)
 
 
-@pytest.mark.skipif(finds_gpu(), reason="needs a machine without a GPU")
-def test_naming_the_engine_without_a_gpu_is_an_error():
+def test_naming_the_engine_without_a_gpu_is_an_error(monkeypatch):
+    failure = runtime.cudaError_t.cudaErrorNoDevice, None
+    monkeypatch.setattr(runtime, "cudaGetDeviceCount", lambda: failure)
     with pytest.raises(RuntimeError, match="cuDF finds no GPU"):
         strcol.sort(pa.array(["b", "a"]), engine="cudf")
 

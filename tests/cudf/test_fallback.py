@@ -79,6 +79,7 @@ def test_the_retry_starts_with_the_first_attempt_freed_and_gives_the_answer(monk
 
 
 @pytest.mark.gpu
+@pytest.mark.needs_device("an allocator that runs out of memory")
 def test_a_real_shortage_loses_nothing():
     numbers = np.random.default_rng(0).integers(10**11, 10**12, 4_000_000)
     series = cudf.Series(numbers).astype("str")

@@ -1,4 +1,4 @@
-"""Whole calls on real cuDF frames, on the native engine, over host memory."""
+"""Whole calls on real cuDF frames, over buffers of every layout that libcudf allows."""
 
 import datetime
 from decimal import Decimal

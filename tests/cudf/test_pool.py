@@ -50,6 +50,7 @@ def run(script):
 
 
 @pytest.mark.gpu
+@pytest.mark.needs_device("the allocators of torch and RMM")
 def test_torch_and_cudf_draw_on_one_pool():
     run("""
         earlier = cudf.Series(["b", None, "a"])
@@ -73,6 +74,7 @@ def test_torch_and_cudf_draw_on_one_pool():
 
 
 @pytest.mark.gpu
+@pytest.mark.needs_device("the allocators of torch and RMM")
 def test_a_resource_that_is_already_set_is_shared():
     run("""
         counted = rmm.mr.StatisticsResourceAdaptor(rmm.mr.CudaMemoryResource())
@@ -86,6 +88,7 @@ def test_a_resource_that_is_already_set_is_shared():
 
 
 @pytest.mark.gpu
+@pytest.mark.needs_device("the allocators of torch and RMM")
 def test_a_late_call_changes_nothing():
     run("""
         torch.zeros(1, device="cuda")

@@ -14,6 +14,7 @@ IMPORT_ORDERS = {
     "strcol first": f"import strcol; {INSTALL}",
     "strcol last": f"{INSTALL}; import pandas, strcol",
 }
+CHECKS = "accessor", "selection", "column_called_col", "bytes_stay_in_pandas"
 
 
 def run(imports, *checks, **environment):
@@ -31,12 +32,14 @@ def run(imports, *checks, **environment):
 
 @pytest.mark.parametrize("order", IMPORT_ORDERS)
 def test_proxies_without_a_device(order):
-    checks = "accessor", "selection", "column_called_col", "bytes_stay_in_pandas", "held_by_cudf"
-    run(IMPORT_ORDERS[order], *checks, RAPIDS_NO_INITIALIZE="1", CUDA_VISIBLE_DEVICES="")
+    run(IMPORT_ORDERS[order], *CHECKS, RAPIDS_NO_INITIALIZE="1", CUDA_VISIBLE_DEVICES="")
 
 
 @pytest.mark.gpu
 @pytest.mark.parametrize("order", IMPORT_ORDERS)
-def test_proxies_on_the_gpu(order):
-    checks = "accessor", "selection", "column_called_col", "bytes_stay_in_pandas", "reaches_the_gpu"
-    run(IMPORT_ORDERS[order], *checks)
+def test_proxies_on_the_gpu(order, request):
+    imports, environment = IMPORT_ORDERS[order], {}
+    if request.config.getoption("simulate"):
+        imports += "; from tests import simulation; simulation.install()"
+        environment["RAPIDS_NO_INITIALIZE"] = "1"  # It would set up a memory pool.
+    run(imports, *CHECKS, "reaches_the_gpu", **environment)

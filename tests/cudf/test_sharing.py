@@ -1,4 +1,4 @@
-"""Buffers pass between real cuDF classes and tensors without a copy, here over host memory."""
+"""Buffers pass between real cuDF classes and tensors without a copy."""
 
 import gc
 import weakref
@@ -67,7 +67,7 @@ def test_a_column_of_no_rows_may_have_no_offsets():
 
 
 def test_an_arrow_mask_is_padded_and_the_rest_is_shared():
-    column = strcol.StringColumn.from_arrow(pa.array(VALUES))
+    column = strcol.StringColumn.from_arrow(pa.array(VALUES), "cuda")
     series = column.to_cudf()
     assert host.pointers(series)[:2] == addresses(column)[:2]
     assert host.read(series) == VALUES
@@ -90,7 +90,7 @@ def test_bytes_under_nulls_are_neither_measured_nor_handed_to_cudf():
 
 
 def test_the_padding_of_a_bounded_take_is_left_out():
-    taken = strcol.StringColumn.from_cudf(host.series(VALUES)).take(torch.tensor([9, 1, 2, 9]))
+    taken = strcol.StringColumn.from_cudf(host.series(VALUES)).take([9, 1, 2, 9])
     series = taken.to_cudf()
     assert host.read(series) == ["a", None, "", "a"]
     assert series._column.plc_column.data().size == 2
@@ -118,7 +118,7 @@ def test_borrowed_memory_lives_as_long_as_the_tensor():
 
 
 def test_lent_memory_lives_as_long_as_the_series():
-    values = torch.arange(5)
+    values = torch.arange(5, device="cuda")
     alive = weakref.ref(values)
     series = cudf.Series.from_pylibcudf(layout.from_values(values))
     del values

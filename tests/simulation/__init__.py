@@ -20,3 +20,7 @@ def install():
         from tests.simulation.cuda import triton_driver
 
         triton_driver.install()
+    if importlib.util.find_spec("cudf"):
+        from tests.simulation import libcudf
+
+        libcudf.install()

@@ -1,4 +1,4 @@
-"""What only a GPU can show: no synchronisation, side streams, graph replay, and large columns."""
+"""CUDA alone: no synchronisation, side streams, graph replay, and large columns."""
 
 import contextlib
 import warnings
@@ -53,6 +53,7 @@ def test_static_path_never_synchronises(size):
 
 
 @pytest.mark.gpu
+@pytest.mark.needs_device("which stream a kernel runs on")
 def test_work_follows_the_current_stream():
     (values, column), rows = batch("any bytes", 5_000, "cuda"), torch.arange(50, device="cuda")
     pipeline(column, rows)
@@ -68,6 +69,7 @@ def test_work_follows_the_current_stream():
 
 @pytest.mark.gpu
 @pytest.mark.parametrize("size", [100, 5_000, 100_000])
+@pytest.mark.needs_device("CUDA graphs")
 def test_graph_replays_on_new_data(size):
     rows = torch.arange(50, device="cuda")
     replay = strcol.capture(pipeline, batch("two letters", size, "cuda")[1], rows)
@@ -86,6 +88,7 @@ def test_large_columns(kind):
 
 
 @pytest.mark.gpu
+@pytest.mark.needs_device("a sort of 2 GiB in reasonable time")
 def test_addresses_past_32_bits():
     column = StringColumn.from_arrow(pa.array([b"b" * 50, b"a" * 50]), "cuda")
     rows = 45_000_000

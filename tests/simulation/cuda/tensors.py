@@ -83,38 +83,46 @@ def _run_on_host(name, *args, **kwargs):
     schema = zip(operator._schema.arguments, args, strict=False)
     if any(isinstance(value, (int, float)) and str(a.type) == "Tensor" for a, value in schema):
         operator = operator.overloadpacket  # torch has turned a wrapped number back into a number.
-    aliases = []
+    crossing = _Crossing(packet)
+    options = {key: crossing.to_host(value) for key, value in kwargs.items()}
+    result = operator(*crossing.to_host(args), **options)
+    is_new = packet in ("empty", "empty_strided")
+    return _allocate_like(result) if is_new else crossing.to_device(result)
 
-    def to_host(value):
+
+class _Crossing:
+    """Takes one operator's arguments to the host, and its results back."""
+
+    def __init__(self, packet):
+        self._packet, self._aliases = packet, []
+
+    def to_host(self, value):
         if isinstance(value, (list, tuple)):
-            return [to_host(item) for item in value]
+            return [self.to_host(item) for item in value]
         if isinstance(value, torch.device):
             return torch.device("cpu")
         if not isinstance(value, Tensor):
             return value
         if not value.is_cuda:
-            if value.dim() and packet not in _ACCEPT_HOST_INDICES:
-                raise RuntimeError(f"Expected all tensors to be on the same device, in {name}")
+            if value.dim() and self._packet not in _ACCEPT_HOST_INDICES:
+                raise RuntimeError(f"Expected all tensors to be on the same device: {self._packet}")
             return value
         # An empty tensor may be an output, which the operator must be free to grow.
         empty = value.numel() == 0
         alias = torch.empty(value.shape, dtype=value.dtype) if empty else _relabel(value, _CPU)
-        aliases.append((alias, value))
+        self._aliases.append((alias, value))
         return alias
 
-    def to_device(value):
+    def to_device(self, value):
         if isinstance(value, (list, tuple)):
-            return type(value)(map(to_device, value))
+            return type(value)(map(self.to_device, value))
         if not isinstance(value, Tensor):
             return value
-        for alias, original in aliases:
+        for alias, original in self._aliases:
             if alias is value:
                 same = alias.shape == original.shape
                 return original if same else original.set_(_relabel(alias, _CUDA))
         return _relabel(value, _CUDA)
-
-    result = operator(*to_host(args), **{key: to_host(value) for key, value in kwargs.items()})
-    return _allocate_like(result) if packet in ("empty", "empty_strided") else to_device(result)
 
 
 def _allocate_like(tensor):
