@@ -77,7 +77,7 @@ SWEEPS = [
         Sweep(
             "GPU_TILE_SORT_MAX_ROWS",
             name,
-            _powers(13, 19),
+            _powers(15, 21),
             _of_rows(name),
             lambda _: {BELOW: _TILES, ABOVE: _STATIC | {"GPU_TILE_SORT_MAX_ROWS": 0}},
         )
@@ -87,7 +87,7 @@ SWEEPS = [
         Sweep(
             "GPU_ADAPTIVE_MIN_ROWS",
             name,
-            _powers(16, 23),
+            _powers(18, 23),
             _of_rows(name),
             lambda _: {BELOW: _STATIC, ABOVE: _ADAPTIVE},
         )

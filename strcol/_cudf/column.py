@@ -111,29 +111,29 @@ class RangeLabels(DeviceColumn):
         dtype = np.dtype(np.int32 if self.is_narrow else np.int64)
         return DeviceColumn(ColumnBase.create(physical, dtype))
 
+    def at(self, rows: Tensor) -> DeviceColumn:
+        labels = rows * self.source.step + self.source.start
+        return self.like(layout.from_values(labels.int() if self.is_narrow else labels))
+
 
 def take_natively(columns: Sequence[DeviceColumn], positions: Vector) -> list[DeviceColumn]:
-    """Take rows with strcol's kernels and torch. Only lists and structs are left to cuDF."""
+    """Take a lone string column with strcol's kernels, and any others in one call to libcudf.
+
+    Lending one column to torch and back takes the host longer than libcudf needs to gather it.
+    """
+    from strcol._cudf.compute import gather
+
     rows = _vectors.to_tensor(positions, memory.device()).long()
     layout.check_rows(len(rows))
-    return [_take(column, rows) for column in columns]
-
-
-def _take(column: DeviceColumn, rows: Tensor) -> DeviceColumn:
-    if isinstance(column, RangeLabels):
-        labels = rows * column.source.step + column.source.start
-        return column.like(layout.from_values(labels.int() if column.is_narrow else labels))
-    if column.is_nested:
-        from strcol._cudf.compute import gather
-
-        return gather([column], rows)[0]
-    if column.is_string:
-        taken = TorchKernels(rows.device).gather(column.key_strings(), rows)
-        return column.like(layout.from_strings(taken))
-    physical = column.physical
-    values, valid = layout.values(physical)[rows], layout.validity(physical)
-    valid = None if valid is None else valid[rows]
-    return column.like(layout.from_values(values, valid, physical.type()))
+    stored = [column for column in columns if not isinstance(column, RangeLabels)]
+    if len(stored) == 1 and stored[0].is_string:
+        strings = TorchKernels(rows.device).gather(stored[0].key_strings(), rows)
+        taken = iter([stored[0].like(layout.from_strings(strings))])
+    else:
+        taken = iter(gather(stored, rows))
+    return [
+        column.at(rows) if isinstance(column, RangeLabels) else next(taken) for column in columns
+    ]
 
 
 def series_strings(series: Any) -> Strings[Tensor]:

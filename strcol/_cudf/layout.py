@@ -61,15 +61,10 @@ def longest(strings: Strings[Tensor]) -> int:
     return int(torch.stack(maxima).max()) if maxima else 0
 
 
-def from_values(
-    values: Tensor, valid: Tensor | None = None, kind: plc.DataType | None = None
-) -> plc.Column:
-    """Share fixed-width values with a new column. `kind` says what their bits mean."""
-    rows = check_rows(len(values))
-    nulls = _count_nulls(valid)
-    mask = memory.to_span(masks.pack(valid)) if valid is not None and nulls else None
-    kind = kind or plc.DataType(_TYPE_IDS[values.dtype])
-    return plc.Column(kind, rows, memory.to_span(values), mask, nulls, 0, [])
+def from_values(values: Tensor) -> plc.Column:
+    """Share integers or booleans with a new column."""
+    kind = plc.DataType(_TYPE_IDS[values.dtype])
+    return plc.Column(kind, check_rows(len(values)), memory.to_span(values), None, 0, 0, [])
 
 
 def from_strings(strings: Strings[Tensor]) -> plc.Column:
