@@ -60,9 +60,15 @@ class DeviceColumn:
         """The values to sort by, for a categorical that declares no order of its own."""
         return None if getattr(self.source.dtype, "ordered", True) else self.categories
 
-    @cached_property
+    @property
     def max_bytes(self) -> int:
-        return layout.longest(layout.strings(self.physical)) if self.is_string else 0
+        return self._strings.max_bytes if self.is_string else 0
+
+    @cached_property
+    def _strings(self) -> Strings[Tensor]:
+        """Borrowed and measured once, for the route, the order and the gather."""
+        strings = layout.strings(self.physical)
+        return strings._replace(max_bytes=layout.longest(strings))
 
     def like(self, physical: plc.Column) -> DeviceColumn:
         """A column with this dtype, which a type id alone cannot tell, over other buffers."""
@@ -79,9 +85,9 @@ class DeviceColumn:
 
     def key_strings(self) -> Strings[Tensor]:
         """Strings whose byte order is the order of this column. Strings are shared as they are."""
-        column = self.physical
         if self.is_string:
-            return layout.strings(column)._replace(max_bytes=self.max_bytes)
+            return self._strings
+        column = self.physical
         values, valid = layout.values(column), layout.validity(column)
         if categories := self.unordered_categories:  # With no categories, every code is null.
             # The code under a null can be anything.

@@ -6,6 +6,8 @@ for mask bits as well as for values. Columns that are read here hold cuDF `Buffe
 
 from __future__ import annotations
 
+import functools
+
 import pylibcudf as plc
 import torch
 from torch import Tensor
@@ -22,19 +24,18 @@ _TYPE_IDS = {
     torch.int64: plc.TypeId.INT64,
 }
 _FLOATS = {4: torch.float32, 8: torch.float64}
-_INTEGERS = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64, 16: torch.int64}
+_INTEGERS = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 
 # Routing measures a key before it can fall back to cuDF, so measuring must need little memory.
 _MEASURED_ROWS = 1 << 22
 
 
 def values(column: plc.Column) -> Tensor:
-    """View fixed-width values as floats or signed integers: [rows], or [rows, 2] for 128 bits."""
+    """View fixed-width values as floats or signed integers."""
     width = plc.types.size_of(column.type())
     dtype = (_FLOATS if plc.traits.is_floating_point(column.type()) else _INTEGERS)[width]
     first, rows = column.offset(), column.size()
-    flat = _view(memory.borrow(column.data())[first * width : (first + rows) * width], dtype)
-    return flat.view(rows, 2) if width == 16 else flat
+    return _view(memory.borrow(column.data())[first * width : (first + rows) * width], dtype)
 
 
 def validity(column: plc.Column) -> Tensor | None:
@@ -54,11 +55,12 @@ def strings(column: plc.Column) -> Strings[Tensor]:
 
 def longest(strings: Strings[Tensor]) -> int:
     """The length in bytes of the longest row that is not null."""
-    maxima = []
-    for start in range(0, strings.rows, _MEASURED_ROWS):
-        block = strings.slice(start, min(start + _MEASURED_ROWS, strings.rows))
-        maxima.append(checks.sizes(block).max())
-    return int(torch.stack(maxima).max()) if maxima else 0
+    blocks = (
+        strings.slice(start, min(start + _MEASURED_ROWS, strings.rows))
+        for start in range(0, strings.rows, _MEASURED_ROWS)
+    )
+    maxima = [checks.sizes(block).max() for block in blocks]
+    return int(functools.reduce(torch.maximum, maxima)) if maxima else 0
 
 
 def from_values(values: Tensor) -> plc.Column:
