@@ -84,6 +84,16 @@ def contiguous(column: pa.ChunkedArray) -> pa.Array:
     return pa.concat_arrays(column.cast(large_type(column.type)).chunks)
 
 
+def size_of(data: pa.Array | pa.ChunkedArray | pa.Table) -> int:
+    """`data.nbytes`. Before pyarrow 24 that refuses views, so their whole buffers count."""
+    try:
+        return data.nbytes
+    except pa.ArrowTypeError:
+        if isinstance(data, pa.Table):
+            return sum(map(size_of, data.columns))
+        return data.get_total_buffer_size()
+
+
 def values_of(array: pa.Array, dtype: DTypeLike) -> NDArray[Any]:
     """View a fixed-width array's values. Those under a null are arbitrary."""
     if len(array) == 0:

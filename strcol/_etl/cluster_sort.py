@@ -19,6 +19,7 @@ import pyarrow.compute as pc
 from distributed import Future
 
 import strcol
+from strcol._arrow import buffers
 from strcol._dask import blocks
 from strcol._dask.blocks import Block, Ordering
 from strcol._etl import steps
@@ -188,7 +189,7 @@ def _trim_dictionaries(block: Block) -> Block:
     """Drop the unused values of large dictionaries, or every piece would carry all of them."""
 
     def trim(chunk: pa.DictionaryArray) -> pa.DictionaryArray:
-        if chunk.dictionary.nbytes <= _SMALL_DICTIONARY_BYTES:
+        if buffers.size_of(chunk.dictionary) <= _SMALL_DICTIONARY_BYTES:
             return chunk
         used = pc.unique(chunk.indices).drop_null().sort()
         codes = pc.index_in(chunk.indices, used).cast(chunk.type.index_type)
@@ -207,13 +208,13 @@ def _trim_dictionaries(block: Block) -> Block:
 def _size_of(table: pa.Table) -> int:
     """The bytes that dividing the rows would divide. Shared dictionaries are not among them."""
     shared = sum(
-        chunk.dictionary.nbytes
+        buffers.size_of(chunk.dictionary)
         for column in table.columns
         if pa.types.is_dictionary(column.type)
         for chunk in column.chunks
-        if column.type.ordered or chunk.dictionary.nbytes <= _SMALL_DICTIONARY_BYTES
+        if column.type.ordered or buffers.size_of(chunk.dictionary) <= _SMALL_DICTIONARY_BYTES
     )
-    return table.nbytes - shared + len(table) * _BOOKKEEPING_BYTES_PER_ROW
+    return buffers.size_of(table) - shared + len(table) * _BOOKKEEPING_BYTES_PER_ROW
 
 
 def _measure(block: Block) -> tuple[int, int]:

@@ -103,7 +103,7 @@ def _joined(column: pa.ChunkedArray) -> pa.ChunkedArray:
         with contextlib.suppress(OverflowError):  # Too many values for its codes: leave it be.
             return buffers.chunked(dictionaries.join(column))
     is_flat = buffers.has_offsets(column.type) or pa.types.is_primitive(column.type)
-    fits = column.nbytes < INT32_MAX or column.type not in (pa.string(), pa.binary())
+    fits = not buffers.has_narrow_offsets(column.type) or column.nbytes < INT32_MAX
     return buffers.chunked(buffers.contiguous(column)) if is_flat and fits else column
 
 
@@ -125,7 +125,7 @@ def head(tables: Iterable[pa.Table], limit: int | None) -> Iterator[pa.Table]:
 
 def _take_in_slices(job: Job, table: pa.Table, positions: pa.Array) -> Iterator[pa.Table]:
     """Gather each slice while the one before it is written: Arrow's writers use one core."""
-    fitting = len(table) * _SLICE_BYTES // max(1, table.nbytes)
+    fitting = len(table) * _SLICE_BYTES // max(1, buffers.size_of(table))
     step = max(1, min(parquet.ROW_GROUP_ROWS, fitting))
 
     # A GPU would be sent the whole table again for each slice.

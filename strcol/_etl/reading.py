@@ -137,7 +137,7 @@ def _gather(pieces: Iterable[pa.Table], table_bytes: int) -> Iterator[pa.Table]:
     held: list[pa.Table] = []
     size = 0
     for piece in filter(len, pieces):
-        piece_bytes = piece.nbytes
+        piece_bytes = buffers.size_of(piece)
         if held and size + piece_bytes > table_bytes:
             yield pa.concat_tables(held)
             held, size = [], 0

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, BinaryIO, cast
 
 import pyarrow as pa
 
-from strcol._arrow import dictionaries
+from strcol._arrow import buffers, dictionaries
 from strcol._etl import atomic, csv_writing, parquet
 from strcol._etl.job import Job
 
@@ -64,7 +64,7 @@ def _parts(tables: Iterable[pa.Table]) -> Iterator[Iterable[pa.Table]]:
 
     def part_number(table: pa.Table) -> int:
         nonlocal written
-        before, written = written, written + table.nbytes
+        before, written = written, written + buffers.size_of(table)
         return before // PART_BYTES
 
     parts = (part for _, part in itertools.groupby(filter(len, tables), part_number))

@@ -6,8 +6,12 @@ import logging
 
 import dask
 import dask.dataframe as dd
+import numpy as np
 import pandas as pd
 from distributed import Client, LocalCluster
+
+# What pandas 3 calls "str" and infers for text. pandas 2 infers object.
+STR = pd.StringDtype("pyarrow", na_value=np.nan)
 
 
 @contextlib.contextmanager

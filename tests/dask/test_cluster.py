@@ -12,12 +12,12 @@ from distributed import as_completed
 
 import strcol
 from tests import oracle
-from tests.dask.clusters import assert_holds, partitions, spread
+from tests.dask.clusters import STR, assert_holds, partitions, spread
 
 pytestmark = pytest.mark.usefixtures("client")
 
 
-@pytest.mark.parametrize("dtype", ["str", "object", "string[python]", "category"])
+@pytest.mark.parametrize("dtype", [STR, "object", "string[python]", "category"], ids=str)
 @pytest.mark.parametrize(
     ("options", "rows"),
     [
@@ -60,7 +60,7 @@ def test_skew_gives_even_partitions(common, shuffled):
 
 def test_the_other_verbs():
     values = [str(n * n % 37) for n in range(200)]
-    frame = pd.DataFrame({"key": values, "row": range(200)})
+    frame = pd.DataFrame({"key": pd.array(values, STR), "row": range(200)})
     data = spread(frame, 4)
     assert_holds(data.col.top_k(9, "key"), frame.iloc[oracle.argsort(values)[:9]])
     assert_holds(data.col.distinct(keep="last"), frame.iloc[oracle.distinct([values], "last")])

@@ -18,7 +18,10 @@ VERBS = {
     "top_k": (lambda d: strcol.top_k(d, 50, "key"), FRAME.iloc[ORDER[:50]]),
     "distinct": (lambda d: strcol.distinct(d, "key"), FRAME.iloc[oracle.distinct([KEYS])]),
     "filter": (lambda d: strcol.filter(d, d.key > "k2"), FRAME[FRAME.key > "k2"]),
-    "renumber": (lambda d: renumber(strcol.sort(d)), FRAME.iloc[ORDER].reset_index(drop=True)),
+    "renumber": (
+        lambda d: renumber(strcol.sort(d, "key")),
+        FRAME.iloc[ORDER].reset_index(drop=True),
+    ),
 }
 
 

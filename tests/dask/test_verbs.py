@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import strcol
 from strcol._dask import blocks, renumber
 from tests import oracle
-from tests.dask.clusters import assert_holds, collect, cut, partitions, spread
+from tests.dask.clusters import STR, assert_holds, collect, cut, partitions, spread
 
 TEXT = st.none() | st.text("aAb\0é19", max_size=3)
 COLLATION = st.sampled_from(["bytes", "casefold", "natural", "natural_casefold"])
@@ -27,7 +27,7 @@ def tables(draw):
     """Two keys as lists, a frame of them with a jumbled index, and its collection."""
     rows = draw(st.lists(st.tuples(TEXT, st.none() | st.integers(0, 2)), max_size=30))
     text, numbers = [row[0] for row in rows], [row[1] for row in rows]
-    dtype = draw(st.sampled_from(["str", "object", "string[python]"]))
+    dtype = draw(st.sampled_from([STR, "object", "string[python]"]))
     frame = pd.DataFrame(
         {
             "text": pd.Series(text, dtype=dtype),
@@ -123,7 +123,7 @@ def test_categories_that_differ_between_partitions():
         joined = pd.concat(partitions(result))
         assert (joined.dtypes == "category").all()
         for name in joined:
-            assert joined[name].astype("str").fillna("null").tolist() == expected
+            assert joined[name].astype(object).fillna("null").tolist() == expected
 
 
 @pytest.mark.parametrize(
@@ -154,14 +154,15 @@ def test_renumber_counts_across_partitions():
 
 
 def test_ignore_index_numbers_the_whole_result():
-    frame = pd.DataFrame({"key": list("dbcab")})
-    expected = pd.DataFrame({"key": list("abbcd")})
+    frame = pd.DataFrame({"key": list("dbcab")}, dtype=STR)
+    expected = pd.DataFrame({"key": list("abbcd")}, dtype=STR)
     assert_holds(spread(frame, 3).col.tsort(ignore_index=True), expected)
     assert_holds(spread(frame.key, 3).tsort(ignore_index=True), expected.key)
 
 
 def test_no_key_means_the_string_columns():
     frame = pd.DataFrame({"n": [1, 2, 3], "a": list("yxx"), "b": list("aqp")})
+    frame = frame.astype({"a": STR, "b": STR})
     assert_holds(spread(frame, 2).col.tsort(), frame.iloc[[2, 1, 0]])
     frame["day"] = datetime.date(2026, 1, 1)
     with pytest.raises(ValueError, match="object column 'day'"):
@@ -171,7 +172,7 @@ def test_no_key_means_the_string_columns():
 @pytest.fixture
 def unreadable():
     """A collection that fails if anything computes it."""
-    meta = pd.DataFrame({"key": ["a"], "n": [1]}).iloc[:0]
+    meta = pd.DataFrame({"key": ["a"], "n": [1]}).astype({"key": STR}).iloc[:0]
     return dd.from_map(lambda n: n / 0, [1, 2], meta=meta)
 
 

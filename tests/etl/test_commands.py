@@ -113,7 +113,7 @@ def test_conditions_on_typed_columns(command, condition, expected):
         "share": [0.5, float("nan"), 2.0],
         "price": [Decimal("1.10"), Decimal("1.11"), None],
         "day": [datetime.date(2024, month, 1) for month in (1, 2, 3)],
-        "time": pa.array([0, 3600, 7200], pa.timestamp("s", "+09:00")),
+        "time": pa.array([0, 3600, 7200], pa.timestamp("s", "Asia/Tokyo")),
         "flag": [True, False, None],
         "level": pa.DictionaryArray.from_arrays([2, 0, 1], ["low", "mid", "high"], ordered=True),
         "view": pa.array(["a", "bc", None], pa.string_view()),

@@ -195,6 +195,8 @@ def test_a_truncated_file_is_named(command, save, name):
 @pytest.mark.parametrize("kind", [pa.string(), pa.large_string(), pa.string_view(), pa.binary()])
 @pytest.mark.parametrize("key", ["k", "k:num", "k:natural"])
 def test_few_valued_strings_keep_their_type_and_true_statistics(command, monkeypatch, kind, key):
+    if kind == pa.string_view() and pa.cpp_version_info.major < 21:
+        pytest.skip("this pyarrow cannot write views to Parquet")
     monkeypatch.setattr(parquet, "ROW_GROUP_ROWS", 1000)
     values = ["3", None, "2"] * 400 + ["1", "4", "2"] * 600
     schema = pa.schema([pa.field("k", kind, metadata={"a": "b"}), ("id", pa.int64())])
