@@ -81,7 +81,9 @@ def to_span(tensor: Tensor) -> plc.gpumemoryview:
     ours, theirs = torch.cuda.current_stream(), _cudf_stream()
     _order(loan, owner=ours, borrower=theirs)
     # The tensor may have been allocated on a third stream, which only torch's allocator knows.
-    tensor.record_stream(theirs)
+    # Memory that it did not allocate is not resizable, and its cudaMallocAsync back end refuses it.
+    if tensor.untyped_storage().resizable():
+        tensor.record_stream(theirs)
     return plc.gpumemoryview(loan)
 
 
