@@ -49,7 +49,7 @@ class Route(NamedTuple):
             return work(_load(self.engine, self.device))
         except (MemoryError, RuntimeError) as error:
             may_fall_back = self.automatic and self.engine == "native" and _has_cudf()
-            if not (may_fall_back and _is_out_of_memory(error)):
+            if not (may_fall_back and _is_out_of_memory(error) and _cudf_works_on(self.device)):
                 raise
         # Outside the handler, whose traceback would keep the failed attempt's tensors alive.
         import torch
@@ -79,6 +79,7 @@ def choose(keys: Sequence[Key], *, on_gpu: bool, engine: Any, device: Any) -> Ro
         where = "device='cpu' was asked for" if on_gpu else "the data is on the CPU"
         return Route("arrow", device, where, automatic=True)
     if on_gpu and not _torch_sees_gpu():
+        _require_cudf_on(device)
         return Route("cudf", device, "CUDA data, and this build of torch has no CUDA", True)
     _require_gpu(device)
     if not keys:
@@ -88,9 +89,11 @@ def choose(keys: Sequence[Key], *, on_gpu: bool, engine: Any, device: Any) -> Ro
         reason = f"CUDA data whose longest key is at most {STATIC_MAX_BYTES} bytes"
         return Route("native", device, reason, automatic=True)
     reason = f"CUDA data with a key longer than {STATIC_MAX_BYTES} bytes"
-    if _has_cudf():
-        return Route("cudf", device, reason, automatic=True)
-    return Route("native", device, f"{reason}, and cuDF is not installed", automatic=True)
+    if not _has_cudf():
+        return Route("native", device, f"{reason}, and cuDF is not installed", automatic=True)
+    if not _cudf_works_on(device):
+        return Route("native", device, f"{reason}, and cuDF is on another GPU", automatic=True)
+    return Route("cudf", device, reason, automatic=True)
 
 
 def with_override(engine: Any) -> Any:
@@ -125,6 +128,7 @@ def _named(engine: str, request: str, on_gpu: bool, device: str | None) -> Route
     device = device or home or ("cuda" if on_gpu else "cpu")
     if engine == "cudf":
         _require_cudf(request, on_gpu)
+        _require_cudf_on(device)
     elif device != "cpu":
         _require_gpu(device)
     return Route(engine, device, f"{request} was asked for", automatic=False)
@@ -154,6 +158,23 @@ def _require_cudf(request: str, on_gpu: bool) -> None:
 
     if not on_gpu and not finds_gpu():
         raise RuntimeError(f"{request} is not available: cuDF finds no GPU; use engine='auto'")
+
+
+def _require_cudf_on(device: str) -> None:
+    if not _cudf_works_on(device):
+        raise RuntimeError(
+            f"device {device!r} is not available to cuDF, which works only on the current GPU; "
+            "leave out the index and choose that GPU with CUDA_VISIBLE_DEVICES, "
+            "or use engine='native' with a CUDA build of torch"
+        )
+
+
+def _cudf_works_on(device: str) -> bool:
+    """cuDF's data, streams and memory pool all belong to the current GPU."""
+    from strcol._cudf.compute import current_gpu
+
+    index = device.partition(":")[2]
+    return not index or int(index) == current_gpu()
 
 
 def _torch_sees_gpu() -> bool:

@@ -33,6 +33,11 @@ def finds_gpu() -> bool:
     return bool(status == runtime.cudaError_t.cudaSuccess and count)
 
 
+def current_gpu() -> int:
+    """The one GPU that cuDF works on, in this thread."""
+    return runtime.cudaGetDevice()[1]
+
+
 def upload(array: pa.Array) -> plc.Column:
     layout.check_rows(len(array))
     if array.type in _AS_TEXT:
@@ -96,7 +101,10 @@ def row_numbers(rows: int) -> plc.Column:
 
 def true_rows(mask: plc.Column) -> plc.Column:
     numbers = plc.Table([row_numbers(mask.size())])
-    return plc.stream_compaction.apply_retention_mask(numbers, mask).columns()[0]
+    # cuDF 26.10 renamed this function, and warns of its old name.
+    functions = plc.stream_compaction
+    keep = getattr(functions, "apply_retention_mask", None) or functions.apply_boolean_mask
+    return keep(numbers, mask).columns()[0]
 
 
 def _labels(labels: RangeLabels, rows: plc.Column) -> plc.Column:
