@@ -9,15 +9,18 @@ from __future__ import annotations
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from types import ModuleType
 from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
+import wrapt
 from dask.dataframe.dispatch import concat as concat_frames
 from dask.sizeof import sizeof
 from numpy.typing import NDArray
 
 import strcol
+from strcol._adapters import is_from
 
 Integers: TypeAlias = NDArray[np.int64]
 
@@ -84,10 +87,26 @@ class Block:
         return by_number[ordering.argsort(strcol.take(ordering.keys(self.data), by_number))]
 
 
+def _show_blocks_to(dask_cuda: ModuleType) -> None:
+    """dask-cuda spills only what it knows to be on the GPU, and looks inside no unknown class."""
+    from dask_cuda.is_device_object import is_device_object
+    from dask_cuda.is_spillable_object import is_spillable_object
+
+    is_device_object.register(Block, lambda block: is_device_object(block.data))
+    is_spillable_object.register(Block, lambda block: is_spillable_object(block.data))
+
+
+wrapt.register_post_import_hook(_show_blocks_to, "dask_cuda")
+
+
 def concat(parts: Sequence[Any]) -> Any:
     if isinstance(parts[0], pa.Table):
         return pa.concat_tables(parts)
-    # Unlike the libraries' own, Dask's concat keeps categories that differ between partitions.
+    if is_from("cudf", parts[0]):
+        from strcol._dask import cudf_parts
+
+        return cudf_parts.concat(parts)
+    # Unlike pandas' own, Dask's concat keeps categories that differ between partitions.
     return concat_frames(list(parts), uniform=True)
 
 

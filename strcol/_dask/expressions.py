@@ -14,6 +14,7 @@ from dask.dataframe.dask_expr._expr import (
 from dask.task_spec import TaskRef
 
 import strcol
+from strcol._adapters import is_from
 from strcol._dask import graph
 
 
@@ -30,6 +31,11 @@ class _Global(Expr):  # type: ignore[misc]
     def _layer(self) -> dict[Hashable, Any]:
         tasks = graph.Graph(self._name)
         parts = [TaskRef(key) for key in self.frame.__dask_keys__()]
+        if is_from("cudf", self.frame._meta):
+            from strcol._dask import cudf_parts
+
+            if places := cudf_parts.find_ordered(self.frame._meta):
+                parts = [tasks.add(cudf_parts.declare_ordered, part, places) for part in parts]
         return tasks.finish(self._outputs(tasks, parts))
 
 

@@ -4,6 +4,7 @@ import os
 import signal
 import time
 
+import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -76,10 +77,13 @@ def test_a_worker_killed_in_mid_sort_loses_and_doubles_no_row(client):
     first = next(as_completed(futures, loop=client.loop))
     # The victim holds one finished partition, and pieces of those to come.
     (victim, *_) = client.who_has([first])[first.key]
-    os.kill(pids[victim], signal.SIGKILL)
-    # Until the scheduler notices, a fetch would wait on the dead worker's address.
-    while victim in client.nthreads():
-        time.sleep(0.01)
+    # An older Dask pickles this setting for the new worker, and hangs on finding a client in it.
+    with dask.config.set(scheduler="sync"):
+        os.kill(pids[victim], signal.SIGKILL)
+        # Until the scheduler notices, a fetch would wait on the dead worker's address.
+        while victim in client.nthreads():
+            time.sleep(0.01)
+        client.wait_for_workers(2, timeout=60)
 
     parts = [future.result(timeout=60) for future in futures]
     assert pd.concat(parts).index.tolist() == oracle.argsort(values)
