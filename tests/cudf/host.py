@@ -7,11 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pylibcudf as plc
 from cudf.core.column import ColumnBase
-from cudf.utils.dtypes import dtype_to_pylibcudf_type
+from cudf.utils.dtypes import dtype_from_pylibcudf_column, dtype_to_pylibcudf_type
 
 from tests.simulation.libcudf.columns import span
 
 STRING = plc.DataType(plc.TypeId.STRING)
+_NO_STRINGS = plc.Column(STRING, 0, None, None, 0, 0, [])
 
 
 def _span(buffer, multiple=1):
@@ -31,7 +32,7 @@ def column(array, dtype=None):
         kind = plc.DataType(plc.TypeId.INT64 if large else plc.TypeId.INT32)
         count = len(parts[0]) // (8 if large else 4)
         children = [plc.Column(kind, count, _span(parts[0]), None, 0, 0, [])]
-        dtype, data = dtype or cudf.dtype("str"), parts[1]
+        dtype, data = dtype or dtype_from_pylibcudf_column(_NO_STRINGS), parts[1]
     elif pa.types.is_boolean(array.type):
         flags = np.unpackbits(np.frombuffer(parts[0], np.uint8), bitorder="little")
         dtype, data, children = dtype or np.dtype(bool), flags, []

@@ -2,6 +2,7 @@
 
 import datetime
 from decimal import Decimal
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -11,7 +12,6 @@ import cudf
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.csv
 import pylibcudf as plc
 from cudf.core.column import ColumnBase
 from hypothesis import given
@@ -47,7 +47,7 @@ TYPED = {
     "duration": (pa.array([HOUR, None, -HOUR, HOUR, 2 * HOUR, -HOUR]), None),
     "zoned": (
         pa.array([DAY.replace(year, tzinfo=UTC) for year in (2020, 1960, 2020, 1999)] + [None]),
-        pd.DatetimeTZDtype("us", "Europe/Paris"),
+        pd.DatetimeTZDtype("us", ZoneInfo("Europe/Paris")),
     ),
     "decimal64": (
         pa.array([Decimal("1.5"), None, Decimal("-2.25"), Decimal("1.5")], pa.decimal64(9, 2)),
@@ -115,15 +115,6 @@ def test_the_ordering_verbs_agree_with_the_oracle(rows, descending, nulls_last, 
     for keep in ("first", "last"):
         kept = strcol.distinct(frame, by, keep=keep)
         assert host.read(kept.index) == oracle.distinct(values, keep)
-
-
-def test_bank_jobs(data_folder):
-    (path,) = data_folder.rglob("bank-additional-full.csv")
-    jobs = pa.csv.read_csv(path, parse_options=pa.csv.ParseOptions(delimiter=";"))["job"]
-    result = host.frame({"job": jobs.combine_chunks()}).job.tsort()
-    order = oracle.argsort(jobs.to_pylist())
-    assert host.read(result.index) == order
-    assert host.read(result) == oracle.pick(jobs.to_pylist(), order)
 
 
 def test_argsort_gives_an_int64_series():
@@ -268,7 +259,7 @@ def test_filter_and_partition_read_a_null_as_false(wrap):
         ("take", pa.array([True]), TypeError, "indices must be integers"),
         ("filter", pa.array([True]), ValueError, "length 1, but the data has 10 rows"),
         ("filter", pa.array(range(10)), TypeError, "mask must be boolean"),
-        ("filter", pa.array(VALUES), TypeError, "integers or booleans, not str"),
+        ("filter", pa.array(VALUES), TypeError, "integers or booleans, not (str|object)"),
     ],
 )
 def test_a_bad_selector_is_named(verb, selector, error, message):

@@ -130,6 +130,7 @@ def test_lent_memory_lives_as_long_as_the_series():
     assert alive() is None
 
 
+@pytest.mark.skipif(cudf.__version__ < "26.08", reason="copy-on-write is off by default")
 def test_copy_on_write_counts_a_borrower():
     buffer = host.column(pa.array([1, 2])).plc_column.data()
     tensor = memory.borrow(buffer)

@@ -67,18 +67,8 @@ def _like_numpy(function):
     return wrapper
 
 
-for _name in [
-    "all",
-    "allclose",
-    "arange",
-    "array",
-    "asarray",
-    "ascontiguousarray",
-    "empty",
-    "full",
-    "ones",
-    "zeros",
-]:
+_CREATION = ["arange", "array", "asarray", "ascontiguousarray", "empty", "full", "ones", "zeros"]
+for _name in [*_CREATION, "all", "allclose"]:
     replaces(cupy, _name)(_like_numpy(getattr(np, _name)))
 
 
@@ -95,6 +85,11 @@ def get_current_stream():
 @replaces(runtime, "cudaGetDeviceCount")
 def _count_devices():
     return runtime.cudaError_t.cudaSuccess, 1
+
+
+@replaces(runtime, "cudaGetDevice")
+def _get_device():
+    return runtime.cudaError_t.cudaSuccess, 0
 
 
 @replaces(rmm.pylibrmm.memory_resource._memory_resource, "getDevice")

@@ -33,11 +33,13 @@ def value_of(operand):
     return operand.value if isinstance(operand, Scalar) else read(operand)
 
 
+# These accept only RMM's own streams, so the real ones cannot be stopped short of the device.
+@replaces(plc.Scalar, "from_py")
+@replaces(plc.Scalar, "from_numpy")
 @replaces(plc.Scalar, "from_arrow")
-@answers(plc.Scalar, "from_py", "from_numpy", static=True)
-def _scalar(value, kind=None, stream=None):
+def _scalar(value, dtype=None, stream=None, mr=None):
     value = value if isinstance(value, pa.Scalar) else pa.scalar(value)
-    return Scalar.of(value if kind is None else value.cast(arrow_type(kind)))
+    return Scalar.of(value if dtype is None else value.cast(arrow_type(dtype)))
 
 
 @answers(plc.Column, static=True)

@@ -84,6 +84,13 @@ def replace_nulls(column, replacement):
 
 
 @answers(plc.replace)
+def find_and_replace_all(column, old, new):
+    values = read(column)
+    found = pc.index_in(values, read(old), skip_nulls=True)
+    return write(pc.if_else(found.is_valid(), read(new).take(found), values))
+
+
+@answers(plc.replace)
 def normalize_nans_and_zeros(column, inplace):
     assert not inplace, "not simulated"
     values = read(column)

@@ -115,10 +115,10 @@ def distinct_count(column, nulls, nans):
 @answers(plc.join)
 def left_join(left, right, nulls):
     ours, theirs = _joint_ranks(left, right)
-    assert nulls == NullEquality.EQUAL, "not simulated"
-    matches = {}
+    matches, complete = {}, np.all([array.is_valid() for array in read_all(right)], axis=0)
     for row, rank in enumerate(theirs):
-        matches.setdefault(rank, []).append(row)
+        if complete[row] or nulls == NullEquality.EQUAL:
+            matches.setdefault(rank, []).append(row)
     pairs = [
         (row, match) for row, rank in enumerate(ours) for match in matches.get(rank, [-(2**31)])
     ]
