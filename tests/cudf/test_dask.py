@@ -29,8 +29,8 @@ VERBS = {
 
 
 @pytest.fixture(autouse=True)
-def _in_this_thread():
-    with dask.config.set(scheduler="sync"):
+def _dtypes_as_given():
+    with dask.config.set({"dataframe.convert-string": False, "scheduler": "sync"}):
         yield
 
 

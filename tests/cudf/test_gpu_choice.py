@@ -30,8 +30,7 @@ def make_current(monkeypatch):
     return report
 
 
-def test_the_current_gpu_may_be_named(make_current):
-    make_current(0)
+def test_the_current_gpu_may_be_named():
     order = strcol.argsort(COLUMN, engine="cudf", device="cuda:0")
     assert order.to_pylist() == oracle.argsort(VALUES)
     assert strcol.explain(COLUMN, device="cuda:0").engine == "cudf"
