@@ -107,6 +107,18 @@ def offsets_of(array: pa.Array) -> NDArray[Any]:
     return np.frombuffer(array.buffers()[1], _OFFSET_DTYPES[array.type.id], count)[array.offset :]
 
 
+def check_offsets(column: pa.ChunkedArray) -> None:
+    """Kernels trust every offset, but `Array.validate()` looks only at the first and the last."""
+    for chunk in filter(len, column.chunks):
+        offsets, data = offsets_of(chunk), chunk.buffers()[2]
+        is_inside = offsets[0] >= 0 and offsets[-1] <= (0 if data is None else data.size)
+        if not is_inside or (offsets[1:] < offsets[:-1]).any():
+            raise ValueError(
+                "a string column is malformed: its offsets decrease, or lie outside its bytes; "
+                "validate(full=True) shows where"
+            )
+
+
 def numpy_dtype(kind: pa.DataType) -> np.dtype[Any]:
     """The NumPy twin of an Arrow integer or floating-point type."""
     code = "f" if pa.types.is_floating(kind) else "i" if pa.types.is_signed_integer(kind) else "u"

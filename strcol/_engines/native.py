@@ -13,6 +13,7 @@ from strcol._arrow.keys import sortable_bytes
 from strcol._engines.base import on_host, take_where_held
 from strcol._keys import Column, Key, Order
 from strcol._native import adaptive, verbs
+from strcol._native.cpu.loading import cpu_kernels
 from strcol._native.kernels import Kernels
 from strcol._native.strings import Strings
 from strcol._threads import parallel_map
@@ -86,14 +87,13 @@ class NativeEngine:
         for known, strings in self._adopted:
             if known is column:
                 return strings
+        buffers.check_offsets(column)
         return self._kernels.adopt(buffers.to_strings(buffers.contiguous(column)))
 
 
 def _kernels_for(device: str) -> Kernels[Any]:
     if device == "cpu":
-        from strcol._native.cpu.kernels import CpuKernels
-
-        return CpuKernels()
+        return cpu_kernels()
     from strcol._tensor.kernels import TorchKernels
 
     return TorchKernels(device)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
 from strcol._keys import Order
+from strcol._native.cpu.loading import cpu_kernels
 from strcol._native.strings import Strings
 from strcol._tensor import checks
 from strcol._tensor.reference.gather import plan_gather
@@ -32,28 +32,16 @@ def to_device(strings: Strings[Any], device: torch.device) -> Strings[Tensor]:
 
 
 def argsort(strings: Strings[Tensor], order: Order) -> Tensor:
-    from strcol._native.cpu.kernels import CpuKernels
-
-    return torch.from_numpy(CpuKernels().argsort(to_numpy(strings), order))
+    return torch.from_numpy(cpu_kernels().argsort(to_numpy(strings), order))
 
 
 def gather(
     strings: Strings[Tensor], indices: Tensor, capacity: int, count: Tensor | None
 ) -> Strings[Tensor]:
     """The primitive of that name, without the reference's eight-byte index for every byte."""
-    from strcol._native.cpu import sharing
-    from strcol._native.cpu.gather import copy_rows
-
-    starts, offsets, mask = plan_gather(strings, indices, count)
-    data, ends = strings.data.numpy(), offsets.numpy()
+    starts, ends, mask = plan_gather(strings, indices, count)
     if ends[-1] > capacity:
         raise ValueError(checks.BAD_LAYOUT)
-    sizes, target = np.diff(ends), np.zeros(capacity, np.uint8)
-
-    def copy(span: tuple[int, int]) -> None:
-        part, first, last = slice(*span), ends[span[0]], ends[span[1]]
-        copy_rows(data, starts.numpy()[part], sizes[part], target[first:last], 0)
-
-    sharing.run_all(copy, sharing.row_spans(len(sizes)))
-    offsets = offsets.to(checks.offset_dtype(strings, capacity))
-    return Strings(offsets, torch.from_numpy(target), mask, 0, strings.max_bytes)
+    data = cpu_kernels().copy_padded(strings.data.numpy(), starts.numpy(), ends.numpy(), capacity)
+    offsets = ends.to(checks.offset_dtype(strings, capacity))
+    return Strings(offsets, torch.from_numpy(data), mask, 0, strings.max_bytes)

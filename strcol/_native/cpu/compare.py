@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
+from strcol._native.cpu.compiling import inlined, kernel
 from strcol._native.cpu.memory import (
     Bytes,
     Integers,
     compare,
     fetch_ahead,
-    inlined,
     is_valid,
-    kernel,
     load,
     memcmp,
     span,

@@ -4,17 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from strcol._native.cpu.memory import (
-    Bytes,
-    Integers,
-    inlined,
-    is_valid,
-    kernel,
-    load,
-    memcmp,
-    span,
-    word_at,
-)
+from strcol._native.cpu.compiling import inlined, kernel
+from strcol._native.cpu.memory import Bytes, Integers, is_valid, load, memcmp, span, word_at
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 # A table at most half full has no chain this long, unless its values were built to collide.

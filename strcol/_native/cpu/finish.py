@@ -5,17 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from strcol._native.cpu.compare import common_prefix
-from strcol._native.cpu.memory import (
-    Bytes,
-    Integers,
-    compare,
-    fetch_ahead,
-    inlined,
-    kernel,
-    prefetch,
-    span,
-    word_at,
-)
+from strcol._native.cpu.compiling import inlined, kernel
+from strcol._native.cpu.memory import Bytes, Integers, compare, fetch_ahead, prefetch, span, word_at
 from strcol._native.kernels import ALL_EQUAL
 
 # The merge sorts start from runs of this many rows.

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from strcol._native.cpu.memory import AHEAD, Bytes, Integers, copy, is_valid, kernel, prefetch, span
+from strcol._native.cpu.compiling import kernel
+from strcol._native.cpu.memory import AHEAD, Bytes, Integers, copy, is_valid, prefetch, span
 
 _MOVE = 32
 _CACHE_LINE = 64

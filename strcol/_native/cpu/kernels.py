@@ -80,6 +80,17 @@ class CpuKernels:
         run_all(copy, range(len(spans)))
         return Strings(offsets, data, mask if len(mask) else None, 0, strings.max_bytes)
 
+    def copy_padded(self, data: Bytes, starts: Integers, offsets: Integers, capacity: int) -> Bytes:
+        """Copy rows from `starts` to `offsets` in a buffer of zeros."""
+        sizes, target = np.diff(offsets), np.zeros(capacity, np.uint8)
+
+        def copy(span: tuple[int, int]) -> None:
+            part, first, last = slice(*span), offsets[span[0]], offsets[span[1]]
+            gather.copy_rows(data, starts[part], sizes[part], target[first:last], 0)
+
+        run_all(copy, sharing.row_spans(len(sizes)))
+        return target
+
     def argsort(self, strings: HostStrings, order: Order) -> Integers:
         return adaptive.argsort(self, strings, order)
 

@@ -1,14 +1,9 @@
-"""Word-wide access to string bytes, for use inside numba kernels.
-
-numba's cache notices edits only to a kernel's own file: after changing this one, delete the
-`__pycache__` folder beside it.
-"""
+"""Word-wide access to string bytes, for use inside numba kernels."""
 
 from __future__ import annotations
 
 from typing import Any
 
-import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
@@ -16,13 +11,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from strcol._native.cpu.compiling import inlined
 from strcol._native.strings import WORD_MASKS
-
-# Threads come from strcol's own pool: numba's parallel back ends are unsafe under fork, or when
-# two Python threads call at once. `_nrt=False` leaves allocation to the caller, and in return
-# drops the atomic reference counts that numba would otherwise keep, row by row, on every array.
-kernel = numba.njit(nogil=True, cache=True, error_model="numpy", _nrt=False)
-inlined = numba.njit(nogil=True, forceinline=True, error_model="numpy", _nrt=False)
 
 Bytes = NDArray[np.uint8]
 Integers = NDArray[Any]

@@ -12,7 +12,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from strcol._native.cpu.memory import Bytes, Integers, fetch_ahead, inlined, kernel, span, word_at
+from strcol._native.cpu.compiling import inlined, kernel
+from strcol._native.cpu.memory import Bytes, Integers, fetch_ahead, span, word_at
 
 
 @inlined
