@@ -14,6 +14,7 @@ from strcol import _routing
 from strcol._adapters import is_from, selectors, wrap
 from strcol._engines.base import Engine
 from strcol._keys import check_choice
+from strcol._warnings import warn
 
 Flags: TypeAlias = bool | Sequence[bool]
 Collations: TypeAlias = str | Sequence[str]
@@ -239,6 +240,8 @@ def distinct(
 ) -> Any:
     """Keep the "first" or the "last" whole row of each key, in input order. Nulls are equal.
 
+    Without `by`, the keys are the string columns, and a warning names any others.
+
     >>> import pyarrow as pa, strcol
     >>> strcol.distinct(pa.array(["a", None, "", "a"]), keep="last").to_pylist()
     [None, '', 'a']
@@ -246,6 +249,11 @@ def distinct(
     frame = wrap(data)
     check_choice("keep", keep, ("first", "last"))
     keys = frame.keys(by)
+    if by is None and (ignored := frame.list_non_string_columns()):
+        warn(
+            "distinct without by= compares only the string columns, so rows that differ only in "
+            f"the others count as repeats (ignored {ignored}); name the keys with by="
+        )
     route = _routing.choose(keys, on_gpu=frame.on_gpu, engine=engine, device=device)
     if route.engine == "arrow" and keep == "first" and (values := frame.unique()) is not None:
         return values

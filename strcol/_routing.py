@@ -6,7 +6,6 @@ import functools
 import importlib.util
 import os
 import re
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
@@ -18,6 +17,7 @@ from strcol._engines.arrow import ArrowEngine
 from strcol._engines.base import Engine
 from strcol._keys import Key, check_choice
 from strcol._tuning import STATIC_MAX_BYTES
+from strcol._warnings import warn
 
 ENGINES = ("auto", "arrow", "native", "cudf")
 
@@ -55,11 +55,10 @@ class Route(NamedTuple):
         import torch
 
         torch.cuda.empty_cache()
-        warnings.warn(
+        warn(
             "strcol's native engine ran out of GPU memory, so cuDF is doing the work; "
             "strcol.use_rmm() lets torch and cuDF share one pool",
             RuntimeWarning,
-            stacklevel=4,
         )
         return work(_load("cudf", self.device))
 

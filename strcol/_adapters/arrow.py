@@ -9,12 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from strcol import _vectors
+from strcol._adapters import polars
 from strcol._adapters.base import Frame
 from strcol._arrow import buffers, keys, ordering
 from strcol._engines.base import Engine
 from strcol._keys import Key
 from strcol._native.strings import INT32_MAX
 from strcol._vectors import Vector
+from strcol._warnings import warn
 
 _UNIQUE = pc.get_function("unique")
 
@@ -77,6 +79,7 @@ class ArrowFrame(Frame):
 
 def import_capsule(data: Any) -> Any | None:
     """Import a table or a column through the PyCapsule interface; None if `data` has none."""
+    polars.check_exportable(data)
     if hasattr(type(data), "__arrow_c_stream__"):
         try:
             reader = pa.RecordBatchReader.from_stream(data)
@@ -113,6 +116,10 @@ def _without_range_labels(schema: pa.Schema) -> pa.Schema:
     ]
     if kept == indexes:
         return schema
+    warn(
+        "the table's pandas index is a RangeIndex that is stored only as metadata, so its labels "
+        "cannot follow the rows and are dropped; convert with from_pandas(df, preserve_index=True)"
+    )
     return schema.with_metadata(
         metadata | {b"pandas": json.dumps(pandas | {"index_columns": kept})}
     )

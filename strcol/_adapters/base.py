@@ -86,6 +86,12 @@ class Frame(ABC):
         )
         return [self._key(*option) for option in options]
 
+    def list_non_string_columns(self) -> str | None:
+        """The columns that `by=None` leaves out, for a message; None if there are none."""
+        labels = self.labels or []
+        others = [label for number, label in enumerate(labels) if not self.holds_strings(number)]
+        return _list(others) if others else None
+
     def _key(self, number: int, descending: Any, nulls_last: Any, collation: Any) -> Key:
         order = Order(check_flag("descending", descending), check_flag("nulls_last", nulls_last))
         check_choice("collation", collation, COLLATIONS)

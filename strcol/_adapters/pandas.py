@@ -19,9 +19,10 @@ from strcol._engines.base import Engine
 from strcol._vectors import Vector
 
 # What pandas infers for objects that share one order. Its "date" also covers datetimes.
-_ONE_KIND = ("string", "bytes", "boolean", "integer", "floating", "mixed-integer-float", "datetime")
+_WITH_INTEGERS = ("integer", "mixed-integer-float")
+_ONE_KIND = ("string", "bytes", "boolean", "floating", "datetime", *_WITH_INTEGERS)
 # Arrow would refuse some of these objects, and drop the nanoseconds or time zones of others.
-_RANKED = (int, decimal.Decimal, date, time, timedelta, pd.Period, np.datetime64, np.timedelta64)
+_RANKED = (decimal.Decimal, date, time, timedelta, pd.Period, np.datetime64, np.timedelta64)
 
 
 class PandasFrame(Frame):
@@ -107,9 +108,10 @@ def to_arrow(series: pd.Series | pd.Index) -> pa.ChunkedArray:
     # pyarrow would end each of NumPy's fixed-width bytes at its first NUL.
     if dtype == np.dtype(object) or dtype.kind == "S":
         values = series.to_numpy(object)
-        _check_one_kind(values)
+        inferred = _check_one_kind(values)
         present = pd.notna(values)
-        if present.any() and isinstance(values[present.argmax()], _RANKED):
+        is_ranked = present.any() and isinstance(values[present.argmax()], _RANKED)
+        if is_ranked or inferred in _WITH_INTEGERS:
             return buffers.chunked(_ranks(values, present))
     try:
         return buffers.chunked(pa.array(values, from_pandas=True))
@@ -124,27 +126,33 @@ def to_arrow(series: pd.Series | pd.Index) -> pa.ChunkedArray:
         ) from None
 
 
-def _check_one_kind(objects: np.typing.NDArray[np.object_]) -> None:
-    """pyarrow would coerce some mixtures, such as times to the dates beside them, in silence."""
-    if infer_dtype(objects, skipna=True) in _ONE_KIND:
-        return
+def _check_one_kind(objects: np.typing.NDArray[np.object_]) -> str:
+    """Return pandas' name for the kind. pyarrow would coerce some mixtures in silence."""
+    if (inferred := infer_dtype(objects, skipna=True)) in _ONE_KIND:
+        return inferred
     kinds = sorted({type(value).__name__ for value in objects[pd.notna(objects)]})
     if len(kinds) > 1:
         raise TypeError(
             f"its values ({', '.join(kinds)}) have no one order; convert them to one type, "
             "as with .astype('str')"
         )
+    return inferred
 
 
 def _ranks(
     objects: np.typing.NDArray[np.object_], present: np.typing.NDArray[np.bool_]
 ) -> pa.Array:
     """Rank objects by Python's own comparison."""
-    values = objects[present].tolist()
+    # NumPy's numbers compare as floats, where Python's compare exactly.
+    values = [_plain(value) for value in objects[present].tolist()]
     rank_of = {value: rank for rank, value in enumerate(sorted(set(values)))}
     ranks = np.zeros(len(objects), np.int64)
     ranks[present] = [rank_of[value] for value in values]
     return pa.array(ranks, mask=~present)
+
+
+def _plain(value: Any) -> Any:
+    return value.item() if isinstance(value, np.number) and value.dtype.kind != "m" else value
 
 
 def _dense(sparse: pd.Series | pd.Index) -> pd.Series:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import importlib
 import importlib.util
-import warnings
 from types import ModuleType
 
 import torch
@@ -14,6 +13,7 @@ from torch.utils._python_dispatch import is_in_torch_dispatch_mode
 
 from strcol import _tuning
 from strcol._tensor import reference
+from strcol._warnings import warn
 
 
 def is_eager(tensor: Tensor) -> bool:
@@ -41,11 +41,10 @@ def _triton_or_reference() -> ModuleType:
         # Starting Triton's driver builds a C extension.
         importlib.import_module("triton.runtime").driver.active.get_current_target()
     except Exception as error:  # Each missing tool or header raises another type.
-        warnings.warn(
+        warn(
             f"Triton cannot start, so strcol is using its slower plain torch kernels: {error} "
             "(Triton needs a C compiler and Python's headers)",
             RuntimeWarning,
-            stacklevel=1,
         )
         return reference
     return importlib.import_module("strcol._tensor.triton")

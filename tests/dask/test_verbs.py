@@ -180,7 +180,7 @@ def test_nothing_is_computed_until_asked(unreadable):
     results = [
         strcol.sort(unreadable),
         strcol.top_k(data=unreadable, k=2),
-        strcol.distinct(unreadable),
+        strcol.distinct(unreadable, "key"),
         strcol.filter(unreadable, unreadable.n > 0),
         unreadable.col.tsort(ignore_index=True),
     ]

@@ -136,6 +136,7 @@ def test_names_are_literal(name, route):
         (pd.Index([10, 12]), [12, 10]),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*preserve_index=True")
 def test_no_pandas_label_lands_on_a_wrong_row(index, labels, route):
     table = pa.Table.from_pandas(pd.DataFrame({"key": ["b", "a"]}, index=index))
     result = strcol.sort(table, "key", **route).to_pandas()

@@ -72,3 +72,19 @@ def test_structs_with_nulls_are_refused_with_a_way_out():
     with pytest.raises(ValueError, match="chunked_array"):
         strcol.take(series, [1])
     assert strcol.take(pa.chunked_array(series), [1]).to_pylist() == [None]
+
+
+@pytest.mark.parametrize(
+    ("values", "dtype"),
+    [
+        ([object(), object()], pl.Object),
+        ([1, 2], pl.Int128),
+        ([[1], []], pl.List(pl.UInt128)),
+        ([{"a": 1}, None], pl.Struct({"a": pl.Int128})),
+    ],
+)
+def test_polars_types_that_arrow_lacks_are_refused_by_name(values, dtype):
+    series = pl.Series("odd", values, dtype)
+    for data in (series, pl.DataFrame({"key": ["b", "a"], "odd": series})):
+        with pytest.raises(TypeError, match="column 'odd' holds Polars"):
+            strcol.sort(data)

@@ -28,7 +28,8 @@ mask = np.arange(12000) % 2 == 0
 for data in (few, many, table, pa.concat_tables([table[6000:], table[:6000]])):
     assert strcol.is_sorted(strcol.sort(data))
     strcol.argsort(data, collation="natural_casefold", nulls_last=False)
-    strcol.top_k(data, 5), strcol.explain(data), strcol.distinct(data, keep="last")
+    strcol.top_k(data, 5), strcol.explain(data)
+    strcol.distinct(data, getattr(data, "column_names", None), keep="last")
     strcol.take(data, [0, -1]), strcol.filter(data, mask.tolist())
     strcol.partition(data, mask, few.is_valid())
 strcol.sort(table, "c"), strcol.distinct(few)

@@ -1,0 +1,123 @@
+"""The CPU kernels work on any install, after any interruption, and on any input."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+import strcol
+
+# `partition` needs one small kernel, so each process compiles for about a second.
+PRELUDE = """
+import os, signal, sys, threading, time, pyarrow as pa, strcol
+def work():
+    runs = strcol.partition(pa.array([1, 2, 3]), [False, True, False], [True] * 3, engine="native")
+    assert [run.to_pylist() for run in runs] == [[2], [1, 3], []]
+def cache_hits():
+    return len(sys.modules["strcol._native.cpu.gather"].partition.stats.cache_hits)
+def on_import(module, action):
+    def hook(event, arguments):
+        if event == "import" and arguments[0] == module and not seen:
+            seen.append(module)
+            action()
+    seen = []
+    sys.addaudithook(hook)
+    return seen
+"""
+# One is imported with numba, and the other by its first compilation.
+MOMENTS = pytest.mark.parametrize("module", ["numba.core.dispatcher", "numba.cpython.listobj"])
+
+
+def run(program, cache):
+    variables = os.environ | {"NUMBA_CACHE_DIR": str(cache)}
+    command = [sys.executable, "-c", PRELUDE + program]
+    done = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+def test_no_folder_can_be_written_to(tmp_path):
+    # Permissions do not bind root, so the refusal comes from an audit hook.
+    program = """
+def refuse(event, arguments):
+    if event in ("os.mkdir", "tempfile.mkstemp"):
+        raise PermissionError("read-only file system")
+sys.addaudithook(refuse)
+work()
+"""
+    run(program, tmp_path / "cache")
+    assert not (tmp_path / "cache").exists()
+
+
+def test_a_full_disk(tmp_path):
+    program = """
+import resource
+signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+work()
+"""
+    run(program, tmp_path)
+    assert not list(tmp_path.rglob("*.nbc"))
+
+
+def test_a_damaged_cache_is_mended(tmp_path):
+    program = "work(); print(cache_hits())"
+    assert run(program, tmp_path) == "0"
+    (index,), (code,) = tmp_path.rglob("*.nbi"), tmp_path.rglob("*.nbc")
+    index.write_bytes(b"")
+    assert run(program, tmp_path) == "0"
+    damaged = bytearray(code.read_bytes())
+    start = damaged.index(b"\x7fELF") + 64  # Still a valid pickle, of broken machine code.
+    damaged[start : start + 500] = bytes(500)
+    code.write_bytes(damaged)
+    assert [run(program, tmp_path) for _ in range(2)] == ["0", "1"]
+
+
+@MOMENTS
+def test_a_retry_after_ctrl_c(tmp_path, module):
+    program = f"""
+on_import("{module}", lambda: signal.raise_signal(signal.SIGINT))
+try:
+    work()
+except KeyboardInterrupt:
+    print("interrupted")
+work()
+"""
+    assert run(program, tmp_path) == "interrupted"
+
+
+@MOMENTS
+def test_a_fork_while_another_thread_loads_or_compiles(tmp_path, module):
+    program = f"""
+seen = on_import("{module}", lambda: time.sleep(0.5))
+thread = threading.Thread(target=work)
+thread.start()
+while thread.is_alive() and not seen:
+    time.sleep(0.01)
+assert seen
+if os.fork() == 0:
+    signal.alarm(60)
+    work()
+    os._exit(0)
+print(os.wait()[1])
+"""
+    assert run(program, tmp_path) == "0"
+
+
+@pytest.mark.parametrize("offsets", [[0, 8, 4, 12], [0, 2**30, 4, 12], [0, -5, 4, 12]])
+def test_malformed_offsets_are_an_error(offsets):
+    parts = [None, pa.py_buffer(np.array(offsets, np.int32)), pa.py_buffer(b"abcdefghijkl")]
+    column = pa.Array.from_buffers(pa.string(), 3, parts)
+    as_payload = pa.table({"key": [2, 1, 0], "text": column})
+    for call in (
+        lambda: strcol.sort(column, engine="native"),
+        lambda: strcol.sort(pa.chunked_array([["a"], column]), engine="native"),
+        lambda: strcol.sort(column, collation="natural_casefold", engine="native"),
+        lambda: strcol.sort(as_payload, "key", engine="native"),
+        lambda: strcol.take(column, [1], engine="native"),
+    ):
+        with pytest.raises(ValueError, match="offsets decrease"):
+            call()
