@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
@@ -180,6 +181,17 @@ class StringColumn:
         constants = [arguments.constant(value) for value in values if value is not None]
         return self._unless_null(predicates.isin(self._strings, constants))
 
+    def __eq__(self, value: object) -> Tensor:  # type: ignore[override]
+        return self.eq(value) if isinstance(value, (str, bytes)) else NotImplemented
+
+    def __ne__(self, value: object) -> Tensor:  # type: ignore[override]
+        if not isinstance(value, (str, bytes)):
+            return NotImplemented
+        return self._unless_null(~self._compare(value)[1])
+
+    __lt__, __le__, __gt__, __ge__ = lt, le, gt, ge
+    __hash__ = object.__hash__
+
     def __len__(self) -> int:
         return self._rows
 
@@ -228,9 +240,23 @@ class StringColumn:
         return flags if self.mask is None else flags & self.is_valid()
 
 
+class _Context(list[Any]):
+    """What an exported program is fixed to: `max_bytes`, `mask_offset`, `_binary`, and a mask.
+
+    torch passes None as a constant that it never checks, so without the fourth entry a program
+    would ignore a batch's nulls. Programs saved in format 1 lack it, and match on the other three.
+    """
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, list) and all(map(operator.eq, self, other))
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+
 def _flatten(column: StringColumn) -> tuple[list[Any], list[Any]]:
-    context = [column.max_bytes, column.mask_offset, column._binary]
-    return [column.offsets, column.data, column.mask], context
+    context = [column.max_bytes, column.mask_offset, column._binary, column.mask is not None]
+    return [column.offsets, column.data, column.mask], _Context(context)
 
 
 def _flatten_with_keys(column: StringColumn) -> tuple[list[tuple[Any, Any]], list[Any]]:
@@ -243,7 +269,7 @@ def _unflatten(leaves: Iterable[Any], context: Sequence[Any]) -> StringColumn:
     """Skip the constructor's checks: torch also builds trees of shapes and of placeholders."""
     column = object.__new__(StringColumn)
     names = ("offsets", "data", "mask", "max_bytes", "mask_offset", "_binary")
-    vars(column).update(zip(names, [*leaves, *context], strict=True))
+    vars(column).update(zip(names, [*leaves, *context[:3]], strict=True))
     return column
 
 

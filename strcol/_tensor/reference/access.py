@@ -23,7 +23,9 @@ def spans(strings: Strings[Tensor], rows: Tensor) -> tuple[Tensor, Tensor, Tenso
 
 def read_bytes(data: Tensor, places: Tensor, wanted: Tensor) -> Tensor:
     """`data[places]` where `wanted`, and zero elsewhere."""
-    if data.shape[0] == 0:
+    if torch.compiler.is_exporting():  # The program must serve a batch with no bytes as well.
+        data = torch.nn.functional.pad(data, (0, 1))
+    elif data.shape[0] == 0:
         return torch.zeros_like(places, dtype=torch.uint8)
     return data[places.clamp(0, data.shape[0] - 1)] * wanted
 
