@@ -7,6 +7,7 @@ import ctypes
 import os
 import secrets
 import shutil
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -24,7 +25,7 @@ def new_file(path: Path, *, overwrite: bool) -> Iterator[BinaryIO]:
     try:
         with nameless or draft.open("xb") as file:
             if path.exists():
-                os.fchmod(file.fileno(), path.stat().st_mode & 0o777)
+                os.chmod(file.fileno() if nameless else draft, path.stat().st_mode & 0o777)  # noqa: PTH101
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -81,7 +82,7 @@ def _open_nameless(folder: Path) -> BinaryIO | None:
 
 def _exchange(draft: Path, path: Path) -> None:
     """Swap two folders: in one step on Linux, and otherwise by way of a third name."""
-    rename = getattr(ctypes.CDLL(None), "renameat2", None)
+    rename = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
     if rename and rename(_AT_FDCWD, bytes(draft), _AT_FDCWD, bytes(path), _RENAME_EXCHANGE) == 0:
         return
     previous = draft.with_suffix(".previous")

@@ -147,7 +147,7 @@ def _without_repeats(job: Job, tables: Iterable[pa.Table]) -> Iterator[pa.Table]
     last_row: list[pa.Table] = []
     for table in tables:
         seam = pa.concat_tables([*last_row, table[:1]])
-        repeats = len(seam) - len(strcol.distinct(seam, job.unique_by, engine="arrow"))
+        repeats = len(seam) - len(strcol.distinct(seam, job.by, engine="arrow"))
         last_row = [table[-1:]]
         yield table[repeats:]
 
@@ -182,7 +182,7 @@ def _merge(job: Job, held: list[Block]) -> Block:
 def _one_of_each(job: Job, table: pa.Table) -> pa.Table:
     if not job.unique:
         return table
-    return strcol.distinct(table, job.unique_by, **job.route)
+    return strcol.distinct(table, job.by, **job.route)
 
 
 def _trim_dictionaries(block: Block) -> Block:

@@ -23,6 +23,7 @@ _TITLE_LINES = 100
 
 def describe(path: Path, label: str, compression: str | None, asked: Dialect) -> Source:
     """Complete the dialect that was `asked` for, whose delimiter is empty if it is to be found."""
+    asked = dataclasses.replace(asked, encoding=_with_byte_order(path, compression, asked.encoding))
     with csv_rows.open_text(path, label, compression, asked.encoding) as file:
         has_mark = file.read(1) == BYTE_ORDER_MARK
     with csv_rows.open_text(path, label, compression, asked.encoding) as file:
@@ -55,6 +56,15 @@ def describe(path: Path, label: str, compression: str | None, asked: Dialect) ->
     schema = pa.schema([(name, pa.string()) for name in _numbered_if_repeated(names)])
     dialect = dataclasses.replace(dialect, line_end=row[len(row.rstrip("\r\n")) :])
     return Source(path, label, "csv", schema, compression, dialect=dialect, header=tuple(header))
+
+
+def _with_byte_order(path: Path, compression: str | None, encoding: str) -> str:
+    """Python reads UTF-16 and UTF-32 in either byte order, but writes only the machine's."""
+    if encoding not in ("utf-16", "utf-32"):
+        return encoding
+    mark = BYTE_ORDER_MARK.encode(f"{encoding}-be")
+    with pa.input_stream(path, compression=compression) as file:
+        return f"{encoding}-be" if file.read(len(mark)) == mark else encoding
 
 
 def advice_on_missing(source: Source, name: str) -> str | None:

@@ -133,10 +133,6 @@ class Job:
         return [key.nulls_last for key in self.keys]
 
     @property
-    def unique_by(self) -> list[str]:
-        return list(dict.fromkeys(self.by))
-
-    @property
     def route(self) -> dict[str, Any]:
         """The keywords that every function of strcol takes."""
         return {"engine": self.engine, "device": self.device}

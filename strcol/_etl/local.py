@@ -25,7 +25,7 @@ def sort(job: Job) -> None:
         warming.result()
     with progress.stage(job, "sorting"):
         if job.unique:
-            table = strcol.distinct(table, job.unique_by, **job.route)
+            table = strcol.distinct(table, job.by, **job.route)
         if job.limit is not None:
             table = strcol.top_k(table, job.limit, job.by, **job.ordering)
             rows: Iterable[pa.Table] = [table]
@@ -48,7 +48,7 @@ def first_disorder(job: Job) -> int | None:
     def is_disordered(rows: pa.Table) -> bool:
         if not strcol.is_sorted(rows, job.by, **job.ordering):
             return True
-        return job.unique and len(strcol.distinct(rows, job.unique_by, **job.route)) < len(rows)
+        return job.unique and len(strcol.distinct(rows, job.by, **job.route)) < len(rows)
 
     passed = 0
     last_row: list[pa.Table] = []

@@ -80,7 +80,7 @@ def _job(
         output,
         pa.schema([field for field in schema if field.name in needed], schema.metadata),
         columns,
-        tuple(keys),
+        _deciding(keys),
         tuple(where),
         limit=request.limit,
         unique=request.unique,
@@ -92,6 +92,14 @@ def _job(
         tmp_dir=tmp_dir,
         scheduler=request.scheduler,
     )
+
+
+def _deciding(keys: Sequence[SortKey]) -> tuple[SortKey, ...]:
+    """A key that reads a column as an earlier one does sees only ties, in either direction."""
+    first: dict[tuple[str, bool, str], SortKey] = {}
+    for key in keys:
+        first.setdefault((key.column, key.numeric, key.collation), key)
+    return tuple(first.values())
 
 
 def _rehearse(job: Job, *, writes: bool) -> None:

@@ -15,11 +15,13 @@ from strcol._etl.job import JobError, Note
 
 NOT_SORTED, FAILED = 1, 2  # as in POSIX sort
 _SIGNALLED = 128
+_SIGPIPE = 13  # Windows has no name for it.
 
 
 def unwind_on_signals() -> None:
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) == signal.SIG_DFL:  # nohup has asked to ignore SIGHUP
+    for name in ("SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, None)  # Windows has no SIGHUP.
+        if number and signal.getsignal(number) == signal.SIG_DFL:  # nohup asks to ignore SIGHUP
             signal.signal(number, _unwind)
 
 
@@ -51,7 +53,7 @@ def quiet_if_unread() -> Iterator[None]:
         yield
     except BrokenPipeError:
         _discard_output()
-        sys.exit(_SIGNALLED + signal.SIGPIPE)
+        sys.exit(_SIGNALLED + _SIGPIPE)
     except OSError:
         _discard_output()
         raise

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import itertools
 import re
 import warnings
 from collections.abc import Sequence
@@ -41,8 +42,8 @@ class MissingColumnError(JobError):
     def __init__(self, name: str, columns: Sequence[str]) -> None:
         listed = ", ".join(repr(column[:60]) for column in columns[:40])
         more = f" and {len(columns) - 40} more" if len(columns) > 40 else ""
-        alike = [c for c in columns if c.strip().casefold() == name.strip().casefold()]
-        guess = f" (names are exact, spaces and case included: try {alike[0]!r})" if alike else ""
+        alike = _alike(name, columns)
+        guess = f" (it could be {' or '.join(map(repr, alike))}: spell it exactly)" if alike else ""
         super().__init__(f"no column {name!r}{guess}; the columns are {listed}{more}")
         self.name = name
 
@@ -66,6 +67,7 @@ def parse_condition(text: str, columns: Sequence[str]) -> Condition:
         raise JobError(f"--where {text!r} is not a condition; give {_FORMS}")
     splits = [(_unquoted_name(subject, columns), test) for subject, test in splits]
     known = [split for split in splits if _longest_name(split[0], columns) is not None]
+    known = known or [split for split in splits if _loose_name(split[0], columns)][:1]
     subject, test = max(
         known, key=lambda split: len(_longest_name(split[0], columns) or ""), default=splits[0]
     )
@@ -89,10 +91,8 @@ def parse_condition(text: str, columns: Sequence[str]) -> Condition:
 
 def parse_columns(texts: Sequence[str], columns: Sequence[str]) -> tuple[str, ...]:
     names = [name for text in texts for name in ([text] if text in columns else text.split(","))]
-    names = [name if name in columns else name.strip() for name in names]
+    names = [_column(name if name in columns else name.strip(), columns) for name in names]
     for number, name in enumerate(names):
-        if name not in columns:
-            raise MissingColumnError(name, columns)
         if name in names[:number]:
             raise JobError(f"--columns names {name!r} twice; name each column once")
     return tuple(names)
@@ -110,13 +110,32 @@ def _longest_name(text: str, columns: Sequence[str]) -> str | None:
     return max(names, key=len, default=None)
 
 
+def _loose_name(text: str, columns: Sequence[str]) -> str | None:
+    """The longest start of `text` that is a name but for its case and outer spaces."""
+    starts = itertools.accumulate(text.split(":"), "{}:{}".format)
+    return max((start for start in starts if _alike(start, columns)), key=len, default=None)
+
+
+def _alike(name: str, columns: Sequence[str]) -> list[str]:
+    return [column for column in columns if column.strip().casefold() == name.strip().casefold()]
+
+
+def _column(name: str, columns: Sequence[str]) -> str:
+    matches = [name] if name in columns else _alike(name, columns)
+    if len(matches) != 1:
+        raise MissingColumnError(name, columns)
+    return matches[0]
+
+
 def _split_modifiers(
     text: str, columns: Sequence[str], allowed: Sequence[str]
 ) -> tuple[str, set[str]]:
-    column = _longest_name(text, columns)
-    if column is None:
+    name = _longest_name(text, columns)
+    name = _loose_name(text, columns) if name is None else name
+    if name is None:
         raise MissingColumnError(re.sub(f"(:({'|'.join(allowed)}))+$", "", text), columns)
-    modifiers = set(text[len(column) :].split(":")[1:])
+    column = _column(name, columns)
+    modifiers = set(text[len(name) :].split(":")[1:])
     if unknown := sorted(modifiers.difference(allowed)):
         choices = ", ".join(f":{modifier}" for modifier in allowed)
         raise JobError(f"{text!r} has the unknown modifier ':{unknown[0]}'; choose from {choices}")
@@ -140,7 +159,7 @@ def _value(condition: str, text: str, columns: Sequence[str]) -> str:
 
 
 def _check_single(condition: str, text: str, columns: Sequence[str]) -> None:
-    names = "|".join(map(re.escape, columns))
+    names = "|".join(re.escape(column.strip()) for column in columns)
     joined = rf"(\s(and|or)\s|[&|,;])[\s(]*({names})(:\w+)*(\s*[=!<>^]|\s+(in|is|not)\b)"
     if re.search(joined, text, re.IGNORECASE) or text.startswith(("<", ">", "=")):
         raise JobError(

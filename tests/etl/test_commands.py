@@ -177,7 +177,7 @@ def test_version(command):
     [
         ([], "--by"),
         (["--by", "nope:desc"], "no column 'nope'; the columns are 'id', 'name', 'age'"),
-        (["--by", "Name"], "try 'name'"),
+        (["--by", "Names"], "no column 'Names'"),
         (["--by", "name:down"], "unknown modifier ':down'"),
         (["--by", "age:num:natural"], "both :num and :natural"),
         (["--by", "name", "--limit", "-1"], "--limit"),

@@ -230,3 +230,11 @@ def test_limit_on_the_size_of_a_row(command, save):
 def test_limit_on_the_number_of_columns(command, save):
     save("k" + "," * csv_header.MAX_COLUMNS)
     assert "limit of 100,000 columns" in command.error("sort", "in.csv", "--by", "k")
+
+
+@pytest.mark.parametrize("order", ["be", "le"])
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-32"])
+def test_wide_encodings_keep_their_byte_order(command, save, encoding, order):
+    save("\ufeffk\né\na\n".encode(f"{encoding}-{order}"))
+    command.output("sort", "in.csv", "--by=k", "--encoding", encoding, "-o", "out.csv")
+    assert Path("out.csv").read_bytes() == "\ufeffk\na\né\n".encode(f"{encoding}-{order}")

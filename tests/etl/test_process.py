@@ -134,3 +134,14 @@ def test_a_terminal_shows_progress(save):
     os.close(screen)
     assert process.returncode == 0
     assert all(word in shown for word in (b"reading", b"sorting", b"writing", b"100%"))
+
+
+def test_the_command_runs_without_the_calls_that_windows_lacks(tmp_path):
+    (tmp_path / "in.csv").write_text("k\nb\na\n")
+    program = (
+        "import os, signal; del signal.SIGHUP, signal.SIGPIPE, os.fchmod, os.O_TMPFILE\n"
+        "from strcol._etl import cli; cli.main()"
+    )
+    arguments = ["sort", "in.csv", "--by=k", "-o", "in.csv", "--overwrite"]
+    subprocess.run([sys.executable, "-c", program, *arguments], cwd=tmp_path, check=True)
+    assert (tmp_path / "in.csv").read_text() == "k\na\nb\n"
