@@ -17,9 +17,10 @@ def install():
     runtime.install()
     tensors.install()
     if importlib.util.find_spec("triton"):
-        from tests.simulation.cuda import triton_driver
+        from tests.simulation.cuda import inductor, triton_driver
 
         triton_driver.install()
+        inductor.install()
     if importlib.util.find_spec("cudf"):
         from tests.simulation import libcudf
 

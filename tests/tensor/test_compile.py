@@ -11,6 +11,7 @@ import torch
 from torch._dynamo.backends.common import aot_autograd
 from torch.utils._python_dispatch import TorchDispatchMode
 
+from bench.columns import bank_job
 from strcol import StringColumn
 from strcol._tensor import masks
 from tests import oracle, strings
@@ -152,6 +153,16 @@ def test_inductor_selects_sorts_and_takes_and_keeps_the_checks(device):
             compiled(column, rows + 1)
 
 
+def test_inductors_own_kernels_take_and_check_indices(launches):
+    """On a GPU, the failed assertion would end the process's use of the device."""
+    compiled = torch.compile(StringColumn.take, fullgraph=True)
+    column, rows = arguments(device="cuda")
+    assert plain(compiled(column, rows)) == oracle.pick(VALUES, [9, 0, 9, 0])
+    assert {launch.name.partition("_")[0] for launch in launches} == {"triton"}
+    with pytest.raises(RuntimeError, match="out of range"):
+        compiled(column, rows + 1)
+
+
 def read_bank(folder):
     options = pyarrow.csv.ParseOptions(delimiter=";")
     return pyarrow.csv.read_csv(folder / "bank-additional-full.csv", parse_options=options)
@@ -187,8 +198,8 @@ def test_real_columns(device, data_folder):
         )
 
 
-def test_bank_job_under_inductor(device, data_folder):
-    jobs, compiled = read_bank(data_folder)["job"], torch.compile(both_directions, fullgraph=True)
+def test_bank_job_under_inductor(device):
+    jobs, compiled = bank_job(), torch.compile(both_directions, fullgraph=True)
     assert plain(compiled(StringColumn.from_arrow(jobs, device))) == by_the_oracle(jobs)
 
 

@@ -1,5 +1,6 @@
 """Triton's driver for the simulated device. Everything above it, the JIT included, is real."""
 
+import functools
 import operator
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from tests.simulation.ptx.kernel import Kernel, Pointer
 
 # A `Record` for each launch.
 launches = []
+
+_ptx_by_hash = {}
 
 
 class _Utilities:
@@ -32,13 +35,13 @@ class _Utilities:
 
 class _Launcher:
     def __init__(self, source, metadata):
-        self._signature = source.signature
-        kinds = [kind for _, kind in _leaves(source.signature) if kind != "constexpr"]
-        # A launcher is handed no code, but the compiler has just put it in its cache.
-        cache = triton.runtime.cache.get_cache_manager(metadata.hash)
-        (ptx,) = Path(cache.cache_dir).glob("*.ptx")
-        is_pointer = [kind.startswith("*") for kind in kinds]
-        self._kernel = Kernel(ptx.read_text(), is_pointer, metadata.num_warps, metadata.shared)
+        self._signature, self._metadata = source.signature, metadata
+
+    @functools.cached_property
+    def _kernel(self):
+        kinds = [kind for _, kind in _leaves(self._signature) if kind != "constexpr"]
+        is_pointer, metadata = [kind.startswith("*") for kind in kinds], self._metadata
+        return Kernel(_ptx_by_hash[metadata.hash], is_pointer, metadata.num_warps, metadata.shared)
 
     def __call__(self, x, y, z, stream, function, metadata, details, on_enter, on_exit, *values):
         given = dict(zip(self._signature, values, strict=True))
@@ -100,5 +103,12 @@ class SimulatedDriver(CudaDriver):
         return GPUTarget("cuda", 10 * runtime.PROPERTIES.major + runtime.PROPERTIES.minor, 32)
 
 
+def _note_ptx(module, function, name, files, kernel_hash):
+    """A driver is handed only machine code, but this hook is told of every stage's file."""
+    (path,) = (path for stage, path in files.items() if stage.endswith(".ptx"))
+    _ptx_by_hash[kernel_hash] = Path(path).read_text()
+
+
 def install():
+    triton.knobs.runtime.kernel_load_start_hook.add(_note_ptx)
     triton.runtime.driver.set_active(SimulatedDriver())
