@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tests.simulation.ptx import library, registers
-from tests.simulation.ptx.decoding import SHARED, decode
+from tests.simulation.ptx.decoding import SHARED, VOLATILE, decode
 from tests.simulation.ptx.parsing import parse
 
 # A warp that executes more instructions than this is taken to be stuck.
@@ -52,6 +52,8 @@ class Kernel:
         self._warps, self._shared_bytes, self._launches = warps, shared_bytes, 0
         code = [decode(statement, source.labels) for statement in source.statements]
 
+        self._polls = _polls(code)
+
         symbols = dict.fromkeys([*_GRID, *source.parameters, "global_smem"], 0)
         symbols |= {"%tid.y": 0, "%tid.z": 0, "%ntid.x": 32 * warps}
         symbols |= {symbol: number for number, symbol in enumerate(source.texts, 1)}
@@ -87,7 +89,8 @@ class Kernel:
         launch = library.Launch(
             *(array.ctypes.data for array in (self._code, constants, buffers)),
             *(len(constants), self._register_count, len(buffers)),
-            *(tuple(grid), self._warps, self._shared_bytes, self._launches, STEP_LIMIT),
+            *(tuple(grid), self._warps, self._shared_bytes, self._launches),
+            *(STEP_LIMIT, self._polls),
         )
         outcome = library.Outcome()
         library.load().run(ctypes.byref(launch), ctypes.byref(outcome))
@@ -107,6 +110,15 @@ class Kernel:
             detail = f", at byte {byte} of {nearest.name}, which has {nearest.size}"
         where = f"program {outcome.program}, {source.statements[outcome.instruction]}"
         return f"{source.name} met {outcome.fault.decode()}{detail}; {where}"
+
+
+def _polls(code):
+    """Whether a loop may wait for another program.
+
+    If so, programs start in rising order, as on hardware. Inductor's long scans rely on it.
+    """
+    loops = (code[jump.offset : place] for place, jump in enumerate(code) if jump.op == "bra")
+    return any(step.flags & (VOLATILE | SHARED) == VOLATILE for loop in loops for step in loop)
 
 
 def _encode(instruction, slots, buffers):

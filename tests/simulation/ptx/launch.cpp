@@ -14,7 +14,7 @@ struct Launch {
   const u64* constants;  // the value of each of the first registers, in every lane
   const Buffer* buffers;
   u64 constant_count, register_count, buffer_count;
-  u64 grid[3], warps, shared_bytes, seed, step_limit;
+  u64 grid[3], warps, shared_bytes, seed, step_limit, in_order;
 };
 
 struct Outcome {
@@ -220,8 +220,8 @@ class Machine {
   void run() {
     map_buffers();
     std::vector<u32> pending(launch.grid[0] * launch.grid[1] * launch.grid[2]);
-    std::iota(pending.begin(), pending.end(), 0);
-    std::shuffle(pending.begin(), pending.end(), random);
+    std::iota(pending.rbegin(), pending.rend(), 0);
+    if (!launch.in_order) std::shuffle(pending.begin(), pending.end(), random);
     std::vector<Program> resident(std::min(RESIDENT_PROGRAMS, pending.size()));
     for (Program& program : resident) allocate(program);
 

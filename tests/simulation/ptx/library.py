@@ -28,7 +28,7 @@ class Launch(ctypes.Structure):
     _fields_ = (
         *_words("code constants buffers constant_count register_count buffer_count"),
         ("grid", ctypes.c_uint64 * 3),
-        *_words("warps shared_bytes seed step_limit"),
+        *_words("warps shared_bytes seed step_limit in_order"),
     )
 
 
