@@ -4,27 +4,38 @@ import nox
 
 nox.options.default_venv_backend = "venv"
 nox.options.reuse_existing_virtualenvs = True
-nox.options.sessions = ["tests", "cudf"]
+nox.options.sessions = ["tests", "simulated", "oldest"]
 
 TORCH = "torch==2.13.0"
-CUDF = "26.10.2"
+PYTEST = ["pytest", "-q", "--numprocesses=2", "--dist=worksteal"]
 
 
 def install(session: nox.Session, *arguments: str) -> None:
     # Most of these packages' files are never imported, so compiling them is wasted time.
     session.install("--no-compile", *arguments)
+    # The rest are compiled once, on import, and not again in every process that a test starts.
+    session.env["PYTHONDONTWRITEBYTECODE"] = ""
+
+
+def install_cudf(session: nox.Session, release: str, *others: str) -> None:
+    """cuDF's Python and its libraries, without the gigabytes of CUDA that nothing here loads."""
+    bare = [f"{name}=={release}.*" for name in ("cudf-cu13", "dask-cudf-cu13", "dask-cuda")]
+    install(session, "--no-deps", *bare, "cupy-cuda13x", "numba-cuda==0.30.*")
+    needs = ["numba<0.65", "cuda-core", "cachetools", "nvidia-ml-py"]
+    tools = ["hypothesis", "pytest", "pytest-xdist"]
+    pylibcudf = f"pylibcudf-cu13=={release}.*"
+    install(session, TORCH, pylibcudf, *needs, *tools, *others, "--editable", ".[dask]")
 
 
 @nox.session
 def tests(session: nox.Session) -> None:
-    """Lint, types, the test suite, the Triton kernels in the simulator, and a built wheel."""
+    """Lint, types, the test suite, the kernels on the oldest Triton, and a built wheel."""
     install(session, TORCH, "triton==3.6.0", "--editable", ".[test]")
     session.run("ruff", "check")
     session.run("ruff", "format", "--check")
     session.run("mypy")
-    pytest = ["pytest", "-q", "--numprocesses=2", "--dist=worksteal"]
-    session.run(*pytest, "--ignore=tests/cudf", "-m", "not slow", *session.posargs)
-    session.run(*pytest, "--simulate", "tests/simulation", "tests/triton/test_whole_sorts.py")
+    session.run(*PYTEST, "--ignore=tests/cudf", "-m", "not slow", *session.posargs)
+    session.run(*PYTEST, "--simulate", "tests/simulation", "tests/triton/test_whole_sorts.py")
 
     folder = session.create_tmp()
     install(session, "--no-deps", "--upgrade", "--target", folder, ".")
@@ -33,16 +44,28 @@ def tests(session: nox.Session) -> None:
 
 
 @nox.session
-def cudf(session: nox.Session) -> None:
-    """The cuDF adapter on cuDF's real classes over host memory, and its types against the stubs."""
-    # cuDF's CUDA toolkit is gigabytes that nothing here would load.
-    install(session, "--no-deps", f"cudf-cu13=={CUDF}", "cupy-cuda13x", "numba-cuda==0.30.*")
-    cudf_needs = ["pandas>=3,<3.1", "numba<0.65", "cuda-core", "cachetools", "fsspec", "packaging"]
-    tools = ["hypothesis", "mypy", "pytest"]
-    install(session, TORCH, f"pylibcudf-cu13=={CUDF}", *cudf_needs, *tools, "--editable", ".")
+def simulated(session: nox.Session) -> None:
+    """The `gpu` tests on a simulated device, with the newest Triton, cuDF and dask-cudf."""
+    install_cudf(session, "26.10", "pandas>=3,<3.1", "dask==2026.7.1", "duckdb", "mypy", "polars")
+    install(session, "--upgrade", "triton")
     sources = ["strcol/_cudf", "strcol/_adapters/cudf.py", "strcol/_engines/cudf.py"]
     session.run("mypy", "--cache-dir", session.create_tmp(), *sources)
-    session.run("pytest", "-q", "tests/cudf", *session.posargs)
+    chosen = ["-m", "(gpu or simulated or cudf) and not slow", *session.posargs]
+    session.run(*PYTEST, "--simulate", "--simulated-share=0.9", *chosen)
+
+
+@nox.session
+def oldest(session: nox.Session) -> None:
+    """Tables, files and Dask on the floors in pyproject.toml, which admit cuDF 26.06."""
+    project = nox.project.load_toml("pyproject.toml")["project"]
+    needs = [*project["dependencies"], *project["optional-dependencies"]["dask"]]
+    # PyPI's builds of torch for Linux bring gigabytes of CUDA libraries.
+    floors = [need.replace(">=", "==") for need in needs if not need.startswith("torch")]
+    install(session, TORCH, *floors, "hypothesis", "pytest", "pytest-xdist", "--editable", ".")
+    files = ["dask/test_verbs.py", "etl/test_commands.py", "etl/test_formats.py"]
+    tests = ["tests/tables", *(f"tests/{file}" for file in files)]
+    session.run(*PYTEST, "-m", "not slow and not gpu", *tests, *session.posargs)
+    session.run("strcol", "sort", "--help", silent=True)
 
 
 @nox.session(python=False)

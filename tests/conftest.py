@@ -43,15 +43,27 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
-    config.addinivalue_line(
-        "markers", "needs_device(what): a gpu test of something that the simulation cannot show"
-    )
+    for marker in (
+        "needs_device(what): a gpu test of something that the simulation cannot show",
+        "simulated: runs only with --simulate",
+        "cudf: is in tests/cudf",
+    ):
+        config.addinivalue_line("markers", marker)
     # Triton 3.9 announces a new default for floating point, which no kernel here uses.
     config.addinivalue_line("filterwarnings", "ignore:TRITON_DEFAULT_FP_FUSION is unset")
     if config.getoption("simulate"):
         from tests.simulation.plugin import Simulation
 
         config.pluginmanager.register(Simulation())
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "simulated" in item.fixturenames:
+            item.add_marker("simulated")
+        if item.path.parent.name == "cudf":
+            item.add_marker("cudf")
 
 
 def pytest_terminal_summary(terminalreporter):

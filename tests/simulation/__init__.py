@@ -12,8 +12,15 @@ import importlib.util
 @functools.cache
 def install():
     """Give this process the simulated device, for good."""
+    import torch
+
     from tests.simulation.cuda import runtime, tensors
 
+    if torch.version.cuda:
+        raise RuntimeError(
+            f"the simulated device needs the CPU build of torch, not {torch.__version__}; "
+            "install that from PyTorch's CPU index"
+        )
     runtime.install()
     tensors.install()
     if importlib.util.find_spec("triton"):

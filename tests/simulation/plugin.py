@@ -8,6 +8,13 @@ from tests import simulation
 
 DEVICE_ONLY = "only a device can show"
 
+# What a `needs_device` mark would say, for tests whose `gpu` mark comes with a parameter.
+_NEED_A_DEVICE = {
+    "test_past_2_gib.py": "work on 2 GiB in reasonable time",
+    "test_script[gpu_cluster.py": "a dask-cuda cluster",
+    "test_cuda_suites.py": "the times that the benchmarks take",
+}
+
 
 class Simulation:
     """Skips what needs a device, and counts the `gpu` tests."""
@@ -20,8 +27,9 @@ class Simulation:
         for item in items:
             if item.get_closest_marker("gpu"):
                 item.user_properties.append(("gpu", True))
-                if mark := item.get_closest_marker("needs_device"):
-                    item.add_marker(pytest.mark.skip(f"{DEVICE_ONLY} {mark.args[0]}"))
+                needs = [what for part, what in _NEED_A_DEVICE.items() if part in item.nodeid]
+                for what in [*needs, *(mark.args[0] for mark in item.iter_markers("needs_device"))]:
+                    item.add_marker(pytest.mark.skip(f"{DEVICE_ONLY} {what}"))
 
     def pytest_runtest_logreport(self, report):
         if ("gpu", True) in report.user_properties and (report.when == "call" or not report.passed):

@@ -117,7 +117,7 @@ def strided_copy(pair, stride):
 
 
 def test_a_compiled_kernel_is_launched_directly_and_counted(launches):
-    source = torch.arange(256 * 32, dtype=torch.int32, device="cuda")
+    source = torch.arange(256 * 32, dtype=torch.int32).cuda()  # A copy starts on a cache line.
     target = torch.empty_like(source[:256])
     kernel = strided_copy[(2,)]((source, target), 2)
     stream = triton.runtime.driver.active.get_current_stream(0)

@@ -48,7 +48,9 @@ def test_the_other_functions_keep_their_names(frame):
     assert frame.col.take([-1]).index.tolist() == ["z"]
     assert_frame_equal(frame.col.filter(young), frame[young])
     assert [len(run) for run in frame.col.partition(young, frame.job == "a")] == [3, 2, 1]
-    assert_frame_equal(frame.col.distinct("job", keep="last"), frame.drop_duplicates("job", keep="last"))
+    assert_frame_equal(
+        frame.col.distinct("job", keep="last"), frame.drop_duplicates("job", keep="last")
+    )
 
 
 @pytest.mark.parametrize(

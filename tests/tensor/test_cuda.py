@@ -9,7 +9,7 @@ import pytest
 import torch
 
 import strcol
-from strcol import StringColumn
+from strcol import StringColumn, _tuning
 from strcol._keys import Order
 from strcol._tensor import graph
 from strcol._tensor.kernels import TorchKernels
@@ -81,8 +81,12 @@ def test_graph_replays_on_new_data(size):
 
 @pytest.mark.gpu
 @pytest.mark.parametrize("kind", strings.KINDS)
-def test_large_columns(kind):
-    values, order = strings.generate(kind, 600_000, nulls=0.05), Order(True, False)
+def test_large_columns(kind, request, monkeypatch):
+    rows = 600_000
+    if request.config.getoption("simulate"):  # The same path, on as many rows as time allows.
+        rows = 20_000
+        monkeypatch.setattr(_tuning, "GPU_ADAPTIVE_MIN_ROWS", rows)
+    values, order = strings.generate(kind, rows, nulls=0.05), Order(True, False)
     found = strcol.argsort(strings.build(values), **order._asdict(), engine="native", device="cuda")
     assert found.to_pylist() == oracle.argsort(values, *order)
 
