@@ -82,7 +82,7 @@ def test_cudf_partitions():
     for result, rows in [
         (strcol.sort(data), oracle.argsort(values)),
         (strcol.top_k(data, 5), oracle.argsort(values)[:5]),
-        (strcol.distinct(data), oracle.distinct([values])),
+        (strcol.distinct(data, "key"), oracle.distinct([values])),
         (strcol.filter(data, data.row < 40), list(range(40))),
     ]:
         assert cudf.concat(partitions(result))["row"].to_arrow().to_pylist() == rows
