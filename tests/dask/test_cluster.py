@@ -64,7 +64,9 @@ def test_the_other_verbs():
     frame = pd.DataFrame({"key": pd.array(values, STR), "row": range(200)})
     data = spread(frame, 4)
     assert_holds(data.col.top_k(9, "key"), frame.iloc[oracle.argsort(values)[:9]])
-    assert_holds(data.col.distinct(keep="last"), frame.iloc[oracle.distinct([values], "last")])
+    assert_holds(
+        data.col.distinct("key", keep="last"), frame.iloc[oracle.distinct([values], "last")]
+    )
     assert_holds(data.col.filter(data.row % 3 == 0), frame.iloc[::3])
 
 
