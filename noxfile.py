@@ -21,7 +21,7 @@ def install_cudf(session: nox.Session, release: str, *others: str) -> None:
     """cuDF's Python and its libraries, without the gigabytes of CUDA that nothing here loads."""
     bare = [f"{name}=={release}.*" for name in ("cudf-cu13", "dask-cudf-cu13", "dask-cuda")]
     install(session, "--no-deps", *bare, "cupy-cuda13x", "numba-cuda==0.30.*")
-    needs = ["numba<0.65", "cuda-core", "cachetools", "nvidia-ml-py"]
+    needs = ["numba<0.65", "cuda-core", "cachetools", "nvidia-ml-py", "nvidia-nvjitlink==13.*"]
     tools = ["hypothesis", "pytest", "pytest-xdist"]
     pylibcudf = f"pylibcudf-cu13=={release}.*"
     install(session, TORCH, pylibcudf, *needs, *tools, *others, "--editable", ".[dask]")
@@ -56,15 +56,18 @@ def simulated(session: nox.Session) -> None:
 
 @nox.session
 def oldest(session: nox.Session) -> None:
-    """Tables, files and Dask on the floors in pyproject.toml, which admit cuDF 26.06."""
+    """Tables, files and Dask on the floors in pyproject.toml, and cuDF 26.06 beside them."""
     project = nox.project.load_toml("pyproject.toml")["project"]
     needs = [*project["dependencies"], *project["optional-dependencies"]["dask"]]
     # PyPI's builds of torch for Linux bring gigabytes of CUDA libraries.
     floors = [need.replace(">=", "==") for need in needs if not need.startswith("torch")]
-    install(session, TORCH, *floors, "hypothesis", "pytest", "pytest-xdist", "--editable", ".")
+    install_cudf(session, "26.6", *floors)
     files = ["dask/test_verbs.py", "etl/test_commands.py", "etl/test_formats.py"]
     tests = ["tests/tables", *(f"tests/{file}" for file in files)]
     session.run(*PYTEST, "-m", "not slow and not gpu", *tests, *session.posargs)
+    # With no Triton here, the simulated device runs the plain torch kernels.
+    frames = [f"tests/cudf/test_{name}.py" for name in ("device", "frames", "sharing")]
+    session.run(*PYTEST, "--simulate", *frames, env={"STRCOL_EXAMPLES": "10"})
     session.run("strcol", "sort", "--help", silent=True)
 
 
