@@ -231,9 +231,9 @@ def _merge_runs_kernel(
     tie, first = _locate(ends_ptr, ties, places)
     depths, end = tl.load(depths_ptr + tie), tl.load(ends_ptr + tie)
     ours, our_sizes = _spans_at(offsets_ptr, rows_ptr, places, live)
-    run_number = (places - first) // run
-    in_second = run_number & 1
-    other = tl.minimum(first + (run_number ^ 1) * run, end)
+    run_start = (places - first) & -run  # `run` is a power of two.
+    in_second = (run_start & run != 0).to(tl.int64)
+    other = tl.minimum(first + (run_start ^ run), end)
     low, high = other, tl.where(live, tl.minimum(other + run, end), other)
     while any_of(low < high):
         searching, middle = low < high, (low + high) >> 1
