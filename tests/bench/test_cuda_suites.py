@@ -10,9 +10,9 @@ import torch
 
 from bench import records
 from bench.__main__ import main
-from bench.cuda import crossovers, data, prior, stand_in
+from bench.cuda import crossovers, data, prior, rapids, stand_in
 from bench.harness import ROOT
-from bench.names import CUDA_SUITES, PRIOR_COMPILED, STAND_IN
+from bench.names import CUDA_SUITES, PRIOR_COMPILED, SORT_VALUES, STAND_IN, TSORT
 from strcol import _tuning
 from tests import oracle
 
@@ -109,3 +109,22 @@ def test_a_gpu_run_without_a_gpu_says_so(capsys):
 @pytest.mark.gpu
 def test_uncompiled_contenders_are_right_on_a_gpu():
     assert main(["--device", "cuda", "--scale", "0.01", "--contender", "^(?!.*compiled)"]) == 0
+
+
+@pytest.mark.gpu
+def test_a_gpu_run_fails_if_a_headline_case_did_not_run(tmp_path, capsys):
+    out_of_time = ["--minutes", "1e-9", "--results", str(tmp_path)]
+    assert main(["--device", "cuda", "cuda-small", *out_of_time]) == 1
+    assert "not measured: Sort 40,000 Bank `job` strings" in capsys.readouterr().err
+
+
+def test_the_frames_suite_times_tsort_beside_sort_values(simulated, monkeypatch, tmp_path):
+    pytest.importorskip("cudf")
+    monkeypatch.setattr(rapids, "_pylibcudf", lambda: None)  # It would ask for a device's pool.
+    chosen = ["cuda-frames", "--case", "41,188", "--results", str(tmp_path)]
+    assert main(["--device", "cuda", *TOY, *chosen]) == 0
+    rows = records.read(tmp_path / "cuda-frames.jsonl")[1:]
+    timed = {(row["work"], row["contender"]) for row in rows if "median_ms" in row}
+    assert timed >= set(
+        itertools.product(["sort 1 column", "sort 21 columns"], [TSORT, SORT_VALUES])
+    )

@@ -49,3 +49,14 @@ def test_compiled_kernels_find_the_order(launches):
     # A warp's instruction serves 32 rows at most.
     assert ran["_sort_tiles_kernel"].instructions > 41_188 / 32
     assert not [name for name in calls if "sort" in name]
+
+
+def test_a_whole_frame_takes_one_gather_and_one_read_back(launches, monkeypatch):
+    from tests.simulation.cuda import runtime
+    from tests.simulation.libcudf import calls
+
+    frame, read_backs = cudf.DataFrame.from_arrow(bank_table(2000)), []
+    monkeypatch.setattr(runtime, "note_synchronisation", lambda: read_backs.append(1))
+    calls.clear()
+    frame.col.tsort("job")
+    assert (calls["gather"], len(read_backs), len(launches)) == (1, 1, 2)

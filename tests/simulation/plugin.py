@@ -12,7 +12,7 @@ DEVICE_ONLY = "only a device can show"
 _NEED_A_DEVICE = {
     "test_past_2_gib.py": "work on 2 GiB in reasonable time",
     "test_script[gpu_cluster.py": "a dask-cuda cluster",
-    "test_cuda_suites.py": "the times that the benchmarks take",
+    "test_uncompiled_contenders_are_right": "the times that the benchmarks take",
 }
 
 
