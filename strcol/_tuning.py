@@ -37,11 +37,13 @@ CPU_NUMBA_MIN_BYTES = 1 << 18
 
 # Estimated: rows or words for one Triton program; two a thread, which spills no registers.
 GPU_BLOCK = 256
-# Estimated: rows in one tile of the small sort. Both are powers of two.
+# Estimated: rows in one tile of the small sort. This and the block are powers of two.
 GPU_TILE_ROWS = 1024
+# Estimated: tiles merged in one launch. More ways mean fewer launches, but more searches a row.
 GPU_MERGE_WAYS = 8
+# Estimated: up to this bound rows are copied whole; past it, one long row would stall its block.
 GPU_ROW_COPY_MAX_BYTES = 256
-# Estimated: the tile sort's work grows with rows * tiles, so device-wide sorts take over here.
+# Estimated: past two merge launches, the radix sort in `torch.sort` does less work a row.
 GPU_TILE_SORT_MAX_ROWS = 65_536
 # Estimated: from here, the passes that the adaptive sort saves repay its read-backs.
 GPU_ADAPTIVE_MIN_ROWS = 524_288
