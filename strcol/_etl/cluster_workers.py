@@ -14,9 +14,11 @@ from concurrent.futures import CancelledError
 from typing import Any
 
 import dask
+import psutil
+import pyarrow as pa
 from dask.system import CPU_COUNT
 from dask.utils import parse_bytes
-from distributed import Client, Future, KilledWorker, LocalCluster
+from distributed import Client, Future, KilledWorker, LocalCluster, WorkerPlugin
 
 from strcol._etl.job import Job, JobError
 
@@ -35,6 +37,8 @@ _MIN_BLOCK_BYTES, _MAX_BLOCK_BYTES = 8 * MB, 64 * MB
 # Below this size, the cost of a task outweighs what another worker adds.
 _FAIR_BLOCK_BYTES = 16 * MB
 _GLIBC_MAX_MMAP_THRESHOLD = 32 << 20
+# Dask kills a worker at 0.95 of its limit. From this share, it still has room for a task.
+_CROWDED = 0.75
 
 _CONNECT_SECONDS = 10
 _WATCH_SECONDS = 0.5
@@ -115,8 +119,20 @@ def _start(job: Job) -> Iterator[Workers]:
         with _undisturbed():
             cluster = stack.enter_context(_local_cluster(count, share))
         client = stack.enter_context(Client(cluster, set_as_default=False, direct_to_workers=True))
+        client.register_plugin(_Releaser(int(_CROWDED * share)))
         advice = "run it again, with a higher --memory-limit or a --tmp-dir that has more room"
         yield Workers(client, block_bytes, advice)
+
+
+class _Releaser(WorkerPlugin):  # type: ignore[misc]
+    """Returns the holes in a crowded worker's heap: pieces of long values leave 40 MB of them."""
+
+    def __init__(self, crowded_bytes: int) -> None:
+        self._crowded_bytes = crowded_bytes
+
+    def transition(self, key: Any, start: str, finish: str, **_: Any) -> None:
+        if start == "executing" and psutil.Process().memory_info().rss > self._crowded_bytes:
+            pa.system_memory_pool().release_unused()
 
 
 def _local_cluster(count: int, worker_bytes: int) -> LocalCluster:
