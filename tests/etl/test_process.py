@@ -10,6 +10,7 @@ import sys
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import typer
 
 STRCOL = [sys.executable, "-m", "strcol"]
 MANY_ROWS = "k,v\n" + "b,row\na,row\n" * 50_000
@@ -46,7 +47,9 @@ def imported_by(*arguments):
 def test_help_loads_no_data_library():
     modules = imported_by("sort", "--help")
     assert "typer" in modules
-    assert not modules & {"pyarrow", "numpy", "rich.console"}
+    assert not modules & {"pyarrow", "numpy"}
+    # The oldest Typer loads Rich even for plain help.
+    assert "rich.console" not in modules or typer.__version__.startswith("0.18.")
 
 
 @pytest.mark.parametrize(
