@@ -30,7 +30,7 @@ def unify(column: pa.ChunkedArray) -> tuple[pa.Array, pa.Array]:
         codes = pa.chunked_array([chunk.indices for chunk in chunks])
         return buffers.contiguous(codes), chunks[0].dictionary
 
-    numbers, merged = _deduplicate(pa.chunked_array([chunk.dictionary for chunk in chunks]))
+    numbers, merged = deduplicate(pa.chunked_array([chunk.dictionary for chunk in chunks]))
     recodings = np.split(numbers, np.cumsum([len(chunk.dictionary) for chunk in chunks])[:-1])
     if column.type.ordered:
         declared = _merge_orders(recodings, merged)
@@ -61,7 +61,7 @@ def encoded(kind: pa.DictionaryType, codes: pa.Array, values: pa.Array) -> pa.Di
     return pa.DictionaryArray.from_arrays(codes, values, ordered=kind.ordered, safe=False)
 
 
-def _deduplicate(values: pa.ChunkedArray) -> tuple[NDArray[np.int64], pa.Array]:
+def deduplicate(values: pa.ChunkedArray) -> tuple[NDArray[np.int64], pa.Array]:
     """Number the distinct values, null among them, in the order in which they appear."""
     if buffers.is_view(values.type):
         values = values.cast(buffers.large_type(values.type))

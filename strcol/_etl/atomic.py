@@ -8,7 +8,7 @@ import os
 import secrets
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -18,8 +18,10 @@ _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 
 
 @contextlib.contextmanager
-def new_file(path: Path, *, overwrite: bool) -> Iterator[BinaryIO]:
-    """Yield a file that takes the place of `path` if the block succeeds."""
+def new_file(
+    path: Path, *, overwrite: bool, check: Callable[[Path], None] | None = None
+) -> Iterator[BinaryIO]:
+    """Yield a file that takes the place of `path` if the block succeeds and `check` accepts it."""
     draft = _draft_name(path)
     nameless = _open_nameless(path.parent)
     try:
@@ -32,6 +34,8 @@ def new_file(path: Path, *, overwrite: bool) -> Iterator[BinaryIO]:
             if nameless:
                 # Any directory descriptor makes Python call linkat, which can follow the link.
                 os.link(f"/proc/self/fd/{file.fileno()}", draft, src_dir_fd=file.fileno())
+        if check:
+            check(draft)
         check_vacant(path, overwrite=overwrite)
         draft.replace(path)
     finally:

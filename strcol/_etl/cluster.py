@@ -9,7 +9,7 @@ from __future__ import annotations
 import dataclasses
 import importlib.util
 
-from strcol._etl import local, progress, reading, writing
+from strcol._etl import audit, local, progress, reading, writing
 from strcol._etl.job import Job, JobError
 from strcol._routing import with_override
 
@@ -22,9 +22,10 @@ def run(job: Job) -> None:
     # Workers are sized for their engine, and those of another cluster lack this environment.
     job = dataclasses.replace(job, engine=with_override(job.engine))
     with cluster_workers.connect(job) as workers:
-        sorter = cluster_sort.Sorter(job, workers)
+        due = audit.Tally()
+        sorter = cluster_sort.Sorter(job, workers, due)
         with progress.stage(job, "reading") as stage:
             tables = stage.count(reading.stream(job, workers.block_bytes))
-            rows = sorter.load(local.matching(job, tables))
+            rows = sorter.load(due.count(local.matching(job, tables)))
         with progress.stage(job, "sorting", rows, writes=True) as stage:
-            writing.write(job, local.head(stage.count(sorter.sorted_tables()), job.limit))
+            writing.write(job, local.head(stage.count(sorter.sorted_tables()), job.limit), due)

@@ -23,6 +23,7 @@ from strcol._arrow import buffers
 from strcol._dask import blocks
 from strcol._dask.blocks import Block, Ordering
 from strcol._etl import steps
+from strcol._etl.audit import Tally
 from strcol._etl.cluster_workers import Workers
 from strcol._etl.job import Job
 
@@ -47,22 +48,34 @@ class Piece(NamedTuple):
 
 
 class Sorter:
-    def __init__(self, job: Job, workers: Workers) -> None:
+    def __init__(self, job: Job, workers: Workers, due: Tally) -> None:
+        """`due` counts the rows given to `load`. The repeats that `unique` drops are taken off."""
         # Every task carries the job, and has no use for what may be thousands of inputs.
         self._job = dataclasses.replace(job, inputs=())
         self._workers = workers
+        self._due = due
         self._pieces: list[Piece] = []
 
     def load(self, tables: Iterable[pa.Table]) -> int:
         """Send the input to the workers, and return how many rows they keep."""
         sent = _ahead(self._send(tables), self._workers.threads)
         self._pieces = [Piece(block, *self._workers.fetch(size)) for block, size in sent]
-        return sum(piece.rows for piece in self._pieces)
+        rows = sum(piece.rows for piece in self._pieces)
+        if self._job.unique:
+            self._due.rows = rows
+        return rows
 
     def sorted_tables(self) -> Iterator[pa.Table]:
-        merged = _ahead(self._sort(self._pieces), self._workers.threads)
-        tables = filter(len, (self._workers.fetch(block).data for block in merged))
-        return _without_repeats(self._job, tables) if self._job.unique else tables
+        last_row: list[pa.Table] = []
+        for block, rows in _ahead(self._sort(self._pieces), self._workers.threads):
+            table = self._workers.fetch(block).data
+            if self._job.unique:
+                # No table repeats a key of its own, but its first may end the table before.
+                seam = pa.concat_tables([*last_row, table[:1]])
+                repeats = len(seam) - len(strcol.distinct(seam, self._job.by, engine="arrow"))
+                last_row, table = [table[-1:]], table[repeats:]
+                self._due.rows -= rows - len(table)
+            yield table
 
     def _send(self, tables: Iterable[pa.Table]) -> Iterator[tuple[Future, Future]]:
         workers = self._workers
@@ -78,15 +91,18 @@ class Sorter:
                 first_number += len(positions)
                 yield block, workers.submit(_measure, block, priority=1)
 
-    def _sort(self, pieces: list[Piece]) -> Iterator[Future]:
-        """Yield sorted blocks, in order. Empties `pieces`, so that the workers can drop them."""
+    def _sort(self, pieces: list[Piece]) -> Iterator[tuple[Future, int]]:
+        """Yield sorted blocks, in order, each with the number of rows that went into it.
+
+        Empties `pieces`, so that the workers can drop them.
+        """
         rows = sum(piece.rows for piece in pieces)
         size = sum(piece.size for piece in pieces)
         if rows > 1 and size > self._workers.block_bytes:
             for share in self._divide(pieces, rows, size):
                 yield from self._sort(share)
         elif rows:
-            yield self._workers.submit(_merge, self._job, [piece.block for piece in pieces])
+            yield self._workers.submit(_merge, self._job, [piece.block for piece in pieces]), rows
         pieces.clear()
 
     def _divide(self, pieces: list[Piece], rows: int, size: int) -> list[list[Piece]]:
@@ -140,16 +156,6 @@ def _pack(pieces: Sequence[Piece], block_bytes: int) -> list[list[Piece]]:
         packs[-1].append(piece)
         room -= piece.size
     return packs
-
-
-def _without_repeats(job: Job, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
-    """No table repeats a key of its own, but its first may be the last of the table before."""
-    last_row: list[pa.Table] = []
-    for table in tables:
-        seam = pa.concat_tables([*last_row, table[:1]])
-        repeats = len(seam) - len(strcol.distinct(seam, job.by, engine="arrow"))
-        last_row = [table[-1:]]
-        yield table[repeats:]
 
 
 def _ordering(job: Job) -> Ordering:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import collections
 import dataclasses
 import itertools
 import re
@@ -10,7 +9,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from strcol._etl import csv_rows, text
+from strcol._etl import csv_rows, schemas, text
 from strcol._etl.csv_rows import BYTE_ORDER_MARK
 from strcol._etl.job import Dialect, JobError, Source
 
@@ -53,9 +52,18 @@ def describe(path: Path, label: str, compression: str | None, asked: Dialect) ->
         )
     header = csv_rows.split_row(row, dialect)
     names = text.unquote(text.array_of(header)).to_pylist() if dialect.quotes else header
-    schema = pa.schema([(name, pa.string()) for name in _numbered_if_repeated(names)])
+    schema, repeated = schemas.numbered(pa.schema([(name, pa.string()) for name in names]))
     dialect = dataclasses.replace(dialect, line_end=row[len(row.rstrip("\r\n")) :])
-    return Source(path, label, "csv", schema, compression, dialect=dialect, header=tuple(header))
+    return Source(
+        path,
+        label,
+        "csv",
+        schema,
+        compression,
+        dialect=dialect,
+        header=tuple(header),
+        repeated=repeated,
+    )
 
 
 def _with_byte_order(path: Path, compression: str | None, encoding: str) -> str:
@@ -111,13 +119,3 @@ def _find_delimiter(sample: str, label: str, *, quotes: bool) -> str:
             "say which with --delimiter"
         )
     return max(regular or found, key=header.count, default=",")
-
-
-def _numbered_if_repeated(names: list[str]) -> list[str]:
-    """Call the columns that share a name `name.1`, `name.2` and so on."""
-    counts = collections.Counter(names)
-    candidates = {name: map(f"{name}.".__add__, map(str, itertools.count(1))) for name in counts}
-    return [
-        name if counts[name] == 1 else next(n for n in candidates[name] if n not in counts)
-        for name in names
-    ]

@@ -7,11 +7,12 @@ import dataclasses
 import os
 import re
 import sys
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
 from strcol._etl import atomic, sources, writing
-from strcol._etl.job import Dialect, JobError, Output, Source
+from strcol._etl.job import Dialect, JobError, Note, Output, Source
 from strcol._etl.request import Request
 
 
@@ -31,6 +32,15 @@ def choose(request: Request, inputs: Sequence[Source], delimiter: str) -> Output
         name = _name_like(first) if is_folder else path.name
     suffix = sources.suffix_of(Path(name))
     format = sources.FORMATS.get(suffix)
+    is_arrow_stream = path is None or suffix == ".arrows"
+    # A suffix that is not known, such as .stream, means what it does on the input.
+    if (
+        format is None
+        and first.format != "csv"
+        and not request.format
+        and suffix == sources.suffix_of(first.path)
+    ):
+        format, is_arrow_stream = first.format, first.is_stream
     gzipped = name.lower().endswith(".gz") or (path is not None and path.suffix == ".gz")
     if format and gzipped and format != "csv":
         raise JobError(f"only CSV and TSV can be gzipped, not {format}; leave out the .gz")
@@ -45,13 +55,21 @@ def choose(request: Request, inputs: Sequence[Source], delimiter: str) -> Output
     if path is None:
         _check_stdout_is_no_input(inputs)
 
-    compression = first.compression if format == first.format == "parquet" else None
+    compression = first.compression if format == first.format != "csv" else None
     dialect = dataclasses.replace(first.dialect, delimiter=_delimiter(first, suffix, delimiter))
+    replaces_input = False
     if is_stream:
         dialect = Dialect(dialect.delimiter, dialect.quotes)
     elif path is not None:
         path = path.resolve()  # Write through a symbolic link, not over it.
         _check_writable(path, inputs, is_folder=is_folder, overwrite=request.overwrite)
+        replaces_input = path.exists() and any(
+            s.path.resolve().is_relative_to(path) for s in inputs
+        )
+        if not replaces_input:
+            _note_if_found_later(
+                request, path, path / writing.part_name(0, suffix) if is_folder else path
+            )
     return Output(
         path,
         format,
@@ -60,6 +78,8 @@ def choose(request: Request, inputs: Sequence[Source], delimiter: str) -> Output
         request.overwrite,
         "gzip" if gzipped else compression,
         dialect,
+        is_arrow_stream,
+        replaces_input,
     )
 
 
@@ -124,6 +144,18 @@ def _check_not_swept_up(path: Path, inputs: Sequence[Source]) -> None:
             f"the output {path} lies among the inputs, so an earlier result would be read in "
             "again; delete it, write elsewhere, or name the input files one by one"
         )
+
+
+def _note_if_found_later(request: Request, path: Path, file: Path) -> None:
+    for argument in request.inputs:
+        if sources.would_find(argument, file):
+            warnings.warn(
+                f"the output {path} lies inside the input {argument}, so whatever reads that "
+                "next will find these rows twice; move it, or write elsewhere",
+                Note,
+                stacklevel=1,
+            )
+            return
 
 
 def _check_holds_only_data(folder: Path, inputs: Sequence[Source]) -> None:

@@ -5,11 +5,12 @@ Whoever runs a job does the same four things:
     table in reading.stream(job)            or reading.stream_source, or reading.load
     steps.with_keys(job, steps.matching(job, table))
     order rows by job.by, job.descending and job.nulls_last, then apply job.unique and job.limit
-    writing.write(job, tables)              which leaves out the key columns again
+    writing.write(job, tables, due)         which leaves out the key columns again
 """
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
@@ -45,6 +46,36 @@ class Dialect:
 
 
 @dataclass(frozen=True)
+class Loss:
+    """Something that an input holds and the output will not. See `losses`."""
+
+    what: str
+    is_grave: bool = False  # a type, an index or a value, for which no input may be replaced
+    column: str | None = None  # if it matters only to jobs that read this column
+
+
+@dataclass(frozen=True)
+class Leaf:
+    """One column as Parquet stores it. A nested column has several."""
+
+    path: str
+    physical: str
+    logical: Mapping[str, Any]  # its "Type", and that type's parameters
+    groups: tuple[str, ...]  # the logical types of the groups in its column, such as Variant
+    codec: str
+    has_bloom_filter: bool
+    has_page_index: bool
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A pandas RangeIndex, which a file holds in its metadata and a job reads as a column."""
+
+    column: str
+    values: range
+
+
+@dataclass(frozen=True)
 class Source:
     """One input file."""
 
@@ -52,12 +83,21 @@ class Source:
     label: str  # what messages call it
     format: Format
     schema: pa.Schema
-    compression: str | None = None  # Parquet's codec, or "gzip" around a CSV file
+    compression: str | None = None  # the first codec of a typed file, or "gzip" around a CSV file
     int96_unit: str = "ns"  # in which to read Parquet's legacy timestamps
     dialect: Dialect = Dialect()
     header: tuple[str, ...] = ()  # a CSV file's header cells, as typed
     partition: tuple[tuple[str, str | None], ...] = ()  # from folders called name=value
     is_named: bool = True  # by an argument of its own, not found in a folder or by a glob
+    rows: int | None = None  # as its footer or its headers count them; CSV has neither
+    row_groups: int = 0
+    repeated: Mapping[str, str] = field(default_factory=dict)  # `name.1` is stored as `name`
+    labels: Labels | None = None
+    leaves: Mapping[str, tuple[Leaf, ...]] = field(default_factory=dict)  # of each Parquet column
+    has_checksums: bool = False  # on Parquet's pages
+    hides_bloom_filters: bool = False  # from an old version of pyarrow
+    is_stream: bool = False  # Arrow's stream form
+    losses: tuple[Loss, ...] = ()  # whatever the output is
 
 
 @dataclass(frozen=True)
@@ -69,6 +109,8 @@ class Output:
     overwrite: bool = False
     compression: str | None = None
     dialect: Dialect = Dialect()
+    is_stream: bool = False  # Arrow's stream form
+    replaces_input: bool = False
 
 
 @dataclass(frozen=True)
@@ -131,6 +173,12 @@ class Job:
     @property
     def nulls_last(self) -> list[bool]:
         return [key.nulls_last for key in self.keys]
+
+    @property
+    def restored_names(self) -> Mapping[str, str]:
+        """Columns that shared a name do so again in their own format. Others may not allow it."""
+        first = self.inputs[0]
+        return first.repeated if first.format == self.output.format != "csv" else {}
 
     @property
     def route(self) -> dict[str, Any]:

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 import strcol
 from strcol._arrow import buffers, dictionaries
-from strcol._etl import hints, parquet, progress, reading, steps, text, writing
+from strcol._etl import audit, hints, parquet, progress, reading, steps, text, writing
 from strcol._etl.job import Job
 from strcol._native.strings import INT32_MAX
 
@@ -26,6 +26,7 @@ def sort(job: Job) -> None:
     with progress.stage(job, "sorting"):
         if job.unique:
             table = strcol.distinct(table, job.by, **job.route)
+        due = audit.Tally(len(table))
         if job.limit is not None:
             table = strcol.top_k(table, job.limit, job.by, **job.ordering)
             rows: Iterable[pa.Table] = [table]
@@ -34,12 +35,18 @@ def sort(job: Job) -> None:
             table = table.select(job.columns)
             rows = _take_in_slices(job, table, positions)
     with progress.stage(job, "writing", len(table), writes=True) as stage:
-        writing.write(job, stage.count(rows))
+        writing.write(job, stage.count(rows), due)
 
 
 def select(job: Job) -> None:
+    due, stream = audit.Tally(), reading.stream(job)
+
+    def rows(stage: progress.Stage) -> Iterator[pa.Table]:
+        yield from head(due.count(matching(job, stage.count(stream))), job.limit)
+        stream.stop()
+
     with progress.stage(job, "selecting", writes=True) as stage:
-        writing.write(job, head(matching(job, stage.count(reading.stream(job))), job.limit))
+        writing.write(job, rows(stage), due)
 
 
 def first_disorder(job: Job) -> int | None:

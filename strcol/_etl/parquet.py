@@ -1,158 +1,154 @@
-"""Parquet files, in and out, with their schema, metadata and codec."""
+"""Read Parquet files, and check that they give the rows that their footers count."""
 
 from __future__ import annotations
 
-import base64
-import itertools
-from collections.abc import Iterator
+import dataclasses
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from strcol._arrow import buffers
-from strcol._arrow.take import take_columns
-from strcol._etl.job import Job, Source
+from strcol._etl import geo, int96, parquet_batches, parquet_footer, schemas
+from strcol._etl.job import Loss, Source
+from strcol._etl.parquet_batches import READ_BUFFER_BYTES
 
 ROW_GROUP_ROWS = 1 << 20
 
-# Dictionary pages hide how large rows are once decoded, so batches stay short whatever they say.
-_MAX_BATCH_ROWS = 8192
-_READ_BUFFER_BYTES = 1 << 16
 
-# Under 2% of repeats in such a sample means over 200,000 values, about a full dictionary page.
-_SAMPLE_ROWS = 8192
-_DISTINCT_SHARE = 0.98
+def describe(path: Path, label: str, int96_unit: str = "ns") -> Source:
+    with _open(path, int96_unit, memory_map=True) as file:
+        schema, metadata, leaves = file.schema_arrow, file.metadata, parquet_footer.leaves(file)
+        hides_bloom_filters = parquet_footer.hides_bloom_filters(path, file)
+    legacy = [
+        (name, leaf.path) for name in leaves for leaf in leaves[name] if leaf.physical == "INT96"
+    ]
+    if int96_unit == "ns" and not all(int96.fits_nanoseconds(path, leaf) for _, leaf in legacy):
+        return describe(path, label, "us")
+    losses = [
+        Loss(
+            f"column {name!r} of {label} has INT96 timestamps that pyarrow misreads: dates near "
+            "the year 290000 get a wrong value and place, and nanoseconds are cut beside dates "
+            "outside the years 1677 to 2262",
+            is_grave=True,
+            column=name,
+        )
+        for name, leaf in legacy
+        if int96_unit == "us" and not int96.fits_microseconds(path, leaf)
+    ]
 
-
-def describe(path: Path, label: str) -> Source:
-    unit = _int96_unit(path)
-    with pq.ParquetFile(path, coerce_int96_timestamp_unit=unit) as file:
-        schema, metadata = file.schema_arrow, file.metadata
+    rows = sum(metadata.row_group(number).num_rows for number in range(metadata.num_row_groups))
+    # Some old writers left the file's own count at 0.
+    _check_rows(rows, metadata.num_rows or rows)
     tags = (schema.metadata or {}) | (metadata.metadata or {})
     tags.pop(b"ARROW:schema", None)
-    codec = "snappy"
-    if metadata.num_row_groups and metadata.num_columns:
-        codec = metadata.row_group(0).column(0).compression.lower()
+    schema, repeated = schemas.numbered(schema.with_metadata(tags) if tags else schema)
     return Source(
-        path, label, "parquet", schema.with_metadata(tags) if tags else schema, codec, unit
+        path,
+        label,
+        "parquet",
+        schema,
+        next((leaf.codec for column in leaves.values() for leaf in column), None),
+        int96_unit,
+        rows=rows,
+        row_groups=metadata.num_row_groups,
+        repeated=repeated,
+        leaves=leaves,
+        has_checksums=parquet_footer.has_checksums(path),
+        hides_bloom_filters=hides_bloom_filters,
+        losses=tuple(losses),
     )
 
 
-def _int96_unit(path: Path) -> str:
-    """Nanoseconds, unless a date such as 9999-12-31 needs more range: pyarrow would wrap it."""
-    with pq.ParquetFile(path, coerce_int96_timestamp_unit="us") as file:
-        legacy = [column.path for column in file.schema if column.physical_type == "INT96"]
-        if not legacy:
-            return "ns"
-        with pq.ParquetFile(path) as in_nanoseconds:
-            schema = in_nanoseconds.read_row_groups([], legacy).schema
-        for batch in file.iter_batches(columns=legacy):
-            try:
-                batch.cast(schema)
-            except pa.ArrowInvalid:
-                return "us"
-    return "ns"
+def in_one_unit(inputs: tuple[Source, ...]) -> tuple[Source, ...]:
+    """If one file's INT96 timestamps need the range of microseconds, all are read in those."""
+    if all(source.int96_unit == "ns" for source in inputs):
+        return inputs
+
+    def again(source: Source) -> Source:
+        new = describe(source.path, source.label, "us")
+        return dataclasses.replace(new, partition=source.partition, is_named=source.is_named)
+
+    return tuple(again(s) if s.format == "parquet" and s.int96_unit == "ns" else s for s in inputs)
 
 
-def _open(source: Source, **options: Any) -> pq.ParquetFile:
+def _open(path: Path, int96_unit: str, **options: Any) -> pq.ParquetFile:
     return pq.ParquetFile(
-        source.path,
+        path,
         pre_buffer=False,
         page_checksum_verification=True,
-        coerce_int96_timestamp_unit=source.int96_unit,
+        coerce_int96_timestamp_unit=int96_unit,
         **options,
     )
 
 
 def small_dictionaries(source: Source) -> set[str]:
     """The string columns that the file stores, throughout, as codes for a few values."""
-    metadata = pq.read_metadata(source.path)
     names = {
-        f.name for f in source.schema if buffers.has_offsets(f.type) or buffers.is_view(f.type)
+        field.name
+        for field in source.schema
+        if (buffers.has_offsets(field.type) or buffers.is_view(field.type))
+        and field.name not in source.repeated
+        and source.leaves[field.name][0].logical["Type"] not in geo.TYPES
     }
-    for group in map(metadata.row_group, range(metadata.num_row_groups)):
-        for chunk in map(group.column, range(group.num_columns)):
-            # A value that is spelled out takes four bytes for its length alone.
-            if not chunk.has_dictionary_page or chunk.total_uncompressed_size > 2 * group.num_rows:
-                names.discard(chunk.path_in_schema)
+    with _open(source.path, source.int96_unit, memory_map=True) as file:
+        for number in range(file.num_row_groups):
+            rows = file.metadata.row_group(number).num_rows
+            for chunk in parquet_footer.chunks(file, number):
+                # A value that is spelled out takes four bytes for its length alone.
+                if not chunk.has_dictionary_page or chunk.total_uncompressed_size > 2 * rows:
+                    names.discard(chunk.path_in_schema)
     return names
 
 
 def load(source: Source, columns: list[str], as_dictionaries: list[str]) -> pa.Table:
+    coded = [name for name in as_dictionaries if name not in source.repeated]
     # Mapped, the pages are decoded where they lie: 0.41 s against 0.70 s for a 146 MB file.
-    with _open(source, read_dictionary=as_dictionaries, memory_map=True) as file:
-        return file.read(columns)
+    with _open(source.path, source.int96_unit, read_dictionary=coded, memory_map=True) as file:
+        table = _named(source, file.read(_asked(source, columns)))
+    _check_rows(len(table), source.rows)
+    return table
 
 
-def stream(source: Source, columns: list[str], table_bytes: int) -> Iterator[pa.Table]:
-    with _open(source, buffer_size=_READ_BUFFER_BYTES) as file:
+def row_groups(source: Source, columns: list[str]) -> Iterator[pa.Table]:
+    with _open(source.path, source.int96_unit, memory_map=True) as file:
         for number in range(file.num_row_groups):
-            group = file.metadata.row_group(number)
-            rows = group.num_rows * table_bytes // (4 * max(1, group.total_byte_size))
-            for batch in file.iter_batches(min(max(rows, 1), _MAX_BATCH_ROWS), [number], columns):
-                yield pa.Table.from_batches([batch])
+            yield _named(source, file.read_row_group(number, _asked(source, columns)))
 
 
-def write(job: Job, schema: pa.Schema, tables: Iterator[pa.Table], file: BinaryIO) -> None:
-    """Write a file of `schema`. The tables may hold any of its string columns as dictionaries."""
-    first = next(tables, pa.Table.from_batches([], schema))
-    codec = job.output.compression or "snappy"
-    with pq.ParquetWriter(
-        file,
-        first.schema,
-        store_schema=False,
-        compression="none" if codec == "uncompressed" else codec,
-        use_dictionary=_dictionary_columns(first),
-        sorting_columns=_sorting_columns(job, schema) or None,
-    ) as writer:
-        stored_schema = {b"ARROW:schema": base64.b64encode(schema.serialize())}
-        writer.add_key_value_metadata((schema.metadata or {}) | stored_schema)
-        for table in itertools.chain([first], tables):
-            if len(table):
-                writer.write_table(table, ROW_GROUP_ROWS)
+def stream(
+    source: Source, columns: list[str], table_bytes: int, has_enough: Callable[[], bool]
+) -> Iterator[pa.Table]:
+    """Yield rows until the caller `has_enough`. A row group, once begun, is counted to its end."""
+    with _open(source.path, source.int96_unit, buffer_size=READ_BUFFER_BYTES) as file:
+        for number in range(file.num_row_groups):
+            step = parquet_batches.rows(source, file, number, columns, table_bytes // 4)
+            rows = 0
+            for batch in file.iter_batches(step, [number], _asked(source, columns)):
+                batch.validate()
+                rows += len(batch)
+                if not has_enough():
+                    yield _named(source, pa.Table.from_batches([batch]))
+            _check_rows(rows, file.metadata.row_group(number).num_rows)
+            if has_enough():
+                return
 
 
-def _dictionary_columns(table: pa.Table) -> list[str] | bool:
-    """Spare the writer from building a dictionary, in each row group, that it would abandon."""
-    if len(table) < 4 * _SAMPLE_ROWS or any(kind.num_fields for kind in table.schema.types):
-        return True  # A list of names would switch off the leaves of nested columns too.
-    # Random rows, since evenly spaced ones from a sorted column would all differ.
-    rows = np.random.default_rng(0).choice(len(table), _SAMPLE_ROWS, replace=False)
-    sample = take_columns(table.columns, buffers.from_numpy(np.sort(rows)))
-    return [
-        name
-        for name, column in zip(table.schema.names, sample, strict=True)
-        if not _is_nearly_distinct(column)
-    ]
+def _asked(source: Source, columns: list[str]) -> list[str] | None:
+    """pyarrow finds columns by name, so a file that repeats one is read whole."""
+    return None if source.repeated else columns
 
 
-def _is_nearly_distinct(column: pa.ChunkedArray) -> bool:
-    kind = column.type
-    if buffers.has_offsets(kind) or (pa.types.is_primitive(kind) and kind.bit_width >= 32):
-        return len(pc.unique(column)) > _DISTINCT_SHARE * len(column)
-    return False
+def _named(source: Source, table: pa.Table) -> pa.Table:
+    return table.rename_columns(source.schema.names) if source.repeated else table
 
 
-def _sorting_columns(job: Job, schema: pa.Schema) -> list[pq.SortingColumn]:
-    """The leading keys whose order is the one that Parquet defines for their column."""
-    columns = []
-    for key in job.keys:
-        if key.column not in schema.names or job.derives(key):
-            break
-        if not _has_parquet_order(schema.field(key.column).type):
-            break
-        order = [(key.column, "descending" if key.descending else "ascending")]
-        placement = "at_end" if key.nulls_last else "at_start"
-        columns += pq.SortingColumn.from_ordering(schema, order, placement)
-    return columns
-
-
-def _has_parquet_order(kind: pa.DataType) -> bool:
-    if pa.types.is_dictionary(kind):
-        return not kind.ordered and _has_parquet_order(kind.value_type)
-    # Floats have NaN sorted among their nulls, which Parquet cannot declare.
-    return not pa.types.is_floating(kind) and not isinstance(kind, pa.BaseExtensionType)
+def _check_rows(found: int, counted: int | None) -> None:
+    """pyarrow passes over a page whose header it does not recognise, and says nothing."""
+    if found != counted:
+        raise pa.ArrowInvalid(
+            f"{found:,} rows were found where its footer counts {counted:,}, so the file is "
+            "damaged; restore it from a copy"
+        )

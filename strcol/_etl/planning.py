@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import codecs
-import collections
 import contextlib
 import dataclasses
 import warnings
@@ -16,7 +15,22 @@ import pyarrow as pa
 
 import strcol
 from strcol._arrow import buffers
-from strcol._etl import csv_header, csv_writing, destination, sources, steps, syntax, text, writing
+from strcol._etl import (
+    categories,
+    csv_header,
+    csv_writing,
+    destination,
+    geo,
+    losses,
+    pandas_index,
+    parquet,
+    schemas,
+    sources,
+    steps,
+    syntax,
+    text,
+    writing,
+)
 from strcol._etl.job import Condition, Dialect, Job, JobError, Note, SortKey, Source, Spelling
 from strcol._etl.request import Request
 
@@ -37,8 +51,10 @@ def plan(request: Request, *, writes: bool = True) -> Iterator[Job]:
             for source in sources.find(argument, dialect, tmp_dir, cleanup)
         )
         sources.note_lost_partitions(inputs)
+        inputs = pandas_index.as_columns(parquet.in_one_unit(inputs))
         job = _job(request, inputs, dialect, tmp_dir, writes=writes)
         _rehearse(job, writes=writes)
+        losses.settle(job, writes=writes)
         yield job
 
 
@@ -51,7 +67,7 @@ def _job(
     writes: bool,
 ) -> Job:
     first = inputs[0]
-    schema = _common_schema(inputs)
+    schema = schemas.common(inputs)
     names = schema.names
     try:
         keys = [_fit(syntax.parse_key(key, names), schema) for key in request.by]
@@ -75,10 +91,14 @@ def _job(
         and not source.partition
         for source in inputs
     )
+    schema = pa.schema([field for field in schema if field.name in needed], schema.metadata)
+    if writes and output.format != "csv":
+        schema = categories.widened(inputs, schema)
+    schema = pandas_index.merged(inputs, schema, columns)
     return Job(
         inputs,
         output,
-        pa.schema([field for field in schema if field.name in needed], schema.metadata),
+        geo.merged(inputs, schema, columns if writes else ()),
         columns,
         _deciding(keys),
         tuple(where),
@@ -142,37 +162,6 @@ def _spelling(request: Request) -> Spelling:
             "for numbers like 1.234,5 give --decimal-comma too"
         )
     return Spelling(request.decimal_comma, mark, tuple(request.null_value))
-
-
-def _common_schema(inputs: Sequence[Source]) -> pa.Schema:
-    """The first input's schema, widened where another has the same column in a wider type."""
-    schemas = [_with_partition(source) for source in inputs]
-    common = schemas[0]
-    for source, schema in zip(inputs, schemas, strict=True):
-        name, count = max(
-            collections.Counter(schema.names).items(), key=lambda c: c[1], default=("", 1)
-        )
-        if count > 1:
-            raise JobError(f"{source.label} has {count} columns called {name!r}; rename them")
-        if odd := sorted(set(schema.names) ^ set(common.names)):
-            raise JobError(
-                f"{inputs[0].label} and {source.label} have different columns: only one has "
-                f"{odd[0]!r}; give inputs with the same columns"
-            )
-        try:
-            if schema != common:
-                common = pa.unify_schemas([common, schema], promote_options="permissive")
-        except pa.ArrowException as error:
-            raise JobError(f"{source.label} does not match the inputs before it: {error}") from None
-    # Taking no rows drops the metadata that would be wrong once rows move.
-    return strcol.take(
-        pa.Table.from_batches([], common), np.empty(0, np.int64), engine="arrow"
-    ).schema
-
-
-def _with_partition(source: Source) -> pa.Schema:
-    fields = [*source.schema, *(pa.field(name, pa.string()) for name, _ in source.partition)]
-    return pa.schema(fields, source.schema.metadata)
 
 
 def _fit(reading: Reading, schema: pa.Schema) -> Reading:

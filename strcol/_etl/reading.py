@@ -2,35 +2,68 @@
 
 from __future__ import annotations
 
+import collections
 import contextlib
 import dataclasses
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+import itertools
+from collections.abc import Callable, Iterable, Iterator
 
+import numpy as np
 import pyarrow as pa
 
 from strcol._arrow import buffers
-from strcol._etl import csv_reading, parquet, text
+from strcol._etl import csv_reading, ipc, parquet, text
 from strcol._etl.job import Job, JobError, Source
 
 TABLE_BYTES = 32 << 20
 
 
-def stream(job: Job, table_bytes: int = TABLE_BYTES) -> Iterator[pa.Table]:
-    """Yield every input's rows, in order, in tables of about `table_bytes`. None is empty."""
-    for source in job.inputs:
-        yield from stream_source(job, source, table_bytes)
+class Stream:
+    """Every input's rows, in order, in tables of about `table_bytes`. None is empty."""
+
+    def __init__(self, job: Job, table_bytes: int) -> None:
+        self._has_enough = False
+        self._tables = (
+            table
+            for source in itertools.takewhile(lambda _: not self._has_enough, job.inputs)
+            for table in stream_source(job, source, table_bytes, lambda: self._has_enough)
+        )
+
+    def __iter__(self) -> Iterator[pa.Table]:
+        return self._tables
+
+    def stop(self) -> None:
+        """Read on only as far as it takes to check the rows that were yielded."""
+        self._has_enough = True
+        collections.deque(self._tables, maxlen=0)
 
 
-def stream_source(job: Job, source: Source, table_bytes: int = TABLE_BYTES) -> Iterator[pa.Table]:
+def stream(job: Job, table_bytes: int = TABLE_BYTES) -> Stream:
+    return Stream(job, table_bytes)
+
+
+def stream_source(
+    job: Job,
+    source: Source,
+    table_bytes: int = TABLE_BYTES,
+    has_enough: Callable[[], bool] = lambda: False,
+) -> Iterator[pa.Table]:
+    def pieces() -> Iterator[pa.Table]:
+        if source.format == "parquet":
+            yield from parquet.stream(source, _stored_columns(job, source), table_bytes, has_enough)
+            return
+        for piece in (
+            csv_reading.stream(source, table_bytes, as_typed=job.as_typed)
+            if source.format == "csv"
+            else ipc.stream(source, table_bytes)
+        ):
+            yield piece
+            if has_enough():
+                return
+
     with blaming(source.label):
-        if source.format == "csv":
-            pieces = csv_reading.stream(source, table_bytes, as_typed=job.as_typed)
-        elif source.format == "parquet":
-            pieces = parquet.stream(source, _stored_columns(job, source), table_bytes)
-        else:
-            pieces = _stream_arrow(source.path, table_bytes)
-        yield from _gather((_conform(job, source, piece) for piece in pieces), table_bytes)
+        for table in _gather(_conformed(job, source, pieces()), table_bytes):
+            yield from _decodable(job, table, table_bytes)
 
 
 def load(job: Job) -> Iterator[pa.Table]:
@@ -59,7 +92,10 @@ def keeping_dictionaries(job: Job) -> Job:
         or job.output.format != "parquet"
     ):
         return job
-    names = set.intersection(*map(parquet.small_dictionaries, job.inputs))
+    names = set(job.schema.names)
+    for source in job.inputs:
+        with blaming(source.label):
+            names &= parquet.small_dictionaries(source)
     fields = [
         field.with_type(
             pa.dictionary(pa.int32(), pa.string() if buffers.is_text(field.type) else pa.binary())
@@ -82,37 +118,8 @@ def blaming(label: str) -> Iterator[None]:
         yield
     except MemoryError:
         raise
-    except (pa.ArrowException, OSError) as error:
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         raise JobError(f"cannot read {label}: {error}") from error
-
-
-def open_arrow(file: pa.NativeFile) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
-    """Open Arrow IPC in either of its forms, file or stream."""
-    if file.read_at(6, 0) == b"ARROW1":
-        reader = pa.ipc.open_file(file)
-        return reader.schema, map(reader.get_batch, range(reader.num_record_batches))
-    file.seek(0)
-    reader = pa.ipc.open_stream(file)
-    return reader.schema, _to_end_of_file(reader, file)
-
-
-def _to_end_of_file(reader: pa.RecordBatchReader, file: pa.NativeFile) -> Iterator[pa.RecordBatch]:
-    yield from reader
-    if file.tell() < file.size():
-        raise pa.ArrowInvalid(
-            "more data follows the end of its Arrow stream; give each stream as its own input"
-        )
-
-
-def _stream_arrow(path: Path, table_bytes: int) -> Iterator[pa.Table]:
-    # Mapped, so that a file written as one huge batch is still read a slice at a time.
-    with pa.memory_map(str(path)) as file:
-        for batch in open_arrow(file)[1]:
-            # IPC buffers are used as they lie, so damaged offsets would send reads astray.
-            batch.validate(full=True)
-            rows = max(1, len(batch) * table_bytes // max(1, batch.get_total_buffer_size()))
-            for start in range(0, len(batch), rows):
-                yield pa.Table.from_batches([batch.slice(start, rows)])
 
 
 def _stored_columns(job: Job, source: Source) -> list[str]:
@@ -121,7 +128,19 @@ def _stored_columns(job: Job, source: Source) -> list[str]:
     return [name for name in job.schema.names if name in stored] or source.schema.names[:1]
 
 
-def _conform(job: Job, source: Source, table: pa.Table) -> pa.Table:
+def _conformed(job: Job, source: Source, pieces: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    start = 0
+    for piece in pieces:
+        yield _conform(job, source, piece, start)
+        start += len(piece)
+
+
+def _conform(job: Job, source: Source, table: pa.Table, start: int = 0) -> pa.Table:
+    """Give the job's schema to the rows of `source` from `start` on."""
+    if source.labels:
+        labels = source.labels.values[start : start + len(table)]
+        values = labels.start + labels.step * np.arange(len(labels), dtype=np.int64)
+        table = table.append_column(source.labels.column, buffers.from_numpy(values))
     for name, value in source.partition:
         cell = pa.nulls(1, pa.string())[0] if value is None else text.scalar_of(value)
         table = table.append_column(name, pa.repeat(cell, len(table)))
@@ -145,3 +164,18 @@ def _gather(pieces: Iterable[pa.Table], table_bytes: int) -> Iterator[pa.Table]:
         size += piece_bytes
     if held:
         yield pa.concat_tables(held)
+
+
+def _decodable(job: Job, table: pa.Table, table_bytes: int) -> Iterator[pa.Table]:
+    """Slice a table whose categories the job will spell out, so that they fit even then."""
+    decoded = {test.column for test in job.where}
+    decoded.update(key.column for key in job.keys if job.derives(key))
+    decoded.update(job.columns if job.output.format == "csv" else ())
+    row_bytes = sum(
+        max(map(text.longest, table[field.name].chunks))
+        for field in table.schema
+        if field.name in decoded and pa.types.is_dictionary(field.type)
+    )
+    step = max(1, table_bytes // row_bytes) if row_bytes else len(table)
+    for start in range(0, len(table), step):
+        yield table.slice(start, step)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import fnmatch
 import glob
+import itertools
 import os
 import re
 import shutil
@@ -16,9 +18,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
-import pyarrow as pa
-
-from strcol._etl import csv_header, parquet, reading
+from strcol._etl import csv_header, ipc, lake_tables, parquet, reading
 from strcol._etl.job import Dialect, Format, JobError, Note, Source
 
 FORMATS: dict[str, Format] = {
@@ -75,6 +75,40 @@ def find(
         raise JobError(f"{argument}: no such file or folder")
 
 
+def would_find(argument: str, file: Path) -> bool:
+    """Whether the folder or the glob `argument` will pick up `file`, once that exists."""
+    given = Path(argument)
+    if given.is_dir():
+        return _is_data_below(given.resolve(), file)
+    if given.exists():
+        return False
+    fixed = list(itertools.takewhile(lambda part: glob.escape(part) == part, given.parts))
+    root, pattern = Path(*fixed).resolve(), given.parts[len(fixed) :]
+    return any(
+        path.is_relative_to(root)
+        and _matches(path.relative_to(root).parts, pattern)
+        and (path == file or _is_data_below(path, file))
+        for path in (file, *file.parents)
+    )
+
+
+def _is_data_below(folder: Path, file: Path) -> bool:
+    is_visible = file.is_relative_to(folder) and not any(
+        map(is_hidden, file.relative_to(folder).parts)
+    )
+    return is_visible and suffix_of(file) in FORMATS
+
+
+def _matches(parts: Sequence[str], pattern: Sequence[str]) -> bool:
+    if not pattern:
+        return not parts
+    if pattern[0] == "**":
+        return any(_matches(parts[skip:], pattern[1:]) for skip in range(len(parts) + 1))
+    return (
+        bool(parts) and fnmatch.fnmatch(parts[0], pattern[0]) and _matches(parts[1:], pattern[1:])
+    )
+
+
 def suffix_of(path: Path) -> str:
     """The suffix that tells the format, which may stand before `.gz`."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
@@ -110,6 +144,7 @@ def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
     """Unlike `rglob`, follow links, and fail on a folder that cannot be listed."""
     if folder.resolve() in above:
         return
+    lake_tables.refuse(folder)
     for path in folder.iterdir():
         if is_hidden(path.name):
             continue
@@ -154,12 +189,11 @@ def _describe(path: Path, label: str, dialect: Dialect) -> Source:
     with reading.blaming(label):
         with path.open("rb") as file:
             magic = file.read(4)
-        format = FORMATS.get(suffix_of(path)) or _MAGIC.get(magic, "csv")
+        format = FORMATS.get(suffix_of(path)) or _MAGIC.get(magic)
         if format == "parquet":
             return parquet.describe(path, label)
-        if format == "arrow":
-            with pa.memory_map(str(path)) as file:
-                return Source(path, label, format, reading.open_arrow(file)[0])
+        if format == "arrow" or (format is None and ipc.is_arrow(path)):
+            return ipc.describe(path, label)
         if way_out := _FOREIGN.get(suffix_of(path)):
             raise JobError(f"{label}: {suffix_of(path)} files are not supported; {way_out} first")
         if suffix_of(path) == ".tsv" and not dialect.delimiter:

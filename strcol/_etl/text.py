@@ -49,6 +49,14 @@ def plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return column
 
 
+def longest(array: pa.Array) -> int:
+    """The bytes of the longest string in an array or in its dictionary; 0 for other types."""
+    values = plain(buffers.chunked(getattr(array, "dictionary", array)))
+    return (
+        (pc.max(pc.binary_length(values)).as_py() or 0) if buffers.has_offsets(values.type) else 0
+    )
+
+
 def quote(values: Any) -> Any:
     mark, nothing = array_of(['"', ""], values.type)
     return pc.binary_join_element_wise(mark, pc.replace_substring(values, '"', '""'), mark, nothing)

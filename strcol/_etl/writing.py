@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, BinaryIO, cast
 
 import pyarrow as pa
 
-from strcol._arrow import buffers, dictionaries
-from strcol._etl import atomic, csv_writing, parquet
+from strcol._arrow import buffers
+from strcol._etl import atomic, audit, categories, csv_writing, ipc, parquet_writing
 from strcol._etl.job import Job
 
 if TYPE_CHECKING:
@@ -23,9 +23,13 @@ if TYPE_CHECKING:
 PART_BYTES = 256 << 20
 
 
-def write(job: Job, tables: Iterable[pa.Table]) -> None:
-    """Write `job.columns` of each table, in order. If `tables` raises, no output appears."""
+def write(job: Job, tables: Iterable[pa.Table], due: audit.Tally) -> None:
+    """Write `job.columns` of each table, in order.
+
+    No output appears if `tables` raises, lacks rows that are `due`, or does not read back.
+    """
     output = job.output
+    tables = audit.accounted(job, tables, due)
     if output.path is None:
         _encode_to_pipe(job, tables, sys.stdout.buffer)
         sys.stdout.buffer.flush()
@@ -37,16 +41,27 @@ def write(job: Job, tables: Iterable[pa.Table]) -> None:
         with output.path.open("wb") as device:
             _encode_to_pipe(job, tables, device)
     else:
-        with atomic.new_file(output.path, overwrite=output.overwrite) as file:
-            _encode_to_disk(job, tables, file)
+        written = audit.Tally()
+        with atomic.new_file(
+            output.path,
+            overwrite=output.overwrite,
+            check=lambda draft: audit.reopen(job, draft, written.rows),
+        ) as file:
+            _encode_to_disk(job, written.count(tables), file)
 
 
 def write_part(job: Job, folder: Path, number: int, tables: Iterable[pa.Table]) -> None:
     """Write one part into a folder from `atomic.new_folder`. Names sort in the parts' order."""
-    with (folder / f"part-{number:06}{job.output.suffix}").open("wb") as file:
-        _encode_to_disk(job, tables, file)
+    path, written = folder / part_name(number, job.output.suffix), audit.Tally()
+    with path.open("wb") as file:
+        _encode_to_disk(job, written.count(tables), file)
         file.flush()
         os.fsync(file.fileno())
+    audit.reopen(job, path, written.rows)
+
+
+def part_name(number: int, suffix: str) -> str:
+    return f"part-{number:06}{suffix}"
 
 
 def output_schema(job: Job) -> pa.Schema:
@@ -120,31 +135,8 @@ def _encode_to_disk(job: Job, tables: Iterable[pa.Table], file: BinaryIO) -> Non
 
 def _encode(job: Job, tables: Iterable[pa.Table], file: BinaryIO) -> None:
     schema = output_schema(job)
-    results = (table.select(job.columns) for table in tables)
-    encode = {"parquet": parquet.write, "csv": csv_writing.write, "arrow": _write_arrow}
+    results: Iterator[pa.Table] = (table.select(job.columns) for table in tables)
+    if job.output.format == "arrow" and not job.output.is_stream:
+        results = categories.growing(job, schema, results)
+    encode = {"parquet": parquet_writing.write, "csv": csv_writing.write, "arrow": ipc.write}
     encode[job.output.format](job, schema, results, file)
-
-
-def _write_arrow(job: Job, schema: pa.Schema, tables: Iterator[pa.Table], file: BinaryIO) -> None:
-    options = pa.ipc.IpcWriteOptions(emit_dictionary_deltas=True, unify_dictionaries=True)
-    if job.output.path is None or job.output.suffix == ".arrows":
-        writer = pa.ipc.new_stream(file, schema, options=options)
-    else:
-        writer = pa.ipc.new_file(file, schema, options=options)
-        tables = _with_growing_dictionaries(schema, tables)
-    with writer:
-        for table in tables:
-            writer.write_table(table.cast(schema) if table.schema != schema else table)
-
-
-def _with_growing_dictionaries(schema: pa.Schema, tables: Iterator[pa.Table]) -> Iterator[pa.Table]:
-    """Recode tables so that each dictionary extends the last: an IPC file cannot replace one."""
-    latest: dict[int, list[pa.Array]] = {
-        number: [] for number, field in enumerate(schema) if pa.types.is_dictionary(field.type)
-    }
-    for table in filter(len, tables):
-        for number, earlier in latest.items():
-            column = dictionaries.join(pa.chunked_array(earlier + table.column(number).chunks))
-            latest[number] = [column[:0]]
-            table = table.set_column(number, schema.field(number), column)
-        yield table

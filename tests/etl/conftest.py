@@ -28,6 +28,13 @@ class Command:
         assert (status, err) == (0, "")
         return out.decode()
 
+    def note(self, *arguments):
+        """What a command that succeeds has to say."""
+        status, _, err = self(*arguments)
+        assert status == 0, err
+        assert all(line.startswith("strcol: note: ") for line in err.splitlines())
+        return err
+
     def error(self, *arguments):
         """The one line with which a command fails."""
         status, _, err = self(*arguments)

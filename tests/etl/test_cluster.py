@@ -6,6 +6,7 @@ import socket
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -114,6 +115,31 @@ def test_views_and_large_dictionaries(command, on_cluster):
         result = file.read_all()
     assert result.schema == table.schema
     assert result["key"].to_pylist() == result["view"].to_pylist() == sorted(values)
+
+
+def test_an_index_and_wider_codes_cross_the_cluster(command, on_cluster):
+    frames = [
+        pd.DataFrame(
+            {"key": pd.Categorical([f"{n * 7 % 100:02}{letter}" for n in range(600)])},
+            pd.RangeIndex(start, start + 600, name="id"),
+        )
+        for letter, start in (("a", 1000), ("b", 5000))
+    ]
+    for number, frame in enumerate(frames):
+        frame.to_parquet(f"{number}.parquet", row_group_size=250)
+    command.output("sort", "?.parquet", "--by=key", "-o", "out.parquet", *on_cluster)
+    expected = pd.concat(frames).sort_values("key", kind="stable")
+    result = pd.read_parquet("out.parquet")
+    assert list(result["key"].items()) == list(expected["key"].items())
+
+
+@pytest.mark.parametrize("flags", [[], ["--unique"]])
+def test_a_block_that_goes_astray_is_an_error(command, on_cluster, parquet, monkeypatch, flags):
+    pack = cluster_sort._pack
+    monkeypatch.setattr(cluster_sort, "_pack", lambda *given: pack(*given)[1:] or pack(*given))
+    arguments = ["--by=row", "--columns=row", *flags, "-o", "out.csv"]
+    assert "1,500 are due" in command.error("sort", parquet, *arguments, *on_cluster)
+    assert not Path("out.csv").exists()
 
 
 def test_a_fault_on_a_worker_reads_as_it_does_in_memory(command, on_cluster, save):

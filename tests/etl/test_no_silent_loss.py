@@ -78,7 +78,8 @@ def test_a_lost_partition_column_earns_a_note(command, save, inputs):
 def test_an_earlier_result_is_not_read_in_again(command, save, source, output):
     save("k\nb\na\n", "in/a.csv")
     arguments = ("sort", source, "--by", "k", "-o", output, "--overwrite")
-    command.output(*arguments)
+    status, _, note = command(*arguments)
+    assert (status, "will find these rows twice" in note) == (0, True)
     assert "among the inputs" in command.error(*arguments)
     command.output("sort", output, "in/a.csv", "--by", "k", "-o", output, "--overwrite")
     assert command.output("select", output) == "k\na\na\nb\nb\n"
@@ -128,3 +129,41 @@ def test_conditions_on_times_of_day_and_signed_zeros(command, condition):
     times = [datetime.time(9), datetime.time(10)]
     pq.write_table(pa.table({"k": ["a", "b"], "time": times, "float": [1.0, -0.0]}), "in.pq")
     assert command.output("select", "in.pq", "--columns", "k", "--where", condition) == "k\nb\n"
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "is_found"),
+    [
+        ("in/**/*.csv", "in/new/", True),
+        ("i*", "in/all.parquet", True),
+        ("in", "in/_all.csv", False),
+        ("in/*.csv", "in/all.parquet", False),
+        ("in/*.csv", "in/new/", False),
+        ("in/a.csv", "in/all.csv", False),
+    ],
+)
+def test_an_output_earns_a_note_only_where_its_input_would_find_it(
+    command, save, source, output, is_found
+):
+    save("k\na\n", "in/a.csv")
+    assert ("rows twice" in command.note("select", source, "-o", output)) == is_found
+
+
+@pytest.mark.parametrize(
+    ("marker", "kind"),
+    [
+        ("_delta_log/0.json", "Delta"),
+        ("metadata/v1.metadata.json", "Iceberg"),
+        (".hoodie/a", "Hudi"),
+    ],
+)
+def test_the_files_of_a_table_with_a_log_are_not_taken_for_its_rows(command, save, marker, kind):
+    save("{}", f"lake/t/{marker}")
+    Path("lake/t/data").mkdir()
+    part = "lake/t/data/part-0.parquet"
+    pq.write_table(pa.table({"k": ["a"]}), part)
+    for folder in ("lake/t", "lake"):
+        assert f"{kind} table" in command.error("select", folder)
+    for files in ("lake/t/data", "lake/t/**/part*.parquet", part):
+        assert "deleted rows" in command.note("select", files)
+    assert "write elsewhere" in command.error("select", part, "-o", part, "--overwrite")

@@ -1,0 +1,160 @@
+"""One schema for all the inputs of a job, and what each gives up to fit it."""
+
+from __future__ import annotations
+
+import collections
+import itertools
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+import pyarrow as pa
+
+from strcol._arrow import buffers
+from strcol._etl import json_tags
+from strcol._etl.job import JobError, Loss, Source
+
+
+def numbered(schema: pa.Schema) -> tuple[pa.Schema, dict[str, str]]:
+    """Call the columns that share a name `name.1`, `name.2`, and map those back to the name."""
+    counts = collections.Counter(schema.names)
+    if len(counts) == len(schema):
+        return schema, {}
+    candidates = {name: map(f"{name}.".__add__, map(str, itertools.count(1))) for name in counts}
+    names = [
+        name if counts[name] == 1 else next(n for n in candidates[name] if n not in counts)
+        for name in schema.names
+    ]
+    fields = [field.with_name(name) for field, name in zip(schema, names, strict=True)]
+    repeated = {new: old for new, old in zip(names, schema.names, strict=True) if new != old}
+    return pa.schema(fields, schema.metadata), repeated
+
+
+def renamed(schema: pa.Schema, names: Mapping[str, str]) -> pa.Schema:
+    fields = [field.with_name(names.get(field.name, field.name)) for field in schema]
+    return pa.schema(fields, schema.metadata)
+
+
+def leaves(kind: pa.DataType) -> Iterator[pa.DataType]:
+    """The types of the plain values inside `kind`. Parquet stores a column for each."""
+    if isinstance(kind, pa.BaseExtensionType):
+        yield from leaves(kind.storage_type)
+    elif pa.types.is_dictionary(kind):
+        yield from leaves(kind.value_type)
+    elif kind.num_fields:
+        for number in range(kind.num_fields):
+            yield from leaves(kind.field(number).type)
+    else:
+        yield kind
+
+
+def children(kind: pa.DataType) -> list[pa.Field]:
+    """The fields of a struct, a map or a list. Other types count as plain values."""
+    lists = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)  # A map is a list of structs.
+    is_nested = isinstance(kind, (pa.StructType, *lists))
+    return [kind.field(number) for number in range(kind.num_fields)] if is_nested else []
+
+
+def values_in(array: pa.Array) -> Iterator[pa.Array]:
+    """The arrays at the bottom of `array`, in the order of `children`."""
+    if not children(array.type):
+        yield array
+    elif pa.types.is_struct(array.type):
+        for number in range(array.type.num_fields):
+            yield from values_in(array.field(number))
+    else:
+        yield from values_in(array.values)
+
+
+def with_dictionaries(
+    field: pa.Field, change: Callable[[pa.DictionaryType], pa.DataType]
+) -> pa.Field:
+    """Change the type of each dictionary in `field`, in the order of `children`."""
+    kind = field.type
+    if pa.types.is_dictionary(kind):
+        return field.with_type(change(kind))
+    fields = [with_dictionaries(child, change) for child in children(kind)]
+    if fields == children(kind):
+        return field
+    if pa.types.is_struct(kind):
+        return field.with_type(pa.struct(fields))
+    if pa.types.is_map(kind):
+        return field.with_type(pa.map_(*fields[0].type, keys_sorted=kind.keys_sorted))
+    if pa.types.is_large_list(kind):
+        return field.with_type(pa.large_list(fields[0]))
+    return field.with_type(pa.list_(fields[0], getattr(kind, "list_size", -1)))
+
+
+def whole(source: Source) -> pa.Schema:
+    """The columns that a file stores, and those that its folders and its metadata imply."""
+    fields = [*source.schema, *(pa.field(name, pa.string()) for name, _ in source.partition)]
+    if source.labels:
+        fields.append(pa.field(source.labels.column, pa.int64()))
+    return pa.schema(fields, source.schema.metadata)
+
+
+def common(inputs: Sequence[Source]) -> pa.Schema:
+    """The first input's schema, widened where another has the same column in a wider type."""
+    result = whole(inputs[0])
+    for source in inputs[1:]:
+        schema = whole(source)
+        if odd := sorted(set(schema.names) ^ set(result.names)):
+            raise JobError(
+                f"{inputs[0].label} and {source.label} have different columns: only one has "
+                f"{odd[0]!r}; give inputs with the same columns"
+            )
+        try:
+            if schema != result:
+                result = pa.unify_schemas([result, schema], promote_options="permissive")
+        except pa.ArrowException as error:
+            raise JobError(f"{source.label} does not match the inputs before it: {error}") from None
+    return result
+
+
+def changed_types(inputs: Sequence[Source], schema: pa.Schema) -> Iterator[Loss]:
+    """A wider type of the same family loses nothing, but a decimal that becomes a float does."""
+    for field in schema:
+        kinds = {str(kind): kind for kind in _types_of(inputs, field.name) if kind != field.type}
+        for kind in kinds.values():
+            if not _families(kind) <= _families(field.type):
+                yield Loss(
+                    f"column {field.name!r} holds {kind} in one input, and becomes {field.type} "
+                    "to match another",
+                    is_grave=True,
+                )
+
+
+def dropped_tags(inputs: Sequence[Source], schema: pa.Schema) -> Iterator[Loss]:
+    """Metadata comes from the first input. The others' is lost where it says something else."""
+    kept = _tags(schema, schema.names)
+    for source in inputs[1:]:
+        for (column, key), value in _tags(source.schema, schema.names).items():
+            is_merged = column is None and key in (json_tags.PANDAS, json_tags.GEO)
+            if not is_merged and kept.get((column, key)) != value:
+                owner = "" if column is None else f" of column {column!r}"
+                yield Loss(
+                    f"the inputs differ in the metadata {key.decode(errors='replace')!r}{owner}; "
+                    f"only what {inputs[0].label} has is kept"
+                )
+
+
+def _types_of(inputs: Sequence[Source], name: str) -> Iterator[pa.DataType]:
+    for source in inputs:
+        if source.schema.get_field_index(name) >= 0:
+            yield source.schema.field(name).type
+
+
+def _families(kind: pa.DataType) -> set[int]:
+    tests = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, buffers.is_text)
+    return {
+        next((number for number, test in enumerate(tests) if test(leaf)), -1)
+        for leaf in leaves(kind)
+        if not pa.types.is_null(leaf)
+    }
+
+
+def _tags(schema: pa.Schema, columns: list[str]) -> dict[tuple[str | None, bytes], bytes]:
+    owners = {None: schema} | {f.name: f for f in schema if f.metadata and f.name in columns}
+    return {
+        (name, key): value
+        for name, owner in owners.items()
+        for key, value in (owner.metadata or {}).items()
+    }
