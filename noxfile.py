@@ -29,11 +29,12 @@ def install_cudf(session: nox.Session, release: str, *others: str) -> None:
 
 @nox.session
 def tests(session: nox.Session) -> None:
-    """Lint, types, the test suite, the kernels on the oldest Triton, and a built wheel."""
+    """Lint, types, layers, the test suite, the kernels on the oldest Triton, and a built wheel."""
     install(session, TORCH, "triton==3.6.0", "--editable", ".[test]")
     session.run("ruff", "check")
     session.run("ruff", "format", "--check")
     session.run("mypy")
+    session.run("lint-imports")
     session.run(*PYTEST, "--ignore=tests/cudf", "-m", "not slow", *session.posargs)
     session.run(*PYTEST, "--simulate", "tests/simulation", "tests/triton/test_whole_sorts.py")
 
@@ -48,7 +49,7 @@ def simulated(session: nox.Session) -> None:
     """The `gpu` tests on a simulated device, with the newest Triton, cuDF and dask-cudf."""
     install_cudf(session, "26.10", "pandas>=3,<3.1", "dask==2026.7.1", "duckdb", "mypy", "polars")
     install(session, "--upgrade", "triton")
-    sources = ["strcol/_cudf", "strcol/_adapters/cudf.py", "strcol/_engines/cudf.py"]
+    sources = ["strcol/_interop/cudf", "strcol/_adapters/cudf.py", "strcol/_engines/cudf.py"]
     session.run("mypy", "--cache-dir", session.create_tmp(), *sources)
     chosen = ["-m", "(gpu or simulated or cudf) and not slow", *session.posargs]
     session.run(*PYTEST, "--simulate", "--simulated-share=0.9", *chosen)
@@ -63,6 +64,7 @@ def oldest(session: nox.Session) -> None:
     floors = [need.replace(">=", "==") for need in needs if not need.startswith("torch")]
     install_cudf(session, "26.6", *floors)
     files = ["dask/test_verbs.py", "etl/test_commands.py", "etl/test_formats.py"]
+    files += ["etl/test_row_counts.py"]
     tests = ["tests/tables", *(f"tests/{file}" for file in files)]
     session.run(*PYTEST, "-m", "not slow and not gpu", *tests, *session.posargs)
     # With no Triton here, the simulated device runs the plain torch kernels.

@@ -3,11 +3,11 @@
 import importlib as _importlib
 import typing as _typing
 
-from strcol._registration import register_on_import as _register_on_import
+from strcol._api.registration import register_on_import as _register_on_import
+from strcol._core.loading import importing as _importing
 
 if _typing.TYPE_CHECKING:
-    from strcol._cudf.pool import use_rmm
-    from strcol._functions import (
+    from strcol._api.functions import (
         argsort,
         distinct,
         explain,
@@ -18,6 +18,7 @@ if _typing.TYPE_CHECKING:
         take,
         top_k,
     )
+    from strcol._interop.cudf.pool import use_rmm
     from strcol._tensor.column import StringColumn
     from strcol._tensor.graph import capture
 
@@ -37,19 +38,22 @@ __all__ = [
     "use_rmm",
 ]
 
-_HOMES = dict.fromkeys(__all__, "_functions") | {
+_HOMES = dict.fromkeys(__all__, "_api.functions") | {
     "StringColumn": "_tensor.column",
     "capture": "_tensor.graph",
-    "use_rmm": "_cudf.pool",
+    "use_rmm": "_interop.cudf.pool",
 }
 
 
-def __getattr__(name: str) -> _typing.Any:
-    # Names load on first use: importing torch takes seconds, and most jobs never need it.
-    if name not in _HOMES:
-        raise AttributeError(f"module 'strcol' has no attribute {name!r}")
-    value = globals()[name] = getattr(_importlib.import_module(f"strcol.{_HOMES[name]}"), name)
-    return value
+if not _typing.TYPE_CHECKING:  # Otherwise a checker would accept any misspelt name.
+
+    def __getattr__(name: str) -> _typing.Any:
+        # Names load on first use: importing torch takes seconds, and most jobs never need it.
+        if name not in _HOMES:
+            raise AttributeError(f"module 'strcol' has no attribute {name!r}")
+        with _importing:
+            home = _importlib.import_module(f"strcol.{_HOMES[name]}")
+        return globals().setdefault(name, getattr(home, name))
 
 
 def __dir__() -> list[str]:

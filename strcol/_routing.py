@@ -1,25 +1,23 @@
 """The one place that picks an engine, and says why."""
 
-from __future__ import annotations
-
-import functools
-import importlib.util
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast, get_args
 
-import pyarrow as pa
+from strcol._core.options import EngineName, Options, check_choice
+from strcol._core.tuning import STATIC_MAX_BYTES
+from strcol._core.warnings import warn
+from strcol._engines.arrow.engine import ArrowEngine
+from strcol._engines.base import Engine, Keys
+from strcol._engines.native import NativeEngine
+from strcol._interop import libraries
+from strcol._interop.arrow import buffers
+from strcol._interop.columns import Column, is_on_host
 
-from strcol._arrow import buffers
-from strcol._engines.arrow import ArrowEngine
-from strcol._engines.base import Engine
-from strcol._keys import Key, check_choice
-from strcol._tuning import STATIC_MAX_BYTES
-from strcol._warnings import warn
-
-ENGINES = ("auto", "arrow", "native", "cudf")
+ENGINES = get_args(EngineName)
 
 Result = TypeVar("Result")
 
@@ -43,12 +41,12 @@ class Route(NamedTuple):
     reason: str
     automatic: bool
 
-    def run(self, work: Callable[[Engine], Result]) -> Result:
+    def run(self, work: Callable[[Engine[Any]], Result]) -> Result:
         """Do `work` on this route. Only an automatic choice may fall back to another engine."""
         try:
-            return work(_load(self.engine, self.device))
+            return self._attempt(work)
         except (MemoryError, RuntimeError) as error:
-            may_fall_back = self.automatic and self.engine == "native" and _has_cudf()
+            may_fall_back = self.automatic and self.engine == "native" and libraries.has_cudf()
             if not (may_fall_back and _is_out_of_memory(error) and _cudf_works_on(self.device)):
                 raise
         # Outside the handler, whose traceback would keep the failed attempt's tensors alive.
@@ -60,16 +58,20 @@ class Route(NamedTuple):
             "strcol.use_rmm() lets torch and cuDF share one pool",
             RuntimeWarning,
         )
-        return work(_load("cudf", self.device))
+        return self._replace(engine="cudf")._attempt(work)
+
+    def _attempt(self, work: Callable[[Engine[Any]], Result]) -> Result:
+        with closing(_load(self.engine, self.device)) as engine:
+            return work(engine)
 
 
-def choose(keys: Sequence[Key], *, on_gpu: bool, engine: Any, device: Any) -> Route:
+def choose(keys: Keys[Column], options: Options, on_gpu: bool) -> Route:
     """Route a call whose data is on the GPU or not. `keys` is empty for pure selections."""
-    source = "engine"
+    source, engine = "engine", cast(str, options.engine)
     if check_choice(source, engine, ENGINES) == "auto":
         source = "STRCOL_ENGINE"
         engine = check_choice(source, with_override(engine), ENGINES)
-    device = check_device(device)
+    device = check_device(options.device)
     if engine != "auto":
         return _named(engine, f"{source}={engine!r}", on_gpu, device)
 
@@ -77,18 +79,17 @@ def choose(keys: Sequence[Key], *, on_gpu: bool, engine: Any, device: Any) -> Ro
     if device == "cpu":
         where = "device='cpu' was asked for" if on_gpu else "the data is on the CPU"
         return Route("arrow", device, where, automatic=True)
-    if on_gpu and not _torch_sees_gpu():
+    if on_gpu and not libraries.torch_sees_gpu():
         _require_cudf_on(device)
         return Route("cudf", device, "CUDA data, and this build of torch has no CUDA", True)
     _require_gpu(device)
     if not keys:
         return Route("native", device, "a selection on the GPU", automatic=True)
-    length = longest_key(keys)
-    if length is not None and length <= STATIC_MAX_BYTES:
+    if (length := longest_key(keys)) is not None and length <= STATIC_MAX_BYTES:
         reason = f"CUDA data whose longest key is at most {STATIC_MAX_BYTES} bytes"
         return Route("native", device, reason, automatic=True)
     reason = f"CUDA data with a key longer than {STATIC_MAX_BYTES} bytes"
-    if not _has_cudf():
+    if not libraries.has_cudf():
         return Route("native", device, f"{reason}, and cuDF is not installed", automatic=True)
     if not _cudf_works_on(device):
         return Route("native", device, f"{reason}, and cuDF is on another GPU", automatic=True)
@@ -100,13 +101,12 @@ def with_override(engine: Any) -> Any:
     return (os.environ.get("STRCOL_ENGINE") or engine) if engine == "auto" else engine
 
 
-def longest_key(keys: Sequence[Key]) -> int | None:
+def longest_key(keys: Keys[Column]) -> int | None:
     """The length of the longest string among the keys, as the engine will see them."""
-    on_host = [key.column for key in keys if isinstance(key.column, pa.ChunkedArray)]
-    on_gpu = [key.column for key in keys if not isinstance(key.column, pa.ChunkedArray)]
-    if on_gpu and not _torch_sees_gpu():
+    columns = [key.column for key in keys]
+    if not all(map(is_on_host, columns)) and not libraries.torch_sees_gpu():
         return None
-    return max([*map(buffers.longest, on_host), *(column.max_bytes for column in on_gpu)])
+    return max(buffers.longest(c) if is_on_host(c) else c.max_bytes for c in columns)
 
 
 def check_device(device: Any) -> str | None:
@@ -134,7 +134,7 @@ def _named(engine: str, request: str, on_gpu: bool, device: str | None) -> Route
 
 
 def _require_gpu(device: str) -> None:
-    if not _torch_sees_gpu():
+    if not libraries.torch_sees_gpu():
         raise RuntimeError(
             f"device {device!r} is not available: torch finds no CUDA GPU; "
             "install a CUDA build of torch on a machine with a GPU, or use device='cpu'"
@@ -148,12 +148,12 @@ def _require_gpu(device: str) -> None:
 
 
 def _require_cudf(request: str, on_gpu: bool) -> None:
-    if not _has_cudf():
+    if not libraries.has_cudf():
         raise RuntimeError(
             f"{request} is not available: cuDF is not installed; "
             "install strcol's cu12 or cu13 extra, or use engine='auto'"
         )
-    from strcol._cudf.compute import finds_gpu
+    from strcol._interop.cudf.compute import finds_gpu
 
     if not on_gpu and not finds_gpu():
         raise RuntimeError(f"{request} is not available: cuDF finds no GPU; use engine='auto'")
@@ -170,21 +170,10 @@ def _require_cudf_on(device: str) -> None:
 
 def _cudf_works_on(device: str) -> bool:
     """cuDF's data, streams and memory pool all belong to the current GPU."""
-    from strcol._cudf.compute import current_gpu
+    from strcol._interop.cudf.compute import current_gpu
 
     index = device.partition(":")[2]
     return not index or int(index) == current_gpu()
-
-
-def _torch_sees_gpu() -> bool:
-    import torch
-
-    return torch.cuda.is_available()
-
-
-@functools.cache
-def _has_cudf() -> bool:
-    return importlib.util.find_spec("pylibcudf") is not None
 
 
 def _is_out_of_memory(error: Exception) -> bool:
@@ -193,12 +182,10 @@ def _is_out_of_memory(error: Exception) -> bool:
     return isinstance(error, MemoryError) or bool(re.search(pattern, str(error), re.IGNORECASE))
 
 
-def _load(engine: str, device: str) -> Engine:
+def _load(engine: str, device: str) -> Engine[Any]:
     if engine == "arrow":
         return ArrowEngine()
     if engine == "native":
-        from strcol._engines.native import NativeEngine
-
         return NativeEngine(device)
     from strcol._engines.cudf import CudfEngine
 

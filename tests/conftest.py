@@ -49,7 +49,7 @@ def pytest_configure(config):
         "cudf: is in tests/cudf",
     ):
         config.addinivalue_line("markers", marker)
-    # Triton 3.9 announces a new default for floating point, which no kernel here uses.
+    # Triton 3.9 announces a new default for floating point when Inductor compiles a kernel.
     config.addinivalue_line("filterwarnings", "ignore:TRITON_DEFAULT_FP_FUSION is unset")
     if config.getoption("simulate"):
         from tests.simulation.plugin import Simulation

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from hypothesis import strategies as st
 
-from strcol._keys import Order
+from strcol._core.order import Order
 
 ORDERS = [
     Order(descending, nulls_last) for descending in (False, True) for nulls_last in (True, False)

@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 import sys
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -39,7 +40,7 @@ def _status_bytes(field: str) -> int:
     return int(re.findall(rf"{field}:\s*(\d+) kB", _STATUS.read_text())[0]) * 1024
 
 
-def _measure(path: str, engine: str) -> int:
+def _measure(path: str, engine: Any) -> int:
     with pa.OSFile(path) as file:
         column = pa.ipc.open_file(file).get_batch(0)["key"]
     head = column[:_WARM_UP_ROWS].cast(pa.binary())

@@ -14,8 +14,9 @@ from bench import names
 from bench.cuda import data, prior, rapids, stand_in
 from bench.cuda.data import Packed
 from bench.harness import Contender
-from strcol._keys import Order
-from strcol._tensor.kernels import TorchKernels
+from strcol._core.order import Order
+from strcol._kernels import sorting
+from strcol._kernels.on_tensors import TorchKernels
 
 Check = Callable[[Any], bool]
 
@@ -38,7 +39,7 @@ def as_strcol(column: Packed) -> strcol.StringColumn:
 
 def engine_order(column: strcol.StringColumn) -> Tensor:
     """The order as `strcol.sort` finds it for data on the device: static or adaptive, by size."""
-    return TorchKernels(column.data.device).argsort(column._strings, Order())
+    return sorting.argsort(TorchKernels(column.data.device), column._strings, Order())
 
 
 def engine_sort(column: strcol.StringColumn) -> Any:

@@ -13,7 +13,7 @@ from bench.cuda.data import Packed
 from bench.harness import Case, Contender, Row, Settings, Trial, size_label
 from bench.names import ABOVE, BELOW
 from bench.report.crossovers import table
-from strcol import _tuning
+from strcol._core import tuning
 
 NEVER = 2**62
 # For the thresholds that count something other than the column's rows.
@@ -141,9 +141,9 @@ def _trial(sweep: Sweep, size: int, settings: Settings) -> Trial:
 
 
 def _sort_with(overrides: Overrides, column: strcol.StringColumn) -> Any:
-    usual = {name: getattr(_tuning, name) for name in overrides}
-    vars(_tuning).update(overrides)
+    usual = {name: getattr(tuning, name) for name in overrides}
+    vars(tuning).update(overrides)
     try:
         return contenders.engine_sort(column)
     finally:
-        vars(_tuning).update(usual)
+        vars(tuning).update(usual)

@@ -9,13 +9,13 @@ from bench.harness import Row
 from bench.names import ABOVE, BELOW
 from bench.report import markdown
 from bench.report.results import Measured, by_case
-from strcol import _tuning
+from strcol._core import tuning
 
 
 def table(rows: Sequence[Row]) -> str:
     sweeps = itertools.groupby(by_case(rows), key=lambda case: (case.work, case.data))
     lines = [
-        [f"`{threshold}`", f"{getattr(_tuning, threshold):,}", data, finding(list(sweep))]
+        [f"`{threshold}`", f"{getattr(tuning, threshold):,}", data, finding(list(sweep))]
         for (threshold, data), sweep in sweeps
     ]
     return markdown.table(["Threshold", "Set to", "Data", "Measured"], lines)

@@ -1,44 +1,29 @@
-"""Identify a container at the door, and wrap it as a `Frame`.
+"""Identify the caller's container, and wrap it as a `Frame`."""
 
-Only modules that are already imported are consulted: data cannot come from any other.
-"""
-
-from __future__ import annotations
-
-import sys
 from typing import Any
 
 import pyarrow as pa
 
 from strcol._adapters.arrow import ArrowFrame, import_capsule
 from strcol._adapters.base import Frame
-
-_ARROW_CONTAINERS = (pa.Array, pa.ChunkedArray, pa.RecordBatch, pa.Table)
-
-
-def is_from(module: str, value: Any) -> bool:
-    """Whether `value` is a Series or DataFrame of `module`."""
-    library = sys.modules.get(module)
-    return library is not None and isinstance(value, (library.Series, library.DataFrame))
-
-
-def is_proxy(value: Any) -> bool:
-    """Whether `value` comes from cudf.pandas."""
-    return "cudf.pandas" in sys.modules and sys.modules["cudf.pandas"].is_proxy_object(value)
+from strcol._interop.libraries import is_from, is_proxy
 
 
 def wrap(data: Any) -> Frame:
-    if isinstance(data, _ARROW_CONTAINERS):
+    if isinstance(data, (pa.Array, pa.ChunkedArray, pa.RecordBatch, pa.Table)):
         return ArrowFrame(data)
     if is_from("cudf", data):
         from strcol._adapters.cudf import CudfFrame
 
         return CudfFrame(data)
-    if is_from("pandas", data):
-        from strcol._adapters.pandas import PandasFrame
+    if is_from("pandas", data) and is_proxy(data):
         from strcol._adapters.proxy import ProxyFrame
 
-        return ProxyFrame(data) if is_proxy(data) else PandasFrame(data)
+        return ProxyFrame(data)
+    if is_from("pandas", data):
+        from strcol._adapters.pandas import PandasFrame
+
+        return PandasFrame(data)
     if (imported := import_capsule(data)) is not None:
         return ArrowFrame(imported)
     raise TypeError(

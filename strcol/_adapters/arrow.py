@@ -1,39 +1,29 @@
 """pyarrow containers, and anything that exports the Arrow PyCapsule interface."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from strcol import _vectors
 from strcol._adapters import polars
 from strcol._adapters.base import Frame
-from strcol._arrow import buffers, keys, ordering
+from strcol._core.order import Key
+from strcol._core.warnings import warn
 from strcol._engines.base import Engine
-from strcol._keys import Key
-from strcol._native.strings import INT32_MAX
-from strcol._vectors import Vector
-from strcol._warnings import warn
-
-_UNIQUE = pc.get_function("unique")
+from strcol._interop import vectors
+from strcol._interop.arrow import buffers, keys
+from strcol._interop.vectors import Vector
 
 
 class ArrowFrame(Frame):
     def __init__(self, data: pa.Array | pa.ChunkedArray | pa.RecordBatch | pa.Table) -> None:
         self._data = data
-        self._is_table = isinstance(data, (pa.RecordBatch, pa.Table))
-        if isinstance(data, pa.RecordBatch):
+        self.rows = len(data)
+        if isinstance(data, (pa.RecordBatch, pa.Table)):
+            self.labels = data.schema.names
             self._columns = list(map(buffers.chunked, data.columns))
         else:
-            self._columns = data.columns if self._is_table else [buffers.chunked(data)]
-        self.rows = len(data)
-
-    @property
-    def labels(self) -> list[str] | None:
-        return self._data.schema.names if self._is_table else None
+            self._columns = [buffers.chunked(data)]
 
     def holds_strings(self, number: int) -> bool:
         return keys.holds_strings(self._columns[number].type)
@@ -41,35 +31,25 @@ class ArrowFrame(Frame):
     def comparable(self, number: int, collation: str) -> pa.ChunkedArray:
         return keys.comparable(self._columns[number], collation)
 
-    def take(self, positions: Vector, engine: Engine) -> Any:
+    def take(self, positions: Vector, engine: Engine[Any]) -> Any:
         if not self._columns:
-            rows = pa.nulls(len(_vectors.host_positions(positions)))
-            metadata = self._data.schema.metadata
+            rows = pa.nulls(len(vectors.host_positions(positions)))
+            metadata = _without_range_labels(self._data.schema).metadata
             return type(self._data).from_arrays([rows], ["rows"], metadata=metadata).select([])
-        return self._rebuild(engine.take(self._columns, positions))
+        return self.rebuild(engine.take(self._columns, positions))
 
     def wrap_positions(self, positions: Vector) -> pa.Int64Array:
-        return _vectors.to_arrow(positions)
+        return vectors.to_arrow(positions)
 
-    def unique(self) -> Any | None:
-        column = self._columns[0]
-        if self._is_table or not buffers.has_offsets(column.type):
-            return None
-        if isinstance(self._data, pa.Array):
-            return _UNIQUE.call([self._data])
-        return None if column.nbytes > INT32_MAX else buffers.chunked(_UNIQUE.call([column]))
+    def holds_only(self, key: Key[pa.ChunkedArray]) -> bool:
+        """Whether `key` is the one column as it is, so that rows which tie are identical."""
+        return len(self._columns) == 1 and key.column is self._columns[0]
 
-    def sorted_values(self, key: Key) -> Any | None:
-        # A key that is not the column itself may tie values that differ.
-        if len(self._columns) > 1 or key.column is not self._columns[0]:
-            return None
-        return self._rebuild([ordering.sort_column(key)]) if self.rows else None
-
-    def _rebuild(self, columns: list[Any]) -> Any:
+    def rebuild(self, columns: list[pa.ChunkedArray]) -> Any:
         """An Array or a RecordBatch comes back as its chunked kind only if it has outgrown one."""
         if isinstance(self._data, pa.ChunkedArray):
             return columns[0]
-        if not self._is_table:
+        if self.labels is None:
             return buffers.contiguous(columns[0]) if columns[0].num_chunks <= 1 else columns[0]
         schema = _without_range_labels(self._data.schema)
         if isinstance(self._data, pa.RecordBatch) and all(c.num_chunks <= 1 for c in columns):
@@ -107,7 +87,10 @@ def _without_range_labels(schema: pa.Schema) -> pa.Schema:
     metadata = schema.metadata
     if not metadata or b'"range"' not in metadata.get(b"pandas", b""):
         return schema
-    pandas = json.loads(metadata[b"pandas"])
+    try:
+        pandas = json.loads(metadata[b"pandas"])
+    except ValueError:  # Then pandas cannot read labels from it either.
+        return schema
     indexes = pandas.get("index_columns", [])
     kept = [
         index

@@ -1,15 +1,15 @@
-"""The view of a column or table that the functions work with."""
-
-from __future__ import annotations
+"""The view of a column or table that the verbs work with."""
 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from typing import Any
 
+from strcol._core.options import COLLATIONS, Options, check_choice, check_flag, per_key
+from strcol._core.order import Key, Order
 from strcol._engines.base import Engine
-from strcol._keys import COLLATIONS, Column, Key, Order, check_choice, check_flag, per_key
-from strcol._vectors import Vector
+from strcol._interop.columns import Column
+from strcol._interop.vectors import Vector
 
 _LISTED_COLUMNS = 50
 
@@ -18,12 +18,9 @@ class Frame(ABC):
     """A container, taken apart into columns and rebuilt as the same kind."""
 
     rows: int
+    labels: Sequence[Hashable] | None = None  # of a table's columns; None for a lone column
+    name: Hashable = None  # of a lone column
     on_gpu = False
-
-    @property
-    @abstractmethod
-    def labels(self) -> Sequence[Hashable] | None:
-        """The column labels of a table; None for a lone column."""
 
     @abstractmethod
     def holds_strings(self, number: int) -> bool:
@@ -34,23 +31,12 @@ class Frame(ABC):
         """This column as plain bytes or numbers that order as it should."""
 
     @abstractmethod
-    def take(self, positions: Vector, engine: Engine) -> Any:
+    def take(self, positions: Vector, engine: Engine[Any]) -> Any:
         """A container like this one, with the rows at `positions`."""
 
     @abstractmethod
     def wrap_positions(self, positions: Vector) -> Any:
         """`positions` as an int64 column of this container's library."""
-
-    def unique(self) -> Any | None:
-        """The first of each value, if the library has one exact kernel for that; else None."""
-        return None
-
-    def sorted_values(self, key: Key) -> Any | None:
-        """This container sorted on the host, if that can skip finding positions; else None."""
-        return None
-
-    def describe(self, number: int) -> str:
-        return "the column" if self.labels is None else f"column {self.labels[number]!r}"
 
     def key_numbers(self, by: Any) -> list[int]:
         """The positions of the columns that `by` names."""
@@ -72,19 +58,13 @@ class Frame(ABC):
                 raise ValueError(f"by has the duplicate key {names[place]!r}; name each key once")
         return numbers
 
-    def keys(
-        self, by: Any, descending: Any = False, nulls_last: Any = True, collation: Any = "bytes"
-    ) -> list[Key]:
+    def keys(self, options: Options) -> list[Key[Column]]:
         """Check the ordering options, and pair each with its column."""
-        numbers = self.key_numbers(by)
-        options = zip(
-            numbers,
-            per_key("descending", descending, len(numbers)),
-            per_key("nulls_last", nulls_last, len(numbers)),
-            per_key("collation", collation, len(numbers)),
-            strict=True,
-        )
-        return [self._key(*option) for option in options]
+        numbers = self.key_numbers(options.by)
+        directions = per_key("descending", options.descending, len(numbers))
+        null_sides = per_key("nulls_last", options.nulls_last, len(numbers))
+        collations = per_key("collation", options.collation, len(numbers))
+        return list(map(self._key, numbers, directions, null_sides, collations))
 
     def list_non_string_columns(self) -> str | None:
         """The columns that `by=None` leaves out, for a message; None if there are none."""
@@ -92,14 +72,16 @@ class Frame(ABC):
         others = [label for number, label in enumerate(labels) if not self.holds_strings(number)]
         return _list(others) if others else None
 
-    def _key(self, number: int, descending: Any, nulls_last: Any, collation: Any) -> Key:
+    def _key(self, number: int, descending: Any, nulls_last: Any, collation: Any) -> Key[Column]:
         order = Order(check_flag("descending", descending), check_flag("nulls_last", nulls_last))
         check_choice("collation", collation, COLLATIONS)
         try:
             return Key(self.comparable(number, collation), order)
         except (TypeError, ValueError) as error:
             kind = TypeError if isinstance(error, TypeError) else ValueError
-            raise kind(f"{self.describe(number)} cannot be a key: {error}") from None
+            label = self.name if self.labels is None else self.labels[number]
+            column = "the column" if label is None else f"column {label!r}"
+            raise kind(f"{column} cannot be a key: {error}") from None
 
 
 def _find(labels: Sequence[Hashable], name: Any) -> int:

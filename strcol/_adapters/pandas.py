@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import decimal
-from collections.abc import Hashable
 from datetime import date, time, timedelta
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pandas.api.types import infer_dtype
 
-from strcol import _vectors
 from strcol._adapters.base import Frame
-from strcol._arrow import buffers, keys
 from strcol._engines.base import Engine
-from strcol._vectors import Vector
+from strcol._interop import vectors
+from strcol._interop.arrow import buffers, keys
+from strcol._interop.vectors import Vector
+
+Values: TypeAlias = "pd.Series[Any] | pd.Index[Any]"
 
 # What pandas infers for objects that share one order. Its "date" also covers datetimes.
 _WITH_INTEGERS = ("integer", "mixed-integer-float")
@@ -26,13 +27,12 @@ _RANKED = (decimal.Decimal, date, time, timedelta, pd.Period, np.datetime64, np.
 
 
 class PandasFrame(Frame):
-    def __init__(self, data: pd.Series | pd.DataFrame) -> None:
-        self._data = data
-        self.rows = len(data)
-
-    @property
-    def labels(self) -> list[Hashable] | None:
-        return None if self._data.ndim == 1 else self._data.columns.tolist()
+    def __init__(self, data: Any) -> None:
+        self._data, self.rows = data, len(data)
+        if data.ndim == 1:
+            self.name = data.name
+        else:
+            self.labels = data.columns.tolist()
 
     def holds_strings(self, number: int) -> bool:
         return _holds_strings(self._series(number))
@@ -40,26 +40,21 @@ class PandasFrame(Frame):
     def comparable(self, number: int, collation: str) -> pa.ChunkedArray:
         return keys.comparable(to_arrow(self._series(number)), collation)
 
-    def describe(self, number: int) -> str:
-        if self._data.ndim == 1 and self._data.name is not None:
-            return f"column {self._data.name!r}"
-        return super().describe(number)
-
-    def take(self, positions: Vector, engine: Engine) -> Any:
+    def take(self, positions: Vector, engine: Engine[Any]) -> Any:
         data = self._data
-        rows = _vectors.host_positions(positions)
+        rows = vectors.host_positions(positions)
         dtypes = [data.dtype] if data.ndim == 1 else data.dtypes.tolist()
         # pandas would hand these to pyarrow's take, which fails on views and past 2 GiB.
         in_arrow = [number for number, dtype in enumerate(dtypes) if _is_held_by_arrow(dtype)]
         if not in_arrow and not isinstance(data.index.dtype, pd.ArrowDtype):
-            result = data.take(rows)
+            taken = data.take(rows)
             if data.ndim == 2:  # pandas 2 shares the labels, so renaming them would reach `data`.
-                result.columns = data.columns.view()
-            return result
+                taken.columns = data.columns.view()
+            return taken
 
         arrays = _take_in_arrow([self._series(number) for number in in_arrow], rows, engine)
         if isinstance(data.index.dtype, pd.ArrowDtype):
-            index = pd.Index(*_take_in_arrow([data.index], rows, engine), name=data.index.name)
+            index = pd.Index(_take_in_arrow([data.index], rows, engine)[0], name=data.index.name)
         else:
             index = data.index.take(rows)
         if data.ndim == 1:
@@ -72,31 +67,32 @@ class PandasFrame(Frame):
             pd.DataFrame(dict(enumerate(arrays)), copy=False),
         ]
         parts = [part.set_flags(allows_duplicate_labels=True) for part in parts]
-        result = pd.concat(parts, axis=1, ignore_index=True)
+        result: Any = pd.concat(parts, axis=1, ignore_index=True)
         result = result.take(np.argsort([*others, *in_arrow]), axis=1)
         result.index, result.columns = index, data.columns.view()
         return result.__finalize__(data)
 
-    def wrap_positions(self, positions: Vector) -> pd.Series:
-        return pd.Series(np.require(_vectors.to_numpy(positions), requirements="W"), copy=False)
+    def wrap_positions(self, positions: Vector) -> pd.Series[Any]:
+        return pd.Series(np.require(vectors.to_numpy(positions), requirements="W"), copy=False)
 
-    def _series(self, number: int) -> pd.Series:
+    def _series(self, number: int) -> pd.Series[Any]:
         return self._data if self._data.ndim == 1 else self._data.iloc[:, number]
 
 
-def _take_in_arrow(columns: list[Any], rows: Vector, engine: Engine) -> list[Any]:
+def _take_in_arrow(columns: list[Any], rows: Vector, engine: Engine[Any]) -> list[Any]:
     """Take rows from Series or Indexes that pandas holds in Arrow, as arrays of their dtypes."""
     taken = engine.take([to_arrow(column) for column in columns], rows) if columns else []
     return [old.dtype.__from_arrow__(new) for old, new in zip(columns, taken, strict=True)]
 
 
-def to_arrow(series: pd.Series | pd.Index) -> pa.ChunkedArray:
+def to_arrow(series: Values) -> pa.ChunkedArray:
     """Convert values to Arrow, sharing the buffers of those that pandas already holds in it."""
     dtype = series.dtype
+    array: Any = series.array
     if _is_held_by_arrow(dtype):
-        return series.array.__arrow_array__()
+        return array.__arrow_array__()
     if isinstance(dtype, pd.CategoricalDtype):
-        codes = series.array.codes
+        codes = array.codes
         indices = pa.array(codes, mask=codes < 0)
         if dtype.ordered:
             return buffers.chunked(indices)
@@ -104,7 +100,7 @@ def to_arrow(series: pd.Series | pd.Index) -> pa.ChunkedArray:
         return buffers.chunked(pa.DictionaryArray.from_arrays(indices, categories))
     if isinstance(dtype, pd.SparseDtype):
         return to_arrow(_dense(series))
-    values = series
+    values: Any = series
     # pyarrow would end each of NumPy's fixed-width bytes at its first NUL.
     if dtype == np.dtype(object) or dtype.kind == "S":
         values = series.to_numpy(object)
@@ -155,7 +151,7 @@ def _plain(value: Any) -> Any:
     return value.item() if isinstance(value, np.number) and value.dtype.kind != "m" else value
 
 
-def _dense(sparse: pd.Series | pd.Index) -> pd.Series:
+def _dense(sparse: Values) -> pd.Series[Any]:
     values = np.asarray(sparse)
     return pd.Series(values, dtype=values.dtype, copy=False)
 
@@ -164,7 +160,7 @@ def _is_held_by_arrow(dtype: Any) -> bool:
     return getattr(dtype, "storage", None) == "pyarrow"
 
 
-def _holds_strings(values: pd.Series | pd.Index) -> bool:
+def _holds_strings(values: Values) -> bool:
     dtype = values.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         return _holds_strings(dtype.categories)

@@ -1,7 +1,5 @@
 """The Polars types that Arrow has no type for. All others arrive as PyCapsules."""
 
-from __future__ import annotations
-
 import sys
 from typing import Any
 

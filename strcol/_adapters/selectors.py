@@ -1,19 +1,15 @@
 """Check the indices and masks that users pass, from any library."""
 
-from __future__ import annotations
-
-import importlib.util
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from strcol._adapters import is_from, is_proxy
 from strcol._adapters.arrow import import_capsule
-from strcol._adapters.proxy import unwrap
-from strcol._arrow import buffers
-from strcol._vectors import Vector, is_tensor
+from strcol._interop.arrow import buffers
+from strcol._interop.libraries import has_cudf, is_from, is_proxy, is_tensor, unwrap_proxy
+from strcol._interop.vectors import NO_ROWS, Vector
 
 _INDEXED = ("pandas", "cudf")
 
@@ -22,7 +18,7 @@ def as_positions(indices: Any, rows: int) -> Vector:
     """Return int64 positions from 0 to `rows`, counting negative indices from the end."""
     values = _unwrap("indices", indices)
     if len(values) == 0:
-        return np.empty(0, np.int64)
+        return NO_ROWS
     given = values
     if isinstance(values, pa.Array):
         if values.null_count:
@@ -85,7 +81,7 @@ def _unwrap(name: str, values: Any) -> Any:
     if isinstance(values, pa.ChunkedArray):
         return buffers.contiguous(values)
     if is_proxy(values):
-        values = unwrap(values)
+        values = unwrap_proxy(values)
     if getattr(values, "ndim", 1) != 1:
         raise ValueError(f"{name} must have one dimension, not {values.ndim}")
     if is_from("dask.dataframe", values):
@@ -99,12 +95,12 @@ def _unwrap(name: str, values: Any) -> Any:
     if is_tensor(values):
         return values if values.is_cuda else values.detach().numpy()
     library = type(values).__module__.partition(".")[0]
-    if library == "cupy" and importlib.util.find_spec("cudf") is None:
+    if library == "cupy" and not has_cudf():
         return values.get()
     if library in ("cudf", "cupy"):
-        from strcol._cudf.column import selector_values
+        from strcol._interop.cudf.column import DeviceColumn
 
-        return selector_values(name, values)
+        return DeviceColumn.of(values).to_selector()
     if isinstance(values, (list, tuple)) or hasattr(values, "__array__"):
         return _unwrap(name, _convert(name, values))
     if (imported := import_capsule(values)) is not None:

@@ -1,5 +1,5 @@
 """strcol's functions on Dask collections: lazy, with the answer that they give in memory."""
 
-from strcol._dask.verbs import call, renumber
+from strcol._dask.plans import lazily, renumber
 
-__all__ = ["call", "renumber"]
+__all__ = ["lazily", "renumber"]

@@ -19,8 +19,10 @@ from dask.dataframe.dispatch import concat as concat_frames
 from dask.sizeof import sizeof
 from numpy.typing import NDArray
 
-import strcol
-from strcol._adapters import is_from
+from strcol._core.options import Options
+from strcol._core.threads import split_range
+from strcol._interop.libraries import is_from
+from strcol._verbs import select, sort
 
 Integers: TypeAlias = NDArray[np.int64]
 
@@ -29,30 +31,21 @@ SAMPLES_PER_PARTITION = 512
 # An exchange among n partitions is n * n tasks. Past this many it runs in stages.
 MAX_FAN_OUT = 32
 
-_GOLDEN_RATIO = (1 + 5**0.5) / 2
+
+def take(data: Any, positions: Integers) -> Any:
+    return select.take(data, positions, Options())
 
 
-@dataclass(frozen=True)
-class Ordering:
-    """The options of one call, checked already. `by` is None for a lone column."""
-
-    by: list[Any] | None
-    options: dict[str, Any]
-
-    def keys(self, data: Any) -> Any:
-        if self.by is None:
-            return data.reset_index(drop=True)
-        if isinstance(data, pa.Table):
-            return data.select(self.by)
-        return data[self.by].reset_index(drop=True)
-
-    def argsort(self, keys: Any) -> Integers:
-        return strcol.argsort(keys, self.by, **self.options).to_numpy()
+def keys_of(data: Any, options: Options) -> Any:
+    """The key columns alone, without labels. `options.by` is a list, or None for a lone column."""
+    if isinstance(data, pa.Table):
+        return data.select(options.by)
+    return (data if options.by is None else data[options.by]).reset_index(drop=True)
 
 
 @dataclass(frozen=True)
 class Block:
-    """Some rows, their numbers in the input, and the output partition that each is bound for."""
+    """Some rows, their numbers in the input, and the output partition that each belongs in."""
 
     data: Any
     numbers: Integers
@@ -73,18 +66,19 @@ class Block:
         return data + self.numbers.nbytes + self.targets.nbytes
 
     def take(self, positions: Integers) -> Block:
-        data = strcol.take(self.data, positions)
+        data = take(self.data, positions)
         return Block(data, self.numbers[positions], self.targets[positions])
 
-    def keys(self, ordering: Ordering) -> Block:
-        return replace(self, data=ordering.keys(self.data))
+    def keys(self, options: Options) -> Block:
+        return replace(self, data=keys_of(self.data, options))
 
     def input_order(self) -> Integers:
         return np.argsort(self.numbers, kind="stable")
 
-    def sorted_order(self, ordering: Ordering) -> Integers:
+    def sorted_order(self, options: Options) -> Integers:
         by_number = self.input_order()
-        return by_number[ordering.argsort(strcol.take(ordering.keys(self.data), by_number))]
+        keys = take(keys_of(self.data, options), by_number)
+        return by_number[sort.argsort(keys, options).to_numpy()]
 
 
 def _show_blocks_to(dask_cuda: ModuleType) -> None:
@@ -118,28 +112,17 @@ def join(blocks: Sequence[Block]) -> Block:
     )
 
 
-def sample_points(start: int, stop: int, stride: int) -> Integers:
-    """One point from each `stride` of a line; returns those in [start, stop), less `start`.
-
-    The place within a stride wanders, so that periodic data cannot fool the sample. It is not
-    random: a task that runs again after a worker's death must repeat its answer.
-    """
-    strides = np.arange(start // stride, stop // stride + 1)
-    points = strides * stride + (strides * _GOLDEN_RATIO % 1 * stride).astype(np.int64)
-    return points[(start <= points) & (points < stop)] - start
-
-
-def choose_cuts(samples: Sequence[Block], ordering: Ordering, partitions: int) -> Block:
+def choose_cuts(samples: Sequence[Block], options: Options, partitions: int) -> Block:
     """The keys that open each output partition but the first; fewer if rows are few."""
     sample = join(samples)
     ranks = -(-np.arange(1, partitions) * len(sample) // partitions)
-    return sample.take(sample.sorted_order(ordering)[ranks[ranks < len(sample)]])
+    return sample.take(sample.sorted_order(options)[ranks[ranks < len(sample)]])
 
 
-def address(block: Block, cuts: Block, ordering: Ordering) -> Block:
-    """Bind each row for the partition between its two nearest cuts."""
+def address(block: Block, cuts: Block, options: Options) -> Block:
+    """Assign each row to the partition between its two nearest cuts."""
     # Sorting the cuts in among the rows needs no second definition of the order.
-    order = join([cuts, block.keys(ordering)]).sorted_order(ordering)
+    order = join([cuts, block.keys(options)]).sorted_order(options)
     targets = np.empty(len(order), np.int32)
     targets[order] = np.cumsum(order < len(cuts))
     return replace(block, targets=targets[len(cuts) :])
@@ -152,12 +135,11 @@ def fan_out(partitions: int) -> int:
 
 
 def divide(targets: range, ways: int) -> list[range]:
-    step = -(-len(targets) // ways)
-    return [targets[start : start + step] for start in range(0, len(targets), step)]
+    return [targets[start:stop] for start, stop in split_range(len(targets), ways)]
 
 
 def split(blocks: Sequence[Block], spans: Sequence[range]) -> list[Block]:
-    """The rows bound for each span of partitions. Each is a copy, and can be freed alone."""
+    """The rows assigned to each span of partitions. Each is a copy, and can be freed alone."""
     block = join(blocks)
     # One take joins the chunks of Arrow columns, which each piece would otherwise do again.
     block = block.take(np.argsort(block.targets, kind="stable"))
@@ -165,7 +147,7 @@ def split(blocks: Sequence[Block], spans: Sequence[range]) -> list[Block]:
     return [block.take(positions) for positions in np.split(np.arange(len(block)), starts)]
 
 
-def merge(blocks: Sequence[Block], ordering: Ordering) -> Any:
-    """One output partition, from all the rows that are bound for it."""
+def merge(blocks: Sequence[Block], options: Options) -> Any:
+    """One output partition, from all the rows that are assigned to it."""
     block = join(blocks)
-    return strcol.take(block.data, block.sorted_order(ordering))
+    return take(block.data, block.sorted_order(options))

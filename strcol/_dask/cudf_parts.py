@@ -4,12 +4,13 @@
 it too, whenever it joins partitions, and goes on declaring the dtype that they had.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 
 import cudf
+
+from strcol._interop.cudf import frames
+from strcol._interop.cudf.column import DeviceColumn
 
 
 def concat(parts: Sequence[Any]) -> Any:
@@ -41,16 +42,9 @@ def declare_ordered(data: Any, places: Sequence[int]) -> Any:
     for place in range(-len(columns), 0):
         # A collection can declare categories for a column that its partitions hold as plain values.
         if place in places and isinstance(columns[place].dtype, cudf.CategoricalDtype):
-            columns[place] = columns[place].as_ordered(True)
-    has_levels = len(columns) > len(data._columns)
-    names = data.index.names if has_levels else None
-    result = data._from_columns_like_self(columns, data._column_names, names)
-    if not has_levels:
-        result.index = data.index
-    return result
+            columns[place] = columns[place].as_ordered()
+    return frames.rebuild(data, columns)
 
 
-def _columns(data: Any) -> list[Any]:
-    """Index levels, then columns. A RangeIndex is left out, since it would have to be built."""
-    levels = () if isinstance(data.index, cudf.RangeIndex) else data.index._columns
-    return [*levels, *data._columns]
+def _columns(data: Any) -> list[DeviceColumn]:
+    return [*frames.levels_of(data), *frames.columns_of(data)]

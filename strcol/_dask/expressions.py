@@ -1,6 +1,7 @@
-"""strcol's nodes in a Dask query plan, and what the optimizer may do with them."""
+"""strcol's nodes in a Dask query plan, and what the optimizer may do with them.
 
-from __future__ import annotations
+Dask has no public way to add a node, so its private `_expr` is used, and only here.
+"""
 
 from collections.abc import Hashable
 from typing import Any, ClassVar
@@ -13,20 +14,20 @@ from dask.dataframe.dask_expr._expr import (
 )
 from dask.task_spec import TaskRef
 
-import strcol
-from strcol._adapters import is_from
 from strcol._dask import graph
+from strcol._interop.libraries import is_from
+from strcol._verbs import select
 
 
 class _Global(Expr):  # type: ignore[misc]
-    """A node that needs all its input partitions, so that no selection of them may pass it."""
+    """A node that needs all its input partitions, so that no selection of them may pass it.
+
+    `plan` adds its tasks to a graph, and returns the output partitions.
+    """
 
     @property
     def _meta(self) -> Any:
         return self.frame._meta
-
-    def _outputs(self, tasks: graph.Graph, parts: list[TaskRef]) -> list[TaskRef]:
-        raise NotImplementedError
 
     def _layer(self) -> dict[Hashable, Any]:
         tasks = graph.Graph(self._name)
@@ -36,7 +37,8 @@ class _Global(Expr):  # type: ignore[misc]
 
             if places := cudf_parts.find_ordered(self.frame._meta):
                 parts = [tasks.add(cudf_parts.declare_ordered, part, places) for part in parts]
-        return tasks.finish(self._outputs(tasks, parts))
+        arguments = {name: self.operand(name) for name in self._parameters if name != "frame"}
+        return tasks.finish(self.plan(tasks, parts, **arguments))
 
 
 class _Keyed(_Global):
@@ -47,7 +49,7 @@ class _Keyed(_Global):
 
     def _simplify_up(self, parent: Any, dependents: Any) -> Any:
         """Leave behind the columns that are neither keys nor used later."""
-        keys = self.operand("ordering").by
+        keys = self.operand("options").by
         if not isinstance(parent, Projection) or keys is None:
             return None
         used = determine_column_projection(self, parent, dependents)
@@ -61,29 +63,24 @@ class _Keyed(_Global):
 
 
 class StrcolSort(_Keyed):
-    _parameters: ClassVar = ["frame", "ordering", "count"]
+    _parameters: ClassVar = ["frame", "options", "count"]
     _is_length_preserving = True
-
-    def _outputs(self, tasks: graph.Graph, parts: list[TaskRef]) -> list[TaskRef]:
-        return graph.sort(tasks, parts, *self.operands[1:])
+    plan = staticmethod(graph.sort)
 
 
 class StrcolDistinct(_Keyed):
-    _parameters: ClassVar = ["frame", "ordering", "count", "keep"]
-
-    def _outputs(self, tasks: graph.Graph, parts: list[TaskRef]) -> list[TaskRef]:
-        return graph.distinct(tasks, parts, *self.operands[1:])
+    _parameters: ClassVar = ["frame", "options", "count", "keep"]
+    plan = staticmethod(graph.distinct)
 
 
 class StrcolTopK(_Keyed):
-    _parameters: ClassVar = ["frame", "ordering", "count", "k"]
-
-    def _outputs(self, tasks: graph.Graph, parts: list[TaskRef]) -> list[TaskRef]:
-        return graph.top_k(tasks, parts, *self.operands[1:])
+    _parameters: ClassVar = ["frame", "options", "count", "k"]
+    plan = staticmethod(graph.top_k)
 
 
 class StrcolRenumber(_Global):
     _parameters: ClassVar = ["frame"]
+    plan = staticmethod(graph.renumber)
     _is_length_preserving = True
 
     @property
@@ -93,14 +90,10 @@ class StrcolRenumber(_Global):
     def _divisions(self) -> tuple[None, ...]:
         return (None,) * (self.frame.npartitions + 1)
 
-    def _outputs(self, tasks: graph.Graph, parts: list[TaskRef]) -> list[TaskRef]:
-        return graph.renumber(tasks, parts)
-
 
 class StrcolFilter(Blockwise):  # type: ignore[misc]
-    _parameters: ClassVar = ["frame", "flags", "engine", "device"]
-    _keyword_only: ClassVar = ["engine", "device"]
-    operation = staticmethod(strcol.filter)
+    _parameters: ClassVar = ["frame", "flags", "options"]
+    operation = staticmethod(select.filter)
 
     def _divisions(self) -> tuple[Any, ...]:
         return self.frame.divisions

@@ -1,7 +1,5 @@
 """Task graphs whose shape is known before any data is: cuts are found by tasks, so all is lazy."""
 
-from __future__ import annotations
-
 import itertools
 import operator
 import random
@@ -12,9 +10,12 @@ from typing import Any
 import numpy as np
 from dask.task_spec import Alias, List, Task, TaskRef
 
-import strcol
+from strcol._core import sampling
+from strcol._core.options import Keep, Options
 from strcol._dask import blocks
-from strcol._dask.blocks import Block, Ordering
+from strcol._dask.blocks import Block
+from strcol._verbs.distinct import distinct as distinct_rows
+from strcol._verbs.top_k import top_k as first_rows
 
 # `top_k` joins the winners of this many partitions at a time.
 _TOP_K_FAN_IN = 8
@@ -38,38 +39,38 @@ class Graph:
         return self._tasks | aliases
 
 
-def sort(graph: Graph, parts: list[TaskRef], ordering: Ordering, count: int) -> list[TaskRef]:
+def sort(graph: Graph, parts: list[TaskRef], options: Options, count: int) -> list[TaskRef]:
     starts = _row_starts(graph, parts)
     rows = [graph.add(_number, part, starts, n) for n, part in enumerate(parts)]
-    cuts = _cuts(graph, rows, starts, ordering, count)
-    addressed = [graph.add(blocks.address, block, cuts, ordering) for block in rows]
-    return [graph.add(blocks.merge, each, ordering) for each in _exchange(graph, addressed, count)]
+    cuts = _cuts(graph, rows, starts, options, count)
+    addressed = [graph.add(blocks.address, block, cuts, options) for block in rows]
+    return [graph.add(blocks.merge, each, options) for each in _exchange(graph, addressed, count)]
 
 
 def distinct(
-    graph: Graph, parts: list[TaskRef], ordering: Ordering, count: int, keep: str
+    graph: Graph, parts: list[TaskRef], options: Options, count: int, keep: Keep
 ) -> list[TaskRef]:
     """Bring equal keys together, keep one row of each, and send those back into input order."""
     starts = _row_starts(graph, parts)
     rows = [graph.add(_number, part, starts, n) for n, part in enumerate(parts)]
-    # Thinning each partition first leaves no key with enough copies to crowd a worker.
-    thinned = [graph.add(_keep_one, List(block), ordering, keep) for block in rows]
-    cuts = _cuts(graph, thinned, _row_starts(graph, thinned), ordering, count)
+    # Dropping each partition's own repeats first keeps a common key from filling one worker.
+    thinned = [graph.add(_keep_one, List(block), options, keep) for block in rows]
+    cuts = _cuts(graph, thinned, _row_starts(graph, thinned), options, count)
     cuts = graph.add(_before_ties, cuts)
-    by_key = [graph.add(blocks.address, block, cuts, ordering) for block in thinned]
-    kept = [graph.add(_keep_one, each, ordering, keep) for each in _exchange(graph, by_key, count)]
+    by_key = [graph.add(blocks.address, block, cuts, options) for block in thinned]
+    kept = [graph.add(_keep_one, each, options, keep) for each in _exchange(graph, by_key, count)]
     by_number = [graph.add(_address_by_number, block, starts, count) for block in kept]
     return [graph.add(_restore_order, each) for each in _exchange(graph, by_number, count)]
 
 
 def top_k(
-    graph: Graph, parts: list[TaskRef], ordering: Ordering, count: int, k: int
+    graph: Graph, parts: list[TaskRef], options: Options, count: int, k: int
 ) -> list[TaskRef]:
     """Only neighbours are joined, so ties stay in input order."""
-    winners = [graph.add(_top_k, List(part), ordering, k) for part in parts]
+    winners = [graph.add(_top_k, List(part), options, k) for part in parts]
     while len(winners) > count:
         groups = _groups(winners, _TOP_K_FAN_IN)
-        winners = [graph.add(_top_k, group, ordering, k) for group in groups]
+        winners = [graph.add(_top_k, group, options, k) for group in groups]
     return winners
 
 
@@ -84,12 +85,10 @@ def _row_starts(graph: Graph, parts: list[TaskRef]) -> TaskRef:
 
 
 def _cuts(
-    graph: Graph, rows: list[TaskRef], starts: TaskRef, ordering: Ordering, count: int
+    graph: Graph, rows: list[TaskRef], starts: TaskRef, options: Options, count: int
 ) -> TaskRef:
-    samples = [
-        graph.add(_sample, block, starts, n, ordering, count) for n, block in enumerate(rows)
-    ]
-    return graph.add(blocks.choose_cuts, List(*samples), ordering, count)
+    samples = [graph.add(_sample, block, starts, n, options, count) for n, block in enumerate(rows)]
+    return graph.add(blocks.choose_cuts, List(*samples), options, count)
 
 
 def _exchange(graph: Graph, addressed: list[TaskRef], count: int) -> list[List]:
@@ -127,21 +126,21 @@ def _number(part: Any, starts: list[int], n: int) -> Block:
     return Block.of(part, starts[n])
 
 
-def _sample(block: Block, starts: list[int], n: int, ordering: Ordering, count: int) -> Block:
+def _sample(block: Block, starts: list[int], n: int, options: Options, count: int) -> Block:
     """Sampling by row number gives the same cuts however Dask regroups the input partitions."""
     stride = max(1, starts[-1] // (count * blocks.SAMPLES_PER_PARTITION))
-    return block.keys(ordering).take(blocks.sample_points(starts[n], starts[n + 1], stride))
+    return block.keys(options).take(sampling.sample_part(starts[n], starts[n + 1], stride))
 
 
 def _before_ties(cuts: Block) -> Block:
     return replace(cuts, numbers=np.full(len(cuts), -1))
 
 
-def _keep_one(pieces: list[Block], ordering: Ordering, keep: str) -> Block:
+def _keep_one(pieces: list[Block], options: Options, keep: Keep) -> Block:
     block = blocks.join(pieces)
     by_number = block.input_order()
-    keys = strcol.take(ordering.keys(block.data), by_number).reset_index(drop=True)
-    kept = strcol.distinct(keys, ordering.by, keep=keep, **ordering.options)
+    keys = blocks.take(blocks.keys_of(block.data, options), by_number).reset_index(drop=True)
+    kept = distinct_rows(keys, keep, options)
     return block.take(by_number[kept.index.to_numpy()])
 
 
@@ -152,11 +151,11 @@ def _address_by_number(block: Block, starts: list[int], count: int) -> Block:
 
 def _restore_order(pieces: list[Block]) -> Any:
     block = blocks.join(pieces)
-    return strcol.take(block.data, block.input_order())
+    return blocks.take(block.data, block.input_order())
 
 
-def _top_k(parts: list[Any], ordering: Ordering, k: int) -> Any:
-    return strcol.top_k(blocks.concat(parts), k, ordering.by, **ordering.options)
+def _top_k(parts: list[Any], options: Options, k: int) -> Any:
+    return first_rows(blocks.concat(parts), k, options)
 
 
 def _renumber(part: Any, starts: list[int], n: int) -> Any:

@@ -1,1 +1,1 @@
-"""The three engines. Each finds positions, and takes rows at them."""
+"""The three engines. Each offers the few primitives in `base.Engine`."""

@@ -1,56 +1,76 @@
-"""What an engine does, and how columns reach it from wherever they are."""
+"""What the verbs ask of an engine."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
-from typing import Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Generic, TypeAlias
 
 import pyarrow as pa
 
-from strcol._arrow.buffers import from_numpy
-from strcol._arrow.take import take_columns
-from strcol._keys import Column, Key
-from strcol._vectors import Vector, host_positions
+from strcol._core.options import Keep
+from strcol._core.order import Key, Values
+from strcol._interop import columns
+from strcol._interop.columns import Column
+from strcol._interop.vectors import Vector
+
+Keys: TypeAlias = Sequence[Key[Values]]
+TopK: TypeAlias = Callable[[Keys[Values], int], Vector]
 
 
-class Engine(Protocol):
-    """Keys have at least one row, and `k` is at least 1.
+class Engine(ABC, Generic[Values]):
+    """Serves one call. `Values` is the form in which it holds a key's column.
 
-    Masks have no nulls, and positions are in range.
+    Keys have at least one row, masks have no nulls, and positions are in range.
     """
 
-    def argsort(self, keys: Sequence[Key]) -> Vector: ...
+    @abstractmethod
+    def load(self, keys: Keys[Column]) -> Keys[Values]:
+        """Bring keys to this engine, from Arrow or cuDF."""
 
-    def top_k(self, keys: Sequence[Key], k: int) -> Vector: ...
+    @abstractmethod
+    def count(self, keys: Keys[Values]) -> int:
+        """The number of rows."""
 
-    def is_sorted(self, keys: Sequence[Key]) -> bool: ...
+    @abstractmethod
+    def pick(self, keys: Keys[Values], rows: Vector) -> Keys[Values]:
+        """The keys of these rows alone."""
 
-    def distinct(self, keys: Sequence[Key], keep: str) -> Vector: ...
+    @abstractmethod
+    def argsort(self, keys: Keys[Values]) -> Vector:
+        """The stable order."""
 
-    def select(self, mask: Vector) -> Vector: ...
+    @abstractmethod
+    def is_sorted(self, keys: Keys[Values]) -> bool:
+        """Whether no row precedes the one before it."""
 
-    def partition(self, first: Vector, second: Vector) -> Sequence[Vector]: ...
+    @abstractmethod
+    def rows_up_to(self, keys: Keys[Values], pivot: int) -> Vector:
+        """The rows that the stable order puts no later than row `pivot`, in input order."""
 
-    def take(self, columns: Sequence[Column], positions: Vector) -> list[Column]: ...
+    @abstractmethod
+    def unique_rows(self, keys: Keys[Values], keep: Keep) -> Vector:
+        """The first or the last of each set of equal rows, in input order."""
 
+    @abstractmethod
+    def true_rows(self, mask: Vector) -> Vector:
+        """The rows where `mask` is true, in any form that `take` accepts."""
 
-def on_host(column: Column) -> pa.ChunkedArray:
-    """A key column as Arrow, copied from the GPU if that is where it is."""
-    if isinstance(column, pa.ChunkedArray):
-        return column
-    from strcol._arrow.keys import comparable
+    def take(self, held: Sequence[Column], rows: Vector) -> list[Column]:
+        """Copy rows. Each result stays in its column's library."""
+        return columns.take(held, rows)
 
-    return comparable(column.to_arrow(), "bytes")
+    def close(self) -> None:
+        """Let go of whatever `load` has held."""
 
+    # An engine overrides these only where docs/benchmarks.md shows that it pays.
 
-def take_where_held(columns: Sequence[Column], positions: Vector) -> list[Column]:
-    """Take rows with the library that holds the columns: Arrow or cuDF."""
-    if not columns:
-        return []
-    if isinstance(columns[0], pa.ChunkedArray):
-        if not isinstance(positions, pa.Int64Array):
-            positions = from_numpy(host_positions(positions))
-        return list(take_columns(columns, positions))
-    from strcol._cudf.compute import gather
+    def top_k(self, keys: Keys[Values], k: int, general: TopK[Values]) -> Vector:
+        """The first `k` of `argsort`. `general` finds them on any keys."""
+        return general(keys, k)
 
-    return list(gather(columns, positions))
+    def sorted_values(self, key: Key[Column]) -> pa.ChunkedArray | None:
+        """A lone Arrow column sorted with no positions, or None to leave it to `argsort`."""
+        return None
+
+    def unique_values(self, key: Key[Column]) -> pa.ChunkedArray | None:
+        """Its first occurrences, or None to leave them to `unique_rows`."""
+        return None

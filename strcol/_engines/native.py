@@ -1,105 +1,149 @@
-"""The native engine: strcol's own algorithms, on numba for the CPU and on torch for CUDA."""
-
-from __future__ import annotations
+"""The native engine: strcol's own kernels, on numba for the CPU and on torch for CUDA."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import pyarrow as pa
 
-from strcol import _tuning, _vectors
-from strcol._arrow import buffers
-from strcol._arrow.keys import sortable_bytes
-from strcol._engines.base import on_host, take_where_held
-from strcol._keys import Column, Key, Order
-from strcol._native import adaptive, verbs
-from strcol._native.cpu.loading import cpu_kernels
-from strcol._native.kernels import Kernels
-from strcol._native.strings import Strings
-from strcol._threads import parallel_map
-from strcol._vectors import Vector
+from strcol._core import tuning
+from strcol._core.options import Keep
+from strcol._core.order import Key
+from strcol._core.strings import Strings
+from strcol._core.threads import parallel_map
+from strcol._engines.base import Engine, Keys
+from strcol._interop import columns, vectors
+from strcol._interop.arrow import buffers
+from strcol._interop.arrow.keys import spell_numbers
+from strcol._interop.columns import Column
+from strcol._interop.libraries import thread_limit
+from strcol._interop.vectors import Vector
+from strcol._kernels import adaptive, sorting
+from strcol._kernels.interface import Kernels
+from strcol._kernels.on_arrays import cpu_kernels
+
+StringKeys = Keys[Strings[Any]]
 
 
-class NativeEngine:
+class NativeEngine(Engine[Strings[Any]]):
     def __init__(self, device: str, kernels: Kernels[Any] | None = None) -> None:
         self._kernels = kernels or _kernels_for(device)
-        self._uses_torch = kernels is not None or device != "cpu"
-        # A key is usually taken as well, and should be joined and uploaded only once.
-        self._adopted: list[tuple[pa.ChunkedArray, Strings[Any]]] = []
+        self._on_gpu = device != "cpu"
+        # A key is usually taken as well, and should be checked, joined and uploaded only once.
+        self._adopted: dict[int, tuple[pa.ChunkedArray, Strings[Any]]] = {}
 
-    def argsort(self, keys: Sequence[Key]) -> Vector:
-        return verbs.argsort(self._kernels, self._load(keys))
+    def load(self, keys: Keys[Column]) -> StringKeys:
+        return [Key(self._load(column), order) for column, order in keys]
 
-    def top_k(self, keys: Sequence[Key], k: int) -> Vector:
-        return verbs.top_k(self._kernels, self._load(keys), k)
+    def count(self, keys: StringKeys) -> int:
+        return keys[0].column.rows
 
-    def is_sorted(self, keys: Sequence[Key]) -> bool:
-        return adaptive.is_sorted(self._kernels, self._load(keys))
+    def pick(self, keys: StringKeys, rows: Vector) -> StringKeys:
+        rows = self._kernels.asarray(rows)
+        return [Key(self._kernels.gather(strings, rows), order) for strings, order in keys]
 
-    def distinct(self, keys: Sequence[Key], keep: str) -> Vector:
-        return verbs.distinct(self._kernels, self._load(keys), keep)
-
-    def select(self, mask: Vector) -> Vector:
-        return self.partition(mask, mask)[0]
-
-    def partition(self, first: Vector, second: Vector) -> Sequence[Vector]:
+    def argsort(self, keys: StringKeys) -> Vector:
+        """One stable sort a key, least significant first."""
         kernels = self._kernels
-        positions, sizes = kernels.partition(kernels.asarray(first), kernels.asarray(second))
-        one, two = sizes.tolist()
-        return positions[:one], positions[one : one + two], positions[one + two :]
+        positions = sorting.argsort(kernels, keys[-1].column, keys[-1].order)
+        for strings, order in reversed(keys[:-1]):
+            moves = sorting.argsort(kernels, kernels.gather(strings, positions), order)
+            positions = positions[moves]
+        return positions
 
-    def take(self, columns: Sequence[Column], positions: Vector) -> list[Column]:
-        if columns and not isinstance(columns[0], pa.ChunkedArray):
-            from strcol._cudf.column import take_natively
+    def is_sorted(self, keys: StringKeys) -> bool:
+        return adaptive.is_sorted(self._kernels, keys)
 
-            return list(take_natively(columns, positions))
-        rows = self._kernels.asarray(positions)
-        ours = [_is_worth_gathering(column, len(rows)) for column in columns]
-        others = [column for column, native in zip(columns, ours, strict=True) if not native]
-        strings = [column for column, native in zip(columns, ours, strict=True) if native]
-        threads = self._kernels.spare_threads(len(rows))
-        gathered = iter(parallel_map(lambda column: self._gather(column, rows), strings, threads))
-        taken = iter(take_where_held(others, positions))
+    def rows_up_to(self, keys: StringKeys, pivot: int) -> Vector:
+        signs = adaptive.first_difference(
+            self._kernels.compare_to_row(strings, pivot, order) for strings, order in keys
+        )
+        signs[: pivot + 1] -= 1  # Of the rows that tie with the pivot, the earlier ones precede it.
+        return self._kernels.nonzero(signs < 0)
+
+    def unique_rows(self, keys: StringKeys, keep: Keep) -> Vector:
+        """A stable sort leaves each value's first and last row at the ends of its run."""
+        positions = self.argsort(keys)
+        signs = adaptive.first_difference(
+            self._kernels.compare_neighbours(strings, positions, order) for strings, order in keys
+        )
+        kept = positions >= 0
+        kept[positions[1:] if keep == "first" else positions[:-1]] = signs != 0
+        return self._kernels.nonzero(kept)
+
+    def true_rows(self, mask: Vector) -> Vector:
+        return self._kernels.nonzero(self._kernels.asarray(mask))
+
+    def take(self, held: Sequence[Column], rows: Vector) -> list[Column]:
+        if held and not columns.is_on_host(held[0]):
+            return _take_from_cudf(held, rows)
+        positions = self._kernels.asarray(rows)
+        ours = [_is_worth_gathering(column, len(positions)) for column in held]
+        others = [column for column, native in zip(held, ours, strict=True) if not native]
+        strings = [column for column, native in zip(held, ours, strict=True) if native]
+        for column in others:
+            buffers.check_offsets(column)
+        # A GPU's stream belongs to this thread, and a long CPU gather starts threads of its own.
+        is_medium = (
+            tuning.ARROW_THREADED_TAKE_ROWS <= len(positions) < 2 * tuning.CPU_ROWS_PER_THREAD
+        )
+        threads = thread_limit() if is_medium and not self._on_gpu else 1
+        gathered = iter(parallel_map(lambda each: self._gather(each, positions), strings, threads))
+        taken = iter(columns.take(others, rows))
         return [next(gathered if native else taken) for native in ours]
 
-    def _gather(self, column: pa.ChunkedArray, rows: Any) -> pa.ChunkedArray:
-        taken = self._kernels.gather(self._adopt(column), rows)
-        offsets, data = _vectors.to_numpy(taken.offsets), _vectors.to_numpy(taken.data)
-        mask = None if taken.mask is None else _vectors.to_numpy(taken.mask)
-        home = Strings(offsets, data, mask, 0, taken.max_bytes)
-        array = buffers.from_strings(home, text=buffers.is_text(column.type))
+    def _gather(self, column: pa.ChunkedArray, rows: Vector) -> pa.ChunkedArray:
+        is_shared = column.num_chunks == 1 and not self._on_gpu  # So keeping it costs no memory.
+        taken = self._kernels.gather(self._adopt(column, keep=is_shared), rows).map(
+            vectors.to_numpy
+        )
+        array = buffers.from_strings(taken, text=buffers.is_text(column.type))
         return buffers.cast_strings(array, column.type)
 
-    def _load(self, keys: Sequence[Key]) -> list[tuple[Strings[Any], Order]]:
-        return [(self._key_strings(key.column), key.order) for key in keys]
-
-    def _key_strings(self, column: Column) -> Strings[Any]:
-        if self._uses_torch and not isinstance(column, pa.ChunkedArray):
-            return self._kernels.adopt(column.key_strings())
-        column = on_host(column)
+    def _load(self, column: Column) -> Strings[Any]:
+        if self._on_gpu and not columns.is_on_host(column):
+            return self._kernels.adopt(column.strings)
+        column = columns.key_on_host(column)
         if not buffers.has_offsets(column.type):
-            spelled = sortable_bytes(buffers.contiguous(column))
+            spelled = spell_numbers(buffers.contiguous(column))
             return self._kernels.adopt(buffers.to_strings(spelled))
-        self._adopted.append((column, self._adopt(column)))
-        return self._adopted[-1][1]
+        return self._adopt(column, keep=True)
 
-    def _adopt(self, column: pa.ChunkedArray) -> Strings[Any]:
-        for known, strings in self._adopted:
-            if known is column:
-                return strings
+    def _adopt(self, column: pa.ChunkedArray, *, keep: bool) -> Strings[Any]:
+        if id(column) in self._adopted:
+            return self._adopted[id(column)][1]
         buffers.check_offsets(column)
-        return self._kernels.adopt(buffers.to_strings(buffers.contiguous(column)))
+        strings = self._kernels.adopt(buffers.to_strings(buffers.contiguous(column)))
+        if keep:
+            self._adopted[id(column)] = column, strings
+        return strings
 
 
-def _kernels_for(device: str) -> Kernels[Any]:
+def _kernels_for(device: Any) -> Kernels[Any]:
     if device == "cpu":
         return cpu_kernels()
-    from strcol._tensor.kernels import TorchKernels
+    from strcol._kernels.on_tensors import TorchKernels
 
     return TorchKernels(device)
 
 
 def _is_worth_gathering(column: Any, rows: int) -> bool:
     """The kernels need one chunk, and joining several for a few rows would copy all the rest."""
-    repays_joining = len(column) <= _tuning.ARROW_JOINED_ROWS_PER_INDEX * rows
+    repays_joining = len(column) <= tuning.ARROW_JOINED_ROWS_PER_INDEX * rows
     return buffers.has_offsets(column.type) and (column.num_chunks == 1 or repays_joining)
+
+
+def _take_from_cudf(held: Sequence[Column], rows: Vector) -> list[Column]:
+    """Take a lone string column with strcol's kernels, and any others in one call to libcudf.
+
+    Lending one column to torch and back takes the host longer than libcudf needs to gather it.
+    """
+    from strcol._interop.cudf import layout
+    from strcol._interop.cudf.column import RangeLabels
+
+    labels, *others = held
+    if not (isinstance(labels, RangeLabels) and len(others) == 1 and others[0].is_string):
+        return columns.take(held, rows)
+    taken_labels = columns.take([labels], rows)  # First, since it refuses too many rows.
+    kernels = _kernels_for(others[0].strings.data.device)
+    strings = kernels.gather(others[0].strings, kernels.asarray(rows).long())
+    return [*taken_labels, others[0].like(layout.from_strings(strings))]

@@ -8,9 +8,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 
-from strcol._arrow import buffers, dictionaries
 from strcol._etl import ipc, parquet, reading, schemas
 from strcol._etl.job import Job, Source
+from strcol._interop.arrow import buffers, dictionaries
+from strcol._interop.arrow.take import take
 
 
 def widened(inputs: Sequence[Source], schema: pa.Schema) -> pa.Schema:
@@ -34,7 +35,7 @@ def growing(job: Job, schema: pa.Schema, tables: Iterator[pa.Table]) -> Iterator
                 # Nor can it extend an empty one, so start from the first that the inputs have.
                 ahead = (chunk for source in job.inputs for chunk in _chunks(source, field))
                 latest[number] = list(itertools.islice((c[:0] for c in ahead if c.dictionary), 1))
-            column = dictionaries.join(pa.chunked_array(latest.get(number, []) + chunks))
+            column = dictionaries.join(pa.chunked_array(latest.get(number, []) + chunks), take)
             latest[number] = [column[:0]]
             table = table.set_column(number, field, column)
         yield table
@@ -58,7 +59,7 @@ def _counts(inputs: Sequence[Source], field: pa.Field, places: int) -> list[int]
             for place, array in enumerate(coded):
                 largest[place] = max(largest[place], len(array.dictionary))
                 values = pa.chunked_array([*known[place], array.dictionary])
-                known[place] = [dictionaries.deduplicate(values)[1].cast(values.type)]
+                known[place] = [dictionaries.deduplicate(values, take)[1].cast(values.type)]
     totals = [sum(map(len, values)) for values in known]
     return [total if total > most else 0 for total, most in zip(totals, largest, strict=True)]
 

@@ -19,13 +19,15 @@ import pyarrow.compute as pc
 from distributed import Future
 
 import strcol
-from strcol._arrow import buffers
+from strcol._core import sampling
+from strcol._core.options import Options
 from strcol._dask import blocks
-from strcol._dask.blocks import Block, Ordering
+from strcol._dask.blocks import Block
 from strcol._etl import steps
 from strcol._etl.audit import Tally
 from strcol._etl.cluster_workers import Workers
 from strcol._etl.job import Job
+from strcol._etl.sizes import size_of
 
 # Shares aim below a full block, so that the error of a sample seldom costs another division.
 _FILL = 0.8
@@ -158,8 +160,8 @@ def _pack(pieces: Sequence[Piece], block_bytes: int) -> list[list[Piece]]:
     return packs
 
 
-def _ordering(job: Job) -> Ordering:
-    return Ordering(job.by, job.ordering)
+def _ordering(job: Job) -> Options:
+    return Options(job.by, **job.ordering)
 
 
 def _prepare(job: Job, raw: Block) -> Block:
@@ -171,12 +173,12 @@ def _prepare(job: Job, raw: Block) -> Block:
     return _trim_dictionaries(Block.of(table, raw.numbers[0]))
 
 
-def _sample(held: list[Block], start: int, stride: int, ordering: Ordering) -> Block:
+def _sample(held: list[Block], start: int, stride: int, ordering: Options) -> Block:
     keys = blocks.join([block.keys(ordering) for block in held])
-    return _trim_dictionaries(keys.take(blocks.sample_points(start, start + len(keys), stride)))
+    return _trim_dictionaries(keys.take(sampling.sample_part(start, start + len(keys), stride)))
 
 
-def _split(held: list[Block], cuts: Block, ordering: Ordering, ways: int) -> list[Block]:
+def _split(held: list[Block], cuts: Block, ordering: Options, ways: int) -> list[Block]:
     block = blocks.address(blocks.join(held), cuts, ordering)
     return list(map(_trim_dictionaries, blocks.split([block], blocks.divide(range(ways), ways))))
 
@@ -195,7 +197,7 @@ def _trim_dictionaries(block: Block) -> Block:
     """Drop the unused values of large dictionaries, or every piece would carry all of them."""
 
     def trim(chunk: pa.DictionaryArray) -> pa.DictionaryArray:
-        if buffers.size_of(chunk.dictionary) <= _SMALL_DICTIONARY_BYTES:
+        if size_of(chunk.dictionary) <= _SMALL_DICTIONARY_BYTES:
             return chunk
         used = pc.unique(chunk.indices).drop_null().sort()
         codes = pc.index_in(chunk.indices, used).cast(chunk.type.index_type)
@@ -214,13 +216,13 @@ def _trim_dictionaries(block: Block) -> Block:
 def _size_of(table: pa.Table) -> int:
     """The bytes that dividing the rows would divide. Shared dictionaries are not among them."""
     shared = sum(
-        buffers.size_of(chunk.dictionary)
+        size_of(chunk.dictionary)
         for column in table.columns
         if pa.types.is_dictionary(column.type)
         for chunk in column.chunks
-        if column.type.ordered or buffers.size_of(chunk.dictionary) <= _SMALL_DICTIONARY_BYTES
+        if column.type.ordered or size_of(chunk.dictionary) <= _SMALL_DICTIONARY_BYTES
     )
-    return buffers.size_of(table) - shared + len(table) * _BOOKKEEPING_BYTES_PER_ROW
+    return size_of(table) - shared + len(table) * _BOOKKEEPING_BYTES_PER_ROW
 
 
 def _measure(block: Block) -> tuple[int, int]:

@@ -8,10 +8,11 @@ import functools
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from strcol._arrow import buffers, dictionaries
-from strcol._arrow.collation import collate
 from strcol._etl import numbers, text
 from strcol._etl.job import Condition, JobError, Spelling
+from strcol._interop.arrow import buffers, dictionaries
+from strcol._interop.arrow.collation import collate
+from strcol._interop.arrow.take import take
 
 _COMPARISONS = {
     "=": "equal",
@@ -101,7 +102,7 @@ def _numbers(condition: Condition, spelling: Spelling) -> pa.Array:
 def _declared_ranks(
     condition: Condition, column: pa.ChunkedArray
 ) -> tuple[pa.ChunkedArray, pa.Array]:
-    codes, categories = dictionaries.unify(column)
+    codes, categories = dictionaries.unify(column, take)
     rank = pc.index_in(text.array_of(condition.values), categories.cast(pa.string()))
     if rank.null_count:
         raise JobError(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -11,11 +12,17 @@ from rich.console import Console
 from rich.table import Table
 
 import strcol
-from strcol._arrow import buffers
+from strcol._core.options import EngineName
 from strcol._etl import text
 from strcol._etl.job import JobError
+from strcol._interop.arrow import buffers
 
-_ROUTES = [("arrow", "cpu"), ("native", "cpu"), ("native", "cuda"), ("cudf", "cuda")]
+_ROUTES: Sequence[tuple[EngineName, str]] = [
+    ("arrow", "cpu"),
+    ("native", "cpu"),
+    ("native", "cuda"),
+    ("cudf", "cuda"),
+]
 _CITIES = ["Accra", "Bogotá", "Hanoi", "Kraków", "Lagos", "Lima", "Osaka", "Pune", "Zürich"]
 _KEYS = ["city", "customer"]
 _TIMED_RUNS = 3

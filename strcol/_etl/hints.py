@@ -7,10 +7,10 @@ import warnings
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from strcol._arrow import buffers
 from strcol._etl import numbers, steps, text
 from strcol._etl.conditions import RANGES
 from strcol._etl.job import Condition, Job, Note, SortKey
+from strcol._interop.arrow import buffers
 
 # The first size settles most columns at no cost; the second keeps the hint from misfiring.
 _SAMPLE_ROWS = (100, 100_000)

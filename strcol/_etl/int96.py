@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from strcol._arrow import buffers
 from strcol._etl import schemas
+from strcol._interop.arrow import buffers
 
 _MAX_MILLISECONDS = np.iinfo(np.int64).max // 10**6  # that can be counted in nanoseconds
 _BATCH_ROWS = 1 << 16

@@ -10,10 +10,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pyarrow as pa
 
 import strcol
-from strcol._arrow import buffers, dictionaries
+from strcol._core.strings import INT32_MAX
 from strcol._etl import audit, hints, parquet, progress, reading, steps, text, writing
 from strcol._etl.job import Job
-from strcol._native.strings import INT32_MAX
+from strcol._etl.sizes import size_of
+from strcol._interop.arrow import buffers, dictionaries
+from strcol._interop.arrow.take import take
 
 _SLICE_BYTES = 128 << 20
 
@@ -108,7 +110,7 @@ def _load(job: Job) -> pa.Table:
 def _joined(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_dictionary(column.type) and column.num_chunks > 1:
         with contextlib.suppress(OverflowError):  # Too many values for its codes: leave it be.
-            return buffers.chunked(dictionaries.join(column))
+            return buffers.chunked(dictionaries.join(column, take))
     is_flat = buffers.has_offsets(column.type) or pa.types.is_primitive(column.type)
     fits = not buffers.has_narrow_offsets(column.type) or column.nbytes < INT32_MAX
     return buffers.chunked(buffers.contiguous(column)) if is_flat and fits else column
@@ -132,7 +134,7 @@ def head(tables: Iterable[pa.Table], limit: int | None) -> Iterator[pa.Table]:
 
 def _take_in_slices(job: Job, table: pa.Table, positions: pa.Array) -> Iterator[pa.Table]:
     """Gather each slice while the one before it is written: Arrow's writers use one core."""
-    fitting = len(table) * _SLICE_BYTES // max(1, buffers.size_of(table))
+    fitting = len(table) * _SLICE_BYTES // max(1, size_of(table))
     step = max(1, min(parquet.ROW_GROUP_ROWS, fitting))
 
     # A GPU would be sent the whole table again for each slice.

@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from strcol._arrow import buffers
+from strcol._core.threads import parallel_map
 from strcol._etl import text
 from strcol._etl.job import JobError, Spelling
-from strcol._threads import parallel_map
+from strcol._interop.arrow import buffers
 
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d{1,9})?|inf(inity)?)$"
 

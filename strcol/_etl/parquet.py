@@ -10,10 +10,10 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from strcol._arrow import buffers
 from strcol._etl import geo, int96, parquet_batches, parquet_footer, schemas
 from strcol._etl.job import Loss, Source
 from strcol._etl.parquet_batches import READ_BUFFER_BYTES
+from strcol._interop.arrow import buffers
 
 ROW_GROUP_ROWS = 1 << 20
 

@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from strcol._arrow import buffers
 from strcol._etl import parquet_footer, schemas, text
 from strcol._etl.job import Source
+from strcol._interop.arrow import buffers
 
 _MAX_ROWS = 8192
 _FAIR_ROWS = 1024  # In shorter batches, the cost of each batch starts to show.

@@ -15,10 +15,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from strcol._arrow import buffers, dictionaries
-from strcol._arrow.take import take_columns
 from strcol._etl import geo, int96, parquet, parquet_footer, schemas
 from strcol._etl.job import Job, JobError, Leaf, Loss, Source
+from strcol._interop.arrow import buffers, dictionaries
+from strcol._interop.arrow.take import take, take_columns
 
 # Under 2% of repeats in such a sample means over 200,000 values, about a full dictionary page.
 _SAMPLE_ROWS = 8192
@@ -201,7 +201,7 @@ def _with_writable_dictionaries(table: pa.Table) -> pa.Table:
             continue
         # Given two dictionaries in one row group, the writer would lose their declared order.
         if kind.ordered and column.num_chunks > 1:
-            column = dictionaries.join(column)
+            column = dictionaries.join(column, take)
         # Polars saves categories as views, which the writer cannot take.
         if buffers.is_view(kind.value_type):
             kind = pa.dictionary(kind.index_type, _large(kind.value_type), kind.ordered)

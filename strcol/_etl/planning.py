@@ -14,7 +14,6 @@ import numpy as np
 import pyarrow as pa
 
 import strcol
-from strcol._arrow import buffers
 from strcol._etl import (
     categories,
     csv_header,
@@ -33,6 +32,7 @@ from strcol._etl import (
 )
 from strcol._etl.job import Condition, Dialect, Job, JobError, Note, SortKey, Source, Spelling
 from strcol._etl.request import Request
+from strcol._interop.arrow import buffers
 
 Reading = TypeVar("Reading", SortKey, Condition)
 

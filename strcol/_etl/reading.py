@@ -11,9 +11,10 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 import pyarrow as pa
 
-from strcol._arrow import buffers
 from strcol._etl import csv_reading, ipc, parquet, text
 from strcol._etl.job import Job, JobError, Source
+from strcol._etl.sizes import size_of
+from strcol._interop.arrow import buffers
 
 TABLE_BYTES = 32 << 20
 
@@ -156,7 +157,7 @@ def _gather(pieces: Iterable[pa.Table], table_bytes: int) -> Iterator[pa.Table]:
     held: list[pa.Table] = []
     size = 0
     for piece in filter(len, pieces):
-        piece_bytes = buffers.size_of(piece)
+        piece_bytes = size_of(piece)
         if held and size + piece_bytes > table_bytes:
             yield pa.concat_tables(held)
             held, size = [], 0

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import pyarrow as pa
 
-from strcol._arrow import buffers
 from strcol._etl import json_tags
 from strcol._etl.job import JobError, Loss, Source
+from strcol._interop.arrow import buffers
 
 
 def numbered(schema: pa.Schema) -> tuple[pa.Schema, dict[str, str]]:

@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 import strcol
-from strcol._arrow import buffers, keys
-from strcol._arrow.collation import collate
 from strcol._etl import conditions, numbers, text
 from strcol._etl.job import Job, SortKey
+from strcol._interop.arrow import buffers, keys
+from strcol._interop.arrow.collation import collate
 
 
 def matching(job: Job, table: pa.Table) -> pa.Table:

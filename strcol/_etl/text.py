@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from strcol._arrow import buffers
-from strcol._arrow.take import check_taken, decode_runs, storage_of
+from strcol._interop.arrow import buffers
+from strcol._interop.arrow.take import check_taken, decode_runs, storage_of
 
 
 def array_of(values: Sequence[str], kind: pa.DataType | None = None) -> pa.Array:

@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, BinaryIO, cast
 
 import pyarrow as pa
 
-from strcol._arrow import buffers
 from strcol._etl import atomic, audit, categories, csv_writing, ipc, parquet_writing
 from strcol._etl.job import Job
+from strcol._etl.sizes import size_of
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
@@ -79,7 +79,7 @@ def _parts(tables: Iterable[pa.Table]) -> Iterator[Iterable[pa.Table]]:
 
     def part_number(table: pa.Table) -> int:
         nonlocal written
-        before, written = written, written + buffers.size_of(table)
+        before, written = written, written + size_of(table)
         return before // PART_BYTES
 
     parts = (part for _, part in itertools.groupby(filter(len, tables), part_number))

@@ -1,4 +1,1 @@
-"""Strings as torch tensors: `StringColumn`, the static algorithms, and the torch-side kernels.
-
-The primitives come in two sets with one signature each: `reference`, in plain torch, and `triton`.
-"""
+"""Strings as a torch value: `StringColumn`, and its replay from a CUDA graph."""

@@ -1,16 +1,16 @@
 """Checks on what users pass to `StringColumn`. They look at types and shapes, never at values."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
+import pyarrow as pa
 import torch
 from torch import Tensor
 
 OFFSET_DTYPES = (torch.int32, torch.int64)
+Constant: TypeAlias = str | bytes | bytearray | pa.Scalar
 _INDEX_DTYPES = (torch.int64, torch.int32, torch.int16, torch.int8, torch.uint8)
 
 
@@ -75,7 +75,8 @@ def row_mask(name: str, mask: Any, rows: int, like: Tensor) -> Tensor:
 
 
 def constant(value: Any) -> tuple[int, ...]:
-    if not isinstance(value, (str, bytes)):
+    value = value.as_py() if isinstance(value, pa.Scalar) else value
+    if not isinstance(value, (str, bytes, bytearray)):
         raise TypeError(
             f"a column is compared with str or bytes, not {type(value).__name__}; "
             "is_valid() finds nulls"

@@ -2,18 +2,26 @@
 
 from __future__ import annotations
 
+import json
 import operator
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
+import pyarrow as pa
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
-from torch.utils import _pytree as pytree
 
-from strcol._keys import Order, check_flag
-from strcol._native.strings import Strings
-from strcol._tensor import arguments, checks, dispatch, host, masks, predicates, sorting, static
+from strcol._core.options import check_flag
+from strcol._core.order import Order
+from strcol._core.strings import Strings
+from strcol._interop.arrow import buffers
+from strcol._interop.torch import tensors
+from strcol._interop.torch.private import pytree
+from strcol._kernels import checks, dispatch, predicates, static
+from strcol._tensor import arguments, exchange, sort_operator
+from strcol._tensor.arguments import Constant
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,64 +75,46 @@ class StringColumn:
                 raise ValueError(f"mask has too few bytes for {self._rows} rows at one bit a row")
 
     @classmethod
-    def from_arrow(cls, array: Any, device: Any = None) -> StringColumn:
+    def from_arrow(
+        cls, array: pa.Array | pa.ChunkedArray, device: torch.device | str | int | None = None
+    ) -> StringColumn:
         """Share the buffers of an Arrow string or binary array, and measure `max_bytes`.
 
         Several chunks, another layout such as views, or another device need a copy.
         """
-        from strcol._tensor import arrow
-
-        strings, binary = arrow.import_strings(array)
-        on_cpu = checks.measured(host.to_device(strings, torch.device("cpu")))
-        moved = host.to_device(on_cpu, torch.device("cpu" if device is None else device))
-        return cls(*moved[:3], max_bytes=moved.max_bytes, mask_offset=moved[3], _binary=binary)
+        strings = exchange.from_arrow(array, torch.device("cpu" if device is None else device))
+        return cls._of(strings, binary=not buffers.is_text(array.type))
 
     @classmethod
     def from_cudf(cls, series: Any) -> StringColumn:
         """Share the buffers of a cuDF string Series, and measure `max_bytes` (one read-back)."""
-        if type(series).__module__.partition(".")[0] != "cudf":
-            raise TypeError(f"series must be a cudf.Series, not {type(series).__name__}")
-        from strcol._cudf.column import series_strings
+        return cls._of(exchange.from_cudf(series), binary=False)
 
-        strings = series_strings(series)
-        return cls(*strings[:3], max_bytes=strings.max_bytes, mask_offset=strings.mask_offset)
-
-    def to_arrow(self) -> Any:
+    def to_arrow(self) -> pa.Array:
         """An Arrow array that shares CPU buffers. It is binary if the bytes are not UTF-8."""
-        from strcol._tensor import arrow
-
-        checks.require_layout(self._strings)
-        return arrow.export_strings(host.to_numpy(self._strings), binary=self._binary)
+        return exchange.to_arrow(self._strings, binary=self._binary)
 
     def to_cudf(self) -> Any:
         """A cuDF Series that shares this CUDA column's buffers wherever cuDF's rules allow."""
-        try:
-            from strcol._cudf.column import strings_series
-        except ModuleNotFoundError as error:
-            raise RuntimeError(
-                "to_cudf() needs cuDF; install strcol's cu12 or cu13 extra"
-            ) from error
-        checks.require_layout(self._strings)
-        return strings_series(self._strings)
+        return exchange.to_cudf(self._strings)
 
-    def to(self, device: Any) -> StringColumn:
-        mask = None if self.mask is None else self.mask.to(device)
-        moved = self.offsets.to(device), self.data.to(device), mask
-        return self._like(Strings(*moved, self.mask_offset, self.max_bytes))
+    def to(self, device: torch.device | str | int) -> StringColumn:
+        """This column on `device`. Buffers that are already there are shared."""
+        strings = Strings(self.offsets, self.data, self.mask, self.mask_offset, self.max_bytes)
+        return self._like(strings.map(lambda tensor: tensor.to(device)))
 
     def compact(self) -> StringColumn:
         """A copy with no padding, and no bytes under nulls. It reads the total size back."""
-        total = int(checks.sizes(self._strings).sum())
+        total = int(tensors.sizes(self._strings).sum())
         rows = torch.arange(self._rows, device=self.data.device)
         return self._like(static.gather(self._strings, rows, total))
 
     def is_valid(self) -> Tensor:
         """bool [rows]: False for null."""
-        if self.mask is None:
-            return torch.ones(self._rows, dtype=torch.bool, device=self.data.device)
-        return masks.unpack(self.mask, self.mask_offset, self._rows)
+        valid = tensors.is_valid(self._strings)
+        return self.data.new_ones(self._rows, dtype=torch.bool) if valid is None else valid
 
-    def take(self, indices: Any) -> StringColumn:
+    def take(self, indices: Tensor | Sequence[int] | NDArray[Any]) -> StringColumn:
         """Copy rows, into `indices.numel() * max_bytes` bytes so that no size is read back.
 
         Indices may repeat, count from the end, and have any shape or stride.
@@ -137,7 +127,7 @@ class StringColumn:
     def argsort(self, descending: bool = False, nulls_last: bool = True) -> Tensor:
         """int64 [rows]: the stable order of the unsigned bytes."""
         order = Order(check_flag("descending", descending), check_flag("nulls_last", nulls_last))
-        return sorting.argsort(self._strings, order)
+        return sort_operator.argsort(self._strings, order)
 
     def sort(self, descending: bool = False, nulls_last: bool = True) -> StringColumn:
         """The rows in the order of `argsort`, with this column's capacity."""
@@ -156,36 +146,44 @@ class StringColumn:
         positions, sizes = dispatch.primitives(self.data).partition(mask, mask)
         return self._permute(positions, sizes[0]), sizes[0]
 
-    def eq(self, value: str | bytes) -> Tensor:
-        """bool [rows]. In this and every other comparison, a null gives False."""
+    def eq(self, value: Constant) -> Tensor:
+        """bool [rows]: which rows equal `value`. In every comparison, a null gives False."""
         return self._unless_null(self._compare(value)[1])
 
-    def lt(self, value: str | bytes) -> Tensor:
+    def lt(self, value: Constant) -> Tensor:
+        """bool [rows]: which rows precede `value`, in unsigned byte order."""
         return self._unless_null(self._compare(value)[0])
 
-    def le(self, value: str | bytes) -> Tensor:
-        return self._unless_null(torch.logical_or(*self._compare(value)))
+    def le(self, value: Constant) -> Tensor:
+        """bool [rows]: which rows precede or equal `value`, in unsigned byte order."""
+        less, equal = self._compare(value)
+        return self._unless_null(less | equal)
 
-    def gt(self, value: str | bytes) -> Tensor:
-        return self._unless_null(~torch.logical_or(*self._compare(value)))
+    def gt(self, value: Constant) -> Tensor:
+        """bool [rows]: which rows follow `value`, in unsigned byte order."""
+        less, equal = self._compare(value)
+        return self._unless_null(~(less | equal))
 
-    def ge(self, value: str | bytes) -> Tensor:
+    def ge(self, value: Constant) -> Tensor:
+        """bool [rows]: which rows follow or equal `value`, in unsigned byte order."""
         return self._unless_null(~self._compare(value)[0])
 
-    def startswith(self, prefix: str | bytes) -> Tensor:
+    def startswith(self, prefix: Constant) -> Tensor:
+        """bool [rows]: which rows begin with `prefix`."""
         return self._unless_null(predicates.startswith(self._strings, arguments.constant(prefix)))
 
-    def isin(self, values: Iterable[str | bytes]) -> Tensor:
+    def isin(self, values: Iterable[Constant | None]) -> Tensor:
+        """bool [rows]: which rows equal one of `values`."""
         if isinstance(values, (str, bytes)):
             raise TypeError("values must be a collection of strings; eq() compares with one")
         constants = [arguments.constant(value) for value in values if value is not None]
         return self._unless_null(predicates.isin(self._strings, constants))
 
     def __eq__(self, value: object) -> Tensor:  # type: ignore[override]
-        return self.eq(value) if isinstance(value, (str, bytes)) else NotImplemented
+        return self.eq(value) if isinstance(value, Constant) else NotImplemented
 
     def __ne__(self, value: object) -> Tensor:  # type: ignore[override]
-        if not isinstance(value, (str, bytes)):
+        if not isinstance(value, Constant):
             return NotImplemented
         return self._unless_null(~self._compare(value)[1])
 
@@ -218,45 +216,51 @@ class StringColumn:
 
     @property
     def _strings(self) -> Strings[Tensor]:
-        mask = None if self.mask is None else self.mask.contiguous()
-        buffers = self.offsets.contiguous(), self.data.contiguous(), mask
-        return Strings(*buffers, self.mask_offset, self.max_bytes)
+        strings = Strings(self.offsets, self.data, self.mask, self.mask_offset, self.max_bytes)
+        return strings.map(Tensor.contiguous)
+
+    @classmethod
+    def _of(cls, strings: Strings[Tensor], *, binary: bool) -> StringColumn:
+        offsets, data, mask, mask_offset, max_bytes = strings
+        return cls(
+            offsets, data, mask, max_bytes=max_bytes, mask_offset=mask_offset, _binary=binary
+        )
 
     def _like(self, strings: Strings[Tensor]) -> StringColumn:
+        if torch.compiler.is_compiling():
+            return StringColumn._of(strings, binary=self._binary)
+        # Checking our own result would cost as much as a launch.
         offsets, data, mask, mask_offset, max_bytes = strings
-        if not torch.compiler.is_compiling():  # Checking our own result costs as much as a launch.
-            return _unflatten((offsets, data, mask), (max_bytes, mask_offset, self._binary))
-        return StringColumn(
-            offsets, data, mask, max_bytes=max_bytes, mask_offset=mask_offset, _binary=self._binary
-        )
+        return _unflatten((offsets, data, mask), (max_bytes, mask_offset, self._binary))
 
     def _permute(self, positions: Tensor, count: Tensor | None = None) -> StringColumn:
         return self._like(static.gather(self._strings, positions, self.data.shape[0], count))
 
-    def _compare(self, value: str | bytes) -> tuple[Tensor, Tensor]:
+    def _compare(self, value: Constant) -> tuple[Tensor, Tensor]:
         return predicates.compare(self._strings, arguments.constant(value))
 
     def _unless_null(self, flags: Tensor) -> Tensor:
         return flags if self.mask is None else flags & self.is_valid()
 
 
-class _Context(list[Any]):
-    """What an exported program is fixed to: `max_bytes`, `mask_offset`, `_binary`, and a mask.
+def _flatten(column: StringColumn) -> tuple[list[Any], list[Any]]:
+    """The context is what an exported program is fixed to.
 
-    torch passes None as a constant that it never checks, so without the fourth entry a program
-    would ignore a batch's nulls. Programs saved in format 1 lack it, and match on the other three.
+    torch passes None as a constant that it never checks, so without the last entry a program
+    would ignore a batch's nulls.
     """
+    context = [column.max_bytes, column.mask_offset, column._binary, column.mask is not None]
+    return [column.offsets, column.data, column.mask], context
+
+
+class _SavedContext(list[Any]):
+    """Programs that were saved in format 1 lack the last entry, and match on the others."""
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, list) and all(map(operator.eq, self, other))
 
     def __ne__(self, other: object) -> bool:
         return not self == other
-
-
-def _flatten(column: StringColumn) -> tuple[list[Any], list[Any]]:
-    context = [column.max_bytes, column.mask_offset, column._binary, column.mask is not None]
-    return [column.offsets, column.data, column.mask], _Context(context)
 
 
 def _flatten_with_keys(column: StringColumn) -> tuple[list[tuple[Any, Any]], list[Any]]:
@@ -280,6 +284,8 @@ pytree.register_pytree_node(
     _flatten,
     _unflatten,
     serialized_type_name="strcol.StringColumn",
+    to_dumpable_context=json.dumps,
+    from_dumpable_context=lambda saved: _SavedContext(json.loads(saved)),
     flatten_with_keys_fn=_flatten_with_keys,
 )
 torch.serialization.add_safe_globals([StringColumn])

@@ -1,16 +1,14 @@
 """Capture the static path in a CUDA graph, and replay it on new batches."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor
-from torch.utils import _pytree as pytree
 
-from strcol._tensor import masks
+from strcol._interop.torch import masks
+from strcol._interop.torch.private import pytree
 from strcol._tensor.column import StringColumn
 
 
@@ -50,14 +48,10 @@ def capture(function: Callable[..., Any], *examples: StringColumn | Tensor) -> C
         for buffers, value in zip(inputs, batch, strict=True):
             refill(buffers, value)
         graph.replay()
-        return structure.unflatten([_copied(leaf) for leaf in leaves])
+        return structure.unflatten([x.clone() if isinstance(x, Tensor) else x for x in leaves])
 
     # The graph reads any tensors that `function` holds, so it must live as long as `replay`.
     return functools.update_wrapper(replay, function, updated=())
-
-
-def _copied(leaf: Any) -> Any:
-    return leaf.clone() if isinstance(leaf, Tensor) else leaf
 
 
 def reserve(example: StringColumn | Tensor) -> StringColumn | Tensor:

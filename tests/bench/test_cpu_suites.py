@@ -67,7 +67,7 @@ def test_a_wrong_answer_fails_the_run(monkeypatch, capsys):
     ("arguments", "message"),
     [
         (["srot"], "choose from sort, verbs"),
-        (["sort", "--device", "cuda"], "choose from cuda-small"),
+        (["sort", "--device", "cuda"], "choose from cuda-frames"),
         (["--scale", "0"], "above 0"),
         (["--case", "("], "not a regular expression"),
         (["--case", "no such case"], "nothing matches"),

@@ -13,7 +13,7 @@ from bench.__main__ import main
 from bench.cuda import crossovers, data, prior, rapids, stand_in
 from bench.harness import ROOT
 from bench.names import CUDA_SUITES, PRIOR_COMPILED, SORT_VALUES, STAND_IN, TSORT
-from strcol import _tuning
+from strcol._core import tuning
 from tests import oracle
 
 TOY = ["--scale", "0.000001", "--seconds", "0"]
@@ -67,14 +67,14 @@ def test_rivals_sort_awkward_bytes(sort, offset_dtype):
 
 
 def test_every_gpu_threshold_has_a_sweep():
-    thresholds = {name for name in vars(_tuning) if name.startswith("GPU_")}
+    thresholds = {name for name in vars(tuning) if name.startswith("GPU_")}
     assert {sweep.threshold for sweep in crossovers.SWEEPS} == thresholds
 
 
 def test_a_sweep_leaves_the_thresholds_as_it_found_them():
-    before = dict(vars(_tuning))
+    before = dict(vars(tuning))
     assert main(["cuda-crossovers", *TOY, "--case", "TILE_ROWS"]) == 0
-    assert vars(_tuning) == before
+    assert vars(tuning) == before
 
 
 def test_every_suite_rehearses_with_no_optional_library(tmp_path):

@@ -17,7 +17,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import strcol
-from strcol._cudf import layout
+from strcol._interop.cudf import layout
 from tests import oracle, strings
 
 pytestmark = pytest.mark.gpu

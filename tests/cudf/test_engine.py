@@ -10,8 +10,8 @@ from cuda.bindings import runtime
 from cudf.core._internals.sorting import ordering
 
 import strcol
-from strcol._engines.cudf import libcudf_order
-from strcol._keys import Order
+from strcol._core.order import Order
+from strcol._interop.cudf.compute import libcudf_order
 
 
 def test_directions_and_null_places_translate_as_in_cudf_itself():

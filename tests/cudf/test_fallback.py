@@ -13,9 +13,10 @@ import torch
 
 import strcol
 from strcol import _routing
-from strcol._engines.arrow import ArrowEngine
+from strcol._engines.arrow.engine import ArrowEngine
 from strcol._engines.cudf import CudfEngine
 from strcol._engines.native import NativeEngine
+from strcol._interop import libraries
 
 EXHAUSTION = {
     "torch": lambda: torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB"),
@@ -52,7 +53,7 @@ def test_other_errors_are_not_retried():
 
 
 def test_without_cudf_the_error_stands(monkeypatch):
-    monkeypatch.setattr(_routing, "_has_cudf", lambda: False)
+    monkeypatch.setattr(libraries, "has_cudf", lambda: False)
     with pytest.raises(torch.OutOfMemoryError):
         run(EXHAUSTION["torch"])
 
@@ -61,6 +62,9 @@ def test_the_retry_starts_with_the_first_attempt_freed_and_gives_the_answer(monk
     scratch = []
 
     class Exhausted(ArrowEngine):
+        def sorted_values(self, key):
+            return None
+
         def take(self, columns, positions):
             tensor = torch.empty(8)
             scratch.append(weakref.ref(tensor))
@@ -70,7 +74,7 @@ def test_the_retry_starts_with_the_first_attempt_freed_and_gives_the_answer(monk
         assert [tensor() for tensor in scratch] == ([None] if engine == "cudf" else [])
         return Exhausted() if engine == "native" else ArrowEngine()
 
-    monkeypatch.setattr(_routing, "_torch_sees_gpu", lambda: True)
+    monkeypatch.setattr(libraries, "torch_sees_gpu", lambda: True)
     monkeypatch.setattr(_routing, "_load", load)
     with pytest.warns(RuntimeWarning) as caught:
         result = strcol.sort(pa.array(["b", None, "a"]), device="cuda")

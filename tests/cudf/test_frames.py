@@ -18,7 +18,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import strcol
-from strcol import _routing
+from strcol._interop import libraries
 from tests import oracle
 from tests.cudf import host
 
@@ -255,11 +255,11 @@ def test_filter_and_partition_read_a_null_as_false(wrap):
         ("take", pa.array([0, None]), ValueError, "indices must not hold nulls"),
         ("take", pa.array([0, 10]), IndexError, "index 10 is out of range"),
         ("take", pa.array([2**64 - 1], "uint64"), IndexError, "18446744073709551615 is out of"),
-        ("take", pa.array([0.5]), TypeError, "integers or booleans, not float64"),
+        ("take", pa.array([0.5]), TypeError, "indices must be integers, not double"),
         ("take", pa.array([True]), TypeError, "indices must be integers"),
         ("filter", pa.array([True]), ValueError, "length 1, but the data has 10 rows"),
         ("filter", pa.array(range(10)), TypeError, "mask must be boolean"),
-        ("filter", pa.array(VALUES), TypeError, "integers or booleans, not (str|object)"),
+        ("filter", pa.array(VALUES), TypeError, "mask must be boolean, not (large_)?string"),
     ],
 )
 def test_a_bad_selector_is_named(verb, selector, error, message):
@@ -292,6 +292,6 @@ def test_long_keys_sort_natively_on_request():
 
 
 def test_without_a_cuda_torch_the_route_is_cudf(monkeypatch):
-    monkeypatch.setattr(_routing, "_torch_sees_gpu", lambda: False)
+    monkeypatch.setattr(libraries, "torch_sees_gpu", lambda: False)
     route = strcol.explain(host.series(VALUES))
     assert (route.engine, route.max_bytes) == ("cudf", None)

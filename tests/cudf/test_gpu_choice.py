@@ -11,6 +11,8 @@ from cuda.bindings import runtime
 
 import strcol
 from strcol import _routing
+from strcol._core.options import Options
+from strcol._interop import libraries
 from tests import oracle
 
 pytestmark = pytest.mark.gpu
@@ -43,7 +45,7 @@ def test_the_engine_refuses_another_gpu(make):
 
 
 def test_so_does_the_automatic_route_if_torch_has_no_cuda(monkeypatch):
-    monkeypatch.setattr(_routing, "_torch_sees_gpu", lambda: False)
+    monkeypatch.setattr(libraries, "torch_sees_gpu", lambda: False)
     with pytest.raises(RuntimeError, match="'cuda:1' is not available to cuDF"):
         strcol.sort(cudf.Series(VALUES), device="cuda:1")
 
@@ -64,5 +66,5 @@ def test_work_that_fills_another_gpu_does_not_move_to_the_current_one(make_curre
     attempts = []
     make_current(1)
     with pytest.raises(torch.OutOfMemoryError):
-        _routing.choose([], on_gpu=False, engine="auto", device="cuda:0").run(work)
+        _routing.choose([], Options(device="cuda:0"), on_gpu=False).run(work)
     assert attempts == ["NativeEngine"]

@@ -13,8 +13,9 @@ import pylibcudf as plc
 import torch
 
 import strcol
-from strcol._cudf import layout, memory
-from strcol._cudf.column import DeviceColumn
+from strcol._interop.cudf import layout, memory
+from strcol._interop.cudf.column import DeviceColumn
+from strcol._interop.torch import tensors
 from tests.cudf import host
 
 pytestmark = pytest.mark.usefixtures("host_memory")
@@ -98,7 +99,7 @@ def test_the_padding_of_a_bounded_take_is_left_out():
 
 
 def test_the_longest_row_is_found_in_any_block(monkeypatch):
-    monkeypatch.setattr(layout, "_MEASURED_ROWS", 5)
+    monkeypatch.setattr(tensors, "_MEASURED_ROWS", 5)
     for row in range(len(VALUES)):
         values = [*VALUES[:row], "x" * 9, *VALUES[row:]]
         assert DeviceColumn(host.column(host.with_bytes_under_nulls(values))).max_bytes == 9

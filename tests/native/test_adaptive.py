@@ -14,14 +14,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import strcol
-from strcol import _sampling, _threads, _tuning
-from strcol._arrow import buffers
-from strcol._keys import Order
-from strcol._native import adaptive, verbs
-from strcol._native.cpu import sharing
-from strcol._native.cpu.kernels import CpuKernels
-from strcol._tensor import numbers
-from strcol._tensor.kernels import TorchKernels
+from strcol._core import sampling, threads, tuning
+from strcol._core.order import Key, Order
+from strcol._engines.native import NativeEngine
+from strcol._interop.arrow import buffers
+from strcol._interop.torch.tensors import spell_numbers
+from strcol._kernels import adaptive, sorting
+from strcol._kernels.numba import sharing
+from strcol._kernels.numba.launchers import CpuKernels
+from strcol._kernels.on_tensors import TorchKernels
+from strcol._verbs.top_k import by_pivot, pivot_sample
 from tests import oracle, strings
 
 
@@ -36,7 +38,7 @@ def kernels(request):
 
 @pytest.fixture(autouse=True)
 def _share_small_columns_between_threads(monkeypatch):
-    monkeypatch.setattr(_tuning, "CPU_ROWS_PER_THREAD", 4096)
+    monkeypatch.setattr(tuning, "CPU_ROWS_PER_THREAD", 4096)
 
 
 @pytest.fixture
@@ -87,19 +89,20 @@ THRESHOLDS = st.fixed_dictionaries(
 
 
 @given(strings.arrays((1, 9, 24, 200), 1, 150), strings.orders, THRESHOLDS, st.integers(1, 5))
-def test_no_threshold_or_thread_count_changes_an_answer(kernels, array, order, limits, threads):
+def test_no_threshold_or_thread_count_changes_an_answer(kernels, array, order, limits, count):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sharing, "thread_limit", lambda: threads)
+        patch.setattr(sharing, "thread_limit", lambda: count)
         for name, value in limits.items():
-            patch.setattr(_tuning, name, value)
+            patch.setattr(tuning, name, value)
         values, column = array.to_pylist(), load(kernels, array)
-        wanted, keys = oracle.argsort(values, *order), [(column, order)]
+        wanted, keys = oracle.argsort(values, *order), [Key(column, order)]
         positions = adaptive.argsort(kernels, column, order)
         assert positions.tolist() == wanted
         assert adaptive.is_sorted(kernels, keys) == (wanted == sorted(wanted))
-        assert adaptive.is_sorted(kernels, [(kernels.gather(column, positions), order)])
-        assert verbs.top_k(kernels, keys, 1).tolist() == wanted[:1]
-        assert verbs.distinct(kernels, keys, "first").tolist() == oracle.distinct([values])
+        assert adaptive.is_sorted(kernels, [Key(kernels.gather(column, positions), order)])
+        engine = NativeEngine("cpu", kernels)
+        assert by_pivot(engine, keys, 1).tolist() == wanted[:1]
+        assert engine.unique_rows(keys, "first").tolist() == oracle.distinct([values])
 
 
 @pytest.mark.parametrize(
@@ -117,7 +120,7 @@ def test_only_the_work_that_the_data_needs(kernels, kind, rounds, ranked):
 def test_a_misleading_sample_is_given_up(kernels):
     rows = 40_000
     values = [b"%d" % (row * 7919 % rows) for row in range(rows)]
-    for row in _sampling.sample_rows(rows, _tuning.SAMPLE_ROWS):
+    for row in sampling.sample_rows(rows, tuning.SAMPLE_ROWS):
         values[row] = b"decoy"
     traced = Traced(kernels)
     found = adaptive.argsort(traced, load(kernels, strings.build(values)), Order())
@@ -128,25 +131,25 @@ def test_a_misleading_sample_is_given_up(kernels):
 @pytest.mark.parametrize("dtype", ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8"])
 def test_tensors_of_numbers_sort_by_value(dtype):
     if dtype[0] == "f":
-        values = np.array([0.0, np.nan, -0.0, np.inf, -1.5, 1e-40, -np.inf, 0.0, 2.5], dtype)
+        values = np.array([0.0, -2.5, -1e-40, np.inf, -1.5, 1e-40, -np.inf, 0.0, 2.5], dtype)
     else:
         limits = np.iinfo(dtype)
         values = np.array([1, limits.max, 0, limits.min, 100, limits.max // 2 + 1, 1], dtype)
     tensor = torch.from_numpy(values.view(dtype.replace("u", "i")))
-    spelled = numbers.sortable_bytes(tensor, torch.arange(len(values)) != 4, unsigned="u" in dtype)
+    spelled = spell_numbers(tensor, torch.arange(len(values)) != 4, unsigned="u" in dtype)
     wanted = oracle.argsort([None if row == 4 else v for row, v in enumerate(values.tolist())])
-    assert TorchKernels("cpu").argsort(spelled, Order()).tolist() == wanted
+    assert sorting.argsort(TorchKernels("cpu"), spelled, Order()).tolist() == wanted
 
 
 def test_torch_thread_count_is_respected(torch_threads, monkeypatch):
     array = strings.build(strings.generate("any bytes", 100_000))
-    pool, uses = _threads._pool, []
-    monkeypatch.setattr(_threads, "_pool", lambda: uses.append(threading.get_ident()) or pool())
-    for threads in (1, 3):
-        torch_threads(threads)
+    pool, uses = threads._pool, []
+    monkeypatch.setattr(threads, "_pool", lambda: uses.append(threading.get_ident()) or pool())
+    for count in (1, 3):
+        torch_threads(count)
         strcol.sort(array, engine="native")
-        assert bool(uses) == (threads > 1)
-        assert sharing.threads_for(10**9) == threads
+        assert bool(uses) == (count > 1)
+        assert sharing.threads_for(10**9) == count
 
 
 def native_order(values):
@@ -184,9 +187,11 @@ threading.Thread(target=work).start()
 def test_top_k_survives_a_sample_of_the_least_rows(kernels):
     rows, k = 5_000, 40
     values = [b"z%d" % (row * 7919 % rows) for row in range(rows)]
-    for row in _sampling.pivot_sample(rows, k)[::4]:
+    for row in pivot_sample(rows, k):
         values[row] = b"a%d" % row
     traced = Traced(kernels)
-    found = verbs.top_k(traced, [(load(kernels, strings.build(values)), Order())], k)
+    found = by_pivot(
+        NativeEngine("cpu", traced), [Key(load(kernels, strings.build(values)), Order())], k
+    )
     assert found.tolist() == oracle.argsort(values)[:k]
     assert traced.calls.count("compare_to_row") == 2

@@ -1,5 +1,6 @@
 """The CPU kernels work on any install, after any interruption, and on any input."""
 
+import functools
 import os
 import subprocess
 import sys
@@ -10,14 +11,14 @@ import pytest
 
 import strcol
 
-# `partition` needs one small kernel, so each process compiles for about a second.
+# `take` needs two small kernels, so each process compiles for only a moment.
 PRELUDE = """
 import os, signal, sys, threading, time, pyarrow as pa, strcol
 def work():
-    runs = strcol.partition(pa.array([1, 2, 3]), [False, True, False], [True] * 3, engine="native")
-    assert [run.to_pylist() for run in runs] == [[2], [1, 3], []]
+    taken = strcol.take(pa.array(["a", "bc"]), [1, 0, 1], engine="native")
+    assert taken.to_pylist() == ["bc", "a", "bc"]
 def cache_hits():
-    return len(sys.modules["strcol._native.cpu.gather"].partition.stats.cache_hits)
+    return len(sys.modules["strcol._kernels.numba.gather"].copy_rows.stats.cache_hits)
 def on_import(module, action):
     def hook(event, arguments):
         if event == "import" and arguments[0] == module and not seen:
@@ -66,7 +67,7 @@ work()
 def test_a_damaged_cache_is_mended(tmp_path):
     program = "work(); print(cache_hits())"
     assert run(program, tmp_path) == "0"
-    (index,), (code,) = tmp_path.rglob("*.nbi"), tmp_path.rglob("*.nbc")
+    (index,), (code,) = tmp_path.rglob("*copy_rows*.nbi"), tmp_path.rglob("*copy_rows*.nbc")
     index.write_bytes(b"")
     assert run(program, tmp_path) == "0"
     damaged = bytearray(code.read_bytes())
@@ -111,6 +112,14 @@ print(os.wait()[1])
 def test_malformed_offsets_are_an_error(offsets):
     parts = [None, pa.py_buffer(np.array(offsets, np.int32)), pa.py_buffer(b"abcdefghijkl")]
     column = pa.Array.from_buffers(pa.string(), 3, parts)
+    encoded = pa.DictionaryArray.from_arrays([2, 1, 0], column)
+    nested = [
+        encoded,
+        pa.StructArray.from_arrays([column], ["text"]),
+        pa.ListArray.from_arrays([0, 1, 3], column),
+        pa.Array.from_buffers(pa.list_(pa.int64()), 3, parts[:2], children=[pa.array(range(12))]),
+        pa.ExtensionArray.from_storage(pa.json_(), column),
+    ]
     as_payload = pa.table({"key": [2, 1, 0], "text": column})
     for call in (
         lambda: strcol.sort(column, engine="native"),
@@ -118,6 +127,22 @@ def test_malformed_offsets_are_an_error(offsets):
         lambda: strcol.sort(column, collation="natural_casefold", engine="native"),
         lambda: strcol.sort(as_payload, "key", engine="native"),
         lambda: strcol.take(column, [1], engine="native"),
+        lambda: strcol.sort(encoded, engine="native"),
+        *(functools.partial(strcol.take, each, [1, 0], engine="native") for each in nested),
     ):
         with pytest.raises(ValueError, match="offsets decrease"):
             call()
+
+
+def test_a_fork_while_another_thread_loads_the_functions(tmp_path):
+    program = """
+started = threading.Event()
+on_import("strcol._routing", lambda: (started.set(), time.sleep(0.5)))
+threading.Thread(target=lambda: strcol.sort).start()
+started.wait()
+if not (child := os.fork()):
+    signal.alarm(20)
+    os._exit(strcol.argsort(pa.array(["b", "a"])).to_pylist() != [1, 0])
+print(os.waitpid(child, 0)[1])
+"""
+    assert run(program, tmp_path) == "0"

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 import strcol
-from strcol._keys import COLLATIONS
+from strcol._core.options import COLLATIONS
 from tests import oracle
 from tests.tables.layouts import OTHER_KEYS, STRING_LAYOUTS, WORDS, cuts
 

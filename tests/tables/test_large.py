@@ -7,11 +7,12 @@ import pyarrow as pa
 import pytest
 
 import strcol
-from strcol import _sampling, _tuning
+from strcol._core import sampling, tuning
+from strcol._verbs.top_k import pivot_sample
 from tests import oracle
 
 ROWS = 20_000
-THREADED_ROWS = 2 * _tuning.ARROW_ROWS_PER_THREAD + 11
+THREADED_ROWS = 2 * tuning.ARROW_ROWS_PER_THREAD + 11
 
 
 def draw(values, rows):
@@ -25,8 +26,8 @@ def scattered(rows):
 def misleading(rows):
     """Every row that a sample could see holds the least value; the others are distinct."""
     values = scattered(rows)
-    for size in (rows // 128, rows // 256):
-        for row in _sampling.sample_rows(rows, size):
+    for sample in (sampling.sample_rows(rows, rows // 128), pivot_sample(rows, 120)):
+        for row in sample:
             values[row] = ""
     return values
 
@@ -129,7 +130,7 @@ def test_several_keys(first, flag, route):
     assert strcol.distinct(table, ["a", "b"], **route) == table.take(oracle.distinct(keys[:2]))
 
 
-@pytest.mark.parametrize("row", [0, 255, 256, 2303, 2304, ROWS - 2])
+@pytest.mark.parametrize("row", [0, 255, 256, 2303, 2304, 8447, 8448, ROWS - 2])
 def test_is_sorted_finds_one_swap_anywhere(row, route):
     order = np.arange(ROWS)
     order[[row, row + 1]] = row + 1, row

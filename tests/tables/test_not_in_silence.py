@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import strcol
-from strcol._arrow import collation
+from strcol._interop.arrow import collation
 from tests import oracle
 
 FRAME = pd.DataFrame({"job": ["b", "a", "b"], "age": [1, 2, 3], "pay": [0.5, 0.5, 0.5]})

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import strcol
-from strcol._keys import COLLATIONS
+from strcol._core.options import COLLATIONS
 from tests import oracle
 from tests.tables.layouts import STRING_LAYOUTS
 

@@ -9,7 +9,7 @@ import pyarrow.parquet
 import pytest
 
 import strcol
-from strcol._arrow.keys import holds_strings
+from strcol._interop.arrow.keys import holds_strings
 from tests import oracle
 
 

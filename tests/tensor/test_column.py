@@ -13,8 +13,9 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from strcol import StringColumn, _tuning
-from strcol._tensor import static
+from strcol import StringColumn
+from strcol._core import tuning
+from strcol._kernels import static
 from tests import oracle, strings
 
 any_length = strings.arrays(bounds=(0, 1, 3, 7, 8, 9, 13, 16, 55, 56, 57, 200))
@@ -35,7 +36,7 @@ def assert_exact(column, values):
 
 @pytest.fixture(params=["torch", "numba"])
 def cpu_kernels(request, monkeypatch):
-    monkeypatch.setattr(_tuning, "CPU_NUMBA_MIN_BYTES", 0 if request.param == "numba" else 2**62)
+    monkeypatch.setattr(tuning, "CPU_NUMBA_MIN_BYTES", 0 if request.param == "numba" else 2**62)
 
 
 @given(any_length, strings.orders)

@@ -13,7 +13,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from bench.columns import bank_job
 from strcol import StringColumn
-from strcol._tensor import masks
+from strcol._interop.torch import masks
 from tests import oracle, strings
 
 VALUES = [b"pear", None, b"a\0", b"", b"apple pie", b"a", b"\xff", b"pear", None, b"avocado"]

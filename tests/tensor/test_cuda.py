@@ -9,10 +9,11 @@ import pytest
 import torch
 
 import strcol
-from strcol import StringColumn, _tuning
-from strcol._keys import Order
+from strcol import StringColumn
+from strcol._core import tuning
+from strcol._core.order import Order
+from strcol._kernels.on_tensors import TorchKernels
 from strcol._tensor import graph
-from strcol._tensor.kernels import TorchKernels
 from tests import oracle, strings
 
 
@@ -85,7 +86,7 @@ def test_large_columns(kind, request, monkeypatch):
     rows = 600_000
     if request.config.getoption("simulate"):  # The same path, on as many rows as time allows.
         rows = 20_000
-        monkeypatch.setattr(_tuning, "GPU_ADAPTIVE_MIN_ROWS", rows)
+        monkeypatch.setattr(tuning, "GPU_ADAPTIVE_MIN_ROWS", rows)
     values, order = strings.generate(kind, rows, nulls=0.05), Order(True, False)
     found = strcol.argsort(strings.build(values), **order._asdict(), engine="native", device="cuda")
     assert found.to_pylist() == oracle.argsort(values, *order)

@@ -40,10 +40,13 @@ def under_aot_inductor(program):
     return torch._inductor.aoti_load_package(torch._inductor.aoti_compile_and_package(program))
 
 
+@pytest.mark.parametrize("strict", [False, True])
 @pytest.mark.parametrize("prepare", [torch.export.ExportedProgram.module, reloaded])
-def test_a_program_with_no_mask_refuses_nulls(prepare):
+def test_a_program_with_no_mask_refuses_nulls(prepare, strict):
     example, with_nulls = (StringColumn.from_arrow(pa.array(rows)) for rows in BATCHES[1::-1])
-    program = prepare(torch.export.export(Sort(), (example,), dynamic_shapes=[[FREE, FREE, None]]))
+    program = prepare(
+        torch.export.export(Sort(), (example,), dynamic_shapes=[[FREE, FREE, None]], strict=strict)
+    )
     assert program(example)[0].tolist() == [2, 0, 1]
     with pytest.raises(ValueError, match="tree spec"):
         program(with_nulls)

@@ -21,6 +21,16 @@ def test_each_gives_a_tensor_in_which_a_null_is_false(device, compare):
         assert reflected.tolist() == [row is not None and compare("fig", row) for row in VALUES]
 
 
+@pytest.mark.parametrize("compare", OPERATORS)
+def test_a_value_from_an_arrow_array_is_a_constant_too(compare):
+    array = pa.array(VALUES)
+    column = StringColumn.from_arrow(array)
+    for constant in (array[2], bytearray(b"fig")):
+        assert torch.equal(compare(column, constant), compare(column, "fig"))
+    with pytest.raises(TypeError, match="is_valid"):
+        compare(column, array[1])
+
+
 def test_they_compile_to_one_graph():
     def work(column):
         return (column == "fig") | ((column != "pear") & (column > "b"))

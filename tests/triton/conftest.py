@@ -12,7 +12,7 @@ def device(request):
 @pytest.fixture
 def tiny_blocks(monkeypatch):
     """Let a few dozen rows span several programs and tiles."""
-    from strcol import _tuning
+    from strcol._core import tuning
 
-    monkeypatch.setattr(_tuning, "GPU_BLOCK", 32)
-    monkeypatch.setattr(_tuning, "GPU_TILE_ROWS", 8)
+    monkeypatch.setattr(tuning, "GPU_BLOCK", 32)
+    monkeypatch.setattr(tuning, "GPU_TILE_ROWS", 8)

@@ -10,11 +10,12 @@ import pyarrow as pa
 import pytest
 import torch
 
-from strcol import StringColumn, _tuning
-from strcol._keys import Order
+from strcol import StringColumn
+from strcol._core import tuning
+from strcol._core.order import Order
 
 triton = pytest.importorskip("triton")
-kernels = pytest.importorskip("strcol._tensor.triton")
+kernels = pytest.importorskip("strcol._kernels.triton")
 
 
 def call_every_launcher(array, *, many_blocks):
@@ -24,8 +25,8 @@ def call_every_launcher(array, *, many_blocks):
     flags, count = rows > 0, rows[0] if many_blocks else None
     kernels.pack(column, None, 0, 2, torch.int64, True, Order())
     kernels.pack(column, rows, 0, 1, torch.int16 if many_blocks else torch.int64, False, Order())
-    records = kernels.sort_tiles(column, 1, Order(), _tuning.GPU_TILE_ROWS)
-    kernels.merge_tiles(records, _tuning.GPU_TILE_ROWS, _tuning.GPU_MERGE_WAYS)
+    records = kernels.sort_tiles(column, 1, Order(), tuning.GPU_TILE_ROWS)
+    kernels.merge_tiles(records, tuning.GPU_TILE_ROWS, tuning.GPU_MERGE_WAYS)
     for capacity in (1, 2 * len(rows)):  # By rows, and by bytes.
         kernels.gather(column, rows, capacity, count)
     kernels.partition(flags, flags)

@@ -5,15 +5,16 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from strcol import StringColumn, _tuning
-from strcol._keys import Order
-from strcol._tensor import reference, static
+from strcol import StringColumn
+from strcol._core import tuning
+from strcol._core.order import Order
+from strcol._kernels import reference, static
 from tests import strings
 
-kernels = pytest.importorskip("strcol._tensor.triton")
+kernels = pytest.importorskip("strcol._kernels.triton")
 pytestmark = pytest.mark.usefixtures("tiny_blocks")
 
-TILE_ROWS = _tuning.GPU_TILE_ROWS  # Read before `tiny_blocks` changes it.
+TILE_ROWS = tuning.GPU_TILE_ROWS  # Read before `tiny_blocks` changes it.
 
 few = settings(max_examples=15)
 short = strings.arrays(min_rows=1, max_rows=70)
@@ -58,14 +59,14 @@ def test_tiles(device, array, order, ways):
 def test_tiles_of_the_size_in_use(device, kind):
     column = load(strings.build(strings.generate(kind, TILE_ROWS + 99, nulls=0.1)), device)
     records = same("sort_tiles", column, 6, Order(descending=True), TILE_ROWS)
-    same("merge_tiles", records, TILE_ROWS, _tuning.GPU_MERGE_WAYS)
+    same("merge_tiles", records, TILE_ROWS, tuning.GPU_MERGE_WAYS)
 
 
 @pytest.mark.parametrize("row_copy_max_bytes", [-1, 1000], ids=["by bytes", "by rows"])
 @few
 @given(any_length, st.booleans(), st.data())
 def test_gather(device, monkeypatch, row_copy_max_bytes, array, counted, data):
-    monkeypatch.setattr(_tuning, "GPU_ROW_COPY_MAX_BYTES", row_copy_max_bytes)
+    monkeypatch.setattr(tuning, "GPU_ROW_COPY_MAX_BYTES", row_copy_max_bytes)
     column = load(array, device)
     indices = draw_rows(data, len(array), device, low=-len(array))
     indices = data.draw(st.sampled_from([indices, indices[::2].int(), indices[:1].expand(40)]))

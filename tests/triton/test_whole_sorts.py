@@ -7,11 +7,13 @@ from hypothesis import given, settings
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from bench.columns import bank_job
-from strcol import StringColumn, _tuning
-from strcol._keys import Order
-from strcol._native import adaptive, verbs
-from strcol._tensor import dispatch
-from strcol._tensor.kernels import TorchKernels
+from strcol import StringColumn
+from strcol._core import tuning
+from strcol._core.order import Key, Order
+from strcol._engines.native import NativeEngine
+from strcol._kernels import adaptive, dispatch
+from strcol._kernels.on_tensors import TorchKernels
+from strcol._verbs.top_k import by_pivot
 from tests import oracle, strings
 from tests.simulation.ptx.kernel import DeviceFault
 
@@ -20,7 +22,7 @@ from tests.simulation.ptx.kernel import DeviceFault
 @settings(max_examples=10)
 @given(strings.arrays(max_rows=24), strings.orders)
 def test_static_sort(device, tiny_blocks, monkeypatch, tile_sort_rows, array, order):
-    monkeypatch.setattr(_tuning, "GPU_TILE_SORT_MAX_ROWS", tile_sort_rows)
+    monkeypatch.setattr(tuning, "GPU_TILE_SORT_MAX_ROWS", tile_sort_rows)
     column, values = StringColumn.from_arrow(array, device), array.to_pylist()
     wanted = oracle.argsort(values, *order)
     assert column.argsort(*order).tolist() == wanted
@@ -29,8 +31,8 @@ def test_static_sort(device, tiny_blocks, monkeypatch, tile_sort_rows, array, or
 
 @pytest.mark.parametrize(("number", "kind"), list(enumerate(strings.KINDS)))
 def test_adaptive_sort(device, monkeypatch, number, kind):
-    monkeypatch.setattr(_tuning, "DICTIONARY_MIN_ROWS", 1 if number % 2 == 0 else 10**9)
-    monkeypatch.setattr(_tuning, "GPU_SMALL_TIE_ROWS", 4)
+    monkeypatch.setattr(tuning, "DICTIONARY_MIN_ROWS", 1 if number % 2 == 0 else 10**9)
+    monkeypatch.setattr(tuning, "GPU_SMALL_TIE_ROWS", 4)
     values = strings.generate(kind, 500, nulls=0.1 * (number < 9))
     order = strings.ORDERS[number % 4]
     column = StringColumn.from_arrow(strings.build(values, skip=5), device)._strings
@@ -39,7 +41,7 @@ def test_adaptive_sort(device, monkeypatch, number, kind):
 
 
 def test_dictionary_settles_collisions_or_gives_up(device, monkeypatch):
-    monkeypatch.setattr(_tuning, "GPU_DICTIONARY_VALUES", 32)
+    monkeypatch.setattr(tuning, "GPU_DICTIONARY_VALUES", 32)
     values = [b"%d" % (row * row % 59) for row in range(300)]
     kernels, column = TorchKernels(device), StringColumn.from_arrow(strings.build(values), device)
     codes, used, examples = kernels.encode(column._strings)
@@ -53,9 +55,9 @@ def test_dictionary_settles_collisions_or_gives_up(device, monkeypatch):
 def test_selection_verbs(device):
     values = strings.generate("skewed", 200, nulls=0.1)
     column = StringColumn.from_arrow(strings.build(values, skip=3), device)
-    kernels, keys = TorchKernels(device), [(column._strings, Order())]
-    assert verbs.top_k(kernels, keys, 5).tolist() == oracle.argsort(values)[:5]
-    assert verbs.distinct(kernels, keys, "last").tolist() == oracle.distinct([values], "last")
+    engine, keys = NativeEngine(device), [Key(column._strings, Order())]
+    assert by_pivot(engine, keys, 5).tolist() == oracle.argsort(values)[:5]
+    assert engine.unique_rows(keys, "last").tolist() == oracle.distinct([values], "last")
     chosen, count = column.select(column.startswith("1"))
     wanted = [value for value in values if value and value.startswith(b"1")]
     assert chosen.to_arrow().to_pylist() == wanted + [None] * (200 - int(count))
@@ -118,7 +120,7 @@ class Work(TorchDispatchMode):
     ids=["take", "select", "partition", "one tile", "one merge", "two merges", "passes"],
 )
 def test_launches_per_call(launches, tiny_blocks, monkeypatch, operation, rows, kernels, operators):
-    monkeypatch.setattr(_tuning, "GPU_TILE_SORT_MAX_ROWS", 80)
+    monkeypatch.setattr(tuning, "GPU_TILE_SORT_MAX_ROWS", 80)
     monkeypatch.setattr(dispatch, "is_in_torch_dispatch_mode", lambda: False)
     column = StringColumn.from_arrow(pa.array(["entrepreneur.", None] * (rows // 2)), "cuda")
     numbers = torch.arange(rows, device="cuda")

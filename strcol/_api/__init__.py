@@ -1,0 +1,1 @@
+"""The public functions and the accessor. Each hands its call to a verb, or to Dask."""

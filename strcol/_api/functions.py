@@ -1,0 +1,244 @@
+"""The public functions: their signatures, defaults and documentation."""
+
+from collections.abc import Callable
+from typing import Any, SupportsIndex, TypeAlias, Unpack, overload
+
+import pyarrow as pa
+
+from strcol._api.types import AnyData, Data, Exporter, FromPyarrow, How, Labelled, Where
+from strcol._core.options import By, Collations, Device, EngineName, Flags, Keep, Options
+from strcol._interop.libraries import is_from
+from strcol._routing import Explanation
+from strcol._verbs import distinct as distinct_verb
+from strcol._verbs import select as select_verbs
+from strcol._verbs import sort as sort_verbs
+from strcol._verbs import top_k as top_k_verb
+
+Arrow: TypeAlias = pa.Table | pa.ChunkedArray | pa.RecordBatch | pa.Array
+
+
+def _run(verb: Callable[..., Any], data: Any, *arguments: Any, options: Options) -> Any:
+    if is_from("dask.dataframe", data):
+        from strcol._dask import lazily
+
+        return lazily(verb, data, *arguments, options=options)
+    return verb(data, *arguments, options)
+
+
+@overload
+def sort(data: Data, by: By = None, **options: Unpack[How]) -> Data: ...
+@overload
+def sort(data: Exporter, by: By = None, **options: Unpack[How]) -> Arrow: ...
+def sort(
+    data: AnyData,
+    by: By = None,
+    *,
+    descending: Flags = False,
+    nulls_last: Flags = True,
+    collation: Collations = "bytes",
+    engine: EngineName = "auto",
+    device: Device = None,
+) -> Any:
+    """Sort a column or a table, stably in both directions, in unsigned byte order.
+
+    Parameters
+    ----------
+    data
+        A pyarrow, pandas, cuDF or Dask column or table, or any Arrow PyCapsule exporter.
+        It is never written to.
+    by
+        A column name or a list of names. None means the string columns, left to right.
+    descending, nulls_last
+        One value, or one per key. Nulls, and NaN with them, go last in both directions.
+    collation
+        "bytes", "casefold", "natural" or "natural_casefold"; one value, or one per key.
+    engine
+        "auto", "arrow", "native" or "cudf". It changes the speed, never the answer.
+    device
+        "cpu" or "cuda": where the work is done. The result is always where the data was.
+
+    Returns
+    -------
+    A compact copy of the same kind as `data`; pyarrow for a PyCapsule exporter.
+
+    Examples
+    --------
+    >>> import pyarrow as pa, strcol
+    >>> strcol.sort(pa.array(["pear", None, "fig"])).to_pylist()
+    ['fig', 'pear', None]
+    """
+    options = Options(by, descending, nulls_last, collation, engine, device)
+    return _run(sort_verbs.sort, data, options=options)
+
+
+@overload
+def argsort(data: Labelled, by: By = None, **options: Unpack[How]) -> Any: ...
+@overload
+def argsort(
+    data: FromPyarrow | Exporter, by: By = None, **options: Unpack[How]
+) -> pa.Int64Array: ...
+def argsort(
+    data: AnyData,
+    by: By = None,
+    *,
+    descending: Flags = False,
+    nulls_last: Flags = True,
+    collation: Collations = "bytes",
+    engine: EngineName = "auto",
+    device: Device = None,
+) -> Any:
+    """The int64 positions that `sort` would take, as a column of the data's own library.
+
+    >>> import pyarrow as pa, strcol
+    >>> strcol.argsort(pa.array(["b", "a", "b"]), descending=True).to_pylist()
+    [0, 2, 1]
+    """
+    options = Options(by, descending, nulls_last, collation, engine, device)
+    return _run(sort_verbs.argsort, data, options=options)
+
+
+@overload
+def top_k(data: Data, k: SupportsIndex, by: By = None, **options: Unpack[How]) -> Data: ...
+@overload
+def top_k(data: Exporter, k: SupportsIndex, by: By = None, **options: Unpack[How]) -> Arrow: ...
+def top_k(
+    data: AnyData,
+    k: SupportsIndex,
+    by: By = None,
+    *,
+    descending: Flags = False,
+    nulls_last: Flags = True,
+    collation: Collations = "bytes",
+    engine: EngineName = "auto",
+    device: Device = None,
+) -> Any:
+    """Exactly the first `k` rows of `sort`, found without sorting the rest.
+
+    >>> import pyarrow as pa, strcol
+    >>> strcol.top_k(pa.array(["pear", None, "fig", "kiwi"]), 2).to_pylist()
+    ['fig', 'kiwi']
+    """
+    options = Options(by, descending, nulls_last, collation, engine, device)
+    return _run(top_k_verb.top_k, data, k, options=options)
+
+
+def is_sorted(
+    data: AnyData,
+    by: By = None,
+    *,
+    descending: Flags = False,
+    nulls_last: Flags = True,
+    collation: Collations = "bytes",
+    engine: EngineName = "auto",
+    device: Device = None,
+) -> bool:
+    """Whether `sort` would leave every row where it is. It takes one pass at most.
+
+    >>> import pyarrow as pa, strcol
+    >>> strcol.is_sorted(pa.array(["f2", "f10"]), collation="natural")
+    True
+    """
+    options = Options(by, descending, nulls_last, collation, engine, device)
+    return _run(sort_verbs.is_sorted, data, options=options)
+
+
+def explain(
+    data: AnyData,
+    by: By = None,
+    *,
+    descending: Flags = False,
+    nulls_last: Flags = True,
+    collation: Collations = "bytes",
+    engine: EngineName = "auto",
+    device: Device = None,
+) -> Explanation:
+    """Say where `sort` would run, without sorting: `.engine`, `.reason` and `.max_bytes`.
+
+    >>> import pyarrow as pa, strcol
+    >>> strcol.explain(pa.array(["pear", "fig"]))
+    engine: arrow
+    reason: the data is on the CPU
+    longest key: 4 bytes
+    """
+    options = Options(by, descending, nulls_last, collation, engine, device)
+    return _run(sort_verbs.explain, data, options=options)
+
+
+@overload
+def take(data: Data, indices: Any, **options: Unpack[Where]) -> Data: ...
+@overload
+def take(data: Exporter, indices: Any, **options: Unpack[Where]) -> Arrow: ...
+def take(data: AnyData, indices: Any, *, engine: EngineName = "auto", device: Device = None) -> Any:
+    """Copy the rows at `indices`, which may repeat. Negative ones count from the end.
+
+    An index out of range is an IndexError, and a null index a ValueError.
+
+    >>> import pyarrow as pa, strcol
+    >>> strcol.take(pa.array(["a", "b", "c"]), [-1, 0, 0]).to_pylist()
+    ['c', 'a', 'a']
+    """
+    return _run(select_verbs.take, data, indices, options=Options(engine=engine, device=device))
+
+
+@overload
+def filter(data: Data, mask: Any, **options: Unpack[Where]) -> Data: ...
+@overload
+def filter(data: Exporter, mask: Any, **options: Unpack[Where]) -> Arrow: ...
+def filter(data: AnyData, mask: Any, *, engine: EngineName = "auto", device: Device = None) -> Any:
+    """Copy the rows where `mask` is true, in order. A null in the mask drops its row.
+
+    >>> import pyarrow as pa, strcol
+    >>> strcol.filter(pa.array(["a", "b", "c"]), [True, None, True]).to_pylist()
+    ['a', 'c']
+    """
+    return _run(select_verbs.filter, data, mask, options=Options(engine=engine, device=device))
+
+
+@overload
+def partition(
+    data: Data, first: Any, second: Any, **options: Unpack[Where]
+) -> tuple[Data, Data, Data]: ...
+@overload
+def partition(
+    data: Exporter, first: Any, second: Any, **options: Unpack[Where]
+) -> tuple[Arrow, Arrow, Arrow]: ...
+def partition(
+    data: AnyData, first: Any, second: Any, *, engine: EngineName = "auto", device: Device = None
+) -> tuple[Any, Any, Any]:
+    """Split the rows three ways, each in input order: first, second but not first, the rest.
+
+    >>> import pyarrow as pa, strcol
+    >>> runs = strcol.partition(pa.array(["a", "b", "c"]), [False, True, False], [True, True, None])
+    >>> [run.to_pylist() for run in runs]
+    [['b'], ['a'], ['c']]
+    """
+    options = Options(engine=engine, device=device)
+    return _run(select_verbs.partition, data, first, second, options=options)
+
+
+@overload
+def distinct(
+    data: Data, by: By = None, *, keep: Keep = "first", **options: Unpack[Where]
+) -> Data: ...
+@overload
+def distinct(
+    data: Exporter, by: By = None, *, keep: Keep = "first", **options: Unpack[Where]
+) -> Arrow: ...
+def distinct(
+    data: AnyData,
+    by: By = None,
+    *,
+    keep: Keep = "first",
+    engine: EngineName = "auto",
+    device: Device = None,
+) -> Any:
+    """Keep the "first" or the "last" whole row of each key, in input order. Nulls are equal.
+
+    Without `by`, the keys are the string columns, and a warning names any others.
+
+    >>> import pyarrow as pa, strcol
+    >>> strcol.distinct(pa.array(["a", None, "", "a"]), keep="last").to_pylist()
+    [None, '', 'a']
+    """
+    options = Options(by, engine=engine, device=device)
+    return _run(distinct_verb.distinct, data, keep, options=options)

@@ -1,0 +1,66 @@
+"""The options of a call, and the checks on them."""
+
+import operator
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias, get_args
+
+if TYPE_CHECKING:
+    import torch
+
+Collation: TypeAlias = Literal["bytes", "casefold", "natural", "natural_casefold"]
+EngineName: TypeAlias = Literal["auto", "arrow", "native", "cudf"]
+Keep: TypeAlias = Literal["first", "last"]
+COLLATIONS = get_args(Collation)
+By: TypeAlias = Hashable | list[Any]
+Flags: TypeAlias = bool | Sequence[bool]
+Collations: TypeAlias = Collation | Sequence[Collation]
+Device: TypeAlias = "str | torch.device | None"
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the caller passed, not yet checked. `strcol.sort` documents each field."""
+
+    by: By = None
+    descending: Flags = False
+    nulls_last: Flags = True
+    collation: Collations = "bytes"
+    engine: EngineName = "auto"
+    device: Device = None
+
+
+def is_one_value(option: Any) -> bool:
+    return isinstance(option, str) or not hasattr(option, "__len__")
+
+
+def per_key(name: str, option: Any, keys: int) -> list[Any]:
+    """Spread an option that is given once, or once per key, over `keys` keys."""
+    if is_one_value(option):
+        return [option] * keys
+    if len(option) != keys:
+        raise ValueError(
+            f"{name} has {len(option)} value(s) for {keys} key(s); give one value, or one per key"
+        )
+    return list(option)
+
+
+def check_flag(name: str, value: Any) -> bool:
+    """Accept only true booleans: a string such as "desc" would otherwise pass as True."""
+    if not isinstance(value, bool) and getattr(value, "dtype", None) != "bool":
+        raise TypeError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def check_choice(name: str, value: Any, choices: tuple[str, ...]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+    return value
+
+
+def check_count(name: str, value: SupportsIndex, kind: str, way_out: str = "") -> int:
+    if isinstance(value, bool) or not hasattr(value, "__index__"):
+        raise TypeError(f"{name} must be {kind}, not {value!r}")
+    if (count := operator.index(value)) < 0:
+        raise ValueError(f"{name} must not be negative, got {count}{way_out}")
+    return count

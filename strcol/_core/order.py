@@ -1,0 +1,29 @@
+"""Sort keys: which column, in which direction, with nulls where."""
+
+from typing import Generic, NamedTuple, TypeVar
+
+Values = TypeVar("Values")
+
+
+class Order(NamedTuple):
+    """The direction of one key. `nulls_last` holds in both directions."""
+
+    descending: bool = False
+    nulls_last: bool = True
+
+    @property
+    def direction(self) -> int:
+        """The sign of comparing a greater value with a lesser one."""
+        return -1 if self.descending else 1
+
+    @property
+    def null_side(self) -> int:
+        """The sign of comparing a null with a value."""
+        return 1 if self.nulls_last else -1
+
+
+class Key(NamedTuple, Generic[Values]):
+    """A column reduced to plain bytes or numbers, whose own order is the one asked for."""
+
+    column: Values
+    order: Order

@@ -1,0 +1,51 @@
+"""Which rows to look at first. The choice changes the speed, never the answer.
+
+A sample has one row from each of several equal stretches. Its place within a stretch varies, so
+that periodic data cannot line up with it. It is not random, so that a repeated call, or a Dask
+task that runs again, does the same work.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from strcol._core import tuning
+
+_GOLDEN_RATIO = (5**0.5 - 1) / 2
+
+
+def sample_rows(rows: int, size: int) -> NDArray[np.int64]:
+    """`size` of the rows, in increasing order."""
+    if size >= rows:
+        return np.arange(rows)
+    stretches = np.arange(size)
+    return stretches * rows // size + _places_within(stretches, rows // size)
+
+
+def sample_part(start: int, stop: int, stride: int) -> NDArray[np.int64]:
+    """Sample one row in `stride` of a long table. Returns those of one part, counted within it."""
+    stretches = np.arange(start // stride, stop // stride + 1)
+    rows = stretches * stride + _places_within(stretches, stride)
+    return rows[(start <= rows) & (rows < stop)] - start
+
+
+def _places_within(stretches: NDArray[np.int64], stride: int) -> NDArray[np.int64]:
+    return (stretches * stretches * int(_GOLDEN_RATIO * 2**20) >> 7) % stride
+
+
+def shows_few_values(distinct: int, sampled: int) -> bool:
+    return distinct <= sampled * tuning.FEW_VALUES_SHARE
+
+
+def likely_rank(k: int, sampled: int, rows: int) -> int:
+    """A rank within a sample that nearly always has `k` of all the rows before it."""
+    return 3 * k * sampled // (2 * rows) + 2
+
+
+def growing_blocks(size: int) -> Iterator[tuple[int, int]]:
+    """Cut `range(size)` into ever larger spans, so that a search can stop early at little cost."""
+    start, length = 0, tuning.FIRST_BLOCK_ROWS
+    while start < size:
+        yield start, min(start + length, size)
+        start, length = start + length, min(length * 32, tuning.MAX_BLOCK_ROWS)

@@ -1,0 +1,66 @@
+"""One thread pool for work that releases the GIL: Arrow kernels, NumPy sorts and numba."""
+
+import contextlib
+import functools
+import itertools
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent import futures
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_state = threading.local()
+
+
+@functools.cache
+def _pool() -> futures.Executor:
+    return futures.ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="strcol")
+
+
+if hasattr(os, "register_at_fork"):
+    # A forked child inherits the pool but none of its threads.
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+def parallel_map(
+    function: Callable[[Item], Result], items: Sequence[Item], threads: int
+) -> list[Result]:
+    """Apply `function` to each item on up to `threads` threads, the caller's among them."""
+    threads = min(threads, len(items))
+    if threads <= 1 or getattr(_state, "busy", False):
+        return [function(item) for item in items]
+
+    results: dict[int, Result] = {}
+    tickets = itertools.count()
+
+    def drain() -> None:
+        _state.busy = True
+        try:
+            while (ticket := next(tickets)) < len(items):
+                results[ticket] = function(items[ticket])
+        finally:
+            _state.busy = False
+
+    helpers = []
+    # Once the main thread has ended the pool refuses work, and the caller does it all.
+    with contextlib.suppress(RuntimeError):
+        for _ in range(threads - 1):
+            helpers.append(_pool().submit(drain))
+    try:
+        drain()
+    finally:
+        # A helper still queued behind another caller's work has nothing left to do.
+        started = [helper for helper in helpers if not helper.cancel()]
+        futures.wait(started)
+    for helper in started:
+        helper.result()
+    return [results[ticket] for ticket in range(len(items))]
+
+
+def split_range(size: int, parts: int, multiple: int = 1) -> list[tuple[int, int]]:
+    """Cut `range(size)` into at most `parts` spans that start at multiples of `multiple`."""
+    step = max(1, -(-size // (parts * multiple))) * multiple
+    return [(start, min(start + step, size)) for start in range(0, size, step)]

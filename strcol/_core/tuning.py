@@ -1,0 +1,74 @@
+"""The thresholds that choose between algorithms. None of them can change an answer.
+
+*Measured* values were compared with others on the CPU in docs/benchmarks.md; *estimated* ones were
+not. `python -m bench --device cuda` prints the crossover for each of the GPU's.
+"""
+
+# Fixed by the public contract: the longest key that the static sort and the automatic route take.
+STATIC_MAX_BYTES = 56
+
+# --- Every device ---------------------------------------------------------------------------------
+
+# Estimated: below this, sampling costs more than a dictionary saves.
+DICTIONARY_MIN_ROWS = 4096
+# Estimated: enough rows to tell a few hundred values from many.
+SAMPLE_ROWS = 1024
+# Estimated: a sample with a greater share of distinct values means that a dictionary would lose.
+FEW_VALUES_SHARE = 0.7
+# Estimated: ties that last this many rounds are shrinking too slowly, so they are compared.
+MAX_ROUNDS = 12
+# Estimated: most unsorted input has a pair out of order within this many rows.
+FIRST_BLOCK_ROWS = 256
+# Estimated: neighbours are compared in blocks of at most this many rows, to bound memory.
+MAX_BLOCK_ROWS = 1 << 23
+# Estimated: with fewer rows for each one wanted, top_k sorts them all.
+TOP_K_ROWS_PER_RESULT = 8
+
+# --- CPU ------------------------------------------------------------------------------------------
+
+# Measured: a second thread slowed sorts of 40,000 rows, and sped up those of 350,000.
+CPU_ROWS_PER_THREAD = 65_536
+# Measured: ties up to here are finished in one kernel. 256 was slower, and 2,048 no quicker.
+CPU_SMALL_TIE_ROWS = 1024
+# Estimated: a larger hash table misses the cache, and sorting the bytes is quicker.
+CPU_DICTIONARY_VALUES = 1 << 17
+# Estimated: a CPU StringColumn with fewer bytes stays on plain torch, and avoids numba's start-up.
+CPU_NUMBA_MIN_BYTES = 1 << 18
+
+# --- GPU ------------------------------------------------------------------------------------------
+
+# Estimated: rows or words for one Triton program; two a thread, which spills no registers.
+GPU_BLOCK = 256
+# Estimated: rows in one tile of the small sort. This and the block are powers of two.
+GPU_TILE_ROWS = 1024
+# Estimated: tiles merged in one launch. More ways mean fewer launches, but more searches a row.
+GPU_MERGE_WAYS = 8
+# Estimated: up to this bound rows are copied whole; past it, one long row would stall its block.
+GPU_ROW_COPY_MAX_BYTES = 256
+# Estimated: past two merge launches, the radix sort in `torch.sort` does less work a row.
+GPU_TILE_SORT_MAX_ROWS = 65_536
+# Estimated: from here, the passes that the adaptive sort saves repay its read-backs.
+GPU_ADAPTIVE_MIN_ROWS = 524_288
+# Estimated: up to here, merging the rows of a tie beats another device-wide sort.
+GPU_SMALL_TIE_ROWS = 32
+# Estimated: keeps the hash table within the L2 cache, and ranks within int16.
+GPU_DICTIONARY_VALUES = 1 << 14
+
+# --- Arrow ----------------------------------------------------------------------------------------
+
+# Estimated: from this many rows a column, a table's columns are worth taking on several threads.
+ARROW_THREADED_TAKE_ROWS = 16_384
+# Estimated: joining this many rows costs what finding the chunk of one index does.
+ARROW_JOINED_ROWS_PER_INDEX = 16
+# Estimated: joining this many rows costs what one more call from Python does.
+ARROW_JOINED_ROWS_PER_CHUNK = 4096
+# Estimated: hashing or comparing fewer rows does not repay a thread; 20,000 gained nothing.
+ARROW_ROWS_PER_THREAD = 65_536
+# Measured: a range of values for each thread gained nothing on 20,000 rows, and a third on 2M.
+ARROW_SORTED_ROWS_PER_THREAD = 32_768
+# Estimated: from here, top_k looks at first bytes before it compares strings.
+ARROW_SCREEN_MIN_ROWS = 8192
+# Estimated: copying a greater share of the rows costs more than comparing them all in place.
+ARROW_SCREEN_SHARE = 0.35
+# Measured: a heap was the quicker on 10,000 rows, and a sampled pivot on 40,000.
+ARROW_HEAP_MAX_ROWS = 16_384

@@ -1,0 +1,100 @@
+"""Check a call on a collection's empty stand-in, then add it to the query plan."""
+
+import operator
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from dask.dataframe import Series
+from dask.dataframe.dask_expr import new_collection
+
+from strcol._adapters import wrap
+from strcol._core.options import Keep, Options
+from strcol._dask import expressions
+from strcol._routing import check_device, with_override
+from strcol._verbs import distinct, select, sort, top_k
+
+_WAYS_OUT = {
+    "argsort": "use strcol.sort, whose index shows where each row came from",
+    "is_sorted": "call it on data.compute(), or run `strcol sort --check` on the files",
+    "explain": "each partition picks its own engine; call it on data.partitions[0].compute()",
+    "take": "use strcol.filter with a mask, or call it on data.compute()",
+    "partition": "call strcol.filter once for each part",
+}
+
+
+def lazily(verb: Callable[..., Any], data: Any, *arguments: Any, options: Options) -> Any:
+    """The lazy form of `verb(data, *arguments, options)`."""
+    if verb not in _PLANS:
+        way_out = _WAYS_OUT.get(verb.__name__, "call it on data.compute()")
+        raise NotImplementedError(
+            f"strcol.{verb.__name__} does not work on Dask collections (sort, top_k, filter and "
+            f"distinct do); {way_out}"
+        )
+    # STRCOL_ENGINE covers the whole job, and workers do not share this environment.
+    engine, device = with_override(options.engine), check_device(options.device)
+    options = replace(options, engine=engine, device=device)
+    return new_collection(_PLANS[verb](data, *arguments, options))
+
+
+def renumber(data: Any) -> Any:
+    """Label the rows from 0 up. Dask's `reset_index` starts again in every partition."""
+    return new_collection(expressions.StrcolRenumber(data.expr))
+
+
+def _sort(data: Any, options: Options) -> Any:
+    sort.sort(data._meta, options)
+    return expressions.StrcolSort(data.expr, _with_named_keys(data, options), data.npartitions)
+
+
+def _top_k(data: Any, k: int, options: Options) -> Any:
+    top_k.top_k(data._meta, k, options)
+    return expressions.StrcolTopK(data.expr, _with_named_keys(data, options), 1, operator.index(k))
+
+
+def _distinct(data: Any, keep: Keep, options: Options) -> Any:
+    distinct.distinct(data._meta, keep, options)
+    options = _with_named_keys(data, options)
+    return expressions.StrcolDistinct(data.expr, options, data.npartitions, keep)
+
+
+def _filter(data: Any, mask: Any, options: Options) -> Any:
+    if not isinstance(mask, Series):
+        raise TypeError(
+            f"the mask for a Dask collection must be a Dask Series, not {type(mask).__name__}; "
+            "derive it from the data, as in data['job'] == 'admin'"
+        )
+    if mask.npartitions != data.npartitions:
+        raise ValueError(
+            f"mask has {mask.npartitions} partition(s), but the data has {data.npartitions}; "
+            "derive the mask from the data, so that their rows line up"
+        )
+    # An empty mask of any type passes, so the stand-in needs rows.
+    if mask.dtype != object:
+        select.filter(mask._meta_nonempty, mask._meta_nonempty, options)
+    return expressions.StrcolFilter(data.expr, mask.expr, options)
+
+
+_PLANS: dict[Callable[..., Any], Callable[..., Any]] = {
+    sort.sort: _sort,
+    top_k.top_k: _top_k,
+    distinct.distinct: _distinct,
+    select.filter: _filter,
+}
+
+
+def _with_named_keys(data: Any, options: Options) -> Options:
+    """Settle the keys once, so that no two partitions can read `by=None` differently."""
+    frame = wrap(data._meta)
+    if frame.labels is None:
+        return options
+    keys = [frame.labels[number] for number in frame.key_numbers(options.by)]
+    # In cuDF, the object dtype always means strings.
+    if options.by is None and not frame.on_gpu:
+        for key in keys:
+            if data._meta[key].dtype == object:
+                raise ValueError(
+                    f"by=None means the string columns, but Dask cannot tell whether the object "
+                    f"column {key!r} is one; name the keys with by="
+                )
+    return replace(options, by=keys)

@@ -1,0 +1,63 @@
+"""The leading bytes of strings, which settle most of an order without comparing any two."""
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from strcol._core.order import Order
+from strcol._core.strings import WORD_MASKS
+from strcol._interop.arrow import buffers
+from strcol._interop.arrow.take import take_flat
+
+
+def byte_at(array: pa.Array, depth: int, order: Order) -> NDArray[np.uint8]:
+    """One byte of each row, or zero past its end, recoded so that `order` is ascending.
+
+    A null gets the least or the greatest byte, so it may tie with a string but is never misplaced.
+    """
+    offsets = buffers.offsets_of(array)
+    size = offsets[-1] - depth
+    codes = np.zeros(len(array), np.uint8)
+    # The last rows may start too late for the buffer to have a byte at this depth.
+    if readable := int(offsets.searchsorted(size)):
+        starts, stops = offsets[:readable], offsets[1 : readable + 1]
+        data = pa.Array.from_buffers(pa.uint8(), size, [None, array.buffers()[2]], 0, depth)
+        found = buffers.values_of(take_flat(data, buffers.from_numpy(starts)), np.uint8)
+        is_inside = stops - starts > depth if depth else stops > starts
+        np.multiply(found, is_inside.view(np.uint8), out=codes[:readable])
+    if order.descending:
+        np.invert(codes, out=codes)
+    if array.null_count:
+        valid = buffers.flags_of(array.is_valid()).view(np.uint8)
+        codes = codes | (valid - 1) if order.nulls_last else codes * valid
+    return codes
+
+
+def leading_words(array: pa.Array, order: Order) -> NDArray[np.uint64]:
+    """The first eight bytes of each row, padded with zeros, so that `order` is ascending."""
+    offsets = buffers.offsets_of(array)
+    padded = np.zeros(offsets[-1] + 8, np.uint8)
+    padded[:-8] = np.frombuffer(array.buffers()[2] or b"", np.uint8, offsets[-1])
+    at_every_byte = np.ndarray(offsets[-1] + 1, ">u8", padded, strides=(1,))
+    words = at_every_byte[offsets[:-1]] & WORD_MASKS.take(offsets[1:] - offsets[:-1], mode="clip")
+    return ~words if order.descending else words
+
+
+def width_for(rows: int) -> int:
+    """How many leading bytes fit in a 64-bit word beside a row number."""
+    return (64 - rows.bit_length()) // 8
+
+
+def presort(array: pa.Array, order: Order) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Sort stably by the leading bytes. Returns the rows, and the places of those still tied."""
+    width = width_for(len(array))
+    words = np.arange(len(array), dtype="<u8")
+    for depth in range(width):
+        words.view(np.uint8)[7 - depth :: 8] = byte_at(array, depth, order)
+    words.sort()
+
+    row_mask = np.uint64((1 << (64 - 8 * width)) - 1)
+    ties_previous = np.zeros(len(array) + 1, np.bool_)
+    np.less_equal(words[1:] ^ words[:-1], row_mask, out=ties_previous[1:-1])
+    words &= row_mask
+    return words.view(np.int64), np.flatnonzero(ties_previous[:-1] | ties_previous[1:])

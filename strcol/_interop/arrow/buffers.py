@@ -1,0 +1,237 @@
+"""NumPy views of Arrow buffers, and the reverse.
+
+pyarrow's own conversions import pandas, which takes longer than most sorts.
+"""
+
+import functools
+from collections.abc import Sequence
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import DTypeLike, NDArray
+
+from strcol._core.strings import INT32_MAX, Strings
+
+_OFFSET_DTYPES = {
+    pa.string().id: np.int32,
+    pa.binary().id: np.int32,
+    pa.large_string().id: np.int64,
+    pa.large_binary().id: np.int64,
+}
+_VIEWS = {pa.string_view().id, pa.binary_view().id}
+_TEXT = {pa.string().id, pa.large_string().id, pa.string_view().id}
+_NOT_FLAT = {
+    *_VIEWS,
+    pa.dictionary(pa.int8(), pa.string()).id,
+    pa.struct([]).id,
+    pa.sparse_union([]).id,
+    pa.dense_union([]).id,
+    pa.uuid().id,  # Every extension type has this id.
+}
+_arrow_type = functools.cache(pa.from_numpy_dtype)
+
+
+def is_flat(kind: pa.DataType) -> bool:
+    """Whether `kind` is a plain layout with no children, which all of Arrow's kernels can move."""
+    return kind.id not in _NOT_FLAT and kind.num_fields == 0
+
+
+def has_offsets(kind: pa.DataType) -> bool:
+    """Whether `kind` is one of the four string and binary types laid out as offsets and bytes."""
+    return kind.id in _OFFSET_DTYPES
+
+
+def has_narrow_offsets(kind: pa.DataType) -> bool:
+    return _OFFSET_DTYPES.get(kind.id) is np.int32
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return kind.id in _TEXT
+
+
+def is_view(kind: pa.DataType) -> bool:
+    return kind.id in _VIEWS
+
+
+def large_type(kind: pa.DataType) -> pa.DataType:
+    return pa.large_string() if is_text(kind) else pa.large_binary()
+
+
+def as_binary(array: pa.Array) -> pa.Array:
+    """View strings as bytes, which need not be valid UTF-8."""
+    return array.view(pa.binary() if has_narrow_offsets(array.type) else pa.large_binary())
+
+
+def chunked(array: pa.Array | pa.ChunkedArray) -> pa.ChunkedArray:
+    return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
+
+
+def contiguous(column: pa.ChunkedArray) -> pa.Array:
+    """Join the chunks of a flat column, widening string offsets if the whole needs it."""
+    if column.num_chunks == 1:
+        return column.chunk(0)
+    if column.num_chunks == 0:
+        return pa.nulls(0, column.type)
+    try:
+        return pa.concat_arrays(column.chunks)
+    except pa.ArrowInvalid:  # Raised as the offsets overflow, before any bytes are copied.
+        if not has_offsets(column.type):
+            raise
+    return pa.concat_arrays(column.cast(large_type(column.type)).chunks)
+
+
+def values_of(array: pa.Array, dtype: DTypeLike) -> NDArray[Any]:
+    """View a fixed-width array's values. Those under a null are arbitrary."""
+    if len(array) == 0:
+        return np.empty(0, dtype)
+    return np.frombuffer(array.buffers()[1], dtype, array.offset + len(array))[array.offset :]
+
+
+def offsets_of(array: pa.Array) -> NDArray[Any]:
+    """View the `rows + 1` offsets of a string or binary array that has rows."""
+    count = array.offset + len(array) + 1
+    return np.frombuffer(array.buffers()[1], _OFFSET_DTYPES[array.type.id], count)[array.offset :]
+
+
+def check_offsets(column: pa.ChunkedArray) -> None:
+    """Kernels trust every offset, but `Array.validate()` looks only at the first and the last."""
+    if not all(map(_has_sound_offsets, column.chunks)):
+        raise ValueError(
+            "a column is malformed: its offsets decrease, or lie outside its values; "
+            "validate(full=True) shows where"
+        )
+
+
+def _has_sound_offsets(array: pa.Array) -> bool:
+    if has_offsets(array.type) and len(array):
+        offsets, data = offsets_of(array), array.buffers()[2]
+        return _rise_within(offsets, 0 if data is None else data.size)
+    if isinstance(array, (pa.ListArray, pa.LargeListArray)) and len(array):
+        offsets = values_of(array.offsets, numpy_dtype(array.offsets.type))
+        return _rise_within(offsets, len(array.values)) and _has_sound_offsets(array.values)
+    if isinstance(array, (pa.StructArray, pa.UnionArray)):
+        return all(_has_sound_offsets(array.field(n)) for n in range(array.type.num_fields))
+    inner = (getattr(array, name, None) for name in ("storage", "dictionary", "values"))
+    return all(_has_sound_offsets(child) for child in inner if child is not None)
+
+
+def _rise_within(offsets: NDArray[Any], size: int) -> bool:
+    return offsets[0] >= 0 and offsets[-1] <= size and not (offsets[1:] < offsets[:-1]).any()
+
+
+def numpy_dtype(kind: pa.DataType) -> np.dtype[Any]:
+    """The NumPy twin of an Arrow integer or floating-point type."""
+    code = "f" if pa.types.is_floating(kind) else "i" if pa.types.is_signed_integer(kind) else "u"
+    return np.dtype(f"{code}{kind.byte_width}")
+
+
+def flags_of(array: pa.Array) -> NDArray[np.bool_]:
+    """Unpack a boolean array that has no nulls."""
+    return values_of(array.cast(pa.uint8()), np.bool_)
+
+
+def from_numpy(values: NDArray[Any]) -> pa.Array:
+    if values.dtype == np.bool_:
+        bits = pa.py_buffer(np.packbits(values, bitorder="little"))
+        return pa.Array.from_buffers(pa.bool_(), len(values), [None, bits])
+    buffer = pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(_arrow_type(values.dtype), len(values), [None, buffer], 0)
+
+
+def from_bytes(values: Sequence[bytes]) -> pa.LargeBinaryArray:
+    offsets = np.cumsum([0, *map(len, values)], dtype=np.int64)
+    parts = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(values))]
+    return pa.Array.from_buffers(pa.large_binary(), len(values), parts)
+
+
+def validity_of(array: pa.Array) -> pa.Buffer | None:
+    """Validity bits that start at bit 0, for a new array with the same nulls."""
+    if array.null_count == 0:
+        return None
+    return from_numpy(flags_of(array.is_valid())).buffers()[1]
+
+
+def longest(column: pa.ChunkedArray) -> int:
+    """The length in bytes of the longest string; 0 if there is none, or for numbers."""
+    if not has_offsets(column.type):
+        return 0
+    return pc.max(pc.binary_length(column)).as_py() or 0
+
+
+def _bytes_of(buffer: pa.Buffer | None) -> NDArray[np.uint8]:
+    """View a buffer as writable, though nothing here writes to it.
+
+    torch warns about read-only memory, and numba would compile every kernel twice for it.
+    """
+    if buffer is None or buffer.size == 0:
+        return np.empty(0, np.uint8)
+    view = {
+        "data": (buffer.address, False),
+        "shape": (buffer.size,),
+        "typestr": "|u1",
+        "version": 3,
+    }
+    return np.asarray(SimpleNamespace(owner=buffer, __array_interface__=view))
+
+
+def to_strings(array: pa.Array) -> Strings[NDArray[Any]]:
+    """Share the three buffers of a string or binary array. The bound is the buffer's size."""
+    dtype = np.dtype(_OFFSET_DTYPES[array.type.id])
+    if len(array) == 0:
+        return Strings(np.zeros(1, dtype), np.empty(0, np.uint8), None, 0, 0)
+    validity, offset_bytes, data = map(_bytes_of, array.buffers())
+    first, stop = array.offset, array.offset + len(array) + 1
+    offsets = offset_bytes[first * dtype.itemsize : stop * dtype.itemsize].view(dtype)
+    if array.null_count == 0:
+        return Strings(offsets, data, None, 0, len(data))
+    return Strings(offsets, data, validity[first // 8 :], first % 8, len(data))
+
+
+def valid_rows(strings: Strings[NDArray[Any]]) -> NDArray[np.bool_] | None:
+    if strings.mask is None:
+        return None
+    bits = np.unpackbits(strings.mask, count=strings.mask_offset + strings.rows, bitorder="little")
+    return bits[strings.mask_offset :].view(np.bool_)
+
+
+def from_strings(strings: Strings[NDArray[Any]], *, text: bool) -> pa.Array:
+    """Share three buffers with a new array, whose type follows the width of the offsets."""
+    kind = pa.string() if text else pa.binary()
+    if strings.offsets.dtype == np.int64:
+        kind = large_type(kind)
+    mask = strings.mask
+    if strings.mask_offset and (valid := valid_rows(strings)) is not None:
+        # Arrow has one offset for all buffers, so bits that start in mid-byte must move.
+        mask = np.packbits(valid, bitorder="little")
+    parts = (mask, strings.offsets, strings.data[: strings.offsets[-1]])
+    buffers = [None if part is None else pa.py_buffer(part) for part in parts]
+    return pa.Array.from_buffers(kind, strings.rows, buffers)
+
+
+def cast_strings(array: pa.Array, kind: pa.DataType) -> pa.ChunkedArray:
+    """Cast compact strings to another layout, in chunks if 32-bit offsets cannot span them."""
+    if array.type == kind:
+        return chunked(array)
+    strings = to_strings(array)
+    if kind == large_type(kind) or strings.offsets[-1] <= INT32_MAX:
+        return chunked(_cast_piece(array, kind))
+    chunks, start = [], 0
+    while start < len(array):
+        base = int(strings.offsets[start])
+        stop = int(np.searchsorted(strings.offsets, base + INT32_MAX, side="right")) - 1
+        piece = strings.slice(start, max(stop, start + 1))
+        piece = piece._replace(offsets=piece.offsets - base, data=piece.data[base:])
+        chunks.append(_cast_piece(from_strings(piece, text=is_text(kind)), kind))
+        start += piece.rows
+    return pa.chunked_array(chunks, kind)
+
+
+def _cast_piece(array: pa.Array, kind: pa.DataType) -> pa.Array:
+    cast = array.cast(kind)
+    # Before pyarrow 25, views of short strings get a null data buffer, which crashes their export.
+    if is_view(kind) and (parts := cast.buffers())[-1] is None:
+        return pa.Array.from_buffers(kind, len(cast), parts[:2], cast.null_count, cast.offset)
+    return cast

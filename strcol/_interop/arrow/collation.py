@@ -1,0 +1,131 @@
+"""Collations, as transforms to keys whose byte order is the order asked for."""
+
+import itertools
+import re
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from strcol._core.strings import Strings
+from strcol._interop.arrow import buffers
+
+# The transforms need several times their input's size, so they work on a slice at a time.
+_SLICE_BYTES = 1 << 20
+# Respelling numbers holds some twenty integers for each, so it works on less still.
+_WINDOW_BYTES = 1 << 17
+_ZERO, _NINE = b"09"
+_DIGITS = re.compile(rb"[0-9]*")
+
+
+def collate(column: pa.ChunkedArray, collation: str) -> pa.ChunkedArray:
+    """Return the sort keys of a string or binary column under `collation`."""
+    if collation == "bytes":
+        return column
+    buffers.check_offsets(column)
+    keys = []
+    for start, stop in itertools.pairwise(_cuts(column)):
+        key = buffers.contiguous(column[start:stop]).cast(pa.large_binary())
+        if collation in ("casefold", "natural_casefold"):
+            key = _casefold(key)
+        if collation in ("natural", "natural_casefold"):
+            key = buffers.from_strings(_natural(buffers.to_strings(key)), text=False)
+        keys.append(key)
+    return pa.chunked_array(keys, pa.large_binary())
+
+
+def _cuts(column: pa.ChunkedArray) -> list[int]:
+    """The first row of each slice, and then the end."""
+    lengths = [np.diff(buffers.offsets_of(chunk)) for chunk in column.chunks if len(chunk)]
+    if not lengths:
+        return []
+    slices = np.cumsum(np.concatenate(lengths), dtype=np.int64) // _SLICE_BYTES
+    return [0, *(np.flatnonzero(np.diff(slices)) + 1).tolist(), len(column)]
+
+
+def _casefold(array: pa.Array) -> pa.Array:
+    """Fold case in full. Arrow only lowers it, which leaves "ß" apart from "ss"."""
+    text = array.view(pa.large_string())
+    lowered = buffers.from_strings(_ascii_lower(buffers.to_strings(array)), text=False)
+    foreign = pc.and_kleene(pc.invert(pc.string_is_ascii(text)), text.is_valid())
+    if foreign.true_count == 0:
+        return lowered
+    folded = [
+        value.decode(errors="surrogateescape").casefold().encode(errors="surrogateescape")
+        for value in array.filter(foreign).to_pylist()
+    ]
+    return pc.replace_with_mask(lowered, foreign, buffers.from_bytes(folded))
+
+
+def _ascii_lower(strings: Strings[NDArray[Any]]) -> Strings[NDArray[Any]]:
+    """pyarrow 27's kernel returns zeros for some arrays whose first offset is not zero."""
+    data = strings.data[strings.offsets[0] : strings.offsets[-1]]
+    lowered = np.frombuffer(data.tobytes().lower(), np.uint8)
+    return strings._replace(offsets=strings.offsets - strings.offsets[0], data=lowered)
+
+
+def _natural(strings: Strings[NDArray[Any]]) -> Strings[NDArray[Any]]:
+    """Respell numbers a window of bytes at a time, since one row may be longer than a slice."""
+    offsets, data = strings.offsets, strings.data[: strings.offsets[-1]]
+    key_offsets, keys, start = np.zeros_like(offsets), bytearray(), int(offsets[0])
+    while start < len(data):
+        stop = _DIGITS.match(data.data, min(start + _WINDOW_BYTES, len(data))).end()  # type: ignore[union-attr]
+        rows = slice(np.searchsorted(offsets, start), np.searchsorted(offsets, stop, "right"))
+        pieces, places = _respell_numbers(data[start:stop], offsets[rows] - start)
+        key_offsets[rows] = len(keys) + places
+        for piece in pieces:
+            keys += piece.data
+        start = stop
+    spelled = np.frombuffer(keys, np.uint8)
+    return strings._replace(offsets=key_offsets, data=spelled, max_bytes=len(keys))
+
+
+def _respell_numbers(
+    data: NDArray[np.uint8], row_edges: NDArray[Any]
+) -> tuple[list[NDArray[np.uint8]], NDArray[Any]]:
+    """Replace the leading zeros of each run of ASCII digits with the count of its other digits.
+
+    The count n is spelled as n // 9 nines and then the digit n % 9. That orders numbers of any
+    length, and leaves them where digits stand among other characters:
+
+        a7 -> a17      a007 -> a17      a10 -> a210      a0 -> a0      123456789 -> 90123456789
+
+    Returns the new bytes, in pieces, and where `row_edges` have moved to.
+    """
+    starts, stops = _digit_runs(data, row_edges)
+    if len(starts) == 0:
+        return [data], row_edges
+    # Text and numbers alternate, and some of the texts are empty.
+    parts = _texts(np.append(0, np.column_stack([starts, stops])), data)
+    texts = np.arange(0, len(parts), 2)
+    numbers = pc.ascii_ltrim(parts.take(buffers.from_numpy(texts + 1)), "0")
+    digits = np.diff(buffers.offsets_of(numbers))
+
+    nines, last_digit = np.divmod(digits, 9)
+    count_ends = np.cumsum(nines + 1)
+    spelled = np.full(count_ends[-1], _NINE, np.uint8)
+    spelled[count_ends - 1] = _ZERO + last_digit
+    counts, no_separator = _texts(np.append(0, count_ends), spelled), _texts(np.zeros(2), data)[0]
+    columns = parts.take(buffers.from_numpy(texts)), counts, numbers
+    joined = buffers.to_strings(pc.binary_join_element_wise(*columns, no_separator))
+
+    growth = joined.offsets - np.append(0, stops)
+    places = row_edges + growth[np.searchsorted(stops, row_edges, "right")]
+    return [joined.data[: joined.offsets[-1]], data[stops[-1] :]], places
+
+
+def _digit_runs(
+    data: NDArray[np.uint8], row_edges: NDArray[Any]
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Where each run of digits starts and stops. None crosses the edge of a row."""
+    digit = np.zeros(len(data) + 2, np.bool_)
+    digit[1:-1] = data - np.uint8(_ZERO) <= 9
+    joined = digit[:-1] & digit[1:]  # joined[i]: bytes i - 1 and i belong to one run
+    joined[row_edges] = False
+    return np.flatnonzero(digit[1:] > joined), np.flatnonzero(digit[:-1] > joined)
+
+
+def _texts(offsets: NDArray[Any], data: NDArray[np.uint8]) -> pa.Array:
+    return buffers.from_strings(Strings(offsets.astype(np.int64), data, None, 0, 0), text=True)

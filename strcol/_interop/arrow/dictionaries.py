@@ -1,0 +1,103 @@
+"""One dictionary for chunks that were encoded apart.
+
+A dictionary's values may be of any type, dictionaries too, so callers pass in the general `take`.
+"""
+
+import graphlib
+import heapq
+import itertools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from strcol._interop.arrow import buffers
+
+Take = Callable[[pa.ChunkedArray, NDArray[np.int64]], pa.ChunkedArray]
+
+
+def share_dictionary(chunks: Sequence[pa.DictionaryArray]) -> bool:
+    first = chunks[0].dictionary
+    return all(chunk.dictionary.equals(first) for chunk in chunks[1:])
+
+
+def unify(column: pa.ChunkedArray, take: Take) -> tuple[pa.Array, pa.Array]:
+    """Return `(codes, values)` for a dictionary column with at least one chunk.
+
+    If the type is ordered, `values` follow the order that the chunks declare between them.
+    """
+    chunks = column.chunks
+    if share_dictionary(chunks):
+        codes = pa.chunked_array([chunk.indices for chunk in chunks])
+        return buffers.contiguous(codes), chunks[0].dictionary
+
+    numbers, merged = deduplicate(pa.chunked_array([chunk.dictionary for chunk in chunks]), take)
+    recodings = np.split(numbers, np.cumsum([len(chunk.dictionary) for chunk in chunks])[:-1])
+    if column.type.ordered:
+        declared = _merge_orders(recodings, merged)
+        merged = buffers.contiguous(take(buffers.chunked(merged), declared))
+        places = np.argsort(declared)
+        recodings = [places[recoding] for recoding in recodings]
+    recoded = [
+        buffers.from_numpy(recoding).take(chunk.indices)
+        for recoding, chunk in zip(recodings, chunks, strict=True)
+    ]
+    return pa.concat_arrays(recoded), merged
+
+
+def join(column: pa.ChunkedArray, take: Take) -> pa.DictionaryArray:
+    """Join the chunks of a dictionary column. Raises OverflowError if the codes cannot fit."""
+    kind = column.type
+    codes, values = unify(column, take)
+    capacity = np.iinfo(buffers.numpy_dtype(kind.index_type)).max + 1
+    if len(values) > capacity:
+        used = pc.unique(codes).drop_null().sort()
+        if len(used) > capacity:
+            raise OverflowError(f"{len(used)} values do not fit codes of type {kind.index_type}")
+        kept = take(buffers.chunked(values), buffers.values_of(used.cast(pa.int64()), np.int64))
+        codes, values = pc.index_in(codes, used), buffers.contiguous(kept)
+    return encoded(kind, codes.cast(kind.index_type), values.cast(kind.value_type))
+
+
+def encoded(kind: pa.DictionaryType, codes: pa.Array, values: pa.Array) -> pa.DictionaryArray:
+    return pa.DictionaryArray.from_arrays(codes, values, ordered=kind.ordered, safe=False)
+
+
+def deduplicate(values: pa.ChunkedArray, take: Take) -> tuple[NDArray[Any], pa.Array]:
+    """Number the distinct values, null among them, in the order in which they appear."""
+    if buffers.is_view(values.type):
+        values = values.cast(buffers.large_type(values.type))
+    if buffers.is_flat(values.type) and not pa.types.is_null(values.type):
+        hashed = pc.dictionary_encode(buffers.contiguous(values), null_encoding="encode")
+        return buffers.values_of(hashed.indices, np.int32), hashed.dictionary
+    # Arrow has no kernel that hashes the other types.
+    seen: dict[pa.Scalar, int] = {}
+    numbers = np.array([seen.setdefault(value, len(seen)) for value in values], np.int64)
+    return numbers, buffers.contiguous(take(values, np.unique(numbers, return_index=True)[1]))
+
+
+def _merge_orders(orders: Sequence[NDArray[np.int64]], values: pa.Array) -> NDArray[np.int64]:
+    """Find an order that agrees with each chunk's. Where they leave a choice, first seen wins."""
+    graph = graphlib.TopologicalSorter[int](dict.fromkeys(range(len(values)), ()))
+    for order in orders:
+        for earlier, later in itertools.pairwise(dict.fromkeys(order.tolist())):
+            graph.add(later, earlier)
+    try:
+        graph.prepare()
+    except graphlib.CycleError as error:
+        cycle = " < ".join(repr(values[code].as_py()) for code in error.args[1])
+        raise ValueError(
+            f"the chunks of an ordered dictionary declare conflicting orders ({cycle}); "
+            "encode them with one dictionary, or cast the column to its value type"
+        ) from None
+    merged: list[int] = []
+    ready: list[int] = []
+    while graph.is_active():
+        for code in graph.get_ready():
+            heapq.heappush(ready, code)
+        merged.append(heapq.heappop(ready))
+        graph.done(merged[-1])
+    return np.array(merged, np.int64)

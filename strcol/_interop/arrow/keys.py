@@ -1,0 +1,110 @@
+"""Reduce any sortable Arrow column to plain bytes or plain numbers.
+
+Every engine sorts what this returns, so they cannot disagree about a type.
+"""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from strcol._core.strings import ordered_bits
+from strcol._interop.arrow import buffers, dictionaries
+from strcol._interop.arrow.collation import collate
+from strcol._interop.arrow.take import decode_runs, storage_of, take
+
+
+def holds_strings(kind: pa.DataType) -> bool:
+    """Whether a column of this type is a key by default."""
+    if isinstance(kind, pa.BaseExtensionType):
+        return holds_strings(kind.storage_type)
+    if pa.types.is_dictionary(kind) or pa.types.is_run_end_encoded(kind):
+        return holds_strings(kind.value_type)
+    return buffers.has_offsets(kind) or buffers.is_view(kind) or pa.types.is_fixed_size_binary(kind)
+
+
+def comparable(column: pa.ChunkedArray, collation: str) -> pa.ChunkedArray:
+    """Return strings with offsets, integers or floats that order as `column` should."""
+    kind = column.type
+    if buffers.has_offsets(kind):
+        return collate(column, collation)
+    if pa.types.is_integer(kind):
+        return column
+    if buffers.is_view(kind) or pa.types.is_fixed_size_binary(kind):
+        return collate(column.cast(buffers.large_type(kind)), collation)
+    if isinstance(kind, pa.BaseExtensionType):
+        return comparable(storage_of(column), collation)
+    if pa.types.is_run_end_encoded(kind):
+        return comparable(decode_runs(column), collation)
+    if pa.types.is_dictionary(kind):
+        return _dictionary_ranks(column, collation)
+    if pa.types.is_boolean(kind) or pa.types.is_null(kind):
+        return column.cast(pa.uint8())
+    if pa.types.is_floating(kind):
+        return buffers.chunked(_without_nans(buffers.contiguous(column)))
+    if pa.types.is_decimal(kind):
+        return buffers.chunked(_decimal_bytes(buffers.contiguous(column)))
+    if pa.types.is_temporal(kind) and not pa.types.is_interval(kind):
+        ticks = pa.int64() if kind.bit_width == 64 else pa.int32()
+        return pa.chunked_array([chunk.view(ticks) for chunk in column.chunks], ticks)
+    raise no_order(kind)
+
+
+def no_order(kind: object) -> TypeError:
+    return TypeError(
+        f"its type, {kind}, has no order; sort by a string, number, boolean or time column"
+    )
+
+
+def spell_numbers(array: pa.Array) -> pa.Array:
+    """Spell integers or floats as big-endian bytes, as few as their range needs."""
+    values = buffers.values_of(array, buffers.numpy_dtype(array.type))
+    bits = ordered_bits(values.view(f"i{values.itemsize}"), values.dtype.kind)
+    unsigned = bits.view(f"u{values.itemsize}")
+    if len(unsigned):
+        unsigned = unsigned - unsigned.min()
+    narrow = np.min_scalar_type(unsigned.max(initial=0)).newbyteorder(">")
+    return _binary_like(array, unsigned.astype(narrow).view(np.uint8), narrow.itemsize)
+
+
+def _dictionary_ranks(column: pa.ChunkedArray, collation: str) -> pa.ChunkedArray:
+    if column.num_chunks == 0:
+        return pa.chunked_array([], pa.uint8())
+    buffers.check_offsets(column)
+    codes, values = dictionaries.unify(column, take)
+    if column.type.ordered and not holds_strings(values.type):
+        ranks = np.arange(len(values))
+    elif column.type.ordered:
+        # A dictionary may list a string twice. Its first place counts.
+        values = buffers.contiguous(comparable(buffers.chunked(values), "bytes"))
+        ranks = buffers.values_of(pc.dictionary_encode(values).indices, np.int32)
+    else:
+        values = buffers.contiguous(comparable(buffers.chunked(values), collation))
+        ranks = buffers.values_of(pc.rank(values, tiebreaker="dense"), np.int64)
+    narrow = buffers.from_numpy(ranks.astype(np.min_scalar_type(len(values))))
+    nullable = [buffers.validity_of(values), narrow.buffers()[1]]
+    return buffers.chunked(pa.Array.from_buffers(narrow.type, len(values), nullable).take(codes))
+
+
+def _without_nans(array: pa.Array) -> pa.Array:
+    """Turn NaN into null and -0.0 into 0.0, so that equal values have equal bits."""
+    values = buffers.values_of(array, buffers.numpy_dtype(array.type))
+    with np.errstate(invalid="ignore"):
+        values = np.add(values, 0, dtype=np.promote_types(values.dtype, np.float32))
+    valid = buffers.from_numpy(buffers.flags_of(array.is_valid()) & ~np.isnan(values))
+    parts = [valid.buffers()[1], pa.py_buffer(values)]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(array), parts)
+
+
+def _decimal_bytes(array: pa.Array) -> pa.Array:
+    width = array.type.byte_width
+    little_endian = buffers.values_of(array, f"V{width}").view(np.uint8).reshape(-1, width)
+    big_endian = little_endian[:, ::-1].copy()
+    big_endian[:, 0] ^= 0x80
+    return _binary_like(array, big_endian.ravel(), width)
+
+
+def _binary_like(array: pa.Array, data: np.typing.NDArray[np.uint8], width: int) -> pa.Array:
+    """Cut `data` into rows of `width` bytes, null where `array` is."""
+    offsets = np.arange(0, len(data) + 1, width)
+    parts = [buffers.validity_of(array), pa.py_buffer(offsets), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.large_binary(), len(array), parts)

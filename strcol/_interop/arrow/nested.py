@@ -1,0 +1,140 @@
+"""Take rows from lists, structs, maps, unions and runs, by taking from their children.
+
+Arrow's own kernel refuses children such as views, and must first join the chunks, which fails
+past 2 GiB and for some dictionaries.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import DTypeLike, NDArray
+
+from strcol._interop.arrow import buffers
+
+Positions: TypeAlias = NDArray[np.int64]
+TakeChild: TypeAlias = Callable[[pa.ChunkedArray, Positions], pa.Array]
+
+
+def take(column: pa.ChunkedArray, positions: Positions, take_child: TakeChild) -> pa.Array:
+    """Take rows into one array. Raises OverflowError if its offsets cannot span them."""
+    kind = column.type
+    if pa.types.is_run_end_encoded(kind):
+        return _take_runs(column, positions, take_child)
+    if pa.types.is_union(kind):
+        return _take_union(column, positions, take_child)
+
+    valid = None
+    if column.null_count:
+        valid = buffers.flags_of(buffers.contiguous(column.is_valid()))[positions]
+    layout: list[NDArray[Any]] = []
+    if pa.types.is_struct(kind):
+        children = [take_child(field, positions) for field in _fields(column)]
+    elif pa.types.is_fixed_size_list(kind):
+        size = kind.list_size
+        values = [
+            chunk.values.slice(chunk.offset * size, len(chunk) * size) for chunk in column.chunks
+        ]
+        elements = (positions[:, None] * size + np.arange(size)).ravel()
+        children = [take_child(pa.chunked_array(values), elements)]
+    else:
+        layout, elements = _take_ranges(column, positions, valid)
+        children = [take_child(pa.chunked_array([c.values for c in column.chunks]), elements)]
+    validity = None if valid is None else buffers.from_numpy(valid).buffers()[1]
+    parts = [validity, *map(pa.py_buffer, layout)]
+    return pa.Array.from_buffers(kind, len(positions), parts, children=children)
+
+
+def find_runs(column: pa.ChunkedArray, positions: Positions) -> tuple[pa.ChunkedArray, Positions]:
+    """Return the values of a run-end encoded column, and the one that each position holds."""
+    kind = column.type
+    ends, start = [np.empty(0, np.int64)], 0
+    for chunk in column.chunks:
+        own = buffers.values_of(chunk.run_ends, buffers.numpy_dtype(kind.run_end_type))
+        # The runs that a slice leaves out become empty.
+        ends.append(start + np.clip(own.astype(np.int64) - chunk.offset, 0, len(chunk)))
+        start += len(chunk)
+    values = [chunk.values[: len(chunk.run_ends)] for chunk in column.chunks]
+    runs = np.searchsorted(np.concatenate(ends), positions, side="right")
+    return pa.chunked_array(values, kind.value_type), runs
+
+
+def _take_runs(column: pa.ChunkedArray, positions: Positions, take_child: TakeChild) -> pa.Array:
+    values, runs = find_runs(column, positions)
+    lasts = np.flatnonzero(np.diff(runs, append=-1))
+    ends = _narrow(lasts + 1, buffers.numpy_dtype(column.type.run_end_type))
+    children = [buffers.from_numpy(ends), take_child(values, runs[lasts])]
+    return pa.Array.from_buffers(column.type, len(positions), [None], 0, children=children)
+
+
+def _take_union(column: pa.ChunkedArray, positions: Positions, take_child: TakeChild) -> pa.Array:
+    kind = column.type
+    codes = np.concatenate([_row_buffer(chunk, 1, np.int8) for chunk in column.chunks])[positions]
+    if kind.mode == "sparse":
+        parts = [None, pa.py_buffer(codes)]
+        children = [take_child(field, positions) for field in _fields(column)]
+    else:
+        old = np.concatenate([_row_buffer(chunk, 2, np.int32) for chunk in column.chunks])
+        owners = np.searchsorted(_starts(column.chunks), positions, side="right") - 1
+        new = np.empty(len(positions), np.int32)
+        parts, children = [None, pa.py_buffer(codes), pa.py_buffer(new)], []
+        for code, field in zip(kind.type_codes, _fields(column), strict=True):
+            rows = np.flatnonzero(codes == code)
+            new[rows] = np.arange(len(rows))
+            elements = _starts(field.chunks)[owners[rows]] + old[positions[rows]]
+            children.append(take_child(field, elements))
+    return pa.Array.from_buffers(kind, len(positions), parts, 0, children=children)
+
+
+def _take_ranges(
+    column: pa.ChunkedArray, positions: Positions, valid: NDArray[np.bool_] | None
+) -> tuple[list[NDArray[Any]], Positions]:
+    """Return the offsets (and sizes, for views) of the selected lists, and their elements."""
+    kind, chunks = column.type, column.chunks
+    is_view = pa.types.is_list_view(kind) or pa.types.is_large_list_view(kind)
+    is_large = pa.types.is_large_list(kind) or pa.types.is_large_list_view(kind)
+    dtype = np.int64 if is_large else np.int32
+
+    def select(number: int, shift: int = 0) -> NDArray[Any]:
+        parts = [_row_buffer(chunk, number, dtype, shift) for chunk in chunks]
+        return (parts[0] if len(parts) == 1 else np.concatenate(parts)).take(positions)
+
+    firsts = select(1)
+    sizes = select(2) if is_view else select(1, shift=1) - firsts
+    if valid is not None:
+        sizes[~valid] = 0
+    if len(chunks) > 1:
+        owners = np.searchsorted(_starts(chunks), positions, side="right") - 1
+        firsts = firsts + _starts(chunk.values for chunk in chunks)[owners]
+    offsets = np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
+    layout = [_narrow(offsets, dtype), sizes] if is_view else [_narrow(offsets, dtype)]
+    elements = np.repeat(firsts - offsets[:-1], sizes)
+    elements += np.arange(len(elements))
+    return layout, elements
+
+
+def _fields(column: pa.ChunkedArray) -> list[pa.ChunkedArray]:
+    return [
+        pa.chunked_array([chunk.field(number) for chunk in column.chunks])
+        for number in range(column.type.num_fields)
+    ]
+
+
+def _starts(chunks: Iterable[pa.Array]) -> Positions:
+    return np.cumsum([0, *map(len, chunks)])
+
+
+def _row_buffer(array: pa.Array, number: int, dtype: DTypeLike, shift: int = 0) -> NDArray[Any]:
+    """View one item a row of the buffer with this number, starting `shift` items late."""
+    if len(array) == 0:
+        return np.empty(0, dtype)
+    first = array.offset + shift
+    return np.frombuffer(array.buffers()[number], dtype, first + len(array))[first:]
+
+
+def _narrow(increasing: Positions, dtype: DTypeLike) -> NDArray[Any]:
+    narrowed = increasing.astype(dtype)
+    if len(increasing) and narrowed[-1] != increasing[-1]:
+        raise OverflowError(f"{increasing[-1]} does not fit {narrowed.dtype}")
+    return narrowed

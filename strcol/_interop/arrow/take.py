@@ -1,0 +1,161 @@
+"""Take rows from an Arrow column of any type and any size."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from strcol._core import tuning
+from strcol._core.strings import INT32_MAX
+from strcol._core.threads import parallel_map
+from strcol._interop.arrow import buffers, dictionaries, nested
+
+_ARRAY_TAKE = pc.get_function("array_take")
+_UNCHECKED = pc.TakeOptions(boundscheck=False)
+# Arrow reports full offsets in either of the first two ways.
+_OVERFLOW = (pa.ArrowInvalid, pa.ArrowCapacityError, OverflowError)
+
+
+def take_columns(
+    columns: Sequence[pa.ChunkedArray], indices: pa.Int64Array
+) -> list[pa.ChunkedArray]:
+    """Take the same rows, known to be in range, from each column."""
+    if len(columns) == 1 or len(indices) < tuning.ARROW_THREADED_TAKE_ROWS:
+        return [_take(column, indices) for column in columns]
+    return parallel_map(lambda column: _take(column, indices), columns, pa.cpu_count())
+
+
+def take(column: pa.ChunkedArray, positions: NDArray[np.int64]) -> pa.ChunkedArray:
+    """Take rows that are known to be in range. The result has one chunk unless it overflows."""
+    return _take(column, buffers.from_numpy(positions))
+
+
+def take_flat(array: pa.Array, indices: pa.Array) -> pa.Array:
+    """Arrow's own kernel, without its check of the bounds."""
+    if isinstance(array, pa.DictionaryArray):
+        # Given the values too, older pyarrow damages views that lie inside an extension type.
+        return dictionaries.encoded(array.type, take_flat(array.indices, indices), array.dictionary)
+    return check_taken(_ARRAY_TAKE.call([array, indices], _UNCHECKED))
+
+
+def check_taken(taken: pa.Array) -> pa.Array:
+    """Raise as pyarrow 27 does if 32-bit offsets are full. Up to 25 at least, they wrap around."""
+    if buffers.has_narrow_offsets(taken.type) and taken.buffers()[2].size >= INT32_MAX:
+        raise pa.ArrowInvalid(f"the selected strings do not fit one {taken.type} array")
+    return taken
+
+
+def storage_of(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pa.chunked_array([chunk.storage for chunk in column.chunks], column.type.storage_type)
+
+
+def decode_runs(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Expand a run-end encoded column. Arrow's own kernel covers only some value types."""
+    values, runs = nested.find_runs(column, np.arange(len(column)))
+    return take(values, runs)
+
+
+def _take(column: pa.ChunkedArray, indices: pa.Array) -> pa.ChunkedArray:
+    """Halve the selection until each piece fits the column's offsets, codes or run ends."""
+    if column.num_chunks == 0:
+        return column
+    try:
+        return pa.chunked_array([_take_whole(column, indices)])
+    except _OVERFLOW:
+        if len(indices) <= 1:
+            raise
+    middle = len(indices) // 2
+    halves = _take(column, indices[:middle]), _take(column, indices[middle:])
+    return pa.chunked_array([chunk for half in halves for chunk in half.chunks])
+
+
+def _take_whole(column: pa.ChunkedArray, indices: pa.Array) -> pa.Array:
+    """Take rows into one array, or raise if it cannot hold them."""
+    kind = column.type
+    if buffers.is_flat(kind):
+        if column.num_chunks == 1:
+            return take_flat(column.chunk(0), indices)
+        return _take_across_chunks(column, indices)
+    if isinstance(kind, pa.BaseExtensionType):
+        return pa.ExtensionArray.from_storage(kind, _take_whole(storage_of(column), indices))
+    if buffers.is_view(kind):
+        return _take_views(buffers.contiguous(column), indices)
+    if pa.types.is_dictionary(kind):
+        return _take_codes(column, indices)
+    return nested.take(column, buffers.values_of(indices, np.int64), _take_child)
+
+
+def _take_child(column: pa.ChunkedArray, positions: NDArray[np.int64]) -> pa.Array:
+    return _take_whole(column, buffers.from_numpy(positions))
+
+
+def _take_across_chunks(column: pa.ChunkedArray, indices: pa.Array) -> pa.Array:
+    rows_worth_joining = (
+        tuning.ARROW_JOINED_ROWS_PER_INDEX * len(indices)
+        + tuning.ARROW_JOINED_ROWS_PER_CHUNK * column.num_chunks
+    )
+    if len(column) <= rows_worth_joining:
+        try:
+            joined = pa.concat_arrays(column.chunks)
+        except _OVERFLOW:
+            return _take_past_offsets(column, indices)
+        return take_flat(joined, indices)
+    pieces, places = _take_from_each_chunk(column, indices)
+    return take_flat(pa.concat_arrays(pieces), places)
+
+
+def _take_past_offsets(column: pa.ChunkedArray, indices: pa.Array) -> pa.Array:
+    """Take from strings too large to join. Views join without a copy of their bytes."""
+    if (pc.sum(_take_whole(pc.binary_length(column), indices)).as_py() or 0) >= INT32_MAX:
+        raise OverflowError(f"the selected strings do not fit one {column.type} array")
+    views = column.cast(pa.string_view() if buffers.is_text(column.type) else pa.binary_view())
+    return _move_views(buffers.contiguous(views), indices).cast(column.type)
+
+
+def _take_codes(column: pa.ChunkedArray, indices: pa.Array) -> pa.Array:
+    chunks = column.chunks
+    if len(chunks) == 1:
+        return take_flat(chunks[0], indices)
+    if dictionaries.share_dictionary(chunks):
+        codes = _take_across_chunks(pa.chunked_array([chunk.indices for chunk in chunks]), indices)
+        return dictionaries.encoded(column.type, codes, chunks[0].dictionary)
+    pieces, places = _take_from_each_chunk(column, indices)
+    return take_flat(dictionaries.join(pa.chunked_array(pieces), take), places)
+
+
+def _take_from_each_chunk(
+    column: pa.ChunkedArray, indices: pa.Array
+) -> tuple[list[pa.Array], pa.Array]:
+    """Return each chunk's selected rows, and where each index's row lies once they are joined."""
+    chunks = column.chunks
+    positions = buffers.values_of(indices, np.int64)
+    starts = np.cumsum([0, *map(len, chunks)])
+    owners = np.searchsorted(starts, positions, side="right") - 1
+    by_chunk = np.argsort(owners.astype(np.min_scalar_type(len(chunks))), kind="stable")
+    cuts = np.cumsum(np.bincount(owners, minlength=len(chunks)))[:-1]
+    groups = np.split((positions - starts[owners])[by_chunk], cuts)
+    pieces = [
+        take_flat(chunk, buffers.from_numpy(group))
+        for chunk, group in zip(chunks, groups, strict=True)
+    ]
+    places = np.empty_like(by_chunk)
+    places[by_chunk] = np.arange(len(positions))
+    return pieces, buffers.from_numpy(places)
+
+
+def _take_views(array: pa.Array, indices: pa.Array) -> pa.Array:
+    """Copy the bytes as well as the views, so that the source can be freed."""
+    compact = _move_views(array, indices).cast(buffers.large_type(array.type))
+    return buffers.contiguous(buffers.cast_strings(compact, array.type))
+
+
+def _move_views(array: pa.Array, indices: pa.Array) -> pa.Array:
+    """Take the 16-byte views alone. They still name the source's bytes."""
+    if len(indices) == 0:
+        return pa.nulls(0, array.type)
+    validity, views, *data = array.buffers()
+    as_cells = pa.Array.from_buffers(pa.binary(16), len(array), [validity, views], -1, array.offset)
+    cells = take_flat(as_cells, indices)
+    return pa.Array.from_buffers(array.type, len(cells), [*cells.buffers(), *data])

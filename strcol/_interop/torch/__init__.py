@@ -1,0 +1,1 @@
+"""Strings and masks as torch tensors. Each module here imports torch."""

@@ -1,0 +1,63 @@
+"""Making, measuring and moving strings that are held as tensors."""
+
+import functools
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from strcol._core.strings import Strings, ordered_bits
+from strcol._interop.torch import masks
+
+SIGNED = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
+# Routing measures a key before it can fall back to cuDF, so measuring must need little memory.
+_MEASURED_ROWS = 1 << 22
+
+
+def is_valid(strings: Strings[Tensor]) -> Tensor | None:
+    """One boolean a row, or None if there is no mask."""
+    if strings.mask is None:
+        return None
+    return masks.unpack(strings.mask, strings.mask_offset, strings.rows)
+
+
+def sizes(strings: Strings[Tensor]) -> Tensor:
+    """Each row's length in bytes, in the offsets' dtype; 0 for a null."""
+    spans, valid = strings.offsets[1:] - strings.offsets[:-1], is_valid(strings)
+    return spans if valid is None else spans * valid
+
+
+def measured(strings: Strings[Tensor]) -> Strings[Tensor]:
+    """Tighten the bound to the true longest length. This reads one number back."""
+    maxima = [
+        sizes(strings.slice(start, min(start + _MEASURED_ROWS, strings.rows))).max()
+        for start in range(0, strings.rows, _MEASURED_ROWS)
+    ]
+    return strings._replace(max_bytes=int(functools.reduce(torch.maximum, maxima)) if maxima else 0)
+
+
+def no_rows(strings: Strings[Tensor], capacity: int) -> Strings[Tensor]:
+    offsets, data = strings.offsets.new_zeros(1), strings.data.new_zeros(capacity)
+    return Strings(offsets, data, None, 0, strings.max_bytes)
+
+
+def to_device(strings: Strings[Any], device: torch.device) -> Strings[Tensor]:
+    """Share NumPy arrays or tensors that are on `device`, or copy the bytes that the rows span."""
+    strings = strings.map(torch.as_tensor)
+    offsets = strings.offsets
+    if offsets.is_cpu and device.type == "cuda":
+        first, last = int(offsets[0]), int(offsets[-1])
+        strings = strings._replace(
+            offsets=offsets.to(device) - first, data=strings.data[first:last]
+        )
+    return strings.map(lambda tensor: tensor.to(device))
+
+
+def spell_numbers(values: Tensor, valid: Tensor | None, *, unsigned: bool) -> Strings[Tensor]:
+    """Big-endian bytes that order as the values do. There must be no NaN, and no -0.0."""
+    width = values.itemsize
+    kind = "f" if values.is_floating_point() else "u" if unsigned else "i"
+    bits = ordered_bits(values.view(SIGNED[width]), kind)
+    data = bits.contiguous().view(torch.uint8).view(len(values), width).flip(1).flatten()
+    offsets = torch.arange(0, len(data) + 1, width, device=values.device)
+    return Strings(offsets, data, None if valid is None else masks.pack(valid), 0, width)

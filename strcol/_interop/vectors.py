@@ -1,0 +1,57 @@
+"""Positions and masks, and their moves between NumPy, Arrow, torch and cuDF.
+
+Each engine leaves positions where it found them, so a sort on one device copies nothing.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from strcol._interop.arrow import buffers
+from strcol._interop.libraries import is_tensor
+
+if TYPE_CHECKING:
+    import torch
+
+# Integers or booleans, without nulls: a NumPy or Arrow array, a tensor, or cuDF's `DeviceRows`.
+# Positions from an engine have a length, and can be indexed by a slice or by more of their kind.
+Vector: TypeAlias = Any
+
+NO_ROWS = np.empty(0, np.int64)
+
+
+def to_numpy(vector: Vector) -> NDArray[Any]:
+    if isinstance(vector, np.ndarray):
+        return vector
+    if is_tensor(vector):
+        return vector.cpu().numpy()
+    array = vector if isinstance(vector, pa.Array) else vector.to_arrow()
+    if pa.types.is_boolean(array.type):
+        return buffers.flags_of(array)
+    return buffers.values_of(array.cast(pa.int64()), np.int64)
+
+
+def to_arrow(vector: Vector) -> pa.Array:
+    return vector if isinstance(vector, pa.Array) else buffers.from_numpy(to_numpy(vector))
+
+
+def to_tensor(vector: Vector, device: torch.device) -> torch.Tensor:
+    import torch
+
+    if is_tensor(vector):
+        return vector.to(device)
+    return torch.from_numpy(np.require(to_numpy(vector), requirements=["C", "W"])).to(device)
+
+
+def host_positions(selection: Vector) -> NDArray[np.int64]:
+    """The rows that `selection` names: its own values, or where it is true."""
+    if isinstance(selection, pa.BooleanArray):
+        if len(selection) == 0:
+            return NO_ROWS
+        return buffers.values_of(pc.indices_nonzero(selection), np.int64)
+    return to_numpy(selection)

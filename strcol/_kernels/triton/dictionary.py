@@ -1,0 +1,119 @@
+"""An exact dictionary in two kernels: claim slots, then match each row with its slot's owner."""
+
+import torch
+import triton
+import triton.language as tl
+from torch import Tensor
+
+from strcol._core.strings import Strings
+from strcol._kernels.reference.dictionary import HASHED_BYTES, MULTIPLIER, UNCLAIMED
+from strcol._kernels.triton.access import (
+    any_of,
+    difference,
+    lanes,
+    load_rows,
+    load_spans,
+    load_word,
+)
+from strcol._kernels.triton.launching import Kernel
+
+_HASHED_BYTES = tl.constexpr(HASHED_BYTES)
+_MULTIPLIER = tl.constexpr(MULTIPLIER)
+_UNCLAIMED = tl.constexpr(UNCLAIMED)
+
+
+@triton.jit
+def _mix(state: tl.tensor, word: tl.tensor) -> tl.tensor:
+    state = (state ^ word.to(tl.int64)) * _MULTIPLIER
+    return state ^ (state >> 32)
+
+
+@triton.jit
+def _hash(
+    data_ptr: tl.tensor,
+    starts: tl.tensor,
+    sizes: tl.tensor,
+    valid: tl.tensor,
+    slots: tl.tensor,
+    seed: tl.tensor,
+) -> tl.tensor:
+    state = _mix(tl.where(valid, sizes, -1), seed.to(tl.int64) << 40)
+    skipped = tl.maximum(sizes - 8, 0)
+    state = _mix(state, load_word(data_ptr, starts + skipped, sizes - skipped, 8))
+    depth, limits = tl.zeros((), tl.int64), tl.minimum(skipped, _HASHED_BYTES)
+    while any_of(depth < limits):
+        word = load_word(data_ptr, starts + depth, sizes - depth, 8)
+        state = tl.where(depth < limits, _mix(state, word), state)
+        depth += 8
+    return (state * _MULTIPLIER >> 40) & (slots - 1)
+
+
+@Kernel
+def _claim_kernel(
+    offsets_ptr: tl.tensor,
+    data_ptr: tl.tensor,
+    mask_ptr: tl.tensor,
+    mask_offset: tl.int64,
+    rows_ptr: tl.tensor,
+    owners_ptr: tl.tensor,
+    slots: tl.int64,
+    seed: tl.int64,
+    count: tl.int64,
+    BLOCK: tl.constexpr,
+) -> None:
+    places = lanes(BLOCK)
+    live = places < count
+    rows = load_rows(rows_ptr, places, live)
+    starts, sizes, valid = load_spans(offsets_ptr, mask_ptr, mask_offset, rows, live)
+    owner_ptrs = owners_ptr + _hash(data_ptr, starts, sizes, valid, slots, seed)
+    # Reading first spares nearly all the atomics, which would queue on a few addresses.
+    lower = live & (rows < tl.load(owner_ptrs, volatile=True))
+    tl.atomic_min(owner_ptrs, rows, lower, sem="relaxed")
+
+
+def claim_slots(strings: Strings[Tensor], rows: Tensor, slots: int, seed: int) -> Tensor:
+    owners = rows.new_full((slots,), UNCLAIMED)
+    offsets, data, mask, mask_offset, _ = strings
+    _claim_kernel.launch_over(
+        len(rows), offsets, data, mask, mask_offset, rows, owners, slots, seed
+    )
+    return owners
+
+
+@Kernel
+def _match_kernel(
+    offsets_ptr: tl.tensor,
+    data_ptr: tl.tensor,
+    mask_ptr: tl.tensor,
+    mask_offset: tl.int64,
+    rows_ptr: tl.tensor,
+    owners_ptr: tl.tensor,
+    slots: tl.int64,
+    seed: tl.int64,
+    codes_ptr: tl.tensor,
+    count: tl.int64,
+    BLOCK: tl.constexpr,
+) -> None:
+    places = lanes(BLOCK)
+    live = places < count
+    rows = load_rows(rows_ptr, places, live)
+    ours, sizes, valid = load_spans(offsets_ptr, mask_ptr, mask_offset, rows, live)
+    slot = _hash(data_ptr, ours, sizes, valid, slots, seed)
+    owners = tl.load(owners_ptr + slot)
+    claimed = live & (owners != _UNCLAIMED)
+    owners = tl.where(claimed, owners, 0)
+    theirs, their_sizes, their_valid = load_spans(
+        offsets_ptr, mask_ptr, mask_offset, owners, claimed
+    )
+    alike = claimed & (sizes == their_sizes) & (valid == their_valid)
+    _, signs = difference(data_ptr, ours, theirs, tl.zeros_like(sizes), tl.where(alike, sizes, 0))
+    tl.store(codes_ptr + places, tl.where(alike & (signs == 0), slot, -1).to(tl.int32), live)
+
+
+def match_slots(strings: Strings[Tensor], rows: Tensor | None, owners: Tensor, seed: int) -> Tensor:
+    codes = owners.new_empty(strings.rows if rows is None else len(rows), dtype=torch.int32)
+    offsets, data, mask, mask_offset, _ = strings
+    _match_kernel.launch_over(
+        len(codes), offsets, data, mask, mask_offset, rows, owners, len(owners), seed, codes
+    )
+    return codes

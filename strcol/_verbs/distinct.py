@@ -1,0 +1,31 @@
+"""One row for each key."""
+
+from typing import Any, get_args
+
+from strcol._adapters.arrow import ArrowFrame
+from strcol._core.options import Keep, Options, check_choice
+from strcol._core.warnings import warn
+from strcol._engines.base import Engine
+from strcol._interop.vectors import NO_ROWS
+from strcol._verbs import prepare
+
+
+def distinct(data: Any, keep: Keep, options: Options) -> Any:
+    frame, keys, route = prepare(data, options)
+    check_choice("keep", keep, get_args(Keep))
+    if options.by is None and (ignored := frame.list_non_string_columns()):
+        warn(
+            "distinct without by= compares only the string columns, so rows that differ only in "
+            f"the others count as repeats (ignored {ignored}); name the keys with by="
+        )
+
+    def work(engine: Engine[Any]) -> Any:
+        if frame.rows == 0:
+            return frame.take(NO_ROWS, engine)
+        if keep == "first" and isinstance(frame, ArrowFrame) and frame.holds_only(keys[0]):
+            values = engine.unique_values(keys[0])
+            if values is not None:
+                return frame.rebuild([values])
+        return frame.take(engine.unique_rows(engine.load(keys), keep), engine)
+
+    return route.run(work)

@@ -1,0 +1,44 @@
+"""The whole order: as rows, as positions, as a test, and as a plan."""
+
+from typing import Any
+
+from strcol import _routing
+from strcol._adapters.arrow import ArrowFrame
+from strcol._core.options import Options
+from strcol._engines.base import Engine
+from strcol._interop.vectors import NO_ROWS
+from strcol._verbs import prepare
+
+
+def sort(data: Any, options: Options) -> Any:
+    frame, keys, route = prepare(data, options)
+
+    def work(engine: Engine[Any]) -> Any:
+        if frame.rows == 0:
+            return frame.take(NO_ROWS, engine)
+        if isinstance(frame, ArrowFrame) and frame.holds_only(keys[0]):
+            values = engine.sorted_values(keys[0])
+            if values is not None:
+                return frame.rebuild([values])
+        return frame.take(engine.argsort(engine.load(keys)), engine)
+
+    return route.run(work)
+
+
+def argsort(data: Any, options: Options) -> Any:
+    frame, keys, route = prepare(data, options)
+
+    def work(engine: Engine[Any]) -> Any:
+        return frame.wrap_positions(engine.argsort(engine.load(keys)) if frame.rows else NO_ROWS)
+
+    return route.run(work)
+
+
+def is_sorted(data: Any, options: Options) -> bool:
+    frame, keys, route = prepare(data, options)
+    return frame.rows < 2 or route.run(lambda engine: engine.is_sorted(engine.load(keys)))
+
+
+def explain(data: Any, options: Options) -> _routing.Explanation:
+    _, keys, route = prepare(data, options)
+    return _routing.Explanation(route.engine, route.reason, _routing.longest_key(keys))
