@@ -43,17 +43,6 @@ class Strings(NamedTuple, Generic[Array]):
         return Strings(offsets, data, mask, self.mask_offset, self.max_bytes)
 
 
-def ordered_bits(bits: Array, kind: str) -> Array:
-    """Recode numbers, viewed as signed integers, so that their bits order as their values do.
-
-    `kind` is NumPy's letter for what the bits hold: "i", "u" or "f".
-    """
-    top = 8 * bits.itemsize - 1
-    if kind == "f":  # A negative float grows as its bits shrink, so all of those flip.
-        return bits ^ (bits >> top | -(2**top))
-    return bits if kind == "u" else bits ^ -(2**top)
-
-
 def padded_mask_bytes(rows: int) -> int:
     """The size of a new mask. cuDF reads masks in words, and pads them to 64 bytes."""
     return (rows + 511) // 512 * 64

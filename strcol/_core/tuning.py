@@ -11,10 +11,16 @@ STATIC_MAX_BYTES = 56
 
 # Estimated: below this, sampling costs more than a dictionary saves.
 DICTIONARY_MIN_ROWS = 4096
-# Estimated: enough rows to tell a few hundred values from many.
+# Estimated: 16,384 values give this many rows about 30 repeats, which is enough to count them by.
 SAMPLE_ROWS = 1024
-# Estimated: a sample with a greater share of distinct values means that a dictionary would lose.
+# Estimated: a sample with no greater share of distinct values is worth a dictionary.
 FEW_VALUES_SHARE = 0.7
+# Estimated: so is a column that seems to have at most this many values, each in this many rows.
+# It is twice the GPU's dictionary, since the estimate can be too high by that much.
+FEW_VALUES = 1 << 15
+ROWS_PER_VALUE = 16
+# Estimated: after this many keys with few values, most rows no longer tie.
+MAX_LEADING_KEYS = 3
 # Estimated: ties that last this many rounds are shrinking too slowly, so they are compared.
 MAX_ROUNDS = 12
 # Estimated: most unsorted input has a pair out of order within this many rows.

@@ -7,68 +7,51 @@ import pyarrow as pa
 
 from strcol._core import tuning
 from strcol._core.options import Keep
-from strcol._core.order import Key
+from strcol._core.order import Key, Order
 from strcol._core.strings import Strings
 from strcol._core.threads import parallel_map
 from strcol._engines.base import Engine, Keys
 from strcol._interop import columns, vectors
 from strcol._interop.arrow import buffers
-from strcol._interop.arrow.keys import spell_numbers
 from strcol._interop.columns import Column
 from strcol._interop.libraries import thread_limit
 from strcol._interop.vectors import Vector
-from strcol._kernels import adaptive, sorting
+from strcol._kernels import comparing, several_keys
 from strcol._kernels.interface import Kernels
 from strcol._kernels.on_arrays import cpu_kernels
 
-StringKeys = Keys[Strings[Any]]
 
-
-class NativeEngine(Engine[Strings[Any]]):
+class NativeEngine(Engine[Any]):
     def __init__(self, device: str, kernels: Kernels[Any] | None = None) -> None:
         self._kernels = kernels or _kernels_for(device)
         self._on_gpu = device != "cpu"
         # A key is usually taken as well, and should be checked, joined and uploaded only once.
         self._adopted: dict[int, tuple[pa.ChunkedArray, Strings[Any]]] = {}
 
-    def load(self, keys: Keys[Column]) -> StringKeys:
-        return [Key(self._load(column), order) for column, order in keys]
+    def load(self, keys: Keys[Column]) -> Keys[Any]:
+        return [loaded for column, order in keys for loaded in self._load(column, order)]
 
-    def count(self, keys: StringKeys) -> int:
-        return keys[0].column.rows
+    def count(self, keys: Keys[Any]) -> int:
+        return comparing.count(keys[0])
 
-    def pick(self, keys: StringKeys, rows: Vector) -> StringKeys:
+    def pick(self, keys: Keys[Any], rows: Vector) -> Keys[Any]:
         rows = self._kernels.asarray(rows)
-        return [Key(self._kernels.gather(strings, rows), order) for strings, order in keys]
+        return [comparing.pick(self._kernels, key, rows) for key in keys]
 
-    def argsort(self, keys: StringKeys) -> Vector:
-        """One stable sort a key, least significant first."""
-        kernels = self._kernels
-        positions = sorting.argsort(kernels, keys[-1].column, keys[-1].order)
-        for strings, order in reversed(keys[:-1]):
-            moves = sorting.argsort(kernels, kernels.gather(strings, positions), order)
-            positions = positions[moves]
-        return positions
+    def argsort(self, keys: Keys[Any]) -> Vector:
+        return several_keys.argsort(self._kernels, keys)
 
-    def is_sorted(self, keys: StringKeys) -> bool:
-        return adaptive.is_sorted(self._kernels, keys)
+    def is_sorted(self, keys: Keys[Any]) -> bool:
+        return comparing.is_sorted(self._kernels, keys)
 
-    def rows_up_to(self, keys: StringKeys, pivot: int) -> Vector:
-        signs = adaptive.first_difference(
-            self._kernels.compare_to_row(strings, pivot, order) for strings, order in keys
-        )
+    def rows_up_to(self, keys: Keys[Any], pivot: int) -> Vector:
+        by_key = (comparing.to_row(self._kernels, key, pivot) for key in keys)
+        signs = comparing.first_difference(by_key)
         signs[: pivot + 1] -= 1  # Of the rows that tie with the pivot, the earlier ones precede it.
         return self._kernels.nonzero(signs < 0)
 
-    def unique_rows(self, keys: StringKeys, keep: Keep) -> Vector:
-        """A stable sort leaves each value's first and last row at the ends of its run."""
-        positions = self.argsort(keys)
-        signs = adaptive.first_difference(
-            self._kernels.compare_neighbours(strings, positions, order) for strings, order in keys
-        )
-        kept = positions >= 0
-        kept[positions[1:] if keep == "first" else positions[:-1]] = signs != 0
-        return self._kernels.nonzero(kept)
+    def unique_rows(self, keys: Keys[Any], keep: Keep) -> Vector:
+        return several_keys.unique_rows(self._kernels, keys, keep)
 
     def true_rows(self, mask: Vector) -> Vector:
         return self._kernels.nonzero(self._kernels.asarray(mask))
@@ -99,14 +82,20 @@ class NativeEngine(Engine[Strings[Any]]):
         array = buffers.from_strings(taken, text=buffers.is_text(column.type))
         return buffers.cast_strings(array, column.type)
 
-    def _load(self, column: Column) -> Strings[Any]:
+    def _load(self, column: Column, order: Order) -> Keys[Any]:
         if self._on_gpu and not columns.is_on_host(column):
-            return self._kernels.adopt(column.strings)
-        column = columns.key_on_host(column)
-        if not buffers.has_offsets(column.type):
-            spelled = spell_numbers(buffers.contiguous(column))
-            return self._kernels.adopt(buffers.to_strings(spelled))
-        return self._adopt(column, keep=True)
+            if column.is_string:
+                return [Key(self._kernels.adopt(column.strings), order)]
+            bits, kind, valid = column.numbers()
+        elif buffers.has_offsets((column := columns.key_on_host(column)).type):
+            return [Key(self._adopt(column, keep=True), order)]
+        else:
+            array = buffers.contiguous(column)
+            dtype = buffers.numpy_dtype(array.type)
+            bits, kind = buffers.values_of(array, f"i{dtype.itemsize}"), dtype.kind
+            valid = array.is_valid() if array.null_count else None
+        valid = None if valid is None else self._kernels.asarray(valid)
+        return comparing.integer_keys(self._kernels.asarray(bits), kind, valid, order)
 
     def _adopt(self, column: pa.ChunkedArray, *, keep: bool) -> Strings[Any]:
         if id(column) in self._adopted:

@@ -45,7 +45,9 @@ def to_tensor(vector: Vector, device: torch.device) -> torch.Tensor:
 
     if is_tensor(vector):
         return vector.to(device)
-    return torch.from_numpy(np.require(to_numpy(vector), requirements=["C", "W"])).to(device)
+    on_host = torch.from_numpy(np.require(to_numpy(vector), requirements=["C", "W"]))
+    # CUDA copies ordinary host memory before it returns, so there is no need to wait for the GPU.
+    return on_host.to(device, non_blocking=True)
 
 
 def host_positions(selection: Vector) -> NDArray[np.int64]:

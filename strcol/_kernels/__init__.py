@@ -1,5 +1,6 @@
 """strcol's own sorts, and the kernels under them.
 
+several_keys orders rows on any keys, and finds equal ones
 sorting      chooses between the two algorithms, `static` and `adaptive`
 interface    what `adaptive` asks of a device
 on_arrays    that interface on NumPy arrays, with no torch, from numba/

@@ -1,69 +1,42 @@
 """The adaptive sort: stable, for any length, and only as much work as the data needs."""
 
-from collections.abc import Iterable, Sequence
-
 import numpy as np
 
 from strcol._core import sampling, tuning
 from strcol._core.order import Key, Order
 from strcol._core.strings import Array, Strings
 from strcol._interop.vectors import to_numpy
-from strcol._kernels.interface import ALL_EQUAL, Kernels, Ties
+from strcol._kernels import comparing
+from strcol._kernels.interface import ALL_EQUAL, Dictionary, Kernels, Ties
 
 
 def argsort(kernels: Kernels[Array], strings: Strings[Array], order: Order) -> Array:
-    if is_sorted(kernels, [Key(strings, order)]):
+    key = Key(strings, order)
+    if comparing.is_sorted(kernels, [key]):
         return kernels.arange(strings.rows)
-    if _sample_shows_few_values(kernels, strings):
-        positions = _sort_by_dictionary(kernels, strings, order)
-        if positions is not None:
-            return positions
+    if shows_few_values(kernels, key) and (dictionary := kernels.encode(strings)) is not None:
+        return _sort_by_dictionary(kernels, strings, dictionary, order)
     return _sort_by_bytes(kernels, strings, order)
 
 
-def is_sorted(kernels: Kernels[Array], keys: Sequence[Key[Strings[Array]]]) -> bool:
-    """Compare neighbours in ever larger blocks, and stop at the first pair that is out of order."""
-    for start, stop in sampling.growing_blocks(keys[0].column.rows - 1):
-        block = kernels.arange(stop + 1 - start)
-        signs = first_difference(
-            kernels.compare_neighbours(strings.slice(start, stop + 1), block, order)
-            for strings, order in keys
-        )
-        if (signs > 0).any():
-            return False
-    return True
-
-
-def first_difference(signs_by_key: Iterable[Array]) -> Array:
-    """Combine comparisons on several keys: the first key that does not tie decides."""
-    remaining = iter(signs_by_key)
-    decided = next(remaining)
-    for signs in remaining:
-        decided += signs * (decided == 0)
-    return decided
-
-
-def _sample_shows_few_values(kernels: Kernels[Array], strings: Strings[Array]) -> bool:
-    if strings.rows < tuning.DICTIONARY_MIN_ROWS:
+def shows_few_values(kernels: Kernels[Array], key: comparing.NativeKey) -> bool:
+    rows = comparing.count(key)
+    if rows < tuning.DICTIONARY_MIN_ROWS:
         return False
-    size = min(tuning.SAMPLE_ROWS, max(1, strings.rows // 32))
-    sample = kernels.gather(strings, kernels.asarray(sampling.sample_rows(strings.rows, size)))
-    dictionary = kernels.encode(sample)
-    return dictionary is not None and sampling.shows_few_values(len(dictionary.used), size)
+    sample = kernels.asarray(sampling.sample_rows(rows, min(tuning.SAMPLE_ROWS, -(-rows // 32))))
+    is_strings = isinstance(key.column, Strings)
+    codes = kernels.sample_codes(key.column, sample) if is_strings else key.column[sample]
+    return sampling.shows_few_values(np.unique(to_numpy(codes), return_counts=True)[1], rows)
 
 
 def _sort_by_dictionary(
-    kernels: Kernels[Array], strings: Strings[Array], order: Order
-) -> Array | None:
+    kernels: Kernels[Array], strings: Strings[Array], dictionary: Dictionary[Array], order: Order
+) -> Array:
     """Sort only the distinct values, and then the rows by their value's rank."""
-    dictionary = kernels.encode(strings)
-    if dictionary is None:
-        return None
     values = kernels.gather(strings, dictionary.examples)
     by_value = _sort_by_bytes(kernels, values, order)
-    differs = to_numpy(kernels.compare_neighbours(values, by_value, order)) != 0
-    ranks = np.zeros(values.rows, np.int64)
-    ranks[to_numpy(by_value)[1:]] = np.cumsum(differs)
+    ranks = by_value * 0
+    ranks[by_value[1:]] = (kernels.compare_neighbours(values, by_value, order) != 0).cumsum(0)
     return kernels.sort_codes(dictionary, ranks)
 
 

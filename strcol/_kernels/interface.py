@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any, Generic, NamedTuple, Protocol
 
-from numpy.typing import NDArray
-
 from strcol._core.order import Order
 from strcol._core.strings import Array, Strings
 
 # The depth of a tie whose rows are all equal: they never differ.
 ALL_EQUAL = 2**63 - 1
+# In a table of least row numbers, an entry that no row has claimed.
+ABSENT = 2**63 - 1
 
 
 class Ties(NamedTuple, Generic[Array]):
@@ -38,6 +38,7 @@ class Dictionary(NamedTuple, Generic[Array]):
     codes: Array  # int32 [rows]
     used: Array  # int64 [entries]: each code that occurs
     examples: Array  # int64 [entries]: a row that holds it
+    size: int  # every code is less
 
 
 class Kernels(Protocol[Array]):
@@ -64,10 +65,19 @@ class Kernels(Protocol[Array]):
     def compare_to_row(self, strings: Strings[Array], row: int, order: Order) -> Array:
         """int8 [rows]: -1, 0 or 1 as each row precedes, ties or follows `row`."""
 
+    def argsort_integers(self, values: Array) -> Array:
+        """The stable order of signed integers."""
+
+    def first_places(self, codes: Array, size: int, *, backwards: bool) -> Array:
+        """int64 [size]: how far from the start, or the end, each code first is; or `ABSENT`."""
+
+    def sample_codes(self, strings: Strings[Array], rows: Array) -> Array:
+        """Codes for a few rows, good enough to count their values by."""
+
     def encode(self, strings: Strings[Array]) -> Dictionary[Array] | None:
         """Give each row a code, or give up as soon as there prove to be too many values."""
 
-    def sort_codes(self, dictionary: Dictionary[Array], ranks: NDArray[Any]) -> Array:
+    def sort_codes(self, dictionary: Dictionary[Array], ranks: Array) -> Array:
         """The stable order of the rows, where code `used[i]` has rank `ranks[i]`."""
 
     def is_valid(self, strings: Strings[Array]) -> Array | None:

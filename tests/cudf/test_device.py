@@ -44,7 +44,7 @@ def series_of(values, kind):
     rows=st.lists(st.tuples(TEXTS, FLOATS), max_size=80),
     descending=st.tuples(st.booleans(), st.booleans()),
     nulls_last=st.tuples(st.booleans(), st.booleans()),
-    collation=st.sampled_from(["bytes", "bytes", "natural_casefold"]),
+    collation=st.sampled_from(["bytes", "bytes", "casefold", "natural_casefold"]),
     skipped=st.integers(0, 9),
     k=st.integers(0, 8),
 )

@@ -295,3 +295,18 @@ def test_without_a_cuda_torch_the_route_is_cudf(monkeypatch):
     monkeypatch.setattr(libraries, "torch_sees_gpu", lambda: False)
     route = strcol.explain(host.series(VALUES))
     assert (route.engine, route.max_bytes) == ("cudf", None)
+
+
+@pytest.mark.parametrize("engine", ["native", "cudf"])
+@pytest.mark.parametrize(("last", "on_host"), [("Z`", False), ("Straße", True)])
+def test_ascii_is_folded_on_the_device(monkeypatch, engine, last, on_host):
+    from strcol._interop.cudf.column import DeviceColumn
+
+    copies, to_arrow = [], DeviceColumn.to_arrow
+    monkeypatch.setattr(DeviceColumn, "to_arrow", lambda self: copies.append(1) or to_arrow(self))
+    values = ["b", "[", None, "A", "@", "a", "{", "", "STRASSE", "B", last]
+    series = host.series(pa.array(["É", *values])[1:])
+    result = strcol.sort(series, collation="casefold", engine=engine)
+    order = oracle.argsort([value and value.casefold() for value in values])
+    assert (host.read(result), bool(copies)) == (oracle.pick(values, order), on_host)
+    assert host.read(series) == values

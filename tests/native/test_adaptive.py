@@ -18,27 +18,13 @@ from strcol._core import sampling, threads, tuning
 from strcol._core.order import Key, Order
 from strcol._engines.native import NativeEngine
 from strcol._interop.arrow import buffers
-from strcol._interop.torch.tensors import spell_numbers
-from strcol._kernels import adaptive, sorting
+from strcol._kernels import adaptive, comparing
 from strcol._kernels.numba import sharing
 from strcol._kernels.numba.launchers import CpuKernels
 from strcol._kernels.on_tensors import TorchKernels
 from strcol._verbs.top_k import by_pivot, pivot_sample
 from tests import oracle, strings
-
-
-@pytest.fixture(
-    scope="module", params=["numba", "torch", pytest.param("cuda", marks=pytest.mark.gpu)]
-)
-def kernels(request):
-    if request.param == "numba":
-        return CpuKernels()
-    return TorchKernels("cpu" if request.param == "torch" else "cuda")
-
-
-@pytest.fixture(autouse=True)
-def _share_small_columns_between_threads(monkeypatch):
-    monkeypatch.setattr(tuning, "CPU_ROWS_PER_THREAD", 4096)
+from tests.native.tracing import Traced
 
 
 @pytest.fixture
@@ -50,17 +36,6 @@ def torch_threads():
 
 def load(kernels, array):
     return kernels.adopt(buffers.to_strings(array))
-
-
-class Traced:
-    """Passes calls on to real kernels, and notes their names."""
-
-    def __init__(self, kernels):
-        self.kernels, self.calls = kernels, []
-
-    def __getattr__(self, name):
-        self.calls.append(name)
-        return getattr(self.kernels, name)
 
 
 @pytest.mark.parametrize("kind", strings.KINDS)
@@ -98,8 +73,8 @@ def test_no_threshold_or_thread_count_changes_an_answer(kernels, array, order, l
         wanted, keys = oracle.argsort(values, *order), [Key(column, order)]
         positions = adaptive.argsort(kernels, column, order)
         assert positions.tolist() == wanted
-        assert adaptive.is_sorted(kernels, keys) == (wanted == sorted(wanted))
-        assert adaptive.is_sorted(kernels, [Key(kernels.gather(column, positions), order)])
+        assert comparing.is_sorted(kernels, keys) == (wanted == sorted(wanted))
+        assert comparing.is_sorted(kernels, [Key(kernels.gather(column, positions), order)])
         engine = NativeEngine("cpu", kernels)
         assert by_pivot(engine, keys, 1).tolist() == wanted[:1]
         assert engine.unique_rows(keys, "first").tolist() == oracle.distinct([values])
@@ -125,20 +100,17 @@ def test_a_misleading_sample_is_given_up(kernels):
     traced = Traced(kernels)
     found = adaptive.argsort(traced, load(kernels, strings.build(values)), Order())
     assert found.tolist() == oracle.argsort(values)
-    assert (traced.calls.count("encode"), traced.calls.count("sort_codes")) == (2, 0)
+    assert (traced.calls.count("encode"), traced.calls.count("sort_codes")) == (1, 0)
 
 
-@pytest.mark.parametrize("dtype", ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8"])
-def test_tensors_of_numbers_sort_by_value(dtype):
-    if dtype[0] == "f":
-        values = np.array([0.0, -2.5, -1e-40, np.inf, -1.5, 1e-40, -np.inf, 0.0, 2.5], dtype)
-    else:
-        limits = np.iinfo(dtype)
-        values = np.array([1, limits.max, 0, limits.min, 100, limits.max // 2 + 1, 1], dtype)
-    tensor = torch.from_numpy(values.view(dtype.replace("u", "i")))
-    spelled = spell_numbers(tensor, torch.arange(len(values)) != 4, unsigned="u" in dtype)
-    wanted = oracle.argsort([None if row == 4 else v for row, v in enumerate(values.tolist())])
-    assert sorting.argsort(TorchKernels("cpu"), spelled, Order()).tolist() == wanted
+@pytest.mark.parametrize(("values", "ranked"), [(2_000, True), (16_384, True), (400_000, False)])
+def test_the_dictionary_serves_as_many_values_as_it_holds(values, ranked):
+    numbers = np.random.default_rng(0).integers(values, size=600_000)
+    array = pa.array(numbers).cast(pa.string())
+    for kernels in (CpuKernels(), TorchKernels("cpu")):
+        column = load(kernels, array)
+        assert adaptive.shows_few_values(kernels, Key(column, Order())) == ranked
+        assert not ranked or kernels.encode(column) is not None
 
 
 def test_torch_thread_count_is_respected(torch_threads, monkeypatch):

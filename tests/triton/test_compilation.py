@@ -36,6 +36,7 @@ def call_every_launcher(array, *, many_blocks):
     kernels.mark_runs(kernels.pack_ties(column, rows, rows, rows, 0, dtype, False))
     kernels.sort_runs(column, rows, rows, rows, 1, False)
     kernels.merge_runs(column, rows, rows, rows, 1, False)
+    kernels.first_places(rows if many_blocks else rows.int(), 1, False)
     owners = kernels.claim_slots(column, rows, 16, 0)
     kernels.match_slots(column, rows if many_blocks else None, owners, 0)
 

@@ -91,7 +91,7 @@ def test_partition(device, pairs):
 
 
 def test_more_blocks_than_one_load_can_add_up(device, monkeypatch):
-    monkeypatch.setattr(kernels.scan, "DIRECT_BLOCKS", 2)
+    monkeypatch.setattr(kernels.scan, "DIRECT_BLOCKS", [2])
     rows = torch.arange(150, device=device)
     same("partition", rows % 3 == 0, rows % 2 == 0)
     column = load(strings.build(strings.generate("few", 150, nulls=0.2)), device)
@@ -149,3 +149,9 @@ def test_dictionary(device, array, slots, seed, data):
     owners = same("claim_slots", column, draw_rows(data, len(array), device), slots, seed)
     same("match_slots", column, None, owners, seed)
     same("match_slots", column, draw_rows(data, len(array), device), owners, seed)
+
+
+@few
+@given(st.lists(st.integers(0, 9), min_size=1, max_size=70), st.booleans())
+def test_first_places(device, codes, backwards):
+    same("first_places", torch.tensor(codes, device=device, dtype=torch.int32), 12, backwards)

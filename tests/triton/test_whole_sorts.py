@@ -44,7 +44,7 @@ def test_dictionary_settles_collisions_or_gives_up(device, monkeypatch):
     monkeypatch.setattr(tuning, "GPU_DICTIONARY_VALUES", 32)
     values = [b"%d" % (row * row % 59) for row in range(300)]
     kernels, column = TorchKernels(device), StringColumn.from_arrow(strings.build(values), device)
-    codes, used, examples = kernels.encode(column._strings)
+    codes, used, examples, _ = kernels.encode(column._strings)
     example_of = dict(zip(used.tolist(), examples.tolist(), strict=True))
     assert [values[example_of[code]] for code in codes.tolist()] == values
     assert used.max() >= 4 * 32, "some values should have needed a second table"

@@ -1,7 +1,9 @@
 """One look at a sample of a string column, which decides how Arrow will sort it."""
 
+from collections import Counter
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from strcol._core import sampling, tuning
@@ -18,12 +20,14 @@ class Survey(NamedTuple):
 
     @property
     def has_few_values(self) -> bool:
-        return bool(self.values) and self._are_few(set(self.values))
+        counts = np.fromiter(Counter(self.values).values(), np.int64)
+        return bool(self.values) and sampling.shows_few_values(counts, self.rows)
 
     @property
     def differs_early(self) -> bool:
         width = prefixes.width_for(self.rows)
-        return not self._are_few({value[:width] for value in self.values})
+        heads = {value[:width] for value in self.values}
+        return len(heads) > len(self.values) * tuning.FEW_VALUES_SHARE
 
     def may_be_sorted(self, descending: bool) -> bool:
         return self.values == sorted(self.values, reverse=descending)
@@ -32,9 +36,6 @@ class Survey(NamedTuple):
         """Up to `parts - 1` distinct values that divide the column about evenly."""
         ranked = sorted(self.values)
         return sorted({ranked[len(ranked) * part // parts] for part in range(1, parts)})
-
-    def _are_few(self, distinct: set[bytes]) -> bool:
-        return sampling.shows_few_values(len(distinct), len(self.values))
 
 
 def survey(column: pa.Array | pa.ChunkedArray) -> Survey | None:

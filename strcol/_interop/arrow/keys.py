@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from strcol._core.strings import ordered_bits
 from strcol._interop.arrow import buffers, dictionaries
 from strcol._interop.arrow.collation import collate
 from strcol._interop.arrow.take import decode_runs, storage_of, take
@@ -55,17 +54,6 @@ def no_order(kind: object) -> TypeError:
     )
 
 
-def spell_numbers(array: pa.Array) -> pa.Array:
-    """Spell integers or floats as big-endian bytes, as few as their range needs."""
-    values = buffers.values_of(array, buffers.numpy_dtype(array.type))
-    bits = ordered_bits(values.view(f"i{values.itemsize}"), values.dtype.kind)
-    unsigned = bits.view(f"u{values.itemsize}")
-    if len(unsigned):
-        unsigned = unsigned - unsigned.min()
-    narrow = np.min_scalar_type(unsigned.max(initial=0)).newbyteorder(">")
-    return _binary_like(array, unsigned.astype(narrow).view(np.uint8), narrow.itemsize)
-
-
 def _dictionary_ranks(column: pa.ChunkedArray, collation: str) -> pa.ChunkedArray:
     if column.num_chunks == 0:
         return pa.chunked_array([], pa.uint8())
@@ -100,11 +88,6 @@ def _decimal_bytes(array: pa.Array) -> pa.Array:
     little_endian = buffers.values_of(array, f"V{width}").view(np.uint8).reshape(-1, width)
     big_endian = little_endian[:, ::-1].copy()
     big_endian[:, 0] ^= 0x80
-    return _binary_like(array, big_endian.ravel(), width)
-
-
-def _binary_like(array: pa.Array, data: np.typing.NDArray[np.uint8], width: int) -> pa.Array:
-    """Cut `data` into rows of `width` bytes, null where `array` is."""
-    offsets = np.arange(0, len(data) + 1, width)
-    parts = [buffers.validity_of(array), pa.py_buffer(offsets), pa.py_buffer(data)]
+    offsets = np.arange(0, big_endian.size + 1, width)
+    parts = [buffers.validity_of(array), pa.py_buffer(offsets), pa.py_buffer(big_endian.ravel())]
     return pa.Array.from_buffers(pa.large_binary(), len(array), parts)

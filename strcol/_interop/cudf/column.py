@@ -74,15 +74,15 @@ class DeviceColumn:
 
     @cached_property
     def strings(self) -> Strings[Tensor]:
-        """Strings are borrowed and measured once, for the route, the order and the gather.
+        """Borrowed and measured once, for the route, the order and the gather."""
+        return tensors.measured(layout.strings(self.physical))
 
-        Numbers, which must not be NaN, are spelled as bytes that order as they do.
-        """
+    def numbers(self) -> tuple[Tensor, str, Tensor | None]:
+        """The bits as signed integers, NumPy's letter for what they hold, and the valid rows."""
         column = self.physical
-        if self.is_string:
-            return tensors.measured(layout.strings(column))
-        values, valid = layout.values(column), layout.validity(column)
-        return tensors.spell_numbers(values, valid, unsigned=column.type().id() in _UNSIGNED)
+        kind = "u" if column.type().id() in _UNSIGNED else "i"
+        kind = "f" if plc.traits.is_floating_point(column.type()) else kind
+        return layout.values(column), kind, layout.validity(column)
 
     def to_selector(self) -> Tensor | pa.Array:
         """Indices or a mask as a tensor. Anything unusual goes to the host, to be checked there."""
@@ -90,7 +90,7 @@ class DeviceColumn:
         are_indices = kind in "iu" and not column.null_count() and column.type() != _UINT64
         if not ((kind == "b" or are_indices) and len(self) and libraries.torch_sees_gpu()):
             return buffers.contiguous(self.to_arrow())
-        values, valid = layout.values(column), layout.validity(column)
+        values, _, valid = self.numbers()
         if kind == "b":
             return values.bool() if valid is None else values.bool() & valid
         # Unsigned values were viewed as signed.

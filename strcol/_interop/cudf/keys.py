@@ -6,8 +6,9 @@ import numpy as np
 import pylibcudf as plc
 
 from strcol._core.order import Key, Order
+from strcol._interop import libraries
 from strcol._interop.arrow import keys as host_keys
-from strcol._interop.cudf import compute
+from strcol._interop.cudf import compute, layout
 from strcol._interop.cudf.column import DeviceColumn
 
 _INT32 = plc.DataType(plc.TypeId.INT32)
@@ -20,7 +21,11 @@ def comparable(column: DeviceColumn, collation: str) -> Any:
     kind = values.physical.type()
     if plc.traits.is_nested(kind):
         raise host_keys.no_order(values.dtype)
-    # Collations and 128-bit numbers have one definition, on the host, that every engine shares.
+    if column.is_string and collation == "casefold" and libraries.torch_sees_gpu():
+        folded = layout.ascii_lowered(column.physical)
+        if folded is not None:
+            return column.like(folded)
+    # Other collations and 128-bit numbers have one definition, on the host, for every engine.
     if (values.is_string and collation != "bytes") or kind.id() == plc.TypeId.DECIMAL128:
         return host_keys.comparable(column.to_arrow(), collation)
     if categories:  # With none, every code is null.

@@ -18,14 +18,13 @@ _TYPE_IDS = {
     torch.int32: plc.TypeId.INT32,
     torch.int64: plc.TypeId.INT64,
 }
-_FLOATS = {4: torch.float32, 8: torch.float64}
+_SIGNED = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 
 
 def values(column: plc.Column) -> Tensor:
-    """View fixed-width values as floats or signed integers."""
+    """View the bits of fixed-width values as signed integers."""
     width = plc.types.size_of(column.type())
-    dtype = (_FLOATS if plc.traits.is_floating_point(column.type()) else tensors.SIGNED)[width]
-    first, rows = column.offset(), column.size()
+    first, rows, dtype = column.offset(), column.size(), _SIGNED[width]
     return _view(memory.borrow(column.data())[first * width : (first + rows) * width], dtype)
 
 
@@ -73,6 +72,17 @@ def conform(strings: Strings[Tensor]) -> Strings[Tensor]:
         mask = masks.pack(masks.unpack(mask, mask_offset, strings.rows))
     first, last = int(offsets[0]), int(offsets[-1])
     return Strings(offsets - first if first else offsets, data[first:last], mask, 0, max_bytes)
+
+
+def ascii_lowered(column: plc.Column) -> plc.Column | None:
+    """The same rows over lower-case bytes, or None unless every byte is ASCII."""
+    shared = strings(column)
+    first, last = shared.offsets[[0, -1]].tolist()
+    data = shared.data[first:last]
+    if (data > 127).any():
+        return None
+    lowered = data + ((data >= ord("A")) & (data <= ord("Z"))) * data.new_full((), 32)
+    return from_strings(conform(shared._replace(offsets=shared.offsets - first, data=lowered)))
 
 
 def check_rows(rows: int) -> int:

@@ -1,4 +1,4 @@
-"""Making, measuring and moving strings that are held as tensors."""
+"""Measuring and moving strings that are held as tensors."""
 
 import functools
 from typing import Any
@@ -6,10 +6,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from strcol._core.strings import Strings, ordered_bits
+from strcol._core.strings import Strings
 from strcol._interop.torch import masks
 
-SIGNED = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 # Routing measures a key before it can fall back to cuDF, so measuring must need little memory.
 _MEASURED_ROWS = 1 << 22
 
@@ -51,13 +50,3 @@ def to_device(strings: Strings[Any], device: torch.device) -> Strings[Tensor]:
             offsets=offsets.to(device) - first, data=strings.data[first:last]
         )
     return strings.map(lambda tensor: tensor.to(device))
-
-
-def spell_numbers(values: Tensor, valid: Tensor | None, *, unsigned: bool) -> Strings[Tensor]:
-    """Big-endian bytes that order as the values do. There must be no NaN, and no -0.0."""
-    width = values.itemsize
-    kind = "f" if values.is_floating_point() else "u" if unsigned else "i"
-    bits = ordered_bits(values.view(SIGNED[width]), kind)
-    data = bits.contiguous().view(torch.uint8).view(len(values), width).flip(1).flatten()
-    offsets = torch.arange(0, len(data) + 1, width, device=values.device)
-    return Strings(offsets, data, None if valid is None else masks.pack(valid), 0, width)

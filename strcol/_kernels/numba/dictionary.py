@@ -80,6 +80,14 @@ def encode(
 
 
 @kernel
+def first_places(codes: Integers, backwards: bool, places: Integers) -> None:
+    for place in range(len(codes)):
+        code = np.uint64(codes[len(codes) - 1 - place if backwards else place])
+        if place < places[code]:
+            places[code] = place
+
+
+@kernel
 def count_ranks(codes: Integers, rank_of: Integers, counts: Integers) -> None:
     for code in codes:
         counts[rank_of[np.uint32(code)]] += 1

@@ -11,8 +11,8 @@ from strcol._core.order import Order
 from strcol._core.strings import INT32_MAX, Strings, padded_mask_bytes
 from strcol._interop import vectors
 from strcol._interop.arrow import buffers
-from strcol._kernels.interface import ALL_EQUAL, Dictionary, Ties
-from strcol._kernels.numba import compare, dictionary, finish, gather, rounds, sharing
+from strcol._kernels.interface import ABSENT, ALL_EQUAL, Dictionary, Ties
+from strcol._kernels.numba import compare, dictionary, finish, gather, integers, rounds, sharing
 from strcol._kernels.numba.memory import Bytes, HostStrings, HostTies, Integers
 from strcol._kernels.numba.sharing import Share, run_all, run_spans
 
@@ -93,6 +93,18 @@ class CpuKernels:
         run_spans(run, len(signs))
         return signs
 
+    def argsort_integers(self, values: Integers) -> Integers:
+        return integers.argsort(values)
+
+    def first_places(self, codes: Integers, size: int, *, backwards: bool) -> Integers:
+        places = np.full(size, ABSENT)
+        dictionary.first_places(codes, backwards, places)
+        return places
+
+    def sample_codes(self, strings: HostStrings, rows: Integers) -> Integers:
+        encoded = self.encode(self.gather(strings, rows))
+        return rows if encoded is None else encoded.codes
+
     def encode(self, strings: HostStrings) -> Dictionary[Integers] | None:
         """Each thread keeps a dictionary of its own, with its own range of codes."""
         spans = sharing.row_spans(strings.rows)
@@ -112,11 +124,11 @@ class CpuKernels:
         if min(counts) < 0:
             return None
         used = np.concatenate([n * limit + np.arange(count) for n, count in enumerate(counts)])
-        return Dictionary(codes, used, examples[used])
+        return Dictionary(codes, used, examples[used], len(examples))
 
     def sort_codes(self, encoded: Dictionary[Integers], ranks: Integers) -> Integers:
         codes, spans = encoded.codes, sharing.row_spans(len(encoded.codes))
-        rank_of = np.empty(encoded.used[-1] + 1, np.uint32)
+        rank_of = np.empty(encoded.size, np.uint32)
         rank_of[encoded.used] = ranks
         # The spare columns keep two threads' counters off one cache line.
         counts = np.zeros((len(spans), ranks.max() + 17), np.int64)

@@ -9,18 +9,18 @@ from torch import Tensor
 
 from strcol._core.order import Order
 from strcol._core.strings import Strings
+from strcol._kernels.interface import ABSENT
 from strcol._kernels.reference.access import read_word, spans
 from strcol._kernels.reference.ties import compare
 
-UNCLAIMED = 2**63 - 1
 # The hash reads this many leading bytes, the last eight, and the length.
 HASHED_BYTES = 256
 MULTIPLIER = 0x2545F4914F6CDD1D
 
 
 def claim_slots(strings: Strings[Tensor], rows: Tensor, slots: int, seed: int) -> Tensor:
-    """int64 [slots]: the lowest of `rows` that hashes to each slot, or `UNCLAIMED`."""
-    owners = torch.full((slots,), UNCLAIMED, device=rows.device)
+    """int64 [slots]: the lowest of `rows` that hashes to each slot, or `ABSENT`."""
+    owners = torch.full((slots,), ABSENT, device=rows.device)
     return owners.scatter_reduce(0, _hash(strings, rows, slots, seed), rows, "amin")
 
 
@@ -29,9 +29,16 @@ def match_slots(strings: Strings[Tensor], rows: Tensor | None, owners: Tensor, s
     if rows is None:
         rows = torch.arange(strings.rows, device=owners.device)
     slots = _hash(strings, rows, len(owners), seed)
-    claimed = owners[slots] != UNCLAIMED
+    claimed = owners[slots] != ABSENT
     equal = compare(strings, rows, torch.where(claimed, owners[slots], rows), Order()) == 0
     return torch.where(claimed & equal, slots, -1).int()
+
+
+def first_places(codes: Tensor, size: int, backwards: bool) -> Tensor:
+    """int64 [size]: each code's first place, counted from the start or the end; or `ABSENT`."""
+    places = torch.arange(len(codes), device=codes.device)
+    codes = codes.flip(0) if backwards else codes
+    return places.new_full((size,), ABSENT).scatter_reduce(0, codes.long(), places, "amin")
 
 
 def _hash(strings: Strings[Tensor], rows: Tensor, slots: int, seed: int) -> Tensor:

@@ -3,7 +3,7 @@
 Byte addresses are 64-bit, and no result depends on the order in which a kernel's programs run.
 """
 
-from strcol._kernels.triton.dictionary import claim_slots, match_slots
+from strcol._kernels.triton.dictionary import claim_slots, first_places, match_slots
 from strcol._kernels.triton.gather import gather
 from strcol._kernels.triton.packing import pack
 from strcol._kernels.triton.partition import partition

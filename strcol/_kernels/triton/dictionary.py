@@ -1,4 +1,4 @@
-"""An exact dictionary in two kernels: claim slots, then match each row with its slot's owner."""
+"""An exact dictionary: claim slots, then match each row with its slot's owner."""
 
 import torch
 import triton
@@ -6,7 +6,8 @@ import triton.language as tl
 from torch import Tensor
 
 from strcol._core.strings import Strings
-from strcol._kernels.reference.dictionary import HASHED_BYTES, MULTIPLIER, UNCLAIMED
+from strcol._kernels.interface import ABSENT
+from strcol._kernels.reference.dictionary import HASHED_BYTES, MULTIPLIER
 from strcol._kernels.triton.access import (
     any_of,
     difference,
@@ -19,7 +20,7 @@ from strcol._kernels.triton.launching import Kernel
 
 _HASHED_BYTES = tl.constexpr(HASHED_BYTES)
 _MULTIPLIER = tl.constexpr(MULTIPLIER)
-_UNCLAIMED = tl.constexpr(UNCLAIMED)
+_ABSENT = tl.constexpr(ABSENT)
 
 
 @triton.jit
@@ -48,6 +49,13 @@ def _hash(
     return (state * _MULTIPLIER >> 40) & (slots - 1)
 
 
+@triton.jit
+def _lower(pointers: tl.tensor, values: tl.tensor, live: tl.tensor) -> None:
+    """Reading first spares nearly all the atomics, which would queue on a few addresses."""
+    is_lower = live & (values < tl.load(pointers, volatile=True))
+    tl.atomic_min(pointers, values, is_lower, sem="relaxed")
+
+
 @Kernel
 def _claim_kernel(
     offsets_ptr: tl.tensor,
@@ -65,14 +73,11 @@ def _claim_kernel(
     live = places < count
     rows = load_rows(rows_ptr, places, live)
     starts, sizes, valid = load_spans(offsets_ptr, mask_ptr, mask_offset, rows, live)
-    owner_ptrs = owners_ptr + _hash(data_ptr, starts, sizes, valid, slots, seed)
-    # Reading first spares nearly all the atomics, which would queue on a few addresses.
-    lower = live & (rows < tl.load(owner_ptrs, volatile=True))
-    tl.atomic_min(owner_ptrs, rows, lower, sem="relaxed")
+    _lower(owners_ptr + _hash(data_ptr, starts, sizes, valid, slots, seed), rows, live)
 
 
 def claim_slots(strings: Strings[Tensor], rows: Tensor, slots: int, seed: int) -> Tensor:
-    owners = rows.new_full((slots,), UNCLAIMED)
+    owners = rows.new_full((slots,), ABSENT)
     offsets, data, mask, mask_offset, _ = strings
     _claim_kernel.launch_over(
         len(rows), offsets, data, mask, mask_offset, rows, owners, slots, seed
@@ -100,7 +105,7 @@ def _match_kernel(
     ours, sizes, valid = load_spans(offsets_ptr, mask_ptr, mask_offset, rows, live)
     slot = _hash(data_ptr, ours, sizes, valid, slots, seed)
     owners = tl.load(owners_ptr + slot)
-    claimed = live & (owners != _UNCLAIMED)
+    claimed = live & (owners != _ABSENT)
     owners = tl.where(claimed, owners, 0)
     theirs, their_sizes, their_valid = load_spans(
         offsets_ptr, mask_ptr, mask_offset, owners, claimed
@@ -117,3 +122,23 @@ def match_slots(strings: Strings[Tensor], rows: Tensor | None, owners: Tensor, s
         len(codes), offsets, data, mask, mask_offset, rows, owners, len(owners), seed, codes
     )
     return codes
+
+
+@Kernel
+def _first_places_kernel(
+    codes_ptr: tl.tensor,
+    backwards: tl.int64,
+    places_ptr: tl.tensor,
+    count: tl.int64,
+    BLOCK: tl.constexpr,
+) -> None:
+    places = lanes(BLOCK)
+    live = places < count
+    codes = tl.load(codes_ptr + tl.where(backwards != 0, count - 1 - places, places), live, other=0)
+    _lower(places_ptr + codes, places, live)
+
+
+def first_places(codes: Tensor, size: int, backwards: bool) -> Tensor:
+    places = codes.new_full((size,), ABSENT, dtype=torch.int64)
+    _first_places_kernel.launch_over(len(codes), codes, int(backwards), places)
+    return places

@@ -6,7 +6,7 @@ import triton.language as tl
 from torch import Tensor
 
 from strcol._core import tuning
-from strcol._core.strings import Strings, padded_mask_bytes
+from strcol._core.strings import INT32_MAX, Strings, padded_mask_bytes
 from strcol._kernels import checks
 from strcol._kernels.triton import scan
 from strcol._kernels.triton.access import checked_sizes, lanes, load_spans
@@ -16,8 +16,8 @@ from strcol._kernels.triton.scan import sum_before
 
 _BAD_INDEX = tl.constexpr(checks.BAD_INDEX)
 _BAD_LAYOUT = tl.constexpr(checks.BAD_LAYOUT)
-# The bytes of each row that one step of the copy moves.
-_WIDTH = 16
+# The lanes that share each row in the copy.
+_WIDTH = 8
 _ROWS_PER_WARP = 32
 
 
@@ -53,7 +53,7 @@ def _measure_kernel(
     sizes = checked_sizes(starts, tl.where(valid, sizes, 0), capacity, max_bytes)
     tl.store(spans_ptr + places, starts.to(spans_ptr.dtype.element_ty), live)
     tl.store(spans_ptr + count + places, sizes.to(spans_ptr.dtype.element_ty), live)
-    tl.store(totals_ptr + tl.program_id(0), tl.sum(sizes, 0))
+    tl.store(totals_ptr + tl.program_id(0), tl.sum(sizes.to(totals_ptr.dtype.element_ty), 0))
 
     if new_mask_ptr is not None:
         bits = tl.reshape(valid.to(tl.int32), (BLOCK // 8, 8)) << tl.arange(0, 8)[None, :]
@@ -74,9 +74,13 @@ def _copy_rows(
     depth, longest = 0, tl.max(sizes, 0)
     while depth < longest:
         at = depth + tl.arange(0, WIDTH)[None, :]
-        found = tl.load(data_ptr + starts[:, None] + at, at < sizes[:, None])
-        tl.store(block_ptr + (targets[:, None] + at), found, at < sizes[:, None])
-        depth += WIDTH
+        sources, copies = data_ptr + (starts[:, None] + at), block_ptr + (targets[:, None] + at)
+        left = sizes[:, None] - at
+        # Two bytes a lane, at a constant distance, halve the work on addresses.
+        found, more = tl.load(sources, left > 0), tl.load(sources + WIDTH, left > WIDTH)
+        tl.store(copies, found, left > 0)
+        tl.store(copies + WIDTH, more, left > WIDTH)
+        depth += 2 * WIDTH
 
 
 @triton.jit
@@ -121,7 +125,7 @@ def _place_kernel(
         starts = tl.load(spans_ptr + places, live, other=0)
         sizes = tl.where(total <= capacity, sizes, 0)
         _copy_rows(data_ptr, starts, sizes, new_data_ptr + base, ends - sizes, WIDTH)
-        _clear_share(new_data_ptr, total, capacity, BLOCK * 4)
+        _clear_share(new_data_ptr, total.to(tl.int64), capacity, BLOCK * 4)
 
 
 def gather(
@@ -132,7 +136,8 @@ def gather(
     mask_bytes = padded_mask_bytes(rows)
     mask = None if source_mask is None and count is None else data.new_empty(mask_bytes)
     programs = blocks(8 * mask_bytes, block)  # Enough to clear the mask's padding as well.
-    spans, totals = source.new_empty((2, rows)), source.new_empty(programs, dtype=torch.int64)
+    sums = torch.int32 if rows * max_bytes <= INT32_MAX else torch.int64  # Narrow sums cost half.
+    spans, totals = source.new_empty((2, rows)), source.new_empty(programs, dtype=sums)
     _measure_kernel.launch(
         programs,
         source, source_mask, mask_offset, strings.rows, data.shape[0], max_bytes,

@@ -8,13 +8,15 @@ import triton.language as tl
 from torch import Tensor
 
 # Up to this many totals are added up in one load by every program, which saves a scan's launches.
-DIRECT_BLOCKS = 1024
+# Each size is compiled apart; with the smaller, a thread loads one total.
+DIRECT_BLOCKS = (256, 1024)
 
 
 def prepare(totals: Tensor) -> tuple[Tensor, int]:
     """Return the totals for `sum_before`, and its `DIRECT`. Rows of `totals` are separate sums."""
-    if totals.shape[-1] <= DIRECT_BLOCKS:
-        return totals, DIRECT_BLOCKS
+    for direct in DIRECT_BLOCKS:
+        if totals.shape[-1] <= direct:
+            return totals, direct
     return totals.cumsum(-1), 0
 
 

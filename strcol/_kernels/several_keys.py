@@ -1,0 +1,101 @@
+"""The order of rows, and which of them are equal, on any number of keys."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+from strcol._core import tuning
+from strcol._core.options import Keep
+from strcol._core.strings import Strings
+from strcol._kernels import adaptive, comparing, sorting
+from strcol._kernels.comparing import NativeKey, pick
+from strcol._kernels.interface import ABSENT, Kernels
+
+
+def argsort(kernels: Kernels[Any], keys: Sequence[NativeKey]) -> Any:
+    """A leading key with few values would leave every row tied, so it is sorted last, stably."""
+    leading, most = 0, min(len(keys) - 1, tuning.MAX_LEADING_KEYS)
+    while leading < most and adaptive.shows_few_values(kernels, keys[leading]):
+        leading += 1
+    positions = _sort_then_break_ties(kernels, keys[leading:])
+    for key in reversed(keys[:leading]):
+        positions = positions[_order(kernels, pick(kernels, key, positions))]
+    return positions
+
+
+def unique_rows(kernels: Kernels[Any], keys: Sequence[NativeKey], keep: Keep) -> Any:
+    """Hashing thins out rows with few values. A sort finds the repeats among what is left."""
+    coded = _codes(kernels, keys)
+    if coded is None:
+        return _ends_of_runs(kernels, keys, keep)
+    codes, size = coded
+    places = kernels.first_places(codes, size, backwards=keep == "last")
+    places = places[places != ABSENT]
+    rows = len(codes) - 1 - places if keep == "last" else places
+    rows = rows[kernels.argsort_integers(rows)]
+    return rows[_ends_of_runs(kernels, [pick(kernels, key, rows) for key in keys], keep)]
+
+
+def _order(kernels: Kernels[Any], key: NativeKey) -> Any:
+    if isinstance(key.column, Strings):
+        return sorting.argsort(kernels, key.column, key.order)
+    return kernels.argsort_integers(key.column)
+
+
+def _sort_then_break_ties(kernels: Kernels[Any], keys: Sequence[NativeKey]) -> Any:
+    """Each later key sorts only the rows that the earlier ones leave tied."""
+    rows = positions = _order(kernels, keys[0])
+    if len(keys) == 1:
+        return positions
+    places = kernels.arange(len(positions))  # where `rows` stand in `positions`
+    begins_tie = places == 0
+    for earlier, key in pairwise(keys):
+        begins_tie[1:] |= comparing.neighbours(kernels, earlier, rows) != 0
+        is_tied = ~begins_tie
+        is_tied[:-1] |= ~begins_tie[1:]
+        tied = kernels.nonzero(is_tied)
+        if len(tied) == 0:
+            break
+        places, rows, begins_tie = places[tied], rows[tied], begins_tie[tied]
+        moves = _order(kernels, pick(kernels, key, rows))
+        rows = rows[moves[kernels.argsort_integers(begins_tie.cumsum(0)[moves])]]
+        positions[places] = rows
+    return positions
+
+
+def _ends_of_runs(kernels: Kernels[Any], keys: Sequence[NativeKey], keep: Keep) -> Any:
+    """A stable sort leaves each value's first and last row at the ends of its run."""
+    positions = argsort(kernels, keys)
+    signs = (comparing.neighbours(kernels, key, positions) for key in keys)
+    kept = positions >= 0
+    kept[positions[1:] if keep == "first" else positions[:-1]] = (
+        comparing.first_difference(signs) != 0
+    )
+    return kernels.nonzero(kept)
+
+
+def _codes(kernels: Kernels[Any], keys: Sequence[NativeKey]) -> tuple[Any, int] | None:
+    """A code for each row, and a bound on the codes; None unless they are far fewer than the rows.
+
+    Rows that share a code are equal, though equal rows may have several codes.
+    """
+    codes, size, rows = None, 1, comparing.count(keys[0])
+    for key in keys:
+        if not adaptive.shows_few_values(kernels, key):
+            return None
+        if not isinstance(key.column, Strings):
+            low = int(key.column.min())
+            width = int(key.column.max()) - low + 1
+            more = key.column - (kernels.arange(1) + low)  # An array, so that this is int64.
+        elif (dictionary := kernels.encode(key.column)) is None:
+            return None
+        elif len(keys) == 1:
+            return dictionary.codes, dictionary.size
+        else:
+            width, numbers = len(dictionary.used), kernels.arange(dictionary.size)
+            numbers[dictionary.used] = kernels.arange(width)
+            more = numbers[dictionary.codes]
+        if (size := size * width) > rows // 2:
+            return None
+        codes = more if codes is None else codes * width + more
+    return codes, size
