@@ -12,10 +12,10 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from bench import records
+from bench import counts, records
 from bench.harness import ROOT, Row, Settings, run_case
-from bench.names import CPU_SUITES, CUDA_SUITES, FRAMES_SUITE
-from bench.report import targets
+from bench.names import COUNTS, CPU_SUITES, CUDA_SUITES, FRAMES_SUITE
+from bench.report import markdown, targets
 from bench.report.results import by_case
 
 # Leaves time for the call under way to end inside 8 minutes.
@@ -30,7 +30,7 @@ def _parser() -> argparse.ArgumentParser:
         "or scaled, or that rehearses a cuda suite on the CPU, is saved only with --results.",
     )
     add = parser.add_argument
-    add("suites", nargs="*", help=f"{', '.join(CPU_SUITES + CUDA_SUITES)}; or report")
+    add("suites", nargs="*", help=f"{', '.join(CPU_SUITES + CUDA_SUITES)}; or counts, or report")
     add("--device", choices=["cpu", "cuda"], default="cpu", help="picks the default suites too")
     add("--case", default="", metavar="REGEX", help="only cases like 'sort, UUIDs, 2M'")
     add("--contender", default="", metavar="REGEX", help="only contenders like 'native|Polars'")
@@ -50,6 +50,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
         publish(options.results or records.RESULTS, options.docs)
         return 0
+
+    if options.suites == [COUNTS]:
+        return _count(options.scale, options.results)
 
     suites = options.suites or _default_suites(options.device)
     if problem := _find_problem(suites, options):
@@ -79,6 +82,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for title in unmeasured:
         print(f"a headline figure was not measured: {title}", file=sys.stderr)
     return 1 if failures or unmeasured else 0
+
+
+def _count(scale: float, folder: Path | None) -> int:
+    with tempfile.TemporaryDirectory(prefix="strcol-bench-") as scratch:
+        settings = Settings(scratch=Path(scratch), scale=scale)
+        rows = list(counts.rows(settings))
+    for row in rows:
+        print(f"{row['figure']}: {row.get('skipped') or markdown.number(row['value'])}")
+    if folder or scale == 1:
+        path = (folder or records.RESULTS) / f"{COUNTS}.jsonl"
+        records.start(path, records.describe_machine(settings))
+        for row in rows:
+            records.append(path, row)
+    return int(any("skipped" in row for row in rows))
 
 
 def _default_suites(device: str) -> Sequence[str]:

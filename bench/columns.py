@@ -118,6 +118,15 @@ def bank_table(rows: int = BANK_ROWS) -> pa.Table:
     return pa.table({"job": bank_job(rows)} | payloads)
 
 
+def with_nulls(table: pa.Table, *, first: int) -> pa.Table:
+    """A tenth of each column becomes null, from the column numbered `first` on."""
+    generator = seeded(2)
+    for number, field in list(enumerate(table.schema))[first:]:
+        kept = pa.array(np.arange(len(table)), mask=generator.random(len(table)) < 0.1)
+        table = table.set_column(number, field, table.column(number).take(kept))
+    return table
+
+
 GENERATED: dict[str, Callable[[int], pa.Array]] = {
     FEW: few_values,
     "Zipf": zipf,

@@ -1,6 +1,7 @@
 """The names of suites and contenders that both the runs and the report refer to."""
 
 CPU_SUITES = ("sort", "verbs", "scaling", "hard", "startup", "files")
+COUNTS = "counts"
 FRAMES_SUITE = "cuda-frames"
 CUDA_SUITES = (FRAMES_SUITE, "cuda-small", "cuda-large", "cuda-arrow", "cuda-crossovers")
 

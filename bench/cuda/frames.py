@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from functools import partial
 
-import numpy as np
 import pyarrow as pa
 
 from bench import columns, names
@@ -13,26 +12,19 @@ from bench.cuda import contenders, data, rapids
 from bench.harness import Case, Contender, Settings, Trial, size_label
 
 LARGE_ROWS = 5_000_000
-NULL_SHARE = 0.1
 
 
 def _alone(column: Callable[[int], pa.Array]) -> Callable[[int], pa.Table]:
     return lambda rows: pa.table({"key": column(rows)})
 
 
-def _bank_with_null_payloads(rows: int) -> pa.Table:
-    table, generator = columns.bank_table(rows), columns.seeded(2)
-    for number, field in list(enumerate(table.schema))[1:]:
-        kept = pa.array(np.arange(rows), mask=generator.random(rows) < NULL_SHARE)
-        table = table.set_column(number, field, table.column(number).take(kept))
-    return table
-
-
 # Each table's first column is its key.
 TABLES: dict[tuple[str, str], Callable[[int], pa.Table]] = {
     ("1 column", columns.REBUILT_JOB): _alone(columns.bank_job),
     ("21 columns", columns.REBUILT_JOB): columns.bank_table,
-    ("21 columns with nulls", columns.REBUILT_JOB): _bank_with_null_payloads,
+    ("21 columns with nulls", columns.REBUILT_JOB): lambda rows: columns.with_nulls(
+        columns.bank_table(rows), first=1
+    ),
     ("1 column", columns.RANDOM): _alone(columns.random_letters),
     ("1 column", columns.URLS): _alone(columns.urls),
 }

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bench import records
 from bench.harness import Row
-from bench.names import CPU_SUITES, CUDA_SUITES, PYARROW
+from bench.names import COUNTS, CPU_SUITES, CUDA_SUITES, PYARROW
 from bench.report import chart, crossovers, markdown, tables, targets
 from bench.report.results import Measured, by_case
 
@@ -28,12 +28,14 @@ def publish(results: Path, docs: Path) -> None:
 
 def _blocks(results: Path, docs: Path) -> dict[str, str]:
     machines: dict[str, Row] = {}
-    rows: dict[str, list[Row]] = {suite: [] for suite in (*CPU_SUITES, "spill", *CUDA_SUITES)}
+    rows: dict[str, list[Row]] = {
+        suite: [] for suite in (*CPU_SUITES, "spill", COUNTS, *CUDA_SUITES)
+    }
     for suite in rows:
         if (path := results / f"{suite}.jsonl").exists():
             header, *rows[suite] = records.read(path)
             machines[suite] = header["machine"]
-    spill = rows.pop("spill")
+    spill, counted = rows.pop("spill"), targets.judge_counts(rows.pop(COUNTS))
     suites = {suite: by_case(its_rows) for suite, its_rows in rows.items()}
 
     def cases_of(chosen: Sequence[str]) -> list[Measured]:
@@ -47,12 +49,25 @@ def _blocks(results: Path, docs: Path) -> dict[str, str]:
         "memory": tables.memory(cases_of(CPU_SUITES)),
         "spill": tables.spill(spill),
         "cuda-status": _gpu_status(machines.values()),
-        "cuda-targets": targets.table(targets.CUDA, suites),
-        "cuda-losses": tables.losses(cases_of(CUDA_SUITES)),
-        "cuda-memory": tables.memory(cases_of(CUDA_SUITES)),
-        "cuda-first-calls": tables.first_calls(suites["cuda-small"]),
-        "cuda-crossovers": crossovers.table(rows["cuda-crossovers"]),
+        "cuda-targets": targets.table(targets.CUDA, suites, counted),
+        "cuda-tables": _gpu_tables(suites, cases_of(CUDA_SUITES), rows["cuda-crossovers"]),
     }
+
+
+def _gpu_tables(suites: targets.Suites, cases: Sequence[Measured], sweeps: Sequence[Row]) -> str:
+    """Only the tables that have rows."""
+    sections = {
+        "cuDF frames": tables.times(suites["cuda-frames"]),
+        "Small columns": tables.times(suites["cuda-small"]),
+        "Seconds for a first call": tables.first_calls(suites["cuda-small"]),
+        "Large columns": tables.times(suites["cuda-large"]),
+        "GPU memory": tables.memory(cases),
+        "Arrow to Arrow, transfers included": tables.times(suites["cuda-arrow"]),
+        "Crossovers": crossovers.table(sweeps),
+        "Losses on the GPU": tables.losses(cases),
+    }
+    filled = [(title, text) for title, text in sections.items() if text != markdown.NOT_MEASURED]
+    return "\n\n".join(f"### {title}\n\n{text}" for title, text in filled)
 
 
 def _gpu_status(machines: Iterable[Row]) -> str:

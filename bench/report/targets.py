@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from bench import names
 from bench.columns import BANK_JOB, FEW, RANDOM, REBUILT_JOB, SORTED, URLS
+from bench.counts.figures import AT_MOST
+from bench.harness import Row
 from bench.names import DEFAULT, NATIVE, PYARROW
 from bench.report import markdown
 from bench.report.results import Measured
@@ -238,9 +240,21 @@ CUDA = [
 ]
 
 
-def table(targets: Sequence[Target], suites: Suites) -> str:
+def table(targets: Sequence[Target], suites: Suites, counted: Sequence[list[str]] = ()) -> str:
     lines = [_judge(target, suites.get(target.suite, ())) for target in targets]
-    return markdown.table(["Figure", "Target", "Measured", "Result", "Worst case"], lines)
+    header = ["Figure", "Target", "Measured", "Result", "Worst case"]
+    return markdown.table(header, [*lines, *counted])
+
+
+def judge_counts(rows: Sequence[Row]) -> list[list[str]]:
+    values, lines = {row["figure"]: row["value"] for row in rows if "value" in row}, []
+    for figure, bound in AT_MOST.items():
+        cells = ["", "not counted"]
+        if (value := values.get(figure)) is not None:
+            shown = str(value) if isinstance(value, int) else markdown.number(value)
+            cells = [f"{shown}, counted", "met" if value <= bound else "**missed**"]
+        lines.append([figure, f"at most {bound:,g}", *cells, ""])
+    return lines
 
 
 def unmeasured(suite: str, cases: Sequence[Measured]) -> list[str]:

@@ -10,8 +10,9 @@ import torch
 
 from bench import records
 from bench.__main__ import main
+from bench.counts.figures import AT_MOST
 from bench.cuda import crossovers, data, prior, rapids, stand_in
-from bench.harness import ROOT
+from bench.harness import ROOT, Settings
 from bench.names import CUDA_SUITES, PRIOR_COMPILED, SORT_VALUES, STAND_IN, TSORT
 from strcol._core import tuning
 from tests import oracle
@@ -128,3 +129,12 @@ def test_the_frames_suite_times_tsort_beside_sort_values(simulated, monkeypatch,
     assert timed >= set(
         itertools.product(["sort 1 column", "sort 21 columns"], [TSORT, SORT_VALUES])
     )
+
+
+def test_the_counts_that_do_not_depend_on_timing_meet_their_targets(simulated, tmp_path):
+    pytest.importorskip("cudf")
+    from bench.counts import work
+
+    settings = Settings(scratch=tmp_path)
+    counted = dict([*work.kernels(settings), *work.frames(settings), *work.adaptive(settings)])
+    assert {name: n for name, n in counted.items() if not 0 < n <= AT_MOST[name]} == {}

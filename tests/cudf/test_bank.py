@@ -51,12 +51,12 @@ def test_compiled_kernels_find_the_order(launches):
     assert not [name for name in calls if "sort" in name]
 
 
-def test_a_whole_frame_takes_one_gather_and_one_read_back(launches, monkeypatch):
-    from tests.simulation.cuda import runtime
+def test_a_whole_frame_takes_one_gather_and_one_read_back(launches):
+    from tests.simulation import tally
     from tests.simulation.libcudf import calls
 
-    frame, read_backs = cudf.DataFrame.from_arrow(bank_table(2000)), []
-    monkeypatch.setattr(runtime, "note_synchronisation", lambda: read_backs.append(1))
+    frame = cudf.DataFrame.from_arrow(bank_table(2000))
+    tally.counts.clear()
     calls.clear()
     frame.col.tsort("job")
-    assert (calls["gather"], len(read_backs), len(launches)) == (1, 1, 2)
+    assert (calls["gather"], tally.counts["waits"], len(launches)) == (1, 1, 2)

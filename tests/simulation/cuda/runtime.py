@@ -4,6 +4,8 @@ import types
 
 import torch
 
+from tests.simulation import tally
+
 PROPERTIES = types.SimpleNamespace(
     name="simulated sm_90",
     major=9,
@@ -33,6 +35,7 @@ class DefaultStream(torch.Stream):
 
 
 def note_synchronisation():
+    tally.counts["waits"] += 1
     if _forbids_synchronisation:
         raise RuntimeError("called a synchronizing CUDA operation")
 

@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from tests.simulation import tally
 from tests.simulation.building import build
 from tests.simulation.cuda import runtime
 
@@ -51,6 +52,7 @@ def install():
     torch.as_tensor = _accepting_device_arrays(torch.as_tensor)
 
 
+@tally.off_the_clock
 def over_address(address, size, owner):
     """A uint8 CUDA tensor that keeps `owner` alive."""
     if size == 0:
@@ -74,6 +76,7 @@ def _operator(name):
     return packet, getattr(getattr(torch.ops.aten, packet), overload or "default")
 
 
+@tally.off_the_clock
 def _run_on_host(name, *args, **kwargs):
     packet, operator = _operator(name)
     if operator.is_view or packet in ("set_", "is_set_to"):  # They touch no element.
@@ -87,6 +90,7 @@ def _run_on_host(name, *args, **kwargs):
     options = {key: crossing.to_host(value) for key, value in kwargs.items()}
     result = operator(*crossing.to_host(args), **options)
     is_new = packet in ("empty", "empty_strided")
+    tally.counts["operators"] += not is_new and packet != "_local_scalar_dense"
     return _allocate_like(result) if is_new else crossing.to_device(result)
 
 
@@ -137,9 +141,11 @@ def _has_mask(indices):
     return any(index is not None and index.dtype == torch.bool for index in indices)
 
 
+@tally.off_the_clock
 def _copy(target, source, non_blocking=False):
     if target.is_cuda != source.is_cuda and not non_blocking:
         runtime.note_synchronisation()
+    tally.counts["operators"] += target.is_cuda and source.is_cuda
     if target.numel():
         _relabel(target.detach(), _CPU).copy_(_relabel(source.detach(), _CPU))
     return target

@@ -9,11 +9,13 @@ import triton
 from triton.backends.compiler import GPUTarget
 from triton.backends.nvidia.driver import CudaDriver
 
+from tests.simulation import tally
 from tests.simulation.cuda import runtime, tensors
 from tests.simulation.ptx.kernel import Kernel, Pointer
 
 # A `Record` for each launch.
 launches = []
+runs_kernels = True
 
 _ptx_by_hash = {}
 
@@ -43,6 +45,7 @@ class _Launcher:
         is_pointer, metadata = [kind.startswith("*") for kind in kinds], self._metadata
         return Kernel(_ptx_by_hash[metadata.hash], is_pointer, metadata.num_warps, metadata.shared)
 
+    @tally.off_the_clock
     def __call__(self, x, y, z, stream, function, metadata, details, on_enter, on_exit, *values):
         given = dict(zip(self._signature, values, strict=True))
         arguments = [
@@ -52,7 +55,7 @@ class _Launcher:
         ]
         if on_enter is not None:
             on_enter(details)
-        if x * y * z:
+        if x * y * z and runs_kernels:
             launches.append(self._kernel.launch((x, y, z), arguments))
         if on_exit is not None:
             on_exit(details)

@@ -9,6 +9,8 @@ import inspect
 
 import pylibcudf as plc
 
+from tests.simulation import tally
+
 # How often each function has been called, by name.
 calls = collections.Counter()
 
@@ -53,6 +55,7 @@ def _behind(real, answer, name):
     signature = inspect.signature(real)
 
     @functools.wraps(real)
+    @tally.off_the_clock
     def checked(*args, **kwargs):
         calls[name] += 1
         bound = signature.bind(*args, **kwargs)
