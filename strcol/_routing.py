@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar, cast, get_args
+from typing import Any, NamedTuple, TypeVar, get_args
 
 from strcol._core.options import EngineName, Options, check_choice
 from strcol._core.tuning import STATIC_MAX_BYTES
@@ -26,7 +26,7 @@ Result = TypeVar("Result")
 class Explanation:
     """The engine that a call would run on, and why."""
 
-    engine: str
+    engine: EngineName
     reason: str
     max_bytes: int | None  # of the longest string key; None if it cannot be measured
 
@@ -36,7 +36,7 @@ class Explanation:
 
 
 class Route(NamedTuple):
-    engine: str
+    engine: EngineName
     device: str
     reason: str
     automatic: bool
@@ -67,10 +67,11 @@ class Route(NamedTuple):
 
 def choose(keys: Keys[Column], options: Options, on_gpu: bool) -> Route:
     """Route a call whose data is on the GPU or not. `keys` is empty for pure selections."""
-    source, engine = "engine", cast(str, options.engine)
+    source, engine = "engine", options.engine
     if check_choice(source, engine, ENGINES) == "auto":
         source = "STRCOL_ENGINE"
-        engine = check_choice(source, with_override(engine), ENGINES)
+        engine = with_override(engine)
+        check_choice(source, engine, ENGINES)
     device = check_device(options.device)
     if engine != "auto":
         return _named(engine, f"{source}={engine!r}", on_gpu, device)
@@ -117,7 +118,7 @@ def check_device(device: Any) -> str | None:
     return str(device)
 
 
-def _named(engine: str, request: str, on_gpu: bool, device: str | None) -> Route:
+def _named(engine: EngineName, request: str, on_gpu: bool, device: str | None) -> Route:
     home = {"arrow": "cpu", "cudf": "cuda"}.get(engine)
     if home and device and not device.startswith(home):
         raise ValueError(

@@ -1,10 +1,12 @@
 """The private parts of other libraries that strcol uses. A failure names the one file to mend."""
 
 import importlib
+import inspect
 import operator
 import re
 from pathlib import Path
 
+import numba
 import numpy as np
 import pytest
 
@@ -15,9 +17,10 @@ PACKAGE = Path(strcol.__file__).parent
 # For each file: a pattern that may occur in no other file, and the names that it relies on.
 USES = {
     "_dask/expressions.py": (
-        r"dask_expr\._",
+        r"dask_expr\._|\._meta",
         "dask.dataframe.dask_expr._expr: Blockwise Projection determine_column_projection"
-        " Expr._layer Expr._divisions Expr._simplify_up Expr._is_length_preserving",
+        " Expr._layer Expr._divisions Expr._simplify_up Expr._is_length_preserving"
+        " Expr._meta",
     ),
     "_interop/torch/private.py": (
         r"torch(\.utils)?(\.| import )_[a-z]",
@@ -25,18 +28,19 @@ USES = {
         " utils._pytree.tree_flatten utils._python_dispatch.is_in_torch_dispatch_mode",
     ),
     "_kernels/numba/compiling.py": (
-        r"\b_nrt\b|numba\.core import caching",
+        r"\b_nrt\b|\._cache\b|numba\.core import caching",
         "numba.core: cpu.CPUTargetOptions._nrt caching.FunctionCache.load_overload"
         " caching.IndexDataCacheFile._dump caching.IndexDataCacheFile._load_data",
     ),
     "_core/loading.py": (r"compiler_lock", "numba.core.compiler_lock: global_compiler_lock"),
     "_kernels/triton/launching.py": (r"packed_metadata", "triton.compiler: CompiledKernel.run"),
     "_interop/cudf/column.py": (
-        r"cudf\.core",
-        "cudf.core.column: as_column ColumnBase.create ColumnBase.access ColumnBase.to_arrow",
+        r"cudf\.core|plc_column",
+        "cudf.core.column: as_column ColumnBase.plc_column ColumnBase.create"
+        " ColumnBase.access ColumnBase.to_arrow",
     ),
     "_interop/cudf/frames.py": (
-        r"data\._(columns|column_names|from_columns_like_self)\b",
+        r"\._freq\b|data\._(columns|column_names|from_columns_like_self)\b",
         "cudf: DataFrame._columns DataFrame._column_names DataFrame._from_columns_like_self",
     ),
 }
@@ -58,6 +62,18 @@ def test_each_is_still_there(file):
             operator.attrgetter(name)(importlib.import_module(module))
         except (ImportError, AttributeError) as error:
             pytest.fail(f"{module}.{name} has moved ({error}); mend strcol/{file}")
+
+
+@pytest.mark.cudf
+def test_what_cudf_would_let_us_set_or_wait_for_in_silence():
+    cudf = pytest.importorskip("cudf")
+    assert "self._freq" in inspect.getsource(cudf.DatetimeIndex), "mend _interop/cudf/frames.py"
+    wrappers = Path(cudf.__file__).parent / "pandas" / "_wrappers" / "pandas.py"
+    assert wrappers.exists(), "mend _api/registration.py"
+
+
+def test_numba_still_keeps_its_cache_where_we_put_ours():
+    assert hasattr(numba.njit(lambda: 0), "_cache"), "mend _kernels/numba/compiling.py"
 
 
 def test_numba_still_leaves_out_its_reference_counts():

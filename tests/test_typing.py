@@ -3,6 +3,7 @@
 import inspect
 import os
 import re
+import typing
 from pathlib import Path
 
 import pandas as pd
@@ -23,10 +24,11 @@ def use(df: pd.DataFrame, ages: "pd.Series[int]", table: pa.Table, other: pl.Dat
     assert_type(strcol.argsort(table, "job", collation=["natural"]), pa.Int64Array)
     assert_type(strcol.is_sorted(other), bool)
     assert_type(strcol.explain(df).max_bytes, int | None)
+    strcol.sort(other, engine=strcol.explain(df).engine).column(0)
     column = strcol.StringColumn.from_arrow(pa.array(["a"]))
     assert_type(column.select(column == "a"), tuple[strcol.StringColumn, torch.Tensor])
 
-    frame: pl.DataFrame = strcol.sort(other)  # wrong
+    other = strcol.sort(table)  # wrong
     strcol.sort(df, collation="natrual")  # wrong
     strcol.is_sorted(df, engine="gpu")  # wrong
     strcol.distinct(df, keep="none")  # wrong
@@ -50,6 +52,11 @@ def test_series_tsort_shows_the_options_of_the_frames():
     frame = pd.DataFrame({"job": ["a"]})
     _, *options = inspect.signature(frame.col.tsort).parameters.values()
     assert list(inspect.signature(frame.job.tsort).parameters.values()) == options
+
+
+def test_the_annotations_are_short_to_read_and_can_be_evaluated():
+    assert len(str(inspect.signature(strcol.sort))) < 250
+    assert "native" in typing.get_args(typing.get_type_hints(strcol.sort)["engine"])
 
 
 def test_every_public_name_has_a_docstring():

@@ -1,6 +1,7 @@
 """pyarrow containers, and anything that exports the Arrow PyCapsule interface."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 
 import pyarrow as pa
@@ -36,16 +37,17 @@ class ArrowFrame(Frame):
             rows = pa.nulls(len(vectors.host_positions(positions)))
             metadata = _without_range_labels(self._data.schema).metadata
             return type(self._data).from_arrays([rows], ["rows"], metadata=metadata).select([])
-        return self.rebuild(engine.take(self._columns, positions))
+        return self._rebuild(engine.take(self._columns, positions))
 
     def wrap_positions(self, positions: Vector) -> pa.Int64Array:
         return vectors.to_arrow(positions)
 
-    def holds_only(self, key: Key[pa.ChunkedArray]) -> bool:
-        """Whether `key` is the one column as it is, so that rows which tie are identical."""
-        return len(self._columns) == 1 and key.column is self._columns[0]
+    def map_lone_key(self, key: Key[Any], find: Callable[[Key[Any]], Any]) -> Any:
+        is_lone = len(self._columns) == 1 and key.column is self._columns[0]
+        values = find(key) if is_lone else None
+        return None if values is None else self._rebuild([values])
 
-    def rebuild(self, columns: list[pa.ChunkedArray]) -> Any:
+    def _rebuild(self, columns: list[pa.ChunkedArray]) -> Any:
         """An Array or a RecordBatch comes back as its chunked kind only if it has outgrown one."""
         if isinstance(self._data, pa.ChunkedArray):
             return columns[0]

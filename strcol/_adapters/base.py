@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 from strcol._core.options import COLLATIONS, Options, check_choice, check_flag, per_key
@@ -37,6 +37,10 @@ class Frame(ABC):
     @abstractmethod
     def wrap_positions(self, positions: Vector) -> Any:
         """`positions` as an int64 column of this container's library."""
+
+    def map_lone_key(self, key: Key[Column], find: Callable[[Key[Column]], Column | None]) -> Any:
+        """A container of `find(key)`, if `key` is this one's only column as it is. Else None."""
+        return None
 
     def key_numbers(self, by: Any) -> list[int]:
         """The positions of the columns that `by` names."""

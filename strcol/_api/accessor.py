@@ -1,5 +1,7 @@
 """`df.col` and `Series.tsort`: the functions, spelled as `sort_values` is."""
 
+from __future__ import annotations
+
 import functools
 import inspect
 from collections.abc import Callable, Sequence
@@ -87,7 +89,11 @@ class Accessor(Generic[Data]):
             return convert(option)
         # Counted here, so that a wrong length is reported under the name that the caller used.
         data: Any = self._data
-        keys = len(wrap(data._meta if is_from("dask.dataframe", data) else data).key_numbers(by))
+        if is_from("dask.dataframe", data):
+            from strcol._dask.expressions import stand_in
+
+            data = stand_in(data)
+        keys = len(wrap(data).key_numbers(by))
         return [convert(item) for item in options.per_key(name, option, keys)]
 
     def __getattr__(self, name: str) -> Callable[..., Any]:

@@ -1,7 +1,9 @@
 """The public functions: their signatures, defaults and documentation."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
-from typing import Any, SupportsIndex, TypeAlias, Unpack, overload
+from typing import Any, SupportsIndex, Unpack, overload
 
 import pyarrow as pa
 
@@ -13,8 +15,6 @@ from strcol._verbs import distinct as distinct_verb
 from strcol._verbs import select as select_verbs
 from strcol._verbs import sort as sort_verbs
 from strcol._verbs import top_k as top_k_verb
-
-Arrow: TypeAlias = pa.Table | pa.ChunkedArray | pa.RecordBatch | pa.Array
 
 
 def _run(verb: Callable[..., Any], data: Any, *arguments: Any, options: Options) -> Any:
@@ -28,7 +28,7 @@ def _run(verb: Callable[..., Any], data: Any, *arguments: Any, options: Options)
 @overload
 def sort(data: Data, by: By = None, **options: Unpack[How]) -> Data: ...
 @overload
-def sort(data: Exporter, by: By = None, **options: Unpack[How]) -> Arrow: ...
+def sort(data: Exporter, by: By = None, **options: Unpack[How]) -> Any: ...
 def sort(
     data: AnyData,
     by: By = None,
@@ -100,7 +100,7 @@ def argsort(
 @overload
 def top_k(data: Data, k: SupportsIndex, by: By = None, **options: Unpack[How]) -> Data: ...
 @overload
-def top_k(data: Exporter, k: SupportsIndex, by: By = None, **options: Unpack[How]) -> Arrow: ...
+def top_k(data: Exporter, k: SupportsIndex, by: By = None, **options: Unpack[How]) -> Any: ...
 def top_k(
     data: AnyData,
     k: SupportsIndex,
@@ -167,7 +167,7 @@ def explain(
 @overload
 def take(data: Data, indices: Any, **options: Unpack[Where]) -> Data: ...
 @overload
-def take(data: Exporter, indices: Any, **options: Unpack[Where]) -> Arrow: ...
+def take(data: Exporter, indices: Any, **options: Unpack[Where]) -> Any: ...
 def take(data: AnyData, indices: Any, *, engine: EngineName = "auto", device: Device = None) -> Any:
     """Copy the rows at `indices`, which may repeat. Negative ones count from the end.
 
@@ -183,7 +183,7 @@ def take(data: AnyData, indices: Any, *, engine: EngineName = "auto", device: De
 @overload
 def filter(data: Data, mask: Any, **options: Unpack[Where]) -> Data: ...
 @overload
-def filter(data: Exporter, mask: Any, **options: Unpack[Where]) -> Arrow: ...
+def filter(data: Exporter, mask: Any, **options: Unpack[Where]) -> Any: ...
 def filter(data: AnyData, mask: Any, *, engine: EngineName = "auto", device: Device = None) -> Any:
     """Copy the rows where `mask` is true, in order. A null in the mask drops its row.
 
@@ -201,7 +201,7 @@ def partition(
 @overload
 def partition(
     data: Exporter, first: Any, second: Any, **options: Unpack[Where]
-) -> tuple[Arrow, Arrow, Arrow]: ...
+) -> tuple[Any, Any, Any]: ...
 def partition(
     data: AnyData, first: Any, second: Any, *, engine: EngineName = "auto", device: Device = None
 ) -> tuple[Any, Any, Any]:
@@ -223,7 +223,7 @@ def distinct(
 @overload
 def distinct(
     data: Exporter, by: By = None, *, keep: Keep = "first", **options: Unpack[Where]
-) -> Arrow: ...
+) -> Any: ...
 def distinct(
     data: AnyData,
     by: By = None,

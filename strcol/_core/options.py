@@ -3,19 +3,25 @@
 import operator
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias, get_args
-
-if TYPE_CHECKING:
-    import torch
+from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias, get_args
 
 Collation: TypeAlias = Literal["bytes", "casefold", "natural", "natural_casefold"]
 EngineName: TypeAlias = Literal["auto", "arrow", "native", "cudf"]
 Keep: TypeAlias = Literal["first", "last"]
 COLLATIONS = get_args(Collation)
+
+
+class TorchDevice(Protocol):
+    """Matches `torch.device`, without importing torch."""
+
+    @property
+    def type(self) -> str: ...
+
+
 By: TypeAlias = Hashable | list[Any]
 Flags: TypeAlias = bool | Sequence[bool]
 Collations: TypeAlias = Collation | Sequence[Collation]
-Device: TypeAlias = "str | torch.device | None"
+Device: TypeAlias = str | TorchDevice | None
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,11 @@ from strcol._interop.libraries import is_from
 from strcol._verbs import select
 
 
+def stand_in(collection: Any, *, with_rows: bool = False) -> Any:
+    """A pandas or cuDF object with the collection's dtypes: empty, or with two made-up rows."""
+    return collection._meta_nonempty if with_rows else collection._meta
+
+
 class _Global(Expr):  # type: ignore[misc]
     """A node that needs all its input partitions, so that no selection of them may pass it.
 
@@ -42,7 +47,7 @@ class _Global(Expr):  # type: ignore[misc]
 
 
 class _Keyed(_Global):
-    """`count` is fixed up front: the optimizer may later fuse the partitions of the input."""
+    """`count`, of output partitions, is stored because the optimizer may merge the input's."""
 
     def _divisions(self) -> tuple[None, ...]:
         return (None,) * (self.operand("count") + 1)

@@ -11,6 +11,7 @@ from dask.dataframe.dask_expr import new_collection
 from strcol._adapters import wrap
 from strcol._core.options import Keep, Options
 from strcol._dask import expressions
+from strcol._dask.expressions import stand_in
 from strcol._routing import check_device, with_override
 from strcol._verbs import distinct, select, sort, top_k
 
@@ -43,17 +44,17 @@ def renumber(data: Any) -> Any:
 
 
 def _sort(data: Any, options: Options) -> Any:
-    sort.sort(data._meta, options)
+    sort.sort(stand_in(data), options)
     return expressions.StrcolSort(data.expr, _with_named_keys(data, options), data.npartitions)
 
 
 def _top_k(data: Any, k: int, options: Options) -> Any:
-    top_k.top_k(data._meta, k, options)
+    top_k.top_k(stand_in(data), k, options)
     return expressions.StrcolTopK(data.expr, _with_named_keys(data, options), 1, operator.index(k))
 
 
 def _distinct(data: Any, keep: Keep, options: Options) -> Any:
-    distinct.distinct(data._meta, keep, options)
+    distinct.distinct(stand_in(data), keep, options)
     options = _with_named_keys(data, options)
     return expressions.StrcolDistinct(data.expr, options, data.npartitions, keep)
 
@@ -69,9 +70,10 @@ def _filter(data: Any, mask: Any, options: Options) -> Any:
             f"mask has {mask.npartitions} partition(s), but the data has {data.npartitions}; "
             "derive the mask from the data, so that their rows line up"
         )
-    # An empty mask of any type passes, so the stand-in needs rows.
+    # Check the dtype on made-up rows, because an empty mask is accepted whatever its type.
     if mask.dtype != object:
-        select.filter(mask._meta_nonempty, mask._meta_nonempty, options)
+        flags = stand_in(mask, with_rows=True)
+        select.filter(flags, flags, options)
     return expressions.StrcolFilter(data.expr, mask.expr, options)
 
 
@@ -85,14 +87,14 @@ _PLANS: dict[Callable[..., Any], Callable[..., Any]] = {
 
 def _with_named_keys(data: Any, options: Options) -> Options:
     """Settle the keys once, so that no two partitions can read `by=None` differently."""
-    frame = wrap(data._meta)
+    frame = wrap(stand_in(data))
     if frame.labels is None:
         return options
     keys = [frame.labels[number] for number in frame.key_numbers(options.by)]
     # In cuDF, the object dtype always means strings.
     if options.by is None and not frame.on_gpu:
         for key in keys:
-            if data._meta[key].dtype == object:
+            if stand_in(data)[key].dtype == object:
                 raise ValueError(
                     f"by=None means the string columns, but Dask cannot tell whether the object "
                     f"column {key!r} is one; name the keys with by="

@@ -61,16 +61,16 @@ class Engine(ABC, Generic[Values]):
     def close(self) -> None:
         """Let go of whatever `load` has held."""
 
-    # An engine overrides these only where docs/benchmarks.md shows that it pays.
+    # An engine overrides these only where that pays; docs/design.md has the figures.
 
     def top_k(self, keys: Keys[Values], k: int, general: TopK[Values]) -> Vector:
         """The first `k` of `argsort`. `general` finds them on any keys."""
         return general(keys, k)
 
     def sorted_values(self, key: Key[Column]) -> pa.ChunkedArray | None:
-        """A lone Arrow column sorted with no positions, or None to leave it to `argsort`."""
+        """Sort a single Arrow column directly, or return None to use `argsort` and `take`."""
         return None
 
     def unique_values(self, key: Key[Column]) -> pa.ChunkedArray | None:
-        """Its first occurrences, or None to leave them to `unique_rows`."""
+        """A single Arrow column's values as they first appear, or None to use `unique_rows`."""
         return None

@@ -12,6 +12,7 @@ from strcol._interop.arrow import buffers
 from strcol._interop.columns import Column
 from strcol._interop.cudf import compute
 from strcol._interop.cudf.compute import DeviceRows
+from strcol._interop.cudf.keys import plain
 from strcol._interop.vectors import Vector
 
 DeviceKeys = Keys[plc.Column]
@@ -30,6 +31,7 @@ class CudfEngine(Engine[plc.Column]):
     def _load(self, column: Column) -> plc.Column:
         if columns.is_on_host(column):
             return compute.upload(buffers.contiguous(column))
+        column = plain(column)
         self._spill_locks.enter_context(column.resident())
         return column.physical
 

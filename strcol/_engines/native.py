@@ -83,10 +83,13 @@ class NativeEngine(Engine[Any]):
         return buffers.cast_strings(array, column.type)
 
     def _load(self, column: Column, order: Order) -> Keys[Any]:
+        bits: Any
         if self._on_gpu and not columns.is_on_host(column):
             if column.is_string:
                 return [Key(self._kernels.adopt(column.strings), order)]
-            bits, kind, valid = column.numbers()
+            from strcol._interop.cudf.keys import plain
+
+            bits, kind, valid = plain(column).numbers()
         elif buffers.has_offsets((column := columns.key_on_host(column)).type):
             return [Key(self._adopt(column, keep=True), order)]
         else:
@@ -122,7 +125,7 @@ def _is_worth_gathering(column: Any, rows: int) -> bool:
 
 
 def _take_from_cudf(held: Sequence[Column], rows: Vector) -> list[Column]:
-    """Take a lone string column with strcol's kernels, and any others in one call to libcudf.
+    """Take one string column under a RangeIndex with strcol's kernels; all else with libcudf.
 
     Lending one column to torch and back takes the host longer than libcudf needs to gather it.
     """

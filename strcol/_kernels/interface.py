@@ -16,7 +16,7 @@ ABSENT = 2**63 - 1
 class Ties(NamedTuple, Generic[Array]):
     """Disjoint spans of a permutation, in increasing order, that are not yet sorted within.
 
-    A span lists its rows in input order. None is null, and all agree on their first `depth`
+    A span lists its rows in input order. No row is null, and all agree on their first `depth`
     bytes, if those past a row's end are read as zero.
     """
 

@@ -1,6 +1,7 @@
 """The verbs, each written once for every container and engine.
 
-A verb calls `prepare`, asks its route's engine for positions, and has the frame take them.
+A verb calls `prepare`, and asks its route's engine for positions. If it returns rows, it has the
+frame take them.
 """
 
 from typing import Any
@@ -15,6 +16,7 @@ from strcol._engines.base import Keys
 def prepare(
     data: Any, options: Options, *, has_keys: bool = True
 ) -> tuple[Frame, Keys[Any], _routing.Route]:
+    """Wrap the data, check its keys and choose an engine. A selection has no keys."""
     frame = wrap(data)
     keys = frame.keys(options) if has_keys else []
     return frame, keys, _routing.choose(keys, options, frame.on_gpu)

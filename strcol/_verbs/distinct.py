@@ -2,7 +2,6 @@
 
 from typing import Any, get_args
 
-from strcol._adapters.arrow import ArrowFrame
 from strcol._core.options import Keep, Options, check_choice
 from strcol._core.warnings import warn
 from strcol._engines.base import Engine
@@ -22,10 +21,9 @@ def distinct(data: Any, keep: Keep, options: Options) -> Any:
     def work(engine: Engine[Any]) -> Any:
         if frame.rows == 0:
             return frame.take(NO_ROWS, engine)
-        if keep == "first" and isinstance(frame, ArrowFrame) and frame.holds_only(keys[0]):
-            values = engine.unique_values(keys[0])
-            if values is not None:
-                return frame.rebuild([values])
+        values = frame.map_lone_key(keys[0], engine.unique_values) if keep == "first" else None
+        if values is not None:
+            return values
         return frame.take(engine.unique_rows(engine.load(keys), keep), engine)
 
     return route.run(work)

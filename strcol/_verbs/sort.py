@@ -3,7 +3,6 @@
 from typing import Any
 
 from strcol import _routing
-from strcol._adapters.arrow import ArrowFrame
 from strcol._core.options import Options
 from strcol._engines.base import Engine
 from strcol._interop.vectors import NO_ROWS
@@ -16,10 +15,8 @@ def sort(data: Any, options: Options) -> Any:
     def work(engine: Engine[Any]) -> Any:
         if frame.rows == 0:
             return frame.take(NO_ROWS, engine)
-        if isinstance(frame, ArrowFrame) and frame.holds_only(keys[0]):
-            values = engine.sorted_values(keys[0])
-            if values is not None:
-                return frame.rebuild([values])
+        if (values := frame.map_lone_key(keys[0], engine.sorted_values)) is not None:
+            return values
         return frame.take(engine.argsort(engine.load(keys)), engine)
 
     return route.run(work)

@@ -4,6 +4,7 @@ import pytest
 
 pytest.importorskip("cudf")
 
+import numpy as np
 import pyarrow as pa
 import torch
 from cuda.bindings import runtime
@@ -11,7 +12,7 @@ from cudf.core._internals.sorting import ordering
 
 import strcol
 from strcol._core.order import Order
-from strcol._interop.cudf.compute import libcudf_order
+from strcol._interop.cudf.compute import DeviceRows, libcudf_order, to_column
 
 
 def test_directions_and_null_places_translate_as_in_cudf_itself():
@@ -32,3 +33,10 @@ def test_sharing_without_a_cuda_torch_is_an_error(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     with pytest.raises(RuntimeError, match="install a CUDA build of torch"):
         strcol.StringColumn.from_arrow(pa.array(["a"])).to_cudf()
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("rows", [slice(2), slice(-1, None), slice(None, None, -2), slice(4, 2)])
+def test_positions_are_sliced_as_a_list_is(rows):
+    positions = DeviceRows(to_column(np.arange(10, 16)))
+    assert positions[rows].to_arrow().to_pylist() == list(range(10, 16))[rows]

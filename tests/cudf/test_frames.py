@@ -310,3 +310,13 @@ def test_ascii_is_folded_on_the_device(monkeypatch, engine, last, on_host):
     order = oracle.argsort([value and value.casefold() for value in values])
     assert (host.read(result), bool(copies)) == (oracle.pick(values, order), on_host)
     assert host.read(series) == values
+
+
+def test_a_key_is_not_ranked_on_the_gpu_unless_it_is_sorted_there():
+    from tests.simulation.libcudf import calls
+
+    series = host.series(pa.array(["b", "a", "b"]).dictionary_encode())
+    calls.clear()
+    strcol.explain(series)
+    assert host.read(strcol.argsort(series, device="cpu")) == [1, 0, 2]
+    assert not [name for name in calls if "sort" in name]

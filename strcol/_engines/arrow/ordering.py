@@ -61,7 +61,7 @@ def sort_column(key: Key[pa.ChunkedArray]) -> pa.ChunkedArray:
 
 
 def threads_for(rows: int) -> int:
-    """For hashing and comparing."""
+    """How many threads to use to hash or compare this many rows."""
     return max(1, min(pa.cpu_count(), rows // tuning.ARROW_ROWS_PER_THREAD))
 
 
@@ -80,7 +80,7 @@ def _argsort_one(key: Key[pa.ChunkedArray], seen: Survey | None) -> NDArray[np.i
     if not seen.differs_early:
         return _sort_in_ranges(array, key.order)
     positions, tied = prefixes.presort(array, key.order)
-    # The ties are in order among themselves, so one sort of them all keeps each in its places.
+    # The ties are already in order, so sorting all tied rows moves each only within its own tie.
     rows = positions[tied]
     positions[tied] = rows[_sort_in_ranges(take_flat(array, buffers.from_numpy(rows)), key.order)]
     return positions

@@ -36,7 +36,7 @@ class DeviceColumn:
         return DeviceColumn(as_column(values))
 
     def like(self, physical: plc.Column, dtype: Any = None) -> "DeviceColumn":
-        """A column over other buffers, with this one's dtype, which their type id cannot tell."""
+        """Wrap `physical` with this column's dtype: libcudf's omits time zones and categories."""
         return DeviceColumn(ColumnBase.create(physical, self.dtype if dtype is None else dtype))
 
     def __len__(self) -> int:

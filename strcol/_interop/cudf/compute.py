@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import ExitStack
 
+import numpy as np
 import pyarrow as pa
 import pylibcudf as plc
 from cuda.bindings import runtime
@@ -38,8 +39,10 @@ class DeviceRows:
     def __getitem__(self, rows: slice | DeviceRows) -> DeviceRows:
         if isinstance(rows, DeviceRows):
             return DeviceRows(take([self.column], rows.column)[0])
-        start, stop, _ = rows.indices(len(self))
-        return DeviceRows(plc.copying.slice(self.column, [start, stop])[0])
+        chosen = range(len(self))[rows]
+        if chosen and chosen.step == 1:
+            return DeviceRows(plc.copying.slice(self.column, [chosen.start, chosen.stop])[0])
+        return self[DeviceRows(to_column(np.arange(chosen.start, chosen.stop, chosen.step)))]
 
     def to_arrow(self) -> pa.Array:
         return self.column.to_arrow()

@@ -14,7 +14,7 @@ from strcol._interop.cudf.column import DeviceColumn, RangeLabels
 
 
 def labels_of(data: Any) -> list[Hashable]:
-    """Asking for `columns` would build a pandas Index."""
+    """The column names, without building a pandas Index."""
     return list(data._column_names)
 
 

@@ -15,9 +15,8 @@ _INT32 = plc.DataType(plc.TypeId.INT32)
 
 
 def comparable(column: DeviceColumn, collation: str) -> Any:
-    """Return strings, integers, times or floats that order as `column` should, with no NaN."""
-    categories = None if getattr(column.dtype, "ordered", True) else column.categories
-    values = categories or column
+    """Check a key, and collate it. The rest waits for `plain`, in case the host does the work."""
+    values = _unordered_categories(column) or column
     kind = values.physical.type()
     if plc.traits.is_nested(kind):
         raise host_keys.no_order(values.dtype)
@@ -28,14 +27,23 @@ def comparable(column: DeviceColumn, collation: str) -> Any:
     # Other collations and 128-bit numbers have one definition, on the host, for every engine.
     if (values.is_string and collation != "bytes") or kind.id() == plc.TypeId.DECIMAL128:
         return host_keys.comparable(column.to_arrow(), collation)
-    if categories:  # With none, every code is null.
+    return column
+
+
+def plain(column: DeviceColumn) -> DeviceColumn:
+    """Strings, integers, times or floats that order as `column` should, with no NaN."""
+    if categories := _unordered_categories(column):  # With none, every code is null.
         with column.resident(), categories.resident():
             return column.like(_ranks(column.physical, categories.physical), np.dtype(np.int32))
-    if plc.traits.is_floating_point(kind):
+    if plc.traits.is_floating_point(column.physical.type()):
         with column.resident():
             with_nulls = plc.transform.column_nans_to_nulls(column.physical)
             return column.like(plc.replace.normalize_nans_and_zeros(with_nulls))
     return column
+
+
+def _unordered_categories(column: DeviceColumn) -> DeviceColumn | None:
+    return None if getattr(column.dtype, "ordered", True) else column.categories
 
 
 def _ranks(codes: plc.Column, categories: plc.Column) -> plc.Column:

@@ -116,7 +116,7 @@ def _split(
 
 @inlined
 def _sort_integers(words: Integers, size: int) -> int:
-    """Merge-sort the distinct `words[0]`, with no branch on their values. Returns their side."""
+    """Merge-sort the distinct `words[0]` with no branches. Returns which of `words` has them."""
     source, target, side = words[0], words[1], 1
     for low in range(0, size, _RUN_ROWS):
         high = min(low + _RUN_ROWS, size)

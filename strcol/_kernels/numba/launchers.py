@@ -227,7 +227,7 @@ def _with_mask(strings: HostStrings) -> HostStrings:
 
 
 def _read_only(array: Integers) -> Integers:
-    """Some callers' arrays are read-only. If all are, numba compiles a kernel only once."""
+    """Mark every input read-only, as some are, so that numba compiles one variant and not two."""
     view = array.view()
     view.flags.writeable = False
     return view

@@ -45,7 +45,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
 
 @intrinsic
 def load(_: Any, data: Any, index: Any) -> Any:
-    """The eight bytes from `data[index]` on, the first one on top. All must be in range."""
+    """The eight bytes from `data[index]` on, as a big-endian integer. All must be in range."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         address = _address(context, builder, signature.args[0], args[0], args[1])
@@ -79,7 +79,7 @@ def memcmp(_: Any, data: Any, left: Any, right: Any, size: Any) -> Any:
 
 @inlined
 def word_at(data: Bytes, start: int, stop: int) -> np.uint64:
-    """The first eight bytes of `data[start:stop]`, the first one on top, padded with zeros."""
+    """The first eight bytes of `data[start:stop]` as a big-endian integer, padded with zeros."""
     size = max(min(stop - start, 8), 0)
     if start + 8 <= len(data):
         return load(data, start) & WORD_MASKS[np.uint64(size)]

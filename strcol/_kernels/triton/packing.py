@@ -1,4 +1,4 @@
-"""Packing the fixed-width keys that `reference.keys` draws."""
+"""Packing the fixed-width keys that `reference.packing` draws."""
 
 import torch
 import triton
