@@ -36,8 +36,7 @@ USES = {
     "_kernels/triton/launching.py": (r"packed_metadata", "triton.compiler: CompiledKernel.run"),
     "_interop/cudf/column.py": (
         r"cudf\.core|plc_column",
-        "cudf.core.column: as_column ColumnBase.plc_column ColumnBase.create"
-        " ColumnBase.access ColumnBase.to_arrow",
+        "cudf.core.column: as_column ColumnBase.create ColumnBase.access ColumnBase.to_arrow",
     ),
     "_interop/cudf/frames.py": (
         r"\._freq\b|data\._(columns|column_names|from_columns_like_self)\b",
@@ -65,9 +64,11 @@ def test_each_is_still_there(file):
 
 
 @pytest.mark.cudf
-def test_what_cudf_would_let_us_set_or_wait_for_in_silence():
+def test_cudf_still_has_the_attributes_and_the_module_that_no_import_checks():
     cudf = pytest.importorskip("cudf")
     assert "self._freq" in inspect.getsource(cudf.DatetimeIndex), "mend _interop/cudf/frames.py"
+    source = inspect.getsource(cudf.core.column.ColumnBase)
+    assert "self.plc_column" in source, "mend _interop/cudf/column.py"
     wrappers = Path(cudf.__file__).parent / "pandas" / "_wrappers" / "pandas.py"
     assert wrappers.exists(), "mend _api/registration.py"
 

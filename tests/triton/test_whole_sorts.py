@@ -52,6 +52,15 @@ def test_dictionary_settles_collisions_or_gives_up(device, monkeypatch):
     assert kernels.encode(many._strings) is None
 
 
+@pytest.mark.parametrize("length", [0, 7, 8, 47, 55])
+def test_runs_of_values_that_differ_only_at_their_ends(device, length):
+    """Whole warps of one value share a search, and those that span two values must not."""
+    pool = [None, *(b"p" * length + tail for tail in (b"", b"\0", b"a"))]
+    values = [pool[row * row // 7 % 4] for row in range(9_001)]
+    column = StringColumn.from_arrow(strings.build(values), device)
+    assert column.argsort(descending=True).tolist() == oracle.argsort(values, True)
+
+
 def test_selection_verbs(device):
     values = strings.generate("skewed", 200, nulls=0.1)
     column = StringColumn.from_arrow(strings.build(values, skip=3), device)

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from strcol._core.order import Order
 from strcol._core.strings import Strings
+from strcol._core.tuning import STATIC_MAX_BYTES
 from strcol._kernels.triton.access import any_of, checked_sizes, load_spans, to_signed
 from strcol._kernels.triton.launching import Kernel, asserting_kernel, blocks
 from strcol._kernels.triton.packing import load_key
@@ -14,6 +15,7 @@ from strcol._kernels.triton.packing import load_key
 # The network sorts one uint64 a row: its tie's number, five bytes of its key, and its row number.
 _ROUND_BYTES = tl.constexpr(5)
 _ROW_BITS = tl.constexpr(12)  # So a tile has at most 4,096 rows.
+_MAX_WORDS = tl.constexpr(STATIC_MAX_BYTES // 8 + 1)
 _ROWS_PER_WARP = 64
 _MAX_WARPS = 32
 _WARP = 32
@@ -92,6 +94,35 @@ def sort_tiles(strings: Strings[Tensor], words: int, order: Order, tile_rows: in
     return records
 
 
+@triton.jit
+def _count_preceding(
+    records_ptr: tl.tensor,
+    count: tl.tensor,
+    words: tl.tensor,
+    tile: tl.tensor,
+    ours: tl.tensor,
+    low: tl.tensor,
+) -> tl.tensor:
+    """Binary-search the tile that starts at `low`, for the records that precede record `ours`."""
+    high, our_heads = tl.minimum(low + tile, count.to(tl.int32)), tl.load(records_ptr + ours)
+    last, step = low - 1, tile  # `last` is the last record that is known to precede ours.
+    while step > 0:
+        probes = last + step
+        inside = probes < high
+        heads = tl.load(records_ptr + probes, inside, other=0)
+        precedes, tied = inside & (heads < our_heads), inside & (heads == our_heads)
+        undecided, word = tied & (probes != ours), tl.full((), 1, tl.int64)
+        while (word < words) & any_of(undecided):
+            their_words = tl.load(records_ptr + word * count + probes, undecided, other=0)
+            our_words = tl.load(records_ptr + word * count + ours, undecided, other=0)
+            precedes |= their_words < our_words
+            undecided &= their_words == our_words
+            word += 1
+        last = tl.where(precedes | (undecided & (probes < ours)), probes, last)
+        step //= 2
+    return last + 1 - low
+
+
 @Kernel
 def _merge_tiles_kernel(
     records_ptr: tl.tensor,
@@ -108,29 +139,21 @@ def _merge_tiles_kernel(
     Lanes run along rows, which are sorted, so that the probes of a warp fall close together.
     """
     first, tile = tl.program_id(0) * ROWS, tile_rows.to(tl.int32)
-    searches = tl.arange(0, WAYS * ROWS)
-    ours = tl.minimum(first + searches % ROWS, count.to(tl.int32) - 1)
-    low = (ours // tile // WAYS * WAYS + searches // ROWS) * tile
-    high = tl.minimum(low + tile, count.to(tl.int32))
-    our_heads = tl.load(records_ptr + ours)
-    last, step = low - 1, tile  # `last` is the last record that is known to precede ours.
-    while step > 0:
-        probes = last + step
-        inside = probes < high
-        heads = tl.load(records_ptr + probes, inside, other=0)
-        precedes, tied = inside & (heads < our_heads), inside & (heads == our_heads)
-        undecided, word = tied & (probes != ours), tl.full((), 1, tl.int64)
-        while (word < words) & any_of(undecided):
-            their_words = tl.load(records_ptr + word * count + probes, undecided, other=0)
-            our_words = tl.load(records_ptr + word * count + ours, undecided, other=0)
-            precedes |= their_words < our_words
-            undecided &= their_words == our_words
-            word += 1
-        last = tl.where(precedes | (undecided & (probes < ours)), probes, last)
-        step //= 2
+    last = tl.minimum(first + ROWS, count.to(tl.int32)) - 1
+    planes = records_ptr + tl.minimum(tl.arange(0, _MAX_WORDS), words - 1) * count
+    if (first // tile == last // tile) & ~any_of(tl.load(planes + first) != tl.load(planes + last)):
+        # The rows all hold one value, as most do in a column of few, so one search serves them all.
+        starts = (first // tile // WAYS * WAYS + tl.arange(0, WAYS)) * tile
+        found = _count_preceding(records_ptr, count, words, tile, first + 0 * starts, starts)
+        ahead = tl.sum(found, 0) + tl.arange(0, ROWS)
+    else:
+        searches = tl.arange(0, WAYS * ROWS)
+        ours = tl.minimum(first + searches % ROWS, last)
+        lows = (ours // tile // WAYS * WAYS + searches // ROWS) * tile
+        counted = _count_preceding(records_ptr, count, words, tile, ours, lows)
+        ahead = tl.sum(tl.reshape(counted, (WAYS, ROWS)), 0)
 
     sources = first + tl.arange(0, ROWS)
-    ahead = tl.sum(tl.reshape(last + 1 - low, (WAYS, ROWS)), 0)
     places, live = sources // tile // WAYS * WAYS * tile + ahead, sources < count
     word = first_kept
     while word <= words:
