@@ -2,66 +2,107 @@
 
 from __future__ import annotations
 
-import itertools
+import dataclasses
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
 
-from strcol._etl import ipc, parquet, reading, schemas
-from strcol._etl.job import Job, Source
+from strcol._etl import casting, conditions, ipc, parquet, reading, schemas
+from strcol._etl.job import Job, JobError, Loss, Source
 from strcol._interop.arrow import buffers, dictionaries
 from strcol._interop.arrow.take import take
 
 
-def widened(inputs: Sequence[Source], schema: pa.Schema) -> pa.Schema:
-    """Widen the codes that the dictionaries, joined, would not fit.
+def settled(job: Job, *, writes: bool) -> Job:
+    """Read the dictionaries ahead where the first row written depends on all of them.
 
-    A file fixes the type before its first row, so the dictionaries are read ahead.
+    A file fixes the width of its codes, and readers take the order of categories from its first
+    dictionary. An Arrow file has only that one: it could be extended, but Polars cannot read that.
     """
-    if len(inputs) == 1 and not (inputs[0].is_stream or inputs[0].row_groups > 1):
-        return schema
-    return pa.schema([_widened(inputs, field) for field in schema], schema.metadata)
+    written = set(job.columns) if writes and job.output.format != "csv" else set()
+    compared = {test.column for test in job.where if test.operator in conditions.RANGES}
+    is_arrow_file = job.output.format == "arrow" and not job.output.is_stream
+    first = job.inputs[0]
+    may_differ = len(job.inputs) > 1 or first.is_stream or first.row_groups > 1
+    fields, categories, losses = list(job.schema), {}, []
+    for number, field in enumerate(job.schema):
+        kinds = list(schemas.dictionary_types(field.type))
+        is_flat = pa.types.is_dictionary(field.type)
+        keeps_order = any(k.ordered for k in kinds) and field.name in written | compared
+        may_overflow = writes and job.output.format != "csv"
+        may_overflow &= any(kind.index_type.bit_width < 32 for kind in kinds)
+        needs_one = is_flat and is_arrow_file and field.name in written
+        if not (needs_one or (may_differ and (keeps_order or may_overflow))):
+            continue
+        found = _dictionaries(job.inputs, field, kinds, keeps_order=keeps_order)
+        fields[number] = _widened(field, found)
+        if is_flat and (needs_one or keeps_order):
+            categories[field.name] = found[0].values
+        elif keeps_order and any(each.is_ordered and each.differ for each in found):
+            what = f"the ordered categories inside column {field.name!r} differ between batches"
+            losses.append(Loss(f"{what}, so their order is not kept", is_grave=True))
+    schema = pa.schema(fields, job.schema.metadata)
+    return dataclasses.replace(job, schema=schema, categories=categories, losses=tuple(losses))
 
 
-def growing(job: Job, schema: pa.Schema, tables: Iterator[pa.Table]) -> Iterator[pa.Table]:
-    """Recode tables so that each dictionary extends the last: an Arrow file cannot replace one."""
-    coded = [number for number, field in enumerate(schema) if pa.types.is_dictionary(field.type)]
-    latest: dict[int, list[pa.Array]] = {}
-    for table in filter(len, tables):
-        for number in coded:
-            field, chunks = schema.field(number), table.column(number).chunks
-            if number not in latest and not any(len(chunk.dictionary) for chunk in chunks):
-                # Nor can it extend an empty one, so start from the first that the inputs have.
-                ahead = (chunk for source in job.inputs for chunk in _chunks(source, field))
-                latest[number] = list(itertools.islice((c[:0] for c in ahead if c.dictionary), 1))
-            column = dictionaries.join(pa.chunked_array(latest.get(number, []) + chunks), take)
-            latest[number] = [column[:0]]
-            table = table.set_column(number, field, column)
-        yield table
+class _Union:
+    """The values of all the dictionaries at one place in a column's type."""
+
+    def __init__(self, kind: pa.DataType, *, is_ordered: bool) -> None:
+        self.is_ordered = is_ordered
+        self.values = pa.nulls(0, kind)
+        self.differ = False
+        self.largest = 0
+        self._held: list[pa.Array] = []
+
+    def add(self, dictionary: pa.Array) -> None:
+        if not len(dictionary) or any(map(dictionary.equals, self._held[-1:])):
+            return
+        self.differ |= self.largest > 0
+        self.largest = max(self.largest, len(dictionary))
+        self._held.append(dictionary)
+        # Merging each time that the values double keeps the work linear and the memory bounded.
+        # Orders are merged all at once, since an early choice could contradict a later input.
+        if not self.is_ordered and sum(map(len, self._held)) > 4 * self.largest + 2 * len(
+            self.values
+        ):
+            self.merge()
+            self._held = [self.values, dictionary]
+
+    def merge(self) -> None:
+        if not self._held:
+            return
+        codes = pa.nulls(0, pa.int64())
+        kind = pa.dictionary(codes.type, self.values.type, self.is_ordered)
+        column = pa.chunked_array([dictionaries.encoded(kind, codes, each) for each in self._held])
+        values = buffers.chunked(dictionaries.unify(column, take)[1])
+        self.values = dictionaries.deduplicate(values, take)[1].cast(kind.value_type)
 
 
-def _widened(inputs: Sequence[Source], field: pa.Field) -> pa.Field:
-    kinds = list(_dictionary_types(field.type))
-    if all(kind.index_type.bit_width >= 32 for kind in kinds):
-        return field
-    counts = iter(_counts(inputs, field, len(kinds)))
-    return schemas.with_dictionaries(field, lambda kind: _holding(kind, next(counts)))
-
-
-def _counts(inputs: Sequence[Source], field: pa.Field, places: int) -> list[int]:
-    """For each dictionary in the column's type, its values in all; 0 if one chunk has them all."""
-    known: list[list[pa.Array]] = [[] for _ in range(places)]
-    largest = [0] * places
+def _dictionaries(
+    inputs: Sequence[Source], field: pa.Field, kinds: list[pa.DictionaryType], *, keeps_order: bool
+) -> list[_Union]:
+    unions = [_Union(kind.value_type, is_ordered=keeps_order and kind.ordered) for kind in kinds]
     for source in inputs:
         for chunk in _chunks(source, field):
             coded = (a for a in schemas.values_in(chunk) if pa.types.is_dictionary(a.type))
-            for place, array in enumerate(coded):
-                largest[place] = max(largest[place], len(array.dictionary))
-                values = pa.chunked_array([*known[place], array.dictionary])
-                known[place] = [dictionaries.deduplicate(values, take)[1].cast(values.type)]
-    totals = [sum(map(len, values)) for values in known]
-    return [total if total > most else 0 for total, most in zip(totals, largest, strict=True)]
+            for union, array in zip(unions, coded, strict=True):
+                union.add(array.dictionary)
+    for union in unions:
+        try:
+            union.merge()
+        except pa.ArrowException:
+            raise
+        except ValueError as error:
+            raise JobError(f"column {field.name!r}: {error}") from None
+    return unions
+
+
+def _widened(field: pa.Field, unions: list[_Union]) -> pa.Field:
+    # Codes already fit if one chunk has all the values.
+    counts = (len(each.values) if len(each.values) > each.largest else 0 for each in unions)
+    return schemas.with_dictionaries(field, lambda kind: _holding(kind, next(counts)))
 
 
 def _chunks(source: Source, field: pa.Field) -> Iterator[pa.Array]:
@@ -71,7 +112,7 @@ def _chunks(source: Source, field: pa.Field) -> Iterator[pa.Array]:
         tables = ipc.stream(source, reading.TABLE_BYTES)
     with reading.blaming(source.label):
         for table in tables:
-            yield from table[field.name].cast(field.type).chunks
+            yield from casting.cast(table[field.name], field, source.label).chunks
 
 
 def _holding(kind: pa.DictionaryType, count: int) -> pa.DictionaryType:
@@ -79,10 +120,3 @@ def _holding(kind: pa.DictionaryType, count: int) -> pa.DictionaryType:
     choices = (kind.index_type, pa.int16(), pa.int32(), pa.int64())
     codes = next(each for each in choices if count <= np.iinfo(buffers.numpy_dtype(each)).max)
     return pa.dictionary(codes, kind.value_type, kind.ordered)
-
-
-def _dictionary_types(kind: pa.DataType) -> Iterator[pa.DictionaryType]:
-    if pa.types.is_dictionary(kind):
-        yield kind
-    for child in schemas.children(kind):
-        yield from _dictionary_types(child.type)

@@ -22,7 +22,8 @@ _TITLE_LINES = 100
 
 def describe(path: Path, label: str, compression: str | None, asked: Dialect) -> Source:
     """Complete the dialect that was `asked` for, whose delimiter is empty if it is to be found."""
-    asked = dataclasses.replace(asked, encoding=_with_byte_order(path, compression, asked.encoding))
+    encoding = _with_byte_order(path, label, compression, asked.encoding)
+    asked = dataclasses.replace(asked, encoding=encoding)
     with csv_rows.open_text(path, label, compression, asked.encoding) as file:
         has_mark = file.read(1) == BYTE_ORDER_MARK
     with csv_rows.open_text(path, label, compression, asked.encoding) as file:
@@ -66,13 +67,19 @@ def describe(path: Path, label: str, compression: str | None, asked: Dialect) ->
     )
 
 
-def _with_byte_order(path: Path, compression: str | None, encoding: str) -> str:
+def _with_byte_order(path: Path, label: str, compression: str | None, encoding: str) -> str:
     """Python reads UTF-16 and UTF-32 in either byte order, but writes only the machine's."""
     if encoding not in ("utf-16", "utf-32"):
         return encoding
     mark = BYTE_ORDER_MARK.encode(f"{encoding}-be")
     with pa.input_stream(path, compression=compression) as file:
-        return f"{encoding}-be" if file.read(len(mark)) == mark else encoding
+        start = file.read(len(mark))
+    if start not in (b"", mark, mark[::-1]):
+        raise JobError(
+            f"{label} has no byte order mark; if it is {encoding} text, give --encoding "
+            f"{encoding}-le or --encoding {encoding}-be"
+        )
+    return f"{encoding}-be" if start == mark else encoding
 
 
 def advice_on_missing(source: Source, name: str) -> str | None:

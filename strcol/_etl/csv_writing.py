@@ -13,9 +13,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from strcol._etl import text
+from strcol._etl import schemas, text
 from strcol._etl.csv_rows import BYTE_ORDER_MARK
-from strcol._etl.job import Dialect, Job, JobError
+from strcol._etl.job import Dialect, Job, JobError, Loss
 
 _BATCH_ROWS = 1 << 16
 _GZIP_LEVEL = 6  # gzip's own default; Python's is 9, which is far slower for little gain
@@ -35,6 +35,16 @@ def write(job: Job, schema: pa.Schema, tables: Iterable[pa.Table], file: BinaryI
 def check_schema(schema: pa.Schema) -> None:
     for field in schema:
         _as_text(field.name, pa.chunked_array([pa.nulls(1, field.type)]))
+
+
+def losses(job: Job) -> Iterator[Loss]:
+    """The columns whose cells are numbers that mean nothing without their type."""
+    for field in map(job.schema.field, job.columns):
+        stored, extension = next(schemas.leaves(field.type)), schemas.extension_name(field)
+        if pa.types.is_duration(stored):
+            yield Loss(f"column {field.name!r} holds durations, written as counts of {stored.unit}")
+        elif extension and pa.types.is_integer(stored):
+            yield Loss(f"column {field.name!r} holds {extension}, written as its stored integers")
 
 
 def _lines(job: Job, schema: pa.Schema, tables: Iterable[pa.Table]) -> Iterator[memoryview]:

@@ -55,7 +55,8 @@ def choose(request: Request, inputs: Sequence[Source], delimiter: str) -> Output
     if path is None:
         _check_stdout_is_no_input(inputs)
 
-    compression = first.compression if format == first.format != "csv" else None
+    model = next((s for s in inputs if s.rows != 0), first)  # An empty file shows no codec.
+    compression = model.compression if format == model.format != "csv" else None
     dialect = dataclasses.replace(first.dialect, delimiter=_delimiter(first, suffix, delimiter))
     replaces_input = False
     if is_stream:
@@ -66,6 +67,8 @@ def choose(request: Request, inputs: Sequence[Source], delimiter: str) -> Output
         replaces_input = path.exists() and any(
             s.path.resolve().is_relative_to(path) for s in inputs
         )
+        # Whatever reads a stream may not open the file form, so a stream stays one in place.
+        is_arrow_stream |= any(s.is_stream and s.path.resolve() == path for s in inputs)
         if not replaces_input:
             _note_if_found_later(
                 request, path, path / writing.part_name(0, suffix) if is_folder else path

@@ -9,7 +9,7 @@ from typing import BinaryIO
 import pyarrow as pa
 
 from strcol._etl import geo, ipc_headers, schemas
-from strcol._etl.job import Job, Loss, Source
+from strcol._etl.job import Job, JobError, Loss, Source
 
 
 def is_arrow(path: Path) -> bool:
@@ -73,11 +73,17 @@ def _batches(file: pa.NativeFile) -> Iterator[pa.RecordBatch]:
 
 
 def write(job: Job, schema: pa.Schema, tables: Iterator[pa.Table], file: BinaryIO) -> None:
-    options = pa.ipc.IpcWriteOptions(
-        compression=job.output.compression, emit_dictionary_deltas=True, unify_dictionaries=True
-    )
+    options = pa.ipc.IpcWriteOptions(compression=job.output.compression, unify_dictionaries=True)
     stored = schemas.renamed(geo.tagged(schema, geo.geometries(job)), job.restored_names)
     new = pa.ipc.new_stream if job.output.is_stream else pa.ipc.new_file
     with new(file, stored, options=options) as writer:
-        for table in tables:
-            writer.write_table(pa.Table.from_arrays(table.columns, schema=stored))
+        for table in filter(len, tables):
+            try:
+                writer.write_table(pa.Table.from_arrays(table.columns, schema=stored))
+            except pa.ArrowInvalid as error:
+                if "Dictionary replacement" not in str(error):
+                    raise
+                raise JobError(
+                    "categories inside a list or a struct differ between batches, which an Arrow "
+                    "file cannot hold; write Parquet or .arrows"
+                ) from None

@@ -69,7 +69,7 @@ class Leaf:
 
 @dataclass(frozen=True)
 class Labels:
-    """A pandas RangeIndex, which a file holds in its metadata and a job reads as a column."""
+    """A pandas index level that a file holds in its metadata and a job reads as a column."""
 
     column: str
     values: range
@@ -92,7 +92,7 @@ class Source:
     rows: int | None = None  # as its footer or its headers count them; CSV has neither
     row_groups: int = 0
     repeated: Mapping[str, str] = field(default_factory=dict)  # `name.1` is stored as `name`
-    labels: Labels | None = None
+    labels: tuple[Labels, ...] = ()
     leaves: Mapping[str, tuple[Leaf, ...]] = field(default_factory=dict)  # of each Parquet column
     has_checksums: bool = False  # on Parquet's pages
     hides_bloom_filters: bool = False  # from an old version of pyarrow
@@ -150,6 +150,9 @@ class Job:
     where: tuple[Condition, ...] = ()  # a row must meet them all
     limit: int | None = None
     unique: bool = False  # keep only the first row of each distinct value of `by`
+    # All the values of the category columns that must have one dictionary throughout.
+    categories: Mapping[str, pa.Array] = field(default_factory=dict)
+    losses: tuple[Loss, ...] = ()  # that only reading the categories ahead could show
     as_typed: bool = False  # CSV to CSV: cells keep their quotes from the reader to the writer
     spelling: Spelling = field(default_factory=Spelling)
     engine: str = "auto"

@@ -8,7 +8,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterator
 
-from strcol._etl import geo, lake_tables, pandas_index, parquet_writing, schemas
+from strcol._etl import csv_writing, geo, lake_tables, pandas_index, parquet_writing, schemas
 from strcol._etl.job import Job, JobError, Loss, Note
 
 
@@ -36,12 +36,19 @@ def _in_reading(job: Job) -> Iterator[Loss]:
 
 
 def _in_writing(job: Job) -> Iterator[Loss]:
+    yield from job.losses
     yield from parquet_writing.losses(job)
     # CSV is asked for as bare cells, so it earns no note for having no metadata.
-    if job.output.format != "csv":
+    if job.output.format == "csv":
+        yield from csv_writing.losses(job)
+        yield from pandas_index.left_out_of_text(job.inputs, job.columns)
+    else:
         yield from schemas.dropped_tags(job.inputs, job.schema)
         yield from pandas_index.losses(job.inputs, job.schema, job.columns)
         yield from geo.losses(job.inputs, job.schema)
+    is_arrow_file = job.output.format == "arrow" and not job.output.is_stream
+    if is_arrow_file and job.output.replaces_input and any(s.is_stream for s in job.inputs):
+        yield Loss("the rows of Arrow streams are written in Arrow's file form")
     repeated = job.inputs[0].repeated
     renamed = [name for name in job.columns if name in repeated and name not in job.restored_names]
     if renamed and not job.as_typed:

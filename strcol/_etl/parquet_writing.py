@@ -177,8 +177,9 @@ def _storage_options(job: Job, stored: pa.Schema) -> dict[str, Any]:
     written = parquet_footer.leaves(_rehearsal(pa.Table.from_batches([], stored), {}))
     rows = min(sum(source.rows or 0 for source in job.inputs), parquet.ROW_GROUP_ROWS)
     codecs, filters = {}, {}
+    inputs = sorted(job.inputs, key=lambda source: not source.rows)  # An empty file shows no codec.
     for name, leaves in zip(job.columns, written.values(), strict=True):
-        models = [source.leaves[name] for source in job.inputs if name in source.leaves]
+        models = [source.leaves[name] for source in inputs if name in source.leaves]
         for number, leaf in enumerate(leaves):
             olds = [model[number] for model in models if len(model) == len(leaves)]
             codec = olds[0].codec if olds else job.output.compression or "snappy"
@@ -197,15 +198,14 @@ def _storage_options(job: Job, stored: pa.Schema) -> dict[str, Any]:
 def _with_writable_dictionaries(table: pa.Table) -> pa.Table:
     for number, field in enumerate(table.schema):
         column, kind = table.column(number), field.type
-        if not pa.types.is_dictionary(kind):
+        if not list(schemas.dictionary_types(kind)):
             continue
         # Given two dictionaries in one row group, the writer would lose their declared order.
-        if kind.ordered and column.num_chunks > 1:
+        if pa.types.is_dictionary(kind) and kind.ordered and column.num_chunks > 1:
             column = dictionaries.join(column, take)
         # Polars saves categories as views, which the writer cannot take.
-        if buffers.is_view(kind.value_type):
-            kind = pa.dictionary(kind.index_type, _large(kind.value_type), kind.ordered)
-        table = table.set_column(number, field.with_type(kind), column.cast(kind))
+        writable = schemas.without_views(field)
+        table = table.set_column(number, writable, column.cast(writable.type))
     return table
 
 

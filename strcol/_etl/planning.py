@@ -53,6 +53,7 @@ def plan(request: Request, *, writes: bool = True) -> Iterator[Job]:
         sources.note_lost_partitions(inputs)
         inputs = pandas_index.as_columns(parquet.in_one_unit(inputs))
         job = _job(request, inputs, dialect, tmp_dir, writes=writes)
+        job = categories.settled(job, writes=writes)
         _rehearse(job, writes=writes)
         losses.settle(job, writes=writes)
         yield job
@@ -67,12 +68,11 @@ def _job(
     writes: bool,
 ) -> Job:
     first = inputs[0]
-    schema = schemas.common(inputs)
-    names = schema.names
+    names = schemas.column_names(inputs)
     try:
-        keys = [_fit(syntax.parse_key(key, names), schema) for key in request.by]
-        where = [_fit(syntax.parse_condition(test, names), schema) for test in request.where]
-        columns = syntax.parse_columns(request.columns, names) or tuple(names)
+        keys = [syntax.parse_key(key, names) for key in request.by]
+        where = [syntax.parse_condition(test, names) for test in request.where]
+        columns = syntax.parse_columns(request.columns, names)
     except syntax.MissingColumnError as error:
         advice = first.format == "csv" and csv_header.advice_on_missing(first, error.name)
         raise JobError(f"{first.label}: {error}" + (f"; {advice}" if advice else "")) from None
@@ -80,20 +80,23 @@ def _job(
     if first.format == "csv" and not names_a_column and csv_header.looks_like_title(first):
         message = f"{first.label} may have a title above its header; --skip-rows drops one"
         warnings.warn(message, Note, stacklevel=1)
+    output = destination.choose(request, inputs, dialect.delimiter)
     if not writes:
         columns = tuple(dict.fromkeys(key.column for key in keys))
+    elif not columns:
+        left_out = pandas_index.nameless(inputs) if output.format == "csv" else ()
+        columns = tuple(name for name in names if name not in left_out)
     needed = {*columns, *(key.column for key in keys), *(test.column for test in where)}
-
-    output = destination.choose(request, inputs, dialect.delimiter)
+    schema = schemas.common(
+        inputs, needed, set(columns if writes and output.format != "csv" else ())
+    )
+    keys, where = [_fit(key, schema) for key in keys], [_fit(test, schema) for test in where]
     as_typed = all(
         source.format == output.format == "csv"
         and source.dialect.delimiter == output.dialect.delimiter
         and not source.partition
         for source in inputs
     )
-    schema = pa.schema([field for field in schema if field.name in needed], schema.metadata)
-    if writes and output.format != "csv":
-        schema = categories.widened(inputs, schema)
     schema = pandas_index.merged(inputs, schema, columns)
     return Job(
         inputs,

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 import pyarrow as pa
 
-from strcol._etl import csv_reading, ipc, parquet, text
+from strcol._etl import casting, csv_reading, ipc, parquet, text
 from strcol._etl.job import Job, JobError, Source
 from strcol._etl.sizes import size_of
 from strcol._interop.arrow import buffers
@@ -120,7 +120,10 @@ def blaming(label: str) -> Iterator[None]:
     except MemoryError:
         raise
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
-        raise JobError(f"cannot read {label}: {error}") from error
+        # The system's errors have a number, and our own give their way out after a semicolon.
+        is_clear = getattr(error, "errno", None) or "; " in str(error)
+        cause = "" if is_clear else "; the file is damaged, or uses something unsupported"
+        raise JobError(f"cannot read {label}: {str(error).rstrip()}{cause}") from error
 
 
 def _stored_columns(job: Job, source: Source) -> list[str]:
@@ -138,19 +141,17 @@ def _conformed(job: Job, source: Source, pieces: Iterable[pa.Table]) -> Iterator
 
 def _conform(job: Job, source: Source, table: pa.Table, start: int = 0) -> pa.Table:
     """Give the job's schema to the rows of `source` from `start` on."""
-    if source.labels:
-        labels = source.labels.values[start : start + len(table)]
+    for level in source.labels:
+        labels = level.values[start : start + len(table)]
         values = labels.start + labels.step * np.arange(len(labels), dtype=np.int64)
-        table = table.append_column(source.labels.column, buffers.from_numpy(values))
+        table = table.append_column(level.column, buffers.from_numpy(values))
     for name, value in source.partition:
         cell = pa.nulls(1, pa.string())[0] if value is None else text.scalar_of(value)
         table = table.append_column(name, pa.repeat(cell, len(table)))
-    columns = [table.column(field.name) for field in job.schema]
-    columns = [
-        column if column.type == field.type else column.cast(field.type)
-        for column, field in zip(columns, job.schema, strict=True)
-    ]
-    return pa.Table.from_arrays(columns, schema=job.schema)
+    columns = [casting.cast(table[field.name], field, source.label) for field in job.schema]
+    # Conditions and keys must see the order that the inputs declare between them.
+    ordered = {n: v for n, v in job.categories.items() if job.schema.field(n).type.ordered}
+    return casting.recoded(pa.Table.from_arrays(columns, schema=job.schema), ordered)
 
 
 def _gather(pieces: Iterable[pa.Table], table_bytes: int) -> Iterator[pa.Table]:

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import collections
+import contextlib
 import itertools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 import pyarrow as pa
 
 from strcol._etl import json_tags
 from strcol._etl.job import JobError, Loss, Source
 from strcol._interop.arrow import buffers
+
+# Field metadata that says what the stored values mean, such as the unit of a pandas period.
+_EXTENSION = b"ARROW:extension:"
+_POLARS_ENUM = b"_PL_ENUM_VALUES"
 
 
 def numbered(schema: pa.Schema) -> tuple[pa.Schema, dict[str, str]]:
@@ -68,10 +73,38 @@ def with_dictionaries(
     field: pa.Field, change: Callable[[pa.DictionaryType], pa.DataType]
 ) -> pa.Field:
     """Change the type of each dictionary in `field`, in the order of `children`."""
-    kind = field.type
+    return _with_types(field, lambda kind: change(kind) if pa.types.is_dictionary(kind) else kind)
+
+
+def without_views(field: pa.Field) -> pa.Field:
+    """Polars stores text as views, which Arrow can neither widen nor take rows from."""
+
+    def change(kind: pa.DataType) -> pa.DataType:
+        if pa.types.is_dictionary(kind):
+            return pa.dictionary(kind.index_type, change(kind.value_type), kind.ordered)
+        return buffers.large_type(kind) if buffers.is_view(kind) else kind
+
+    return _with_types(field, change)
+
+
+def dictionary_types(kind: pa.DataType) -> Iterator[pa.DictionaryType]:
     if pa.types.is_dictionary(kind):
+        yield kind
+    for child in children(kind):
+        yield from dictionary_types(child.type)
+
+
+def extension_name(field: pa.Field) -> str:
+    """pyarrow leaves the name in the metadata unless the extension's library is loaded."""
+    stored = (field.metadata or {}).get(_EXTENSION + b"name", b"").decode(errors="replace")
+    return getattr(field.type, "extension_name", stored)
+
+
+def _with_types(field: pa.Field, change: Callable[[pa.DataType], pa.DataType]) -> pa.Field:
+    kind = field.type
+    if not children(kind):
         return field.with_type(change(kind))
-    fields = [with_dictionaries(child, change) for child in children(kind)]
+    fields = [_with_types(child, change) for child in children(kind)]
     if fields == children(kind):
         return field
     if pa.types.is_struct(kind):
@@ -86,27 +119,72 @@ def with_dictionaries(
 def whole(source: Source) -> pa.Schema:
     """The columns that a file stores, and those that its folders and its metadata imply."""
     fields = [*source.schema, *(pa.field(name, pa.string()) for name, _ in source.partition)]
-    if source.labels:
-        fields.append(pa.field(source.labels.column, pa.int64()))
+    fields += [pa.field(labels.column, pa.int64()) for labels in source.labels]
     return pa.schema(fields, source.schema.metadata)
 
 
-def common(inputs: Sequence[Source]) -> pa.Schema:
-    """The first input's schema, widened where another has the same column in a wider type."""
-    result = whole(inputs[0])
+def column_names(inputs: Sequence[Source]) -> list[str]:
+    names: list[str] = whole(inputs[0]).names
     for source in inputs[1:]:
-        schema = whole(source)
-        if odd := sorted(set(schema.names) ^ set(result.names)):
+        if odd := sorted(set(whole(source).names) ^ set(names)):
             raise JobError(
                 f"{inputs[0].label} and {source.label} have different columns: only one has "
                 f"{odd[0]!r}; give inputs with the same columns"
             )
-        try:
-            if schema != result:
-                result = pa.unify_schemas([result, schema], promote_options="permissive")
-        except pa.ArrowException as error:
-            raise JobError(f"{source.label} does not match the inputs before it: {error}") from None
-    return result
+    return names
+
+
+def common(inputs: Sequence[Source], needed: Collection[str], typed: Collection[str]) -> pa.Schema:
+    """The first input's `needed` columns, widened where another has one in a wider type.
+
+    Those that are `typed` will be written with their metadata.
+    """
+    first = whole(inputs[0])
+    fields = [field for field in first if field.name in needed]
+    for source in inputs[1:]:
+        schema = whole(source)
+        fields = [
+            _unified(field, schema.field(field.name), source.label, is_typed=field.name in typed)
+            for field in fields
+        ]
+    return pa.schema(fields, first.metadata)
+
+
+def _unified(field: pa.Field, other: pa.Field, label: str, *, is_typed: bool) -> pa.Field:
+    if field.equals(other, check_metadata=True):
+        return field
+    if pa.types.is_null(other.type):
+        return field.with_nullable(True)
+    if pa.types.is_null(field.type):
+        return other.with_nullable(True)
+    keys = (_EXTENSION, _POLARS_ENUM) if is_typed else (_EXTENSION,)
+    meanings = [_meaning(each, keys) for each in (field, other)]
+    if meanings[0] == meanings[1]:
+        for simplify in (lambda each: each, without_views, _decoded):
+            with contextlib.suppress(pa.ArrowException):
+                pair = [pa.schema([simplify(each)]) for each in (field, other)]
+                return pa.unify_schemas(pair, promote_options="permissive").field(0)
+    before, here = (
+        f"{each.type} ({', '.join(meaning)[:200]})" if meaning else f"{each.type}"
+        for each, meaning in zip((field, other), meanings, strict=True)
+    )
+    raise JobError(
+        f"{label} does not match the inputs before it: column {field.name!r} holds {here}, where "
+        f"they have {before}; convert it to one type, or leave it out with --columns"
+    )
+
+
+def _meaning(field: pa.Field, keys: tuple[bytes, ...]) -> list[str]:
+    tags = sorted((field.metadata or {}).items())
+    own = [repr(b"=".join(tag))[2:-1] for tag in tags if tag[0].startswith(keys) and tag[1]]
+    return own + [tag for child in children(field.type) for tag in _meaning(child, keys)]
+
+
+def _decoded(field: pa.Field) -> pa.Field:
+    """Ordered categories stay as they are, since their plain values would sort differently."""
+    return with_dictionaries(
+        without_views(field), lambda kind: kind if kind.ordered else kind.value_type
+    )
 
 
 def changed_types(inputs: Sequence[Source], schema: pa.Schema) -> Iterator[Loss]:
@@ -114,7 +192,8 @@ def changed_types(inputs: Sequence[Source], schema: pa.Schema) -> Iterator[Loss]
     for field in schema:
         kinds = {str(kind): kind for kind in _types_of(inputs, field.name) if kind != field.type}
         for kind in kinds.values():
-            if not _families(kind) <= _families(field.type):
+            coded = [len(list(dictionary_types(each))) for each in (kind, field.type)]
+            if not _families(kind) <= _families(field.type) or coded[0] > coded[1]:
                 yield Loss(
                     f"column {field.name!r} holds {kind} in one input, and becomes {field.type} "
                     "to match another",

@@ -43,6 +43,7 @@ _FOREIGN = {
 }
 MARKERS = ("_SUCCESS", "_metadata", "_common_metadata")
 _MAGIC: dict[bytes, Format] = {b"PAR1": "parquet", b"ARRO": "arrow", b"\xff\xff\xff\xff": "arrow"}
+_FEATHER_V1_MAGIC = b"FEA1"
 _GZIP_MAGIC = b"\x1f\x8b"
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
@@ -190,6 +191,8 @@ def _describe(path: Path, label: str, dialect: Dialect) -> Source:
         with path.open("rb") as file:
             magic = file.read(4)
         format = FORMATS.get(suffix_of(path)) or _MAGIC.get(magic)
+        if magic == _FEATHER_V1_MAGIC and format == "arrow":
+            raise JobError(f"{label}: Feather version 1 is not supported; save it as version 2")
         if format == "parquet":
             return parquet.describe(path, label)
         if format == "arrow" or (format is None and ipc.is_arrow(path)):

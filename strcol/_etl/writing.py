@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, BinaryIO, cast
 
 import pyarrow as pa
 
-from strcol._etl import atomic, audit, categories, csv_writing, ipc, parquet_writing
+from strcol._etl import atomic, audit, casting, csv_writing, ipc, parquet_writing
 from strcol._etl.job import Job
 from strcol._etl.sizes import size_of
 
@@ -136,7 +136,7 @@ def _encode_to_disk(job: Job, tables: Iterable[pa.Table], file: BinaryIO) -> Non
 def _encode(job: Job, tables: Iterable[pa.Table], file: BinaryIO) -> None:
     schema = output_schema(job)
     results: Iterator[pa.Table] = (table.select(job.columns) for table in tables)
-    if job.output.format == "arrow" and not job.output.is_stream:
-        results = categories.growing(job, schema, results)
+    if job.output.format != "csv":
+        results = (casting.recoded(table, job.categories) for table in results)
     encode = {"parquet": parquet_writing.write, "csv": csv_writing.write, "arrow": ipc.write}
     encode[job.output.format](job, schema, results, file)

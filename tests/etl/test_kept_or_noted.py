@@ -99,7 +99,8 @@ def test_the_library_has_no_cause_to_warn_of_an_index(command, verb):
     table = pa.table(pd.DataFrame({"k": ["a", "b"]}, pd.RangeIndex(10, 12)))
     for rows in (table, table[:1]):
         pq.write_table(rows, "in.parquet")
-        command.output(*verb, "in.parquet", "--where=k!=x")
+        notes = command.note(*verb, "in.parquet", "--where=k!=x").splitlines()
+        assert all("row labels" in note for note in notes)
 
 
 @pytest.mark.parametrize("name", ["id", "k", None])

@@ -1,0 +1,182 @@
+"""Inputs that differ from one another, and what pandas and Polars then find in the output."""
+
+import datetime
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from strcol._etl import ipc_headers, reading
+from tests.etl.test_kept_or_noted import VERBS, assert_is_noted_and_spared, read_frame, write_arrow
+
+KEYS = ["c", "a", "b"]
+
+
+@pytest.fixture
+def small_tables(monkeypatch):
+    stream = reading.stream
+    monkeypatch.setattr(reading, "stream", lambda job: stream(job, 8))
+
+
+def write_ordered(**orders):
+    for name, order in orders.items():
+        frame = pd.DataFrame({"k": "x", "v": pd.Categorical(order, order, ordered=True)})
+        frame.to_parquet(f"{name}.parquet")
+
+
+@pytest.mark.parametrize("key", ["ARROW:extension:metadata", "_PL_ENUM_VALUES", "_PL_ENUM_VALUES2"])
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_values_that_mean_different_things_are_refused(command, key, is_nested):
+    for name in "ab":
+        field = pa.field("v", pa.int64(), metadata={key: name})
+        field = pa.field("v", pa.list_(field)) if is_nested else field
+        table = pa.table([["x"], [None]], pa.schema([("k", pa.string()), field]))
+        write_arrow(table, f"{name}.arrow")
+    assert "column 'v'" in command.error("select", "a.arrow", "b.arrow", "-o", "out.arrow")
+    command.output("select", "a.arrow", "b.arrow", "--columns=k", "-o", "out.arrow")
+
+
+def test_a_range_shared_by_the_parts_of_a_folder_is_noted(command):
+    frame = pd.DataFrame({"k": KEYS, "year": [1, 1, 2]}, pd.RangeIndex(101, 104))
+    pq.write_to_dataset(pa.table(frame), "data", partition_cols=["year"])
+    assert "range(101, 104)" in command.note("select", "data", "-o", "out.parquet")
+    assert "write elsewhere" in command.error("select", "data", "-o", "data", "--overwrite")
+
+
+@pytest.mark.parametrize("names", [[None, None], ["a", "b"], ["k", None]])
+@pytest.mark.parametrize("other", [pd.RangeIndex(4, 7), pd.Index(["x", "y", "z"])])
+@pytest.mark.parametrize("step", [1, -1])
+def test_the_ranges_of_a_multiindex_follow_their_rows(command, names, other, step):
+    frame = pd.DataFrame({"k": KEYS}).set_index([pd.RangeIndex(3), other][::step])
+    frame.index.names = names
+    frame.to_parquet("in.parquet")
+    command.output("sort", "in.parquet", "--by=k", "-o", "in.parquet", "--overwrite")
+    pd.testing.assert_frame_equal(read_frame("in.parquet"), frame.iloc[[1, 2, 0]])
+
+
+def test_the_labels_of_a_slice_stay_out_of_text(command):
+    pd.DataFrame({"k": KEYS})[1:].to_parquet("in.parquet")
+    status, out, err = command("sort", "in.parquet", "--by=k")
+    assert (status, out, "labels" in err) == (0, b"k\na\nb\n", True)
+    assert command.output("select", "in.parquet", "--columns=__index_level_0__").endswith("1\n2\n")
+    flags = ["--columns=k", "-o", "in.parquet", "--overwrite"]
+    assert "not among --columns" in command.note("select", "in.parquet", *flags)
+    assert pq.read_schema("in.parquet").names == ["k"]
+
+
+@pytest.mark.usefixtures("small_tables")
+@pytest.mark.parametrize("verb", VERBS)
+@pytest.mark.parametrize("output", ["out.parquet", "out.arrow"])
+def test_ordered_categories_take_the_order_of_all_inputs(command, verb, output):
+    write_ordered(a=["low", "high"], b=["low", "mid", "high"], c=["high", "low"])
+    command.output(*verb, "a.parquet", "b.parquet", "-o", output)
+    column = read_frame(output)["v"]
+    assert column.tolist() == ["low", "high", "low", "mid", "high"]
+    assert column.cat.categories.tolist() == ["low", "mid", "high"]
+    found = command.output(*verb, "a.parquet", "b.parquet", "--where=v>=mid", "--columns=v")
+    assert found.split() == ["v", "high", "mid", "high"]
+    error = command.error(*verb, "a.parquet", "c.parquet", "-o", output, "--overwrite")
+    assert ("column 'v'" in error, "conflicting orders" in error) == (True, True)
+
+
+def test_orders_that_differ_inside_a_list_are_noted(command):
+    for name, order in (("a.parquet", ["low", "high"]), ("b.parquet", ["low", "mid", "high"])):
+        values = pa.DictionaryArray.from_arrays([0, 1], order, ordered=True)
+        pq.write_table(pa.table({"v": pa.ListArray.from_arrays([0, 2], values)}), name)
+    assert_is_noted_and_spared(command, "a.parquet", "order is not kept", "b.parquet")
+    assert ".arrows" in command("select", "a.parquet", "b.parquet", "-o", "out.arrow").err
+
+
+@pytest.mark.parametrize("output", ["out.arrow", "out.arrows"])
+def test_no_dictionary_is_written_as_a_delta(command, output):
+    pl = pytest.importorskip("polars")
+    for number in range(1, 21):
+        column = pa.array([f"v{n}" for n in range(number, 2 * number)]).dictionary_encode()
+        pq.write_table(pa.table({"k": column}), f"{number}.parquet")
+    command.output("select", "*.parquet", "-o", output)
+    frame = (pl.read_ipc_stream if output.endswith("s") else pl.read_ipc)(output)
+    assert frame["k"].to_list() == [f"v{n}" for m in range(1, 21) for n in range(m, 2 * m)]
+
+
+@pytest.mark.parametrize("dtype", ["Int64", "Int8"])
+def test_a_nullable_dtype_of_a_later_input_is_kept_or_noted(command, dtype):
+    pd.DataFrame({"k": [2**60 + 1]}).to_parquet("a.parquet")
+    pd.DataFrame({"k": pd.array([None], dtype)}).to_parquet("b.parquet")
+    command.output("select", "a.parquet", "b.parquet", "-o", "out.parquet")
+    assert read_frame("out.parquet")["k"].tolist() == [2**60 + 1, pd.NA]
+    pq.write_table(pa.table({"k": [1]}), "plain.parquet")
+    assert_is_noted_and_spared(command, "plain.parquet", f"dtype {dtype}", "b.parquet")
+
+
+def test_the_attrs_of_a_later_input_are_noted(command):
+    for name in "ab":
+        tag = f'{{"columns": [], "index_columns": [], "attributes": {{"unit": "{name}"}}}}'
+        write_arrow(pa.table({"k": KEYS}, metadata={"pandas": tag}), f"{name}.arrow")
+    assert "pandas attrs" in command.note("select", "a.arrow", "b.arrow", "-o", "out.arrow")
+
+
+def test_numbers_that_need_their_type_are_noted_in_text(command):
+    periods = pd.period_range("2020", periods=1, freq="M")
+    pd.DataFrame({"p": periods, "d": [datetime.timedelta(seconds=90)]}).to_parquet("in.parquet")
+    note = command.note("select", "in.parquet")
+    assert ("'p' holds pandas.period" in note, "'d' holds durations" in note) == (True, True)
+
+
+def test_an_empty_first_file_does_not_choose_the_codec(command):
+    table = pa.table({"k": KEYS})
+    pq.ParquetWriter("a.parquet", table.schema).close()
+    pq.write_table(table, "b.parquet", compression="zstd")
+    command.output("select", "a.parquet", "b.parquet", "-o", "out.parquet")
+    assert pq.read_metadata("out.parquet").row_group(0).column(0).compression == "ZSTD"
+    pa.ipc.new_file("a.arrow", table.schema).close()
+    write_arrow(table, "b.arrow", compression="zstd")
+    command.output("select", "a.arrow", "b.arrow", "-o", "out.arrow")
+    with pa.memory_map("out.arrow") as file:
+        assert next(ipc_headers.batches(file)).codec == "zstd"
+
+
+def test_a_stream_stays_one_in_place(command):
+    Path("data").mkdir()
+    with pa.ipc.new_stream("data/in.arrow", pa.schema({"k": pa.string()})) as stream:
+        stream.write_table(pa.table({"k": KEYS}))
+    command.output("sort", "data/in.arrow", "--by=k", "-o", "data/in.arrow", "--overwrite")
+    result = pa.ipc.open_stream(Path("data/in.arrow").read_bytes()).read_all()
+    assert result["k"].to_pylist() == sorted(KEYS)
+    assert "file form" in command.note("select", "data", "-o", "data", "--overwrite")
+
+
+def test_text_from_different_writers_is_joined(command):
+    views = pa.array(["b"], pa.string_view())
+    coded = pa.DictionaryArray.from_arrays([0], views)
+    write_arrow(pa.table({"k": views, "c": coded, "d": coded}), "a.arrow")
+    plain = pa.array(["a"], pa.large_string())
+    pq.write_table(pa.table({"k": plain, "c": plain.dictionary_encode(), "d": plain}), "b.parquet")
+    note = command.note("sort", "a.arrow", "b.parquet", "--by=k", "-o", "out.arrow")
+    assert ("column 'd'" in note, note.count("\n")) == (True, 1)
+    assert read_frame("out.arrow").to_dict("list") == {name: ["a", "b"] for name in "kcd"}
+
+
+def test_nested_categories_from_polars_go_to_parquet(command):
+    coded = pa.DictionaryArray.from_arrays([0], pa.array(["b"], pa.string_view()))
+    write_arrow(pa.table({"v": pa.LargeListArray.from_arrays([0, 1], coded)}), "in.arrow")
+    command.output("select", "in.arrow", "-o", "out.parquet")
+    assert pq.read_table("out.parquet")["v"].to_pylist() == [["b"]]
+
+
+@pytest.mark.parametrize("other", [0.5, "text"])
+def test_a_column_that_cannot_widen_is_named(command, other):
+    pq.write_table(pa.table({"v": [2**60 + 1]}), "a.parquet")
+    pq.write_table(pa.table({"v": [other]}), "b.parquet")
+    status, _, err = command("select", "a.parquet", "b.parquet")
+    error = err.splitlines()[-1]
+    assert (status, "column 'v'" in error, "--columns" in error) == (2, True, True)
+
+
+def test_files_that_cannot_be_read_say_why(command, save):
+    write_arrow(pa.table({"k": KEYS}), "in.arrow")
+    assert "damaged" in command.error("select", save(Path("in.arrow").read_bytes()[:-3], "a.arrow"))
+    assert "version 1" in command.error("select", save(b"FEA1" + bytes(20), "a.feather"))
+    unmarked = save("k\na\n".encode("utf-16-be"))
+    assert "utf-16-be" in command.error("select", unmarked, "--encoding=utf-16")
