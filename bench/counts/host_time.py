@@ -39,11 +39,10 @@ def column(settings: Settings) -> Figures:
 
 
 def frame(_: Settings) -> Figures:
-    table = import_cudf().DataFrame.from_arrow(columns.bank_table(_ROWS))
-    yield (
-        figures.FRAME_HOST,
-        _ratio(lambda: table.col.tsort("job"), lambda: table.sort_values("job")),
-    )
+    table = columns.bank_table(_ROWS)
+    frames = map(import_cudf().DataFrame.from_arrow, [table, columns.with_nulls(table, first=0)])
+    ratios = [_ratio(partial(f.col.tsort, "job"), partial(f.sort_values, "job")) for f in frames]
+    yield figures.FRAME_HOST, max(ratios)
 
 
 def _ratio(ours: Callable[[], Any], theirs: Callable[[], Any]) -> float:

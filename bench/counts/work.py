@@ -14,9 +14,6 @@ import strcol
 from bench import columns
 from bench.counts import figures
 from bench.harness import Settings, Unavailable
-from strcol._core.order import Order
-from strcol._kernels import adaptive as adaptive_sort
-from strcol._kernels.on_tensors import TorchKernels
 
 Figures = Iterator[tuple[str, float]]
 
@@ -48,17 +45,17 @@ def kernels(settings: Settings) -> Figures:
     long = _sort(columns.random_letters(rows, 28, 56))
     yield figures.LONG_INSTRUCTIONS, long.instructions() / rows
     urls = columns.urls(rows)
-    size = pc.sum(pc.binary_length(urls)).as_py()
-    yield figures.URL_COPY, _sort(urls).instructions(copying) / size
+    one_long = pa.concat_arrays([urls, pa.array(["u" * 1000], urls.type)])
+    for figure, array in ((figures.URL_COPY, urls), (figures.LONG_COPY, one_long)):
+        yield figure, _sort(array).instructions(copying) / pc.sum(pc.binary_length(array)).as_py()
 
 
 def adaptive(settings: Settings) -> Figures:
     kinds = {figures.FEW_WAITS: columns.FEW, figures.RANDOM_WAITS: columns.RANDOM}
     for figure, kind in kinds.items():
         array = columns.GENERATED[kind](settings.scaled(LARGE_ROWS))
-        strings = strcol.StringColumn.from_arrow(array, "cuda")._strings
-        work = _count(adaptive_sort.argsort, TorchKernels("cuda"), strings, Order())
-        _require(np.array_equal(work.result.cpu().numpy(), pc.sort_indices(array)))
+        work = _count(strcol.sort, import_cudf().Series(array))
+        _require(np.array_equal(work.result.index.to_arrow(), pc.sort_indices(array)))
         yield figure, work.waits
 
 

@@ -252,8 +252,9 @@ def judge_counts(rows: Sequence[Row]) -> list[list[str]]:
         cells = ["", "not counted"]
         if (value := values.get(figure)) is not None:
             shown = str(value) if isinstance(value, int) else markdown.number(value)
-            cells = [f"{shown}, counted", "met" if value <= bound else "**missed**"]
-        lines.append([figure, f"at most {bound:,g}", *cells, ""])
+            verdict = "" if bound is None else "met" if value <= bound else "**missed**"
+            cells = [f"{shown}, counted", verdict]
+        lines.append([figure, "none" if bound is None else f"at most {bound:,g}", *cells, ""])
     return lines
 
 

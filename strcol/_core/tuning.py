@@ -19,7 +19,10 @@ FEW_VALUES_SHARE = 0.7
 # It is twice the GPU's dictionary, since the estimate can be too high by that much.
 FEW_VALUES = 1 << 15
 ROWS_PER_VALUE = 16
-# Estimated: after this many keys with few values, most rows no longer tie.
+# Measured: at 3 equal rows for each, breaking a key's ties took 1.5 times a sort of all rows; at
+# none, 0.8 times. The point between them is estimated.
+EQUALS_PER_ROW = 0.5
+# Estimated: after this many such keys, most rows no longer tie.
 MAX_LEADING_KEYS = 3
 # Estimated: ties that last this many rounds are shrinking too slowly, so they are compared.
 MAX_ROUNDS = 12

@@ -73,7 +73,12 @@ def _batches(file: pa.NativeFile) -> Iterator[pa.RecordBatch]:
 
 
 def write(job: Job, schema: pa.Schema, tables: Iterator[pa.Table], file: BinaryIO) -> None:
-    options = pa.ipc.IpcWriteOptions(compression=job.output.compression, unify_dictionaries=True)
+    # Only categories inside a list or a struct can still grow from one batch to the next.
+    options = pa.ipc.IpcWriteOptions(
+        compression=job.output.compression,
+        unify_dictionaries=True,
+        emit_dictionary_deltas=not job.output.is_stream,
+    )
     stored = schemas.renamed(geo.tagged(schema, geo.geometries(job)), job.restored_names)
     new = pa.ipc.new_stream if job.output.is_stream else pa.ipc.new_file
     with new(file, stored, options=options) as writer:

@@ -5,7 +5,6 @@ import numpy as np
 from strcol._core import sampling, tuning
 from strcol._core.order import Key, Order
 from strcol._core.strings import Array, Strings
-from strcol._interop.vectors import to_numpy
 from strcol._kernels import comparing
 from strcol._kernels.interface import ALL_EQUAL, Dictionary, Kernels, Ties
 
@@ -23,10 +22,8 @@ def shows_few_values(kernels: Kernels[Array], key: comparing.NativeKey) -> bool:
     rows = comparing.count(key)
     if rows < tuning.DICTIONARY_MIN_ROWS:
         return False
-    sample = kernels.asarray(sampling.sample_rows(rows, min(tuning.SAMPLE_ROWS, -(-rows // 32))))
-    is_strings = isinstance(key.column, Strings)
-    codes = kernels.sample_codes(key.column, sample) if is_strings else key.column[sample]
-    return sampling.shows_few_values(np.unique(to_numpy(codes), return_counts=True)[1], rows)
+    counts = comparing.sample_counts(kernels, key, min(tuning.SAMPLE_ROWS, -(-rows // 32)))
+    return sampling.shows_few_values(counts, rows)
 
 
 def _sort_by_dictionary(
@@ -43,7 +40,7 @@ def _sort_by_dictionary(
 def _sort_by_bytes(kernels: Kernels[Array], strings: Strings[Array], order: Order) -> Array:
     """Sort by the leading bytes, and return only to the rows that those leave tied."""
     positions, ties = _place_nulls(kernels, strings, order.nulls_last)
-    for _ in range(tuning.MAX_ROUNDS):
+    for _ in range(tuning.MAX_ROUNDS if strings.rows > kernels.small_tie_rows else 0):
         is_large = ties.stops - ties.starts > kernels.small_tie_rows
         large = _where(kernels, ties, is_large)
         if large.total == 0:

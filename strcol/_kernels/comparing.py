@@ -8,10 +8,12 @@ from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from strcol._core import sampling
 from strcol._core.order import Key, Order
 from strcol._core.strings import Strings
+from strcol._interop.vectors import to_numpy
 from strcol._kernels.interface import Kernels
 
 # A `Strings`, or an array of signed integers.
@@ -72,6 +74,14 @@ def is_sorted(kernels: Kernels[Any], keys: Sequence[NativeKey]) -> bool:
         if (first_difference(signs) > 0).any():
             return False
     return True
+
+
+def sample_counts(kernels: Kernels[Any], key: NativeKey, size: int) -> NDArray[np.int64]:
+    """How often each distinct value occurs in a sample of `size` rows."""
+    rows = kernels.asarray(sampling.sample_rows(count(key), size))
+    is_strings = isinstance(key.column, Strings)
+    codes = kernels.sample_codes(key.column, rows) if is_strings else key.column[rows]
+    return np.unique(to_numpy(codes), return_counts=True)[1]
 
 
 def first_difference(signs_by_key: Iterable[Any]) -> Any:

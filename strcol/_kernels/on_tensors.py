@@ -19,7 +19,7 @@ TensorStrings: TypeAlias = Strings[Tensor]
 # Each table settles all but the values that collide in it: at most one in eight.
 _DICTIONARY_TABLES = 8
 _SLOTS_PER_VALUE = 4
-_SAMPLE_SLOTS = 1 << 16
+_SLOTS_PER_SAMPLED_ROW = 32
 
 
 class TorchKernels:
@@ -65,7 +65,8 @@ class TorchKernels:
 
     def sample_codes(self, strings: TensorStrings, rows: Tensor) -> Tensor:
         """A row that collides with another value is counted as a value of its own."""
-        owners = self._primitives.claim_slots(strings, rows, _SAMPLE_SLOTS, 0)
+        slots = _SLOTS_PER_SAMPLED_ROW << len(rows).bit_length()
+        owners = self._primitives.claim_slots(strings, rows, slots, 0)
         codes = self._primitives.match_slots(strings, rows, owners, 0)
         return torch.where(codes < 0, ~rows, codes)
 

@@ -1,5 +1,6 @@
 """The order of rows, and which of them are equal, on any number of keys."""
 
+import math
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
@@ -13,9 +14,9 @@ from strcol._kernels.interface import ABSENT, Kernels
 
 
 def argsort(kernels: Kernels[Any], keys: Sequence[NativeKey]) -> Any:
-    """A leading key with few values would leave every row tied, so it is sorted last, stably."""
+    """A leading key that would leave most rows tied is sorted last instead, stably."""
     leading, most = 0, min(len(keys) - 1, tuning.MAX_LEADING_KEYS)
-    while leading < most and adaptive.shows_few_values(kernels, keys[leading]):
+    while leading < most and _mostly_ties(kernels, keys[leading]):
         leading += 1
     positions = _sort_then_break_ties(kernels, keys[leading:])
     for key in reversed(keys[:leading]):
@@ -40,6 +41,15 @@ def _order(kernels: Kernels[Any], key: NativeKey) -> Any:
     if isinstance(key.column, Strings):
         return sorting.argsort(kernels, key.column, key.order)
     return kernels.argsort_integers(key.column)
+
+
+def _mostly_ties(kernels: Kernels[Any], key: NativeKey) -> bool:
+    """If each row has one equal, a sample of this size holds 18 equal pairs."""
+    rows = comparing.count(key)
+    if rows < tuning.DICTIONARY_MIN_ROWS:
+        return False
+    counts = comparing.sample_counts(kernels, key, 6 * math.isqrt(rows))
+    return bool((counts * (counts - 1) // 2).sum() >= 18 * tuning.EQUALS_PER_ROW)
 
 
 def _sort_then_break_ties(kernels: Kernels[Any], keys: Sequence[NativeKey]) -> Any:

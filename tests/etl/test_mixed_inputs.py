@@ -52,6 +52,10 @@ def test_the_ranges_of_a_multiindex_follow_their_rows(command, names, other, ste
     frame = pd.DataFrame({"k": KEYS}).set_index([pd.RangeIndex(3), other][::step])
     frame.index.names = names
     frame.to_parquet("in.parquet")
+    try:
+        read_frame("in.parquet")
+    except KeyError:
+        pytest.skip("this pyarrow cannot read such an index back itself")
     command.output("sort", "in.parquet", "--by=k", "-o", "in.parquet", "--overwrite")
     pd.testing.assert_frame_equal(read_frame("in.parquet"), frame.iloc[[1, 2, 0]])
 

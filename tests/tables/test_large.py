@@ -35,6 +35,7 @@ def misleading(rows):
 SHAPES = {
     "few values": lambda rows: draw(["pear", "", None, "fig", "Fig", "é", "\0", "fig\0"], rows),
     "hundreds of values": lambda rows: draw(scattered(300), rows),
+    "thousands of values": lambda rows: draw([*scattered(5000), *[None] * 500], rows),
     "distinct": scattered,
     "shared prefix": lambda rows: ["https://example/" + value for value in scattered(rows)],
     "ties after a few bytes": lambda rows: draw(
@@ -79,7 +80,9 @@ def test_one_key(shape, descending, nulls_last, route):
     check(column, order, {"descending": descending, "nulls_last": nulls_last, **route})
 
 
-@pytest.mark.parametrize("shape", ["few values", "shared prefix", "short, with nulls"])
+@pytest.mark.parametrize(
+    "shape", ["few values", "thousands of values", "shared prefix", "short, with nulls"]
+)
 @pytest.mark.parametrize("descending", [False, True])
 def test_on_several_threads(shape, descending, route):
     column, order = case(shape, THREADED_ROWS, descending, descending)

@@ -19,6 +19,8 @@ from strcol._engines.arrow.survey import Survey, survey
 from strcol._interop.arrow import buffers
 from strcol._interop.arrow.take import take, take_flat
 
+_ARROW_COUNTS = 4096
+
 
 def argsort(keys: ArrowKeys) -> NDArray[np.int64]:
     rows = len(keys[0].column)
@@ -76,7 +78,7 @@ def _argsort_one(key: Key[pa.ChunkedArray], seen: Survey | None) -> NDArray[np.i
     if seen is None:
         return _sort_indices(array, key.order)
     if seen.has_few_values:
-        return _sort_indices(_ranks(array), key.order)
+        return _sort_ranks(_ranks(array), key.order)
     if not seen.differs_early:
         return _sort_in_ranges(array, key.order)
     positions, tied = prefixes.presort(array, key.order)
@@ -112,6 +114,19 @@ def _sort_indices(array: pa.Array, order: Order) -> NDArray[np.int64]:
     indices = pc.array_sort_indices(array, order=direction(order))
     positions = buffers.values_of(indices, np.int64)
     return positions if order.nulls_last else np.roll(positions, array.null_count)
+
+
+def _sort_ranks(ranks: pa.Array, order: Order) -> NDArray[np.int64]:
+    """Past the ranks that Arrow sorts by counting, NumPy's radix sort takes any 16 bits."""
+    if ranks.type != pa.uint16() or pc.max(ranks).as_py() <= _ARROW_COUNTS:
+        return _sort_indices(ranks, order)
+    values = buffers.values_of(ranks, np.uint16)
+    positions = np.argsort(~values if order.descending else values, kind="stable")
+    if ranks.null_count == 0:
+        return positions
+    valid = buffers.flags_of(ranks.is_valid())
+    runs = [positions[valid[positions]], np.flatnonzero(~valid)]
+    return np.concatenate(runs if order.nulls_last else runs[::-1])
 
 
 def _in_parts(kernel: Callable[[pa.Array], pa.Array], array: pa.Array) -> list[pa.Array]:

@@ -102,14 +102,15 @@ class CpuKernels:
         return places
 
     def sample_codes(self, strings: HostStrings, rows: Integers) -> Integers:
-        encoded = self.encode(self.gather(strings, rows))
+        encoded = self.encode(self.gather(strings, rows), least_room=len(rows))
         return rows if encoded is None else encoded.codes
 
-    def encode(self, strings: HostStrings) -> Dictionary[Integers] | None:
+    def encode(self, strings: HostStrings, least_room: int = 0) -> Dictionary[Integers] | None:
         """Each thread keeps a dictionary of its own, with its own range of codes."""
         spans = sharing.row_spans(strings.rows)
         rows_each = strings.rows // len(spans)
         limit = min(max(rows_each // 8, tuning.SAMPLE_ROWS), tuning.CPU_DICTIONARY_VALUES)
+        limit = max(limit, least_room)
         codes, examples = _empty(strings.rows, np.int32), _empty(len(spans) * limit, np.int64)
 
         def encode(number: int) -> int:
