@@ -20,8 +20,10 @@ class Survey(NamedTuple):
 
     @property
     def has_few_values(self) -> bool:
+        if len(set(self.values)) == len(self.values):
+            return False
         counts = np.fromiter(Counter(self.values).values(), np.int64)
-        return bool(self.values) and sampling.shows_few_values(counts, self.rows)
+        return sampling.shows_few_values(counts, self.rows)
 
     @property
     def differs_early(self) -> bool:
