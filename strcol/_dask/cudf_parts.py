@@ -18,9 +18,9 @@ def concat(parts: Sequence[Any]) -> Any:
     first, *others = [part for part in parts if len(part)] or parts[:1]
     if not others:
         return first
-    places = find_ordered(first)
-    for other in others:
-        if any(_columns(other)[place].dtype != _columns(first)[place].dtype for place in places):
+    places, model = find_ordered(first), _columns(first)
+    for columns in map(_columns, others):
+        if any(columns[place].dtype != model[place].dtype for place in places):
             raise TypeError(
                 "the partitions of an ordered categorical declare different categories; "
                 "give them one CategoricalDtype with astype, or use .cat.as_unordered()"

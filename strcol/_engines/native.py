@@ -14,7 +14,6 @@ from strcol._engines.base import Engine, Keys
 from strcol._interop import columns, vectors
 from strcol._interop.arrow import buffers
 from strcol._interop.columns import Column
-from strcol._interop.libraries import thread_limit
 from strcol._interop.vectors import Vector
 from strcol._kernels import comparing, several_keys
 from strcol._kernels.interface import Kernels
@@ -65,11 +64,7 @@ class NativeEngine(Engine[Any]):
         strings = [column for column, native in zip(held, ours, strict=True) if native]
         for column in others:
             buffers.check_offsets(column)
-        # A GPU's stream belongs to this thread, and a long CPU gather starts threads of its own.
-        is_medium = (
-            tuning.ARROW_THREADED_TAKE_ROWS <= len(positions) < 2 * tuning.CPU_ROWS_PER_THREAD
-        )
-        threads = thread_limit() if is_medium and not self._on_gpu else 1
+        threads = self._kernels.spare_threads(len(positions))
         gathered = iter(parallel_map(lambda each: self._gather(each, positions), strings, threads))
         taken = iter(columns.take(others, rows))
         return [next(gathered if native else taken) for native in ours]

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-import numpy as np
 import pyarrow as pa
 
 from strcol._etl import schemas
 from strcol._etl.job import JobError
-from strcol._interop.arrow import buffers, dictionaries
+from strcol._interop.arrow import dictionaries
 from strcol._interop.arrow.take import take
 
 
@@ -39,12 +38,8 @@ def recoded(table: pa.Table, categories: Mapping[str, pa.Array]) -> pa.Table:
         if all(chunk.dictionary.equals(values) for chunk in chunks):
             continue
         known = [values, *(chunk.dictionary for chunk in chunks)]
-        numbers = dictionaries.deduplicate(pa.chunked_array(known), take)[0]
-        recodings = np.split(numbers, np.cumsum([len(each) for each in known])[:-1])[1:]
-        codes = [
-            buffers.from_numpy(recoding).take(chunk.indices).cast(field.type.index_type)
-            for recoding, chunk in zip(recodings, chunks, strict=True)
-        ]
+        recodings = dictionaries.number_values(known, take)[0][1:]
+        codes = [c.cast(field.type.index_type) for c in dictionaries.recode(chunks, recodings)]
         arrays = [
             pa.DictionaryArray.from_arrays(c, values, ordered=field.type.ordered) for c in codes
         ]

@@ -22,7 +22,6 @@ def settled(job: Job, *, writes: bool) -> Job:
     """
     written = set(job.columns) if writes and job.output.format != "csv" else set()
     compared = {test.column for test in job.where if test.operator in conditions.RANGES}
-    is_arrow_file = job.output.format == "arrow" and not job.output.is_stream
     first = job.inputs[0]
     may_differ = len(job.inputs) > 1 or first.is_stream or first.row_groups > 1
     fields, categories, losses = list(job.schema), {}, []
@@ -32,7 +31,7 @@ def settled(job: Job, *, writes: bool) -> Job:
         keeps_order = any(k.ordered for k in kinds) and field.name in written | compared
         may_overflow = writes and job.output.format != "csv"
         may_overflow &= any(kind.index_type.bit_width < 32 for kind in kinds)
-        needs_one = is_flat and is_arrow_file and field.name in written
+        needs_one = is_flat and job.output.is_arrow_file and field.name in written
         if not (needs_one or (may_differ and (keeps_order or may_overflow))):
             continue
         found = _dictionaries(job.inputs, field, kinds, keeps_order=keeps_order)

@@ -77,7 +77,7 @@ def write(job: Job, schema: pa.Schema, tables: Iterator[pa.Table], file: BinaryI
     options = pa.ipc.IpcWriteOptions(
         compression=job.output.compression,
         unify_dictionaries=True,
-        emit_dictionary_deltas=not job.output.is_stream,
+        emit_dictionary_deltas=job.output.is_arrow_file,
     )
     stored = schemas.renamed(geo.tagged(schema, geo.geometries(job)), job.restored_names)
     new = pa.ipc.new_stream if job.output.is_stream else pa.ipc.new_file

@@ -112,6 +112,10 @@ class Output:
     is_stream: bool = False  # Arrow's stream form
     replaces_input: bool = False
 
+    @property
+    def is_arrow_file(self) -> bool:
+        return self.format == "arrow" and not self.is_stream
+
 
 @dataclass(frozen=True)
 class SortKey:

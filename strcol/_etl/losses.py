@@ -46,8 +46,11 @@ def _in_writing(job: Job) -> Iterator[Loss]:
         yield from schemas.dropped_tags(job.inputs, job.schema)
         yield from pandas_index.losses(job.inputs, job.schema, job.columns)
         yield from geo.losses(job.inputs, job.schema)
-    is_arrow_file = job.output.format == "arrow" and not job.output.is_stream
-    if is_arrow_file and job.output.replaces_input and any(s.is_stream for s in job.inputs):
+    if (
+        job.output.is_arrow_file
+        and job.output.replaces_input
+        and any(s.is_stream for s in job.inputs)
+    ):
         yield Loss("the rows of Arrow streams are written in Arrow's file form")
     repeated = job.inputs[0].repeated
     renamed = [name for name in job.columns if name in repeated and name not in job.restored_names]

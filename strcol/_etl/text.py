@@ -51,10 +51,7 @@ def plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def longest(array: pa.Array) -> int:
     """The bytes of the longest string in an array or in its dictionary; 0 for other types."""
-    values = plain(buffers.chunked(getattr(array, "dictionary", array)))
-    return (
-        (pc.max(pc.binary_length(values)).as_py() or 0) if buffers.has_offsets(values.type) else 0
-    )
+    return buffers.longest(plain(buffers.chunked(getattr(array, "dictionary", array))))
 
 
 def quote(values: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Which library a value is from, which libraries can be used, and how they are set.
+"""Which library a value is from, and which libraries can be used.
 
 Only modules that are already imported are consulted about a value: it cannot come from any other.
 """
@@ -7,8 +7,6 @@ import functools
 import importlib.util
 import sys
 from typing import Any
-
-import pyarrow as pa
 
 
 def is_from(module: str, value: Any) -> bool:
@@ -43,9 +41,3 @@ def torch_sees_gpu() -> bool:
     import torch
 
     return torch.cuda.is_available()
-
-
-def thread_limit() -> int:
-    """torch's setting. Until torch is imported, Arrow's, which has the same default."""
-    getter = getattr(sys.modules.get("torch"), "get_num_threads", pa.cpu_count)
-    return getter()

@@ -46,6 +46,9 @@ class Kernels(Protocol[Array]):
     def small_tie_rows(self) -> int:
         """Ties of up to this many rows are sorted by comparison, not by another round."""
 
+    def spare_threads(self, rows: int) -> int:
+        """How many calls on this many rows are worth making at once."""
+
     def asarray(self, vector: Any) -> Array:
         """Bring positions or a mask to this device."""
 

@@ -34,18 +34,29 @@ def unify(column: pa.ChunkedArray, take: Take) -> tuple[pa.Array, pa.Array]:
         codes = pa.chunked_array([chunk.indices for chunk in chunks])
         return buffers.contiguous(codes), chunks[0].dictionary
 
-    numbers, merged = deduplicate(pa.chunked_array([chunk.dictionary for chunk in chunks]), take)
-    recodings = np.split(numbers, np.cumsum([len(chunk.dictionary) for chunk in chunks])[:-1])
+    recodings, merged = number_values([chunk.dictionary for chunk in chunks], take)
     if column.type.ordered:
         declared = _merge_orders(recodings, merged)
         merged = buffers.contiguous(take(buffers.chunked(merged), declared))
         places = np.argsort(declared)
         recodings = [places[recoding] for recoding in recodings]
-    recoded = [
-        buffers.from_numpy(recoding).take(chunk.indices)
-        for recoding, chunk in zip(recodings, chunks, strict=True)
-    ]
-    return pa.concat_arrays(recoded), merged
+    return pa.concat_arrays(recode(chunks, recodings)), merged
+
+
+def number_values(
+    dictionaries: Sequence[pa.Array], take: Take
+) -> tuple[list[NDArray[Any]], pa.Array]:
+    """For each dictionary, where its values stand among those of them all; and those values."""
+    numbers, merged = deduplicate(pa.chunked_array(dictionaries), take)
+    return np.split(numbers, np.cumsum(list(map(len, dictionaries)))[:-1]), merged
+
+
+def recode(
+    chunks: Sequence[pa.DictionaryArray], recodings: Sequence[NDArray[Any]]
+) -> list[pa.Array]:
+    """Each chunk's codes, looked up in its recoding."""
+    pairs = zip(recodings, chunks, strict=True)
+    return [buffers.from_numpy(recoding).take(chunk.indices) for recoding, chunk in pairs]
 
 
 def join(column: pa.ChunkedArray, take: Take) -> pa.DictionaryArray:

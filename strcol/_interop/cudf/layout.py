@@ -76,13 +76,12 @@ def conform(strings: Strings[Tensor]) -> Strings[Tensor]:
 
 def ascii_lowered(column: plc.Column) -> plc.Column | None:
     """The same rows over lower-case bytes, or None unless every byte is ASCII."""
-    shared = strings(column)
-    first, last = shared.offsets[[0, -1]].tolist()
-    data = shared.data[first:last]
+    shared = conform(strings(column))
+    data = shared.data
     if (data > 127).any():
         return None
     lowered = data + ((data >= ord("A")) & (data <= ord("Z"))) * data.new_full((), 32)
-    return from_strings(conform(shared._replace(offsets=shared.offsets - first, data=lowered)))
+    return from_strings(shared._replace(data=lowered))
 
 
 def check_rows(rows: int) -> int:

@@ -24,6 +24,10 @@ class CpuKernels:
     def small_tie_rows(self) -> int:
         return tuning.CPU_SMALL_TIE_ROWS
 
+    def spare_threads(self, rows: int) -> int:
+        runs_alone = rows >= tuning.ARROW_THREADED_TAKE_ROWS and sharing.threads_for(rows) == 1
+        return sharing.thread_limit() if runs_alone else 1
+
     def asarray(self, vector: Any) -> Integers:
         return np.ascontiguousarray(vectors.to_numpy(vector))
 

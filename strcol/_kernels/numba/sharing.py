@@ -1,14 +1,15 @@
 """How the CPU kernels' work is shared between threads."""
 
+import sys
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+import pyarrow as pa
 
 from strcol._core import tuning
 from strcol._core.threads import parallel_map, split_range
-from strcol._interop.libraries import thread_limit
 from strcol._kernels.numba.memory import HostTies, Integers
 
 Item = TypeVar("Item")
@@ -22,6 +23,12 @@ class Share(NamedTuple):
     first_tie: int
     low: int
     high: int
+
+
+def thread_limit() -> int:
+    """torch's setting. Until torch is imported, Arrow's, which has the same default."""
+    getter = getattr(sys.modules.get("torch"), "get_num_threads", pa.cpu_count)
+    return getter()
 
 
 def threads_for(rows: int) -> int:

@@ -258,12 +258,8 @@ def _reorder_runs(
     descending: bool,
 ) -> Tensor:
     reordered = torch.empty_like(rows)
-    offsets, data, ties, direction = (
-        strings.offsets,
-        strings.data,
-        len(ends),
-        -1 if descending else 1,
-    )
+    offsets, data, ties = strings.offsets, strings.data, len(ends)
+    direction = Order(descending).direction
     kernel.launch_over(
         len(rows), offsets, data, rows, ends, depths, ties, run, direction, reordered
     )
