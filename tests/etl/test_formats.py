@@ -12,6 +12,7 @@ import pytest
 from strcol._etl import parquet, planning, reading, writing
 from strcol._etl.request import Request
 from tests import oracle
+from tests.etl.files import read
 
 SCHEMA = pa.schema(
     [
@@ -33,12 +34,6 @@ TABLE = pa.table(
     ],
     SCHEMA,
 )
-
-
-def read(path):
-    if str(path).endswith(".parquet"):
-        return pq.ParquetFile(path).read()
-    return pa.ipc.open_file(Path(path).read_bytes()).read_all()
 
 
 def row_group(path):

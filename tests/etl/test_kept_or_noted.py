@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from strcol._etl import geo, int96
+from tests.etl.files import read
 
 duckdb = pytest.importorskip("duckdb")
 
@@ -30,7 +31,7 @@ def write_arrow(table, name, **options):
 def read_frame(name):
     if name.endswith(".parquet"):
         return pd.read_parquet(name)
-    return pa.ipc.open_file(Path(name).read_bytes()).read_pandas()
+    return read(name).to_pandas()
 
 
 def assert_is_noted_and_spared(command, name, words, *flags):
@@ -67,7 +68,7 @@ def test_codes_that_fit_stay_narrow_and_nested_ones_widen(command):
     with pa.ipc.new_stream("in.arrows", tables[0].schema) as stream:
         stream.write_table(pa.concat_tables(tables))
     command.output("sort", "in.arrows", "--by=k", "-o", "out.arrow")
-    result = pa.ipc.open_file(Path("out.arrow").read_bytes()).read_all()
+    result = read("out.arrow")
     assert result["tags"].to_pylist() == words
     assert result["k"].type.index_type == pa.int8()
     assert result["tags"].type.value_type.index_type == pa.int16()
@@ -230,7 +231,7 @@ def test_geometry_types_are_kept(command, description, expected):
     assert str(pq.read_metadata("in.parquet").schema.column(1).logical_type) == expected
     assert pq.read_table("in.parquet").equals(points(500))
     command.output("select", "in.parquet", "-o", "out.arrow")
-    tags = pa.ipc.open_file(Path("out.arrow").read_bytes()).schema.field("g").metadata
+    tags = read("out.arrow").schema.field("g").metadata
     assert json.loads(tags[b"ARROW:extension:metadata"]) == description
 
     write_geometry("other.parquet", {"crs": "srid:3857"})
@@ -333,7 +334,7 @@ def test_arrow_metadata_outside_the_schema(command):
     with pa.ipc.new_file("in.arrow", batch.schema, metadata={"owner": "sales"}) as file:
         file.write_batch(batch, custom_metadata={"part": "1"})
     assert "single Arrow batches" in command.note("select", "in.arrow", "-o", "out.arrow")
-    assert pa.ipc.open_file(Path("out.arrow").read_bytes()).schema.metadata == {b"owner": b"sales"}
+    assert read("out.arrow").schema.metadata == {b"owner": b"sales"}
 
 
 @pytest.mark.parametrize("verb", [["select", "--where=a.2=x"], ["sort", "--by=a.2", "--limit=1"]])
@@ -343,6 +344,6 @@ def test_columns_that_share_a_name(command, verb):
     pq.write_table(table, "in.parquet")
     command.output(*verb, "in.arrow", "-o", "out.arrow")
     command.output(*verb, "in.parquet", "-o", "out.parquet")
-    assert pa.ipc.open_file(Path("out.arrow").read_bytes()).read_all().equals(table[1:])
-    assert pq.ParquetFile("out.parquet").read().equals(table[1:])
+    assert read("out.arrow").equals(table[1:])
+    assert read("out.parquet").equals(table[1:])
     assert "written as 'a.1', 'a.2'" in command.note(*verb, "in.arrow", "-o", "other.parquet")

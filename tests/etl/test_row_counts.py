@@ -11,16 +11,10 @@ import pytest
 
 from strcol._etl import csv_writing, ipc, local, parquet, parquet_writing
 from tests import oracle
+from tests.etl.files import read
 
 ROWS = 300
 TABLE = pa.table({"k": [f"v{n * 7 % 50}" for n in range(ROWS)], "n": range(ROWS)})
-
-
-def read(name):
-    if name.endswith(".parquet"):
-        return pq.read_table(name)
-    opened = pa.ipc.open_stream if name.endswith(".arrows") else pa.ipc.open_file
-    return opened(Path(name).read_bytes()).read_all()
 
 
 def random_piece(rng, start):
@@ -183,7 +177,7 @@ def test_long_values_that_are_stored_once_are_read_in_bounded_memory(tmp_path, l
     pq.write_table(pa.table({"k": column}), tmp_path / "in.parquet", **options)
     flags = ["--where=k!=x"] if layout == "category" else []
     assert peak_bytes(tmp_path, "select", "--limit=1", *flags) < 150e6
-    assert len(read(str(tmp_path / "out.arrow"))) == 1
+    assert len(read(tmp_path / "out.arrow")) == 1
 
 
 @pytest.mark.parametrize(
@@ -200,7 +194,7 @@ def test_long_values_that_are_stored_once_sort_under_a_memory_limit(tmp_path, ro
     flags = ["--by=k", "--columns=n", f"--limit={limit}", "--memory-limit=300MB"]
     assert peak_bytes(tmp_path, "sort", *flags) < 150e6
     expected = sorted(range(rows), key=codes.__getitem__)[:limit]
-    assert read(str(tmp_path / "out.arrow"))["n"].to_pylist() == expected
+    assert read(tmp_path / "out.arrow")["n"].to_pylist() == expected
 
 
 def test_one_long_value_does_not_make_every_batch_short(command):
