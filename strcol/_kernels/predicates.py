@@ -1,7 +1,6 @@
-"""Comparisons of every row with constant strings, on the sort's packed words.
+"""Comparisons on the sort's packed words, which read nothing back.
 
-The constants become integers in the graph, so nothing is read back. Results are arbitrary for
-null rows.
+Constant strings become integers in the graph. Their results are arbitrary for null rows.
 """
 
 from collections.abc import Sequence
@@ -13,7 +12,7 @@ from strcol._core import tuning
 from strcol._core.order import Order
 from strcol._core.strings import Strings
 from strcol._interop.torch import tensors
-from strcol._kernels import dispatch
+from strcol._kernels import dispatch, trie
 
 # A constant's byte values. Dynamo traces a tuple of ints, but few methods of `bytes`.
 Bytes = tuple[int, ...]
@@ -38,15 +37,53 @@ def startswith(strings: Strings[Tensor], value: Bytes) -> Tensor:
 
 def isin(strings: Strings[Tensor], values: Sequence[Bytes]) -> Tensor:
     values = [_clipped(value, strings) for value in values]
-    words = _words(strings, max([0, *map(len, values)]))
-    keys = torch.cat([words, tensors.sizes(strings)[None].long()])
-    table = [(*_spell(value, len(words)), len(value)) for value in values]
+    ours = keys(strings, max([0, *map(len, values)]))
+    table = [(*_spell(value, len(ours) - 1), len(value)) for value in values]
     if len(table) > _COMPARED_VALUES:
-        return _search(keys, sorted(table))
-    found = torch.zeros_like(keys[0], dtype=torch.bool)
+        theirs = torch.tensor(sorted(table), dtype=torch.int64, device=ours.device).T
+        return trie.find(trie.build(theirs), ours)[1]
+    found = torch.zeros_like(ours[0], dtype=torch.bool)
     for entry in table:
-        found = found | _compare_words(keys, entry)[1]
+        found = found | compare_keys(ours, entry)[1]
     return found
+
+
+def keys(strings: Strings[Tensor], width: int) -> Tensor:
+    """int64 [words + 1, rows]: words that hold the first `width` bytes, and then a length.
+
+    Keys compare as their rows do, nulls last, unless both rows are longer than the words. So one
+    short side is enough, and a long row on the other costs nothing.
+    """
+    words = _words(strings, width)
+    too_long = 8 * len(words) + 1
+    sizes = tensors.sizes(strings).long().clamp(max=too_long)
+    if (valid := tensors.is_valid(strings)) is not None:
+        sizes = torch.where(valid, sizes, too_long + 1)
+    return torch.cat([words, sizes[None]])
+
+
+def key_width(max_bytes: int) -> int | None:
+    """`max_bytes` in whole words, or None if that is too long to pack.
+
+    Only comparisons touch the bound, so under torch.compile nearby bounds share a graph.
+    """
+    for width in range(8, tuning.STATIC_MAX_BYTES + 1, 8):
+        if max_bytes <= width:
+            return width
+    return None
+
+
+def compare_keys(
+    ours: Tensor | Sequence[Tensor], theirs: Tensor | Sequence[int]
+) -> tuple[Tensor, Tensor]:
+    """Whether each of our keys is less than theirs, and whether it is equal."""
+    less, tied = ours[0] < theirs[0], ours[0] == theirs[0]
+    for word in range(1, len(ours)):
+        less, tied = (
+            less | (tied & (ours[word] < theirs[word])),
+            tied & (ours[word] == theirs[word]),
+        )
+    return less, tied
 
 
 def _clipped(value: Bytes, strings: Strings[Tensor]) -> Bytes:
@@ -84,26 +121,4 @@ def _compare_prefix(words: Tensor, value: Bytes) -> tuple[Tensor, Tensor]:
     *leading, last = _spell(value, len(words))
     excess = 8 * (8 * len(words) - len(value))
     ours = [words[word] for word in range(len(leading))]
-    return _compare_words([*ours, words[-1] >> excess], [*leading, last >> excess])
-
-
-def _compare_words(
-    ours: Tensor | Sequence[Tensor], theirs: Tensor | Sequence[int]
-) -> tuple[Tensor, Tensor]:
-    less, tied = ours[0] < theirs[0], ours[0] == theirs[0]
-    for word in range(1, len(ours)):
-        less, tied = (
-            less | (tied & (ours[word] < theirs[word])),
-            tied & (ours[word] == theirs[word]),
-        )
-    return less, tied
-
-
-def _search(keys: Tensor, entries: Sequence[Sequence[int]]) -> Tensor:
-    """Binary-search sorted `entries` for the last that does not follow each key."""
-    table = torch.tensor(entries, dtype=torch.int64, device=keys.device).T
-    found = torch.zeros_like(keys[0])
-    for bit in reversed(range(len(entries).bit_length())):
-        probes = (found + (1 << bit)).clamp(max=len(entries) - 1)
-        found = torch.where(_compare_words(keys, table[:, probes])[0], found, probes)
-    return _compare_words(keys, table[:, found])[1]
+    return compare_keys([*ours, words[-1] >> excess], [*leading, last >> excess])
