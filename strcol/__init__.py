@@ -21,10 +21,12 @@ if _typing.TYPE_CHECKING:
     from strcol._interop.cudf.pool import use_rmm
     from strcol._tensor.column import StringColumn
     from strcol._tensor.graph import capture
+    from strcol._tensor.vocabulary import Vocabulary
 
 __version__ = "0.1.0"
 __all__ = [
     "StringColumn",
+    "Vocabulary",
     "argsort",
     "capture",
     "distinct",
@@ -40,6 +42,7 @@ __all__ = [
 
 _HOMES = dict.fromkeys(__all__, "_api.functions") | {
     "StringColumn": "_tensor.column",
+    "Vocabulary": "_tensor.vocabulary",
     "capture": "_tensor.graph",
     "use_rmm": "_interop.cudf.pool",
 }

@@ -23,10 +23,12 @@ USES = {
         " Expr._meta",
     ),
     "_interop/torch/private.py": (
-        r"torch(\.utils)?(\.| import )_[a-z]",
+        r"torch(\.utils(\.data)?)?(\.| import )_[a-z]",
         "torch: _assert_async utils._pytree.register_pytree_node utils._pytree.GetAttrKey"
-        " utils._pytree.tree_flatten utils._python_dispatch.is_in_torch_dispatch_mode",
+        " utils._pytree.tree_flatten utils._python_dispatch.is_in_torch_dispatch_mode"
+        " utils.data._utils.collate.default_collate_fn_map _C._are_functorch_transforms_active",
     ),
+    "_tensor/vocabulary.py": (r"_load_from_state_dict", "torch.nn: Module._load_from_state_dict"),
     "_kernels/numba/compiling.py": (
         r"\b_nrt\b|\._cache\b|numba\.core import caching",
         "numba.core: cpu.CPUTargetOptions._nrt caching.FunctionCache.load_overload"

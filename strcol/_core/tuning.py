@@ -41,8 +41,16 @@ CPU_ROWS_PER_THREAD = 65_536
 CPU_SMALL_TIE_ROWS = 1024
 # Estimated: a larger hash table misses the cache, and sorting the bytes is quicker.
 CPU_DICTIONARY_VALUES = 1 << 17
-# Estimated: a CPU StringColumn with fewer bytes stays on plain torch, and avoids numba's start-up.
+# Estimated: a CPU StringColumn copies or sorts fewer bytes without numba, and avoids its start-up.
 CPU_NUMBA_MIN_BYTES = 1 << 18
+# Measured: sorting a StringColumn as a Python list beat Arrow on 128 rows, and lost on 256.
+CPU_PYTHON_SORT_ROWS = 128
+# Estimated: bisecting for one value costs what sorting this many rows does.
+CPU_ROWS_PER_BISECTION = 128
+# Measured: Arrow hashed about this many words in the time of one call to a Vocabulary's trie, and
+# this many more for each row.
+CPU_HASHED_WORDS = 12_000
+CPU_HASHED_WORDS_PER_ROW = 6
 
 # --- GPU ------------------------------------------------------------------------------------------
 

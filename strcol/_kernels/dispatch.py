@@ -7,22 +7,23 @@ from types import ModuleType
 import torch
 from torch import Tensor
 
-from strcol._core import tuning
 from strcol._core.warnings import warn
-from strcol._interop.torch.private import is_in_torch_dispatch_mode
+from strcol._interop.torch.private import is_in_func_transform, is_in_torch_dispatch_mode
 from strcol._kernels import reference
 
 
 def is_eager(tensor: Tensor) -> bool:
     """Whether `tensor` has real memory, and nothing is recording the operators applied to it."""
-    if torch.compiler.is_compiling():
+    if torch.compiler.is_compiling() or torch.jit.is_tracing():  # type: ignore[attr-defined]
         return False
-    return type(tensor) is Tensor and not tensor.is_meta and not is_in_torch_dispatch_mode()
+    if is_in_torch_dispatch_mode() or is_in_func_transform():
+        return False
+    return type(tensor) is Tensor and not tensor.is_meta
 
 
-def repays_numba(tensor: Tensor, size: int) -> bool:
-    """Whether work on `size` bytes should go to the CPU kernels, despite numba's start-up."""
-    return tensor.is_cpu and is_eager(tensor) and size >= tuning.CPU_NUMBA_MIN_BYTES
+def is_on_host(tensor: Tensor) -> bool:
+    """Whether NumPy, Arrow and numba may do the work, unseen by torch."""
+    return tensor.is_cpu and is_eager(tensor)
 
 
 def primitives(tensor: Tensor) -> ModuleType:

@@ -1,5 +1,6 @@
 """The static algorithms. They read nothing back, so they compile, export and can be captured."""
 
+from collections.abc import Sequence
 from types import ModuleType
 
 import torch
@@ -8,10 +9,8 @@ from torch import Tensor
 from strcol._core import tuning
 from strcol._core.order import Order
 from strcol._core.strings import Strings
-from strcol._interop.torch import tensors
+from strcol._interop.torch import masks, tensors
 from strcol._kernels import checks, dispatch, reference
-from strcol._kernels.on_arrays import cpu_kernels
-from strcol._kernels.reference.gather import plan_gather
 from strcol._kernels.reference.packing import KEY_DTYPES
 
 
@@ -58,23 +57,31 @@ def _merge_sort(
 
 
 def gather(
-    strings: Strings[Tensor], indices: Tensor, capacity: int, count: Tensor | None = None
+    strings: Strings[Tensor], indices: Tensor, capacity: int | None, count: Tensor | None = None
 ) -> Strings[Tensor]:
-    """Copy rows into `capacity` bytes. Rows from `count` on become null."""
+    """Copy rows into `capacity` bytes, or read the size back. Rows from `count` on become null."""
     if indices.shape[0] == 0:
-        return tensors.no_rows(strings, capacity)
-    if dispatch.repays_numba(strings.data, capacity):
-        return _gather_with_numba(strings, indices, capacity, count)
+        return tensors.no_rows(strings, capacity or 0)
     return dispatch.primitives(strings.data).gather(strings, indices, capacity, count)
 
 
-def _gather_with_numba(
-    strings: Strings[Tensor], indices: Tensor, capacity: int, count: Tensor | None
-) -> Strings[Tensor]:
-    """Plain torch would build an eight-byte index for every byte."""
-    starts, ends, mask = plan_gather(strings, indices, count)
-    if ends[-1] > capacity:
-        raise ValueError(checks.BAD_LAYOUT)
-    data = cpu_kernels().copy_padded(strings.data.numpy(), starts.numpy(), ends.numpy(), capacity)
-    offsets = ends.to(checks.offset_dtype(strings, capacity))
-    return Strings(offsets, torch.from_numpy(data), mask, 0, strings.max_bytes)
+def concatenate(columns: Sequence[Strings[Tensor]], capacities: Sequence[int]) -> Strings[Tensor]:
+    """Lay copies of the columns end to end, with each one's padding as a row; gather the others."""
+    offsets, data, rows = [], [], []
+    first_byte = first_row = 0
+    for column, capacity in zip(columns, capacities, strict=True):
+        numbers = torch.arange(column.rows, device=column.data.device)
+        copy = gather(column, numbers, capacity)  # A slice may sit in a buffer of any size.
+        offsets.append(copy.offsets.long() + first_byte)
+        data.append(copy.data)
+        rows.append(numbers + first_row)
+        first_byte, first_row = first_byte + capacity, first_row + column.rows + 1
+
+    mask = None
+    if any(column.mask is not None for column in columns):
+        pad = torch.nn.functional.pad
+        mask = masks.pack(torch.cat([pad(tensors.valid_flags(each), (0, 1)) for each in columns]))
+    is_wide = any(checks.offset_dtype(column, first_byte) == torch.int64 for column in columns)
+    joined = torch.cat(offsets).to(torch.int64 if is_wide else torch.int32)
+    max_bytes = max([column.max_bytes for column in columns])
+    return gather(Strings(joined, torch.cat(data), mask, 0, max_bytes), torch.cat(rows), first_byte)

@@ -1,1 +1,1 @@
-"""Strings as a torch value: `StringColumn`, and its replay from a CUDA graph."""
+"""Strings as a torch value: `StringColumn`, `Vocabulary`, and replay from a CUDA graph."""

@@ -1,13 +1,16 @@
 """Checks on what users pass to `StringColumn`. They look at types and shapes, never at values."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import torch
 from torch import Tensor
+
+from strcol._core.options import check_flag
+from strcol._core.order import Order
 
 OFFSET_DTYPES = (torch.int32, torch.int64)
 Constant: TypeAlias = str | bytes | bytearray | pa.Scalar
@@ -19,6 +22,10 @@ def check_tensor(name: str, value: Any, dtypes: Sequence[torch.dtype], like: Any
     if not isinstance(value, Tensor) or value.dtype not in dtypes:
         found = value.dtype if isinstance(value, Tensor) else type(value).__name__
         raise TypeError(f"{name} must be a tensor of {' or '.join(map(str, dtypes))}, not {found}")
+    check_device(name, value, like)
+
+
+def check_device(name: str, value: Tensor, like: Tensor) -> None:
     if value.device != like.device:
         raise ValueError(
             f"{name} is on {value.device}, but the column is on {like.device}; move it with .to()"
@@ -38,13 +45,34 @@ def check_integer(name: str, value: Any) -> None:
         raise ValueError(f"{name} must not be negative, got {value}")
 
 
+def order(descending: Any, nulls_last: Any) -> Order:
+    return Order(check_flag("descending", descending), check_flag("nulls_last", nulls_last))
+
+
+def as_tensor(rows: Any, like: Tensor) -> Any:
+    """Bring a list or a NumPy array to the device of `like`. Anything else is left as it is."""
+    if isinstance(rows, np.ndarray):
+        return torch.from_numpy(rows.copy()).to(like.device)
+    if isinstance(rows, (list, tuple, range)):
+        return torch.tensor(rows, dtype=None if len(rows) else torch.int64, device=like.device)
+    return rows
+
+
+def row_number(row: Any, rows: int) -> int:
+    is_flag = isinstance(row, bool) or getattr(row, "dtype", None) is torch.bool
+    if is_flag or not hasattr(row, "__index__"):
+        raise TypeError(
+            f"a column is indexed by an int, a slice, indices or a mask, not {type(row).__name__}"
+        )
+    number = operator.index(row)
+    if not -rows <= number < rows:
+        raise IndexError(f"row {number} is out of range for a column of {rows} rows")
+    return number % rows
+
+
 def flat_indices(indices: Any, like: Tensor) -> Tensor:
     """Read indices in row-major order. Only a tensor with no single stride is copied."""
-    if isinstance(indices, np.ndarray):
-        indices = torch.from_numpy(indices.copy()).to(like.device)
-    elif isinstance(indices, (list, tuple, range)):
-        dtype = None if len(indices) else torch.int64
-        indices = torch.tensor(indices, dtype=dtype, device=like.device)
+    indices = as_tensor(indices, like)
     check_tensor("indices", indices, _INDEX_DTYPES, like)
     return indices if indices.dim() == 1 else indices.reshape(-1)
 
@@ -69,16 +97,34 @@ def slice_bounds(rows: slice, size: int) -> tuple[int, int, int]:
 
 def row_mask(name: str, mask: Any, rows: int, like: Tensor) -> Tensor:
     check_buffer(name, mask, [torch.bool], like)
-    if mask.shape[0] != rows:
-        raise ValueError(f"{name} has length {mask.shape[0]}, but the column has {rows} rows")
+    check_length(name, mask.shape[0], rows)
     return mask.contiguous()
 
 
-def constant(value: Any) -> tuple[int, ...]:
-    value = value.as_py() if isinstance(value, pa.Scalar) else value
+def check_length(name: str, length: int, rows: int) -> None:
+    if length != rows:
+        raise ValueError(f"{name} has length {length}, but the column has {rows} rows")
+
+
+def check_collection(values: Any, way_out: str) -> None:
+    """A string is iterable too, and would pass as its letters."""
+    if isinstance(values, (str, bytes)) or not isinstance(values, Iterable):
+        found = type(values).__name__
+        raise TypeError(f"values must be a collection of strings, not {found}; {way_out}")
+
+
+def from_scalar(value: Any) -> Any:
+    """The Python value of an item of an Arrow array. Anything else is left as it is."""
+    return value.as_py() if isinstance(value, pa.Scalar) else value
+
+
+def constant(value: Any) -> bytes:
+    value = from_scalar(value)
     if not isinstance(value, (str, bytes, bytearray)):
         raise TypeError(
-            f"a column is compared with str or bytes, not {type(value).__name__}; "
+            f"a column is compared with str, bytes or a column, not {type(value).__name__}; "
             "is_valid() finds nulls"
         )
-    return tuple(value.encode() if isinstance(value, str) else value)
+    if isinstance(value, bytearray):
+        return bytes(value)
+    return value.encode() if isinstance(value, str) else value

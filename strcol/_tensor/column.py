@@ -2,35 +2,47 @@
 
 from __future__ import annotations
 
-import json
-import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
+from typing import Any, Literal, TypeAlias, overload
 
 import pyarrow as pa
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from strcol._core.options import check_flag
-from strcol._core.order import Order
+from strcol._core.options import check_choice
 from strcol._core.strings import Strings
 from strcol._interop.arrow import buffers
 from strcol._interop.torch import tensors
-from strcol._interop.torch.private import pytree
-from strcol._kernels import checks, dispatch, predicates, static
-from strcol._tensor import arguments, exchange, sort_operator
+from strcol._kernels import dispatch
+from strcol._tensor import (
+    arguments,
+    comparisons,
+    display,
+    exchange,
+    loading,
+    ranking,
+    registration,
+    selection,
+    sort_operator,
+)
 from strcol._tensor.arguments import Constant
 
+Device: TypeAlias = torch.device | str | int
+Indices: TypeAlias = Tensor | Sequence[int] | NDArray[Any]
+Value: TypeAlias = str | bytes | None
 
+
+@registration.register
 @dataclass(frozen=True, eq=False, repr=False)
 class StringColumn:
     """UTF-8 or binary strings in Arrow's and cuDF's layout, as tensors.
 
-    Up to `max_bytes=56`, the selections, sorts and comparisons read nothing back from the device,
-    and compile with `fullgraph=True` to one graph of ATen operators. Above that, the sorts read
-    counts back, and compile behind one registered operator. No method writes to its input.
+    Up to `max_bytes=56`, the selections, sorts, searches, comparisons and `torch.cat` read nothing
+    back from the device, and compile with `fullgraph=True` to one graph of ATen operators. Above
+    that, what sorts reads counts back, and compiles behind a registered operator. No method writes
+    to its input.
 
     Parameters
     ----------
@@ -47,10 +59,10 @@ class StringColumn:
 
     Examples
     --------
-    >>> import pyarrow as pa, strcol
-    >>> column = strcol.StringColumn.from_arrow(pa.array(["pear", None, "fig", "plum"]))
+    >>> import strcol
+    >>> column = strcol.StringColumn.from_list(["pear", None, "fig", "plum"])
     >>> chosen, count = column.select(column.startswith("p"))
-    >>> chosen.sort(descending=True).to_arrow().to_pylist(), int(count)
+    >>> chosen.sort(descending=True).tolist(), int(count)
     (['plum', 'pear', None, None], 2)
     """
 
@@ -75,13 +87,22 @@ class StringColumn:
                 raise ValueError(f"mask has too few bytes for {self._rows} rows at one bit a row")
 
     @classmethod
+    def from_list(
+        cls, values: Iterable[Constant | None], device: Device | None = None
+    ) -> StringColumn:
+        """Copy str, bytes and None into a new column. If any value is bytes, all become bytes."""
+        arguments.check_collection(values, "put one value in a list")
+        return cls.from_arrow(exchange.list_to_arrow(values), device)
+
+    @classmethod
     def from_arrow(
-        cls, array: pa.Array | pa.ChunkedArray, device: torch.device | str | int | None = None
+        cls, array: pa.Array | pa.ChunkedArray, device: Device | None = None
     ) -> StringColumn:
         """Share the buffers of an Arrow string or binary array, and measure `max_bytes`.
 
-        Several chunks, another layout such as views, or another device need a copy.
+        Several chunks, another layout such as views or a dictionary, or another device need a copy.
         """
+        array = exchange.plain_strings(array)
         strings = exchange.from_arrow(array, torch.device("cpu" if device is None else device))
         return cls._of(strings, binary=not buffers.is_text(array.type))
 
@@ -89,6 +110,10 @@ class StringColumn:
     def from_cudf(cls, series: Any) -> StringColumn:
         """Share the buffers of a cuDF string Series, and measure `max_bytes` (one read-back)."""
         return cls._of(exchange.from_cudf(series), binary=False)
+
+    def tolist(self) -> list[Value]:
+        """The rows as Python values: str or bytes, as in `to_arrow`, and None for null."""
+        return self.to_arrow().to_pylist()
 
     def to_arrow(self) -> pa.Array:
         """An Arrow array that shares CPU buffers. It is binary if the bytes are not UTF-8."""
@@ -98,94 +123,124 @@ class StringColumn:
         """A cuDF Series that shares this CUDA column's buffers wherever cuDF's rules allow."""
         return exchange.to_cudf(self._strings)
 
-    def to(self, device: torch.device | str | int) -> StringColumn:
+    @property
+    def device(self) -> torch.device:
+        """Where the buffers are."""
+        return self.data.device
+
+    def to(self, device: Device, non_blocking: bool = False) -> StringColumn:
         """This column on `device`. Buffers that are already there are shared."""
-        strings = Strings(self.offsets, self.data, self.mask, self.mask_offset, self.max_bytes)
-        return self._like(strings.map(lambda tensor: tensor.to(device)))
+        moved = self._strings.map(lambda it: it.to(device=device, non_blocking=non_blocking))
+        return self._like(moved)
+
+    def cpu(self) -> StringColumn:
+        """This column in host memory."""
+        return self.to("cpu")
+
+    def cuda(self, device: Device | None = None, non_blocking: bool = False) -> StringColumn:
+        """This column on a CUDA device: the current one, unless another is named."""
+        return self._like(self._strings.map(lambda it: it.cuda(device, non_blocking)))
+
+    def pin_memory(self) -> StringColumn:
+        """This column in pinned host memory, from which a copy to a GPU need not block."""
+        return self._like(self._strings.map(Tensor.pin_memory))
 
     def compact(self) -> StringColumn:
         """A copy with no padding, and no bytes under nulls. It reads the total size back."""
-        total = int(tensors.sizes(self._strings).sum())
-        rows = torch.arange(self._rows, device=self.data.device)
-        return self._like(static.gather(self._strings, rows, total))
+        return self._gather(torch.arange(self._rows, device=self.device), None)
 
     def is_valid(self) -> Tensor:
         """bool [rows]: False for null."""
-        valid = tensors.is_valid(self._strings)
-        return self.data.new_ones(self._rows, dtype=torch.bool) if valid is None else valid
+        return tensors.valid_flags(self._strings)
 
-    def take(self, indices: Tensor | Sequence[int] | NDArray[Any]) -> StringColumn:
+    def take(self, indices: Indices) -> StringColumn:
         """Copy rows, into `indices.numel() * max_bytes` bytes so that no size is read back.
 
         Indices may repeat, count from the end, and have any shape or stride.
         """
         indices = arguments.flat_indices(indices, self.data)
-        if self._rows == 0 and indices.shape[0] != 0:
-            raise IndexError(checks.BAD_INDEX)
-        return self._like(static.gather(self._strings, indices, indices.shape[0] * self.max_bytes))
+        return self._gather(indices, indices.shape[0] * self.max_bytes)
 
     def argsort(self, descending: bool = False, nulls_last: bool = True) -> Tensor:
         """int64 [rows]: the stable order of the unsigned bytes."""
-        order = Order(check_flag("descending", descending), check_flag("nulls_last", nulls_last))
-        return sort_operator.argsort(self._strings, order)
+        return sort_operator.argsort(self._strings, arguments.order(descending, nulls_last))
 
     def sort(self, descending: bool = False, nulls_last: bool = True) -> StringColumn:
         """The rows in the order of `argsort`, with this column's capacity."""
-        return self._permute(self.argsort(descending, nulls_last))
+        return self._like(
+            sort_operator.sort(self._strings, arguments.order(descending, nulls_last))
+        )
 
     def partition(self, first: Tensor, second: Tensor) -> tuple[StringColumn, Tensor]:
         """Three stable runs (first, second but not first, the rest), and the first two's sizes."""
         first = arguments.row_mask("first", first, self._rows, self.data)
         second = arguments.row_mask("second", second, self._rows, self.data)
         positions, sizes = dispatch.primitives(self.data).partition(first, second)
-        return self._permute(positions), sizes
+        return self._gather(positions, self.data.shape[0]), sizes
 
     def select(self, mask: Tensor) -> tuple[StringColumn, Tensor]:
         """The rows where `mask` is true, then nulls in place of the rest; and their count."""
         mask = arguments.row_mask("mask", mask, self._rows, self.data)
-        positions, sizes = dispatch.primitives(self.data).partition(mask, mask)
-        return self._permute(positions, sizes[0]), sizes[0]
+        chosen, count = selection.select(self._strings, mask)
+        return self._like(chosen), count
 
-    def eq(self, value: Constant) -> Tensor:
-        """bool [rows]: which rows equal `value`. In every comparison, a null gives False."""
-        return self._unless_null(self._compare(value)[1])
+    def searchsorted(self, values: Values, side: Literal["left", "right"] = "left") -> Tensor:
+        """int64 [len(values)]: where each value would go in this column, which `sort()` ordered.
 
-    def lt(self, value: Constant) -> Tensor:
+        That is before its equals for "left", and after them for "right". Nulls are last.
+        """
+        check_choice("side", side, ("left", "right"))
+        if not isinstance(values, StringColumn):
+            values = StringColumn.from_list(values, self.device)
+        return ranking.searchsorted(self._strings, self._beside("values", values), side)
+
+    def factorize(self) -> tuple[Tensor, StringColumn, Tensor]:
+        """int64 codes, with -1 for null; the distinct values in order, then nulls; their count."""
+        codes, uniques, count = ranking.factorize(self._strings)
+        return codes, self._like(uniques), count
+
+    def eq(self, value: Comparable) -> Tensor:
+        """bool [rows]: which rows equal `value`, or their own row of it.
+
+        In every comparison, a null on either side gives False.
+        """
+        return comparisons.compare(self._strings, self._operand(value), "equal")
+
+    def lt(self, value: Comparable) -> Tensor:
         """bool [rows]: which rows precede `value`, in unsigned byte order."""
-        return self._unless_null(self._compare(value)[0])
+        return comparisons.compare(self._strings, self._operand(value), "less")
 
-    def le(self, value: Constant) -> Tensor:
+    def le(self, value: Comparable) -> Tensor:
         """bool [rows]: which rows precede or equal `value`, in unsigned byte order."""
-        less, equal = self._compare(value)
-        return self._unless_null(less | equal)
+        return comparisons.compare(self._strings, self._operand(value), "less_equal")
 
-    def gt(self, value: Constant) -> Tensor:
+    def gt(self, value: Comparable) -> Tensor:
         """bool [rows]: which rows follow `value`, in unsigned byte order."""
-        less, equal = self._compare(value)
-        return self._unless_null(~(less | equal))
+        return comparisons.compare(self._strings, self._operand(value), "greater")
 
-    def ge(self, value: Constant) -> Tensor:
+    def ge(self, value: Comparable) -> Tensor:
         """bool [rows]: which rows follow or equal `value`, in unsigned byte order."""
-        return self._unless_null(~self._compare(value)[0])
+        return comparisons.compare(self._strings, self._operand(value), "greater_equal")
 
-    def startswith(self, prefix: Constant) -> Tensor:
+    def startswith(self, prefix: Comparable) -> Tensor:
         """bool [rows]: which rows begin with `prefix`."""
-        return self._unless_null(predicates.startswith(self._strings, arguments.constant(prefix)))
+        return comparisons.startswith(self._strings, self._operand(prefix))
 
-    def isin(self, values: Iterable[Constant | None]) -> Tensor:
+    def isin(self, values: Values) -> Tensor:
         """bool [rows]: which rows equal one of `values`."""
-        if isinstance(values, (str, bytes)):
-            raise TypeError("values must be a collection of strings; eq() compares with one")
-        constants = [arguments.constant(value) for value in values if value is not None]
-        return self._unless_null(predicates.isin(self._strings, constants))
+        if isinstance(values, StringColumn):
+            return ranking.index_in(self._strings, self._beside("values", values)) >= 0
+        arguments.check_collection(values, "eq() compares with one")
+        present = [value for value in values if arguments.from_scalar(value) is not None]
+        return comparisons.isin(self._strings, [arguments.constant(value) for value in present])
 
     def __eq__(self, value: object) -> Tensor:  # type: ignore[override]
-        return self.eq(value) if isinstance(value, Constant) else NotImplemented
+        return self.eq(value) if isinstance(value, Comparable) else NotImplemented
 
     def __ne__(self, value: object) -> Tensor:  # type: ignore[override]
-        if not isinstance(value, Constant):
+        if not isinstance(value, Comparable):
             return NotImplemented
-        return self._unless_null(~self._compare(value)[1])
+        return comparisons.compare(self._strings, self._operand(value), "not_equal")
 
     __lt__, __le__, __gt__, __ge__ = lt, le, gt, ge
     __hash__ = object.__hash__
@@ -193,22 +248,49 @@ class StringColumn:
     def __len__(self) -> int:
         return self._rows
 
-    def __getitem__(self, rows: slice) -> StringColumn:
-        """A view for a step of 1, and otherwise a `take`."""
-        if not isinstance(rows, slice):
-            raise TypeError(
-                f"a column is indexed by a slice, not {type(rows).__name__}; see take()"
-            )
-        start, stop, step = arguments.slice_bounds(rows, self._rows)
-        if step == 1:
-            return self._like(self._strings.slice(start, stop))
-        return self.take(torch.arange(start, stop, step, device=self.data.device))
+    def __iter__(self) -> Iterator[Value]:
+        return iter(self.tolist())
+
+    @overload
+    def __getitem__(self, rows: int) -> Value: ...
+    @overload
+    def __getitem__(self, rows: slice | Indices) -> StringColumn: ...
+    def __getitem__(self, rows: Any) -> Value | StringColumn:
+        """One row's value; or a column, by a slice, indices or a mask. A step of 1 gives a view."""
+        if isinstance(rows, slice):
+            start, stop, step = arguments.slice_bounds(rows, self._rows)
+            if step == 1:
+                return self._like(self._strings.slice(start, stop))
+            return self.take(torch.arange(start, stop, step, device=self.device))
+        if isinstance(rows, tuple):
+            raise IndexError("a column has one dimension; give several rows as a list")
+        rows = arguments.as_tensor(rows, self.data)
+        if not isinstance(rows, Tensor) or rows.dim() == 0:
+            row = arguments.row_number(rows, self._rows)
+            return self[row : row + 1].tolist()[0]
+        if rows.is_cpu:  # A tensor on any device accepts these.
+            rows = rows.to(self.device)
+        return self._like(selection.index(self._strings, rows))
+
+    def __getitems__(self, rows: Sequence[int]) -> loading.Batch:
+        """How a `DataLoader` fetches a whole batch."""
+        return loading.Batch(self[arguments.as_tensor(rows, self.data)])
+
+    @classmethod
+    def __torch_function__(
+        cls, function: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None
+    ) -> Any:
+        if function not in (torch.cat, torch.concat, torch.concatenate):
+            return NotImplemented
+        return _concatenate(*args, **(kwargs or {}))
+
+    def __getstate__(self) -> dict[str, Any]:
+        if not dispatch.is_eager(self.data):
+            return vars(self)
+        return vars(self._like(exchange.for_pickling(self._strings)))
 
     def __repr__(self) -> str:
-        return (
-            f"StringColumn(rows={self._rows}, max_bytes={self.max_bytes}, "
-            f"capacity={self.data.shape[0]}, device='{self.data.device}')"
-        )
+        return display.describe(self._strings, binary=self._binary)
 
     @property
     def _rows(self) -> int:
@@ -216,8 +298,9 @@ class StringColumn:
 
     @property
     def _strings(self) -> Strings[Tensor]:
-        strings = Strings(self.offsets, self.data, self.mask, self.mask_offset, self.max_bytes)
-        return strings.map(Tensor.contiguous)
+        mask = None if self.mask is None else self.mask.contiguous()
+        offsets, data = self.offsets.contiguous(), self.data.contiguous()
+        return Strings(offsets, data, mask, self.mask_offset, self.max_bytes)
 
     @classmethod
     def _of(cls, strings: Strings[Tensor], *, binary: bool) -> StringColumn:
@@ -230,62 +313,33 @@ class StringColumn:
         if torch.compiler.is_compiling():
             return StringColumn._of(strings, binary=self._binary)
         # Checking our own result would cost as much as a launch.
-        offsets, data, mask, mask_offset, max_bytes = strings
-        return _unflatten((offsets, data, mask), (max_bytes, mask_offset, self._binary))
+        context = strings.max_bytes, strings.mask_offset, self._binary
+        return registration.unflatten(StringColumn, strings[:3], context)
 
-    def _permute(self, positions: Tensor, count: Tensor | None = None) -> StringColumn:
-        return self._like(static.gather(self._strings, positions, self.data.shape[0], count))
+    def _gather(self, indices: Tensor, capacity: int | None) -> StringColumn:
+        return self._like(selection.gather(self._strings, indices, capacity))
 
-    def _compare(self, value: Constant) -> tuple[Tensor, Tensor]:
-        return predicates.compare(self._strings, arguments.constant(value))
+    def _beside(self, name: str, other: StringColumn) -> Strings[Tensor]:
+        arguments.check_device(name, other.data, self.data)
+        return other._strings
 
-    def _unless_null(self, flags: Tensor) -> Tensor:
-        return flags if self.mask is None else flags & self.is_valid()
-
-
-def _flatten(column: StringColumn) -> tuple[list[Any], list[Any]]:
-    """The context is what an exported program is fixed to.
-
-    torch passes None as a constant that it never checks, so without the last entry a program
-    would ignore a batch's nulls.
-    """
-    context = [column.max_bytes, column.mask_offset, column._binary, column.mask is not None]
-    return [column.offsets, column.data, column.mask], context
+    def _operand(self, value: Comparable) -> comparisons.Operand:
+        if not isinstance(value, StringColumn):
+            return arguments.constant(value)
+        arguments.check_length("the other column", value._rows, self._rows)
+        return self._beside("the other column", value)
 
 
-class _SavedContext(list[Any]):
-    """Programs that were saved in format 1 lack the last entry, and match on the others."""
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, list) and all(map(operator.eq, self, other))
-
-    def __ne__(self, other: object) -> bool:
-        return not self == other
+Comparable: TypeAlias = Constant | StringColumn
+Values: TypeAlias = StringColumn | Iterable[Constant | None]
 
 
-def _flatten_with_keys(column: StringColumn) -> tuple[list[tuple[Any, Any]], list[Any]]:
-    tensors, context = _flatten(column)
-    keys = map(pytree.GetAttrKey, ("offsets", "data", "mask"))
-    return list(zip(keys, tensors, strict=True)), context
-
-
-def _unflatten(leaves: Iterable[Any], context: Sequence[Any]) -> StringColumn:
-    """Skip the constructor's checks: torch also builds trees of shapes and of placeholders."""
-    column = object.__new__(StringColumn)
-    names = ("offsets", "data", "mask", "max_bytes", "mask_offset", "_binary")
-    vars(column).update(zip(names, [*leaves, *context[:3]], strict=True))
-    return column
-
-
-# Saved programs and pickles name the class by its public path, which will not move.
-StringColumn.__module__ = "strcol"
-pytree.register_pytree_node(
-    StringColumn,
-    _flatten,
-    _unflatten,
-    serialized_type_name="strcol.StringColumn",
-    to_dumpable_context=json.dumps,
-    from_dumpable_context=lambda saved: _SavedContext(json.loads(saved)),
-    flatten_with_keys_fn=_flatten_with_keys,
-)
-torch.serialization.add_safe_globals([StringColumn])
+def _concatenate(tensors: Sequence[Any], dim: int = 0, *, axis: int = 0) -> StringColumn:
+    """`torch.cat` for columns, under its names for the arguments."""
+    if not all(isinstance(column, StringColumn) for column in tensors):
+        raise TypeError("torch.cat cannot join columns with tensors; a Vocabulary gives their ids")
+    if (dim or axis) not in (0, -1):
+        raise IndexError(f"a column has one dimension, so dim must be 0, not {dim or axis}")
+    parts = [tensors[0]._beside("another column", column) for column in tensors]
+    binary = any(column._binary for column in tensors)
+    return StringColumn._of(selection.concatenate(parts), binary=binary)

@@ -1,27 +1,48 @@
-"""`StringColumn`'s ways in from Arrow and cuDF, and its ways back."""
+"""`StringColumn`'s ways in from lists, Arrow and cuDF, and its ways back."""
 
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 import pyarrow as pa
 import torch
 from torch import Tensor
 
-from strcol._core.strings import Strings
-from strcol._interop import libraries, vectors
+from strcol._core.strings import Strings, padded_mask_bytes
+from strcol._interop import libraries
 from strcol._interop.arrow import buffers
+from strcol._interop.arrow.take import take_columns
 from strcol._interop.torch import tensors
-from strcol._kernels import checks
+from strcol._kernels import checks, host
 from strcol._kernels.on_tensors import TorchKernels
+from strcol._tensor import arguments
 
 
-def from_arrow(array: Any, device: torch.device) -> Strings[Tensor]:
+def list_to_arrow(values: Iterable[Any]) -> pa.Array | pa.ChunkedArray:
+    """Text, unless a value is bytes."""
+    rows = list(map(arguments.from_scalar, values))
+    kinds = set(map(type, rows)) - {type(None)}
+    if wrong := [kind for kind in kinds if not issubclass(kind, (str, bytes, bytearray))]:
+        row = next(row for row, value in enumerate(rows) if type(value) in wrong)
+        raise TypeError(
+            f"values must be str, bytes or None, but row {row} is {type(rows[row]).__name__} "
+            f"({rows[row]!r:.40}); convert it, or use None for a missing value"
+        )
+    is_text = all(issubclass(kind, str) for kind in kinds)
+    return pa.array(rows, pa.string() if is_text else pa.binary())
+
+
+def plain_strings(array: Any) -> pa.Array:
+    """One array that is laid out as offsets and bytes."""
     if not isinstance(array, (pa.Array, pa.ChunkedArray)):
         raise TypeError(
             f"array must be a pyarrow Array or ChunkedArray, not {type(array).__name__}; "
             "pyarrow.array(values) makes one"
         )
     column = buffers.chunked(array)
+    if pa.types.is_dictionary(column.type):
+        chunks = column.chunks or [pa.nulls(0, column.type)]
+        column = pa.chunked_array([piece for chunk in chunks for piece in _decoded(chunk).chunks])
     if buffers.is_view(column.type) or pa.types.is_fixed_size_binary(column.type):
         column = column.cast(buffers.large_type(column.type))
     if not buffers.has_offsets(column.type):
@@ -29,19 +50,52 @@ def from_arrow(array: Any, device: torch.device) -> Strings[Tensor]:
             f"array must hold strings or binary values, not {column.type}; cast it to "
             "pyarrow.string(), or use strcol.sort(), which takes any sortable type"
         )
-    on_cpu = buffers.to_strings(buffers.contiguous(column)).map(torch.as_tensor)
+    return buffers.contiguous(column)
+
+
+def _decoded(array: pa.DictionaryArray) -> pa.ChunkedArray:
+    """Arrow's own decoding fails past 2 GiB, and on views."""
+    array.validate(full=True)  # `take` trusts the codes and the offsets.
+    values = buffers.chunked(plain_strings(array.dictionary))
+    return take_columns([values], array.indices.cast(pa.int64()))[0]
+
+
+def from_arrow(array: pa.Array, device: torch.device) -> Strings[Tensor]:
+    on_cpu = buffers.to_strings(array).map(torch.from_numpy)
     return tensors.to_device(tensors.measured(on_cpu), device)
 
 
 def to_arrow(strings: Strings[Tensor], *, binary: bool) -> pa.Array:
-    checks.require_layout(strings)
-    on_host = strings.map(vectors.to_numpy)
+    on_host = host.checked(strings if strings.data.is_cpu else _trimmed(strings).map(Tensor.cpu))
     array = buffers.from_strings(on_host, text=not binary)
     try:
         array.validate(full=not binary)
     except pa.ArrowInvalid:  # Tensors may hold any bytes, but an Arrow string must be UTF-8.
         return buffers.from_strings(on_host, text=False)
     return array
+
+
+def _trimmed(strings: Strings[Tensor]) -> Strings[Tensor]:
+    """Views of only the bytes and the bits that the rows span. This reads two offsets back."""
+    first, last = int(strings.offsets[0]), int(strings.offsets[-1])
+    if not 0 <= first <= last <= len(strings.data):
+        raise ValueError(checks.BAD_LAYOUT)
+    mask_bytes = padded_mask_bytes(strings.mask_offset + strings.rows)
+    mask = None if strings.mask is None else strings.mask[:mask_bytes]
+    offsets, data = strings.offsets - first, strings.data[first:last]
+    return strings._replace(offsets=offsets, data=data, mask=mask)
+
+
+def for_pickling(strings: Strings[Tensor]) -> Strings[Tensor]:
+    """Copies of a column's own part of its buffers, since torch saves all that a view lies in.
+
+    The padding of a `take` stays, as an exported program may be fixed to its example's capacity.
+    """
+    own = _trimmed(strings)
+    is_bounded = len(strings.data) <= strings.rows * strings.max_bytes
+    if is_bounded and strings.offsets[0] == 0 and not strings.data[len(own.data) :].any():
+        own = own._replace(data=strings.data)
+    return own.map(Tensor.clone)
 
 
 def from_cudf(series: Any) -> Strings[Tensor]:

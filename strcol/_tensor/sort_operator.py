@@ -5,13 +5,14 @@ from torch import Tensor
 
 from strcol._core.order import Order
 from strcol._core.strings import Strings
-from strcol._kernels import adaptive, checks, dispatch, sorting, static
-from strcol._kernels.on_arrays import cpu_kernels
+from strcol._kernels import adaptive, checks, dispatch, host, sorting, static
 from strcol._kernels.on_tensors import TorchKernels
 
 
 def argsort(strings: Strings[Tensor], order: Order) -> Tensor:
-    if sorting.suits_static(strings, on_numba=_repays_numba(strings), may_read_back=False):
+    if dispatch.is_on_host(strings.data):
+        return torch.from_numpy(host.argsort(strings, order))
+    if sorting.suits_static(strings, on_numba=False, may_read_back=False):
         return static.argsort(strings, order)
     if dispatch.is_eager(strings.data):
         # Calling through the operator would import Dynamo, which takes seconds.
@@ -22,14 +23,16 @@ def argsort(strings: Strings[Tensor], order: Order) -> Tensor:
     )
 
 
-def _repays_numba(strings: Strings[Tensor]) -> bool:
-    return dispatch.repays_numba(strings.data, strings.data.shape[0])
+def sort(strings: Strings[Tensor], order: Order) -> Strings[Tensor]:
+    if dispatch.is_on_host(strings.data):
+        return host.sort(strings, order)
+    return static.gather(strings, argsort(strings, order), strings.data.shape[0])
 
 
 def _argsort_adaptively(strings: Strings[Tensor], order: Order) -> Tensor:
+    if strings.data.is_cpu:
+        return torch.from_numpy(host.argsort(strings, order))
     checks.require_layout(strings)
-    if _repays_numba(strings):
-        return torch.from_numpy(adaptive.argsort(cpu_kernels(), strings.map(Tensor.numpy), order))
     return adaptive.argsort(TorchKernels(strings.data.device), strings, order)
 
 

@@ -5,6 +5,8 @@ import gc
 import io
 import operator
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +15,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from strcol import StringColumn
+from strcol import StringColumn, Vocabulary
 from strcol._core import tuning
 from strcol._kernels import static
 from tests import oracle, strings
@@ -34,14 +36,9 @@ def assert_exact(column, values):
     assert not column.data[sum(sizes) :].any()
 
 
-@pytest.fixture(params=["torch", "numba"])
-def cpu_kernels(request, monkeypatch):
-    monkeypatch.setattr(tuning, "CPU_NUMBA_MIN_BYTES", 0 if request.param == "numba" else 2**62)
-
-
 @given(any_length, strings.orders)
-def test_sort(device, cpu_kernels, array, order):
-    column, values = StringColumn.from_arrow(array, device), array.to_pylist()
+def test_sort(anywhere, array, order):
+    column, values = StringColumn.from_arrow(array, anywhere), array.to_pylist()
     wanted = oracle.argsort(values, *order)
     assert column.argsort(*order).tolist() == wanted
     result = column.sort(*order)
@@ -51,11 +48,11 @@ def test_sort(device, cpu_kernels, array, order):
 
 
 @pytest.mark.parametrize("bound", range(58))
-def test_every_bound_tells_the_last_byte_and_the_length_apart(device, bound):
+def test_every_bound_tells_the_last_byte_and_the_length_apart(anywhere, bound):
     stem = b"\xff" * max(0, bound - 1)
     values = [(stem + tail)[:bound] for tail in (b"\xff", b"\0", b"", b"\x7f", b"\x80")]
     values += [None, b"", bytes(bound), None]
-    column = StringColumn.from_arrow(strings.build(values), device)
+    column = StringColumn.from_arrow(strings.build(values), anywhere)
     assert column.max_bytes == bound
     for order in strings.ORDERS:
         assert column.argsort(*order).tolist() == oracle.argsort(values, *order)
@@ -79,10 +76,10 @@ def test_passes_are_as_few_and_narrow_as_the_bound_allows(bound, layout):
 
 
 @given(strings.arrays(min_rows=1), st.data())
-def test_take(device, cpu_kernels, array, data):
-    column, rows = StringColumn.from_arrow(array, device), len(array)
+def test_take(anywhere, array, data):
+    column, rows = StringColumn.from_arrow(array, anywhere), len(array)
     picks = data.draw(st.lists(st.integers(-rows, rows - 1), max_size=12))
-    flat = torch.tensor(picks, dtype=torch.int64, device=device)
+    flat = torch.tensor(picks, dtype=torch.int64, device=anywhere)
     for indices in (flat, flat[::2].int(), flat.expand(3, -1), flat.repeat(2, 1).T):
         taken = column.take(indices)
         wanted = oracle.pick(array.to_pylist(), indices.flatten().tolist())
@@ -114,8 +111,8 @@ def test_strided_and_expanded_buffers(device):
 
 
 @given(any_length, st.data())
-def test_comparisons(device, array, data):
-    column, values = StringColumn.from_arrow(array, device), array.to_pylist()
+def test_comparisons(anywhere, array, data):
+    column, values = StringColumn.from_arrow(array, anywhere), array.to_pylist()
     constants = st.one_of(strings.values(20), st.sampled_from([v or b"" for v in [None, *values]]))
     value = data.draw(constants)
     tests = {name: getattr(operator, name) for name in ("eq", "lt", "le", "gt", "ge")}
@@ -128,10 +125,10 @@ def test_comparisons(device, array, data):
 
 
 @given(strings.arrays(), st.randoms(use_true_random=False))
-def test_partition_and_select(device, array, rng):
-    column, values = StringColumn.from_arrow(array, device), array.to_pylist()
+def test_partition_and_select(anywhere, array, rng):
+    column, values = StringColumn.from_arrow(array, anywhere), array.to_pylist()
     first, second = ([rng.random() < 0.4 for _ in values] for _ in range(2))
-    masks = torch.tensor([first, second], dtype=torch.bool, device=device)
+    masks = torch.tensor([first, second], dtype=torch.bool, device=anywhere)
     runs = [0 if one else 1 if two else 2 for one, two in zip(first, second, strict=True)]
     wanted, kept = oracle.pick(values, oracle.argsort(runs)), runs.count(0)
 
@@ -211,7 +208,6 @@ BYTES = torch.zeros(80, dtype=torch.uint8)
         (lambda c: c.sort("descending"), TypeError, "True or False"),
         (lambda c: c.eq(None), TypeError, "is_valid"),
         (lambda c: c.isin("abc"), TypeError, "collection"),
-        (lambda c: c[0], TypeError, "slice"),
         (lambda c: StringColumn.from_arrow(pa.array([1])), TypeError, "not int64"),
         (lambda c: StringColumn.from_arrow(["a"]), TypeError, "not list"),
         (lambda c: StringColumn.from_cudf(["a"]), TypeError, "cudf.Series"),
@@ -221,7 +217,7 @@ BYTES = torch.zeros(80, dtype=torch.uint8)
         (lambda c: StringColumn(c.offsets, c.data, max_bytes=-1), ValueError, "negative"),
     ],
 )
-def test_bad_arguments(call, kind, message):
+def test_bad_arguments(cpu_kernels, call, kind, message):
     with pytest.raises(kind, match=message):
         call(column_of("abc", None, "d"))
 
@@ -232,11 +228,50 @@ def test_bad_arguments(call, kind, message):
 )
 def test_a_false_bound_or_bad_offsets_fail_every_operation(cpu_kernels, offsets, bound):
     column = StringColumn(torch.tensor(offsets), BYTES, max_bytes=bound)
+    sound = column_of("a", "b")
     for call in (
         column.argsort,
-        column.to_arrow,
+        column.sort,
+        column.factorize,
+        column.tolist,
         lambda: column.take([0, 1]),
+        lambda: column.select(torch.tensor([True, True])),
         lambda: column.eq("a"),
+        lambda: column.startswith("a"),
+        lambda: column.isin(["a"]),
+        lambda: column.searchsorted(sound),
+        lambda: sound.searchsorted(column),
+        lambda: sound.isin(column),
+        lambda: sound.startswith(column),
+        lambda: sound < column,
+        lambda: torch.cat([sound, column]),
+        lambda: Vocabulary(sound)(column),
     ):
         with pytest.raises(ValueError, match="max_bytes"):
             call()
+
+
+@pytest.mark.parametrize("cpu_kernels", ["without numba", "numba"], indirect=True)
+def test_rows_that_overlap_under_a_null_cannot_overrun_the_result(cpu_kernels):
+    mask = torch.tensor([0b101], dtype=torch.uint8)
+    column = StringColumn(torch.tensor([0, 4, 0, 4]), BYTES[:4], mask, max_bytes=4)
+    with pytest.raises(ValueError, match="offsets decrease"):
+        column.select(column.is_valid())
+
+
+def test_a_large_take_is_shared_between_threads(monkeypatch):
+    monkeypatch.setattr(tuning, "CPU_NUMBA_MIN_BYTES", 0)
+    monkeypatch.setattr(tuning, "CPU_ROWS_PER_THREAD", 100)
+    values, rows = strings.generate("two letters", 500, nulls=0.1), range(499, -500, -1)
+    column = StringColumn.from_arrow(strings.build(values, skip=3))
+    assert_exact(column.take(rows), oracle.pick(values, rows))
+
+
+def test_small_work_on_a_large_column_does_not_start_numba():
+    script = """import sys, torch, strcol
+column = strcol.StringColumn.from_list([f"row {row}" for row in range(100_000)])
+batch = column.take(torch.arange(256))
+batch.sort(), batch.factorize(), column[:32].sort(), torch.cat([column[:3], column[7:9]])
+column == "row 7", column.isin(batch), column[7], strcol.Vocabulary(batch)(column)
+sys.exit("numba" in sys.modules)"""
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -12,7 +12,7 @@ from torch._dynamo.backends.common import aot_autograd
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from bench.columns import bank_job
-from strcol import StringColumn
+from strcol import StringColumn, Vocabulary
 from strcol._interop.torch import masks
 from tests import oracle, strings
 
@@ -25,6 +25,13 @@ OPERATIONS = {
     "partition": lambda column, rows: column.partition(column.lt("b"), column.ge(b"pear")),
     "select and sort": lambda column, rows: column.select(column.startswith("a"))[0].sort(),
     "isin": lambda column, rows: column.isin(["a", "pear"]) | column.eq("") | column.gt("z"),
+    "cat": lambda column, rows: torch.cat([column[3:], column.take(rows), column]),
+    "two columns": lambda column, rows: (
+        (column[1:] < column[:-1]) | column[1:].startswith(column[:-1]),
+        column.isin(column.take(rows)),
+    ),
+    "searchsorted": lambda column, rows: column.sort().searchsorted(column[rows], side="right"),
+    "factorize": lambda column, rows: column.factorize(),
 }
 
 
@@ -120,6 +127,59 @@ def test_long_strings_compile_behind_one_operator(device):
     assert plain(compiled(column)) == oracle.pick(values, oracle.argsort(values, descending=True))
     assert graphs == [{"aten", "strcol"}]
     torch.library.opcheck(torch.ops.strcol.argsort.default, (*column._strings, False, True))
+
+
+def test_long_strings_are_ranked_behind_operators(device):
+    def work(column):
+        return column.factorize(), column.sort().searchsorted(column), column[1:] < column[:-1]
+
+    column = arguments(strings.generate("alike but for the middle", 30, nulls=0.1), device)[0]
+    compiled, graphs = recording(work)
+    assert plain(compiled(column)) == plain(work(column))
+    assert graphs == [{"aten", "strcol"}]
+    rows = torch.arange(30, device=device)
+    torch.library.opcheck(torch.ops.strcol.differs.default, (*column._strings, rows, rows.flip(0)))
+
+
+def test_lookups_share_a_graph_between_sizes():
+    vocabulary = Vocabulary([b"%d" % number for number in range(0, 900, 3)])
+
+    def work(left, right):
+        both = torch.cat([left, right])
+        return vocabulary(both), both.factorize(), left.sort().searchsorted(right)
+
+    compiled, graphs = recording(work, dynamic=True)
+    for rows in (20, 45, 300):
+        left, right = ([b"%d" % (row * 7 % 900) for row in range(n)] for n in (rows, rows + 9))
+        given = StringColumn.from_list(left), StringColumn.from_list(right)
+        assert plain(compiled(*given)) == plain(work(*given))
+    assert graphs == [{"aten"}]
+
+
+@pytest.mark.parametrize("longest", ["x", "x" * 90], ids=["short", "long"])
+def test_a_column_works_inside_grad_and_vmap(longest):
+    column = StringColumn.from_list(["pear", None, longest, "pear", "fig"])
+    vocabulary = Vocabulary(["fig", longest, "pear"], unknown=3)
+
+    def counts(find):
+        return torch.func.grad(lambda weights: weights[find()].sum())(torch.zeros(4)).tolist()
+
+    assert counts(lambda: vocabulary(column)) == [1, 1, 2, 1]
+    assert counts(lambda: column.factorize()[0]) == [1, 2, 1, 1]
+    order = torch.vmap(lambda rows: column.argsort()[rows])(torch.tensor([[0, 1], [3, 4]]))
+    assert order.tolist() == [[4, 0], [2, 1]]
+
+
+def test_a_vocabulary_under_inductor(device):
+    vocabulary = torch.compile(Vocabulary([b"pear", b"a", b""]).to(device), fullgraph=True)
+    assert plain(vocabulary(arguments(device=device)[0])) == [0, -1, -1, 2, -1, 1, -1, 0, -1, -1]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["cat", "two columns", "searchsorted", "factorize"])
+def test_lookups_under_inductor(device, name):
+    compiled, given = torch.compile(OPERATIONS[name], fullgraph=True), arguments(device=device)
+    assert plain(compiled(*given)) == plain(OPERATIONS[name](*given))
 
 
 @pytest.mark.parametrize("longest", [b"x" * 13, b"x" * 90], ids=["static", "adaptive"])

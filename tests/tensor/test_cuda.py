@@ -54,6 +54,18 @@ def test_static_path_never_synchronises(size):
 
 
 @pytest.mark.gpu
+def test_lookups_never_synchronise():
+    (values, column), words = batch("few", 100, "cuda"), [b"value-1", b""]
+    vocabulary = strcol.Vocabulary(words).cuda()
+    with synchronisation_forbidden():
+        _, uniques, _ = torch.cat([column, column[50:]]).factorize()
+        same = uniques[uniques.searchsorted(column)] == column
+        ids, present = vocabulary(column), column.isin(uniques)
+    assert same.tolist() == present.tolist() == [value is not None for value in values]
+    assert ids.tolist() == [words.index(value) if value in words else -1 for value in values]
+
+
+@pytest.mark.gpu
 @pytest.mark.needs_device("which stream a kernel runs on")
 def test_work_follows_the_current_stream():
     (values, column), rows = batch("any bytes", 5_000, "cuda"), torch.arange(50, device="cuda")

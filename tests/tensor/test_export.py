@@ -1,5 +1,6 @@
 """An exported program serves the batches that it can, and refuses the others."""
 
+import bisect
 import dataclasses
 import io
 
@@ -7,7 +8,7 @@ import pyarrow as pa
 import pytest
 import torch
 
-from strcol import StringColumn
+from strcol import StringColumn, Vocabulary
 from tests import oracle
 
 FREE = {0: torch.export.Dim.DYNAMIC}
@@ -64,3 +65,40 @@ def test_one_program_serves_every_uniform_batch(prepare):
             positions, result = program(uniform(column))
             assert positions.tolist() == oracle.argsort(values)
             assert result.to_arrow().to_pylist() == oracle.pick(values, oracle.argsort(values))
+
+
+class Lookups(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.vocabulary = Vocabulary(["z", "a", ""], unknown=3)
+
+    def forward(self, column, values):
+        codes, uniques, _ = column.factorize()
+        both = torch.cat([column, values])
+        return self.vocabulary(both), codes, uniques.searchsorted(values), values.isin(column)
+
+
+@pytest.mark.parametrize("strict", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_one_program_looks_up_every_uniform_batch(strict):
+    example = uniform(column_of(["pear", "fig", "kiwi"])), uniform(column_of(["fig"] * 4))
+    shapes = [[FREE] * 3] * 2
+    program = reloaded(
+        torch.export.export(Lookups(), example, dynamic_shapes=shapes, strict=strict)
+    )
+    for rows, values in zip(BATCHES, BATCHES[::-1], strict=True):
+        uniques = sorted(set(rows) - {None})
+        found = program(uniform(column_of(rows)), uniform(column_of(values)))
+        assert [each.tolist() for each in found] == [
+            [{"z": 0, "a": 1, "": 2}.get(row, 3) for row in rows + values],
+            [-1 if row is None else uniques.index(row) for row in rows],
+            [len(uniques) if it is None else bisect.bisect_left(uniques, it) for it in values],
+            [value in uniques for value in values],
+        ]
+
+
+def test_a_saved_program_of_fixed_shapes_accepts_its_own_padded_example():
+    file = io.BytesIO()
+    torch.export.save(torch.export.export(Sort(), (column_of(["pear", "a"]).take([0, 1]),)), file)
+    file.seek(0)
+    program = torch.export.load(file)
+    assert program.module()(*program.example_inputs[0])[0].tolist() == [1, 0]

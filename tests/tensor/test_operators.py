@@ -1,12 +1,14 @@
-"""Python's comparison operators on a column and a constant."""
+"""Python's comparison operators on a column, and a constant or another column."""
 
 import operator
 
 import pyarrow as pa
 import pytest
 import torch
+from hypothesis import given
 
 from strcol import StringColumn
+from tests.tensor.pairs import related_arrays
 
 VALUES = ["pear", None, "fig", "", "fig\0", "apple"]
 OPERATORS = [operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge]
@@ -31,6 +33,29 @@ def test_a_value_from_an_arrow_array_is_a_constant_too(compare):
         compare(column, array[1])
 
 
+def test_isin_skips_the_nulls_of_an_arrow_array():
+    found = StringColumn.from_list(VALUES).isin(pa.array(["fig", None]))
+    assert found.tolist() == [value == "fig" for value in VALUES]
+
+
+@given(related_arrays(same_length=True))
+def test_columns_compare_row_by_row(anywhere, arrays):
+    left, right = (StringColumn.from_arrow(array, anywhere) for array in arrays)
+    pairs = list(zip(*(array.to_pylist() for array in arrays), strict=True))
+    tests = {compare: compare for compare in OPERATORS}
+    for ours, theirs in (tests | {StringColumn.startswith: bytes.startswith}).items():
+        wanted = [None not in pair and theirs(*pair) for pair in pairs]
+        assert ours(left, right).tolist() == wanted, ours
+
+
+def test_the_other_column_must_match_in_length_and_device():
+    column = StringColumn.from_list(VALUES)
+    with pytest.raises(ValueError, match="has length 5, but the column has 6 rows"):
+        column.eq(column[1:])
+    with pytest.raises(ValueError, match="is on meta, but the column is on cpu"):
+        column.lt(column.to("meta"))
+
+
 def test_they_compile_to_one_graph():
     def work(column):
         return (column == "fig") | ((column != "pear") & (column > "b"))
@@ -43,4 +68,4 @@ def test_they_compile_to_one_graph():
 def test_a_column_is_still_a_key_by_identity():
     one, other = (StringColumn.from_arrow(pa.array(VALUES)) for _ in range(2))
     assert {one: 1, other: 2}[other] == 2
-    assert [None, one, other].index(other) == 2
+    assert [None, other].index(other) == 1

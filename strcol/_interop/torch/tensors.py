@@ -20,6 +20,12 @@ def is_valid(strings: Strings[Tensor]) -> Tensor | None:
     return masks.unpack(strings.mask, strings.mask_offset, strings.rows)
 
 
+def valid_flags(strings: Strings[Tensor]) -> Tensor:
+    """One boolean a row, with or without a mask."""
+    valid = is_valid(strings)
+    return strings.data.new_ones(strings.rows, dtype=torch.bool) if valid is None else valid
+
+
 def sizes(strings: Strings[Tensor]) -> Tensor:
     """Each row's length in bytes, in the offsets' dtype; 0 for a null."""
     spans, valid = strings.offsets[1:] - strings.offsets[:-1], is_valid(strings)
@@ -42,7 +48,7 @@ def no_rows(strings: Strings[Tensor], capacity: int) -> Strings[Tensor]:
 
 def to_device(strings: Strings[Any], device: torch.device) -> Strings[Tensor]:
     """Share NumPy arrays or tensors that are on `device`, or copy the bytes that the rows span."""
-    strings = strings.map(torch.as_tensor)
+    strings = strings.map(lambda buffer: torch.as_tensor(buffer, device=buffer.device))
     offsets = strings.offsets
     if offsets.is_cpu and device.type == "cuda":
         first, last = int(offsets[0]), int(offsets[-1])

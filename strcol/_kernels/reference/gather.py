@@ -17,14 +17,14 @@ def gather(
     `indices` is flat, and may be negative. Rows from `count` on become null. The mask is None if
     there is neither a count nor a mask in the source. Source and selection are not empty.
     """
-    starts, ends, mask = plan_gather(strings, indices, count)
+    starts, ends, mask = _plan(strings, indices, count)
     capacity = int(ends[-1]) if capacity is None else capacity
     offsets = ends.to(checks.offset_dtype(strings, capacity))
     data = _copy_bytes(strings.data, starts, ends, capacity)
     return Strings(offsets, data, mask, 0, strings.max_bytes)
 
 
-def plan_gather(
+def _plan(
     strings: Strings[Tensor], indices: Tensor, count: Tensor | None
 ) -> tuple[Tensor, Tensor, Tensor | None]:
     """The selected rows' starts in the source and new offsets, both int64, and their mask."""
@@ -43,7 +43,7 @@ def plan_gather(
 
 
 def _copy_bytes(data: Tensor, starts: Tensor, ends: Tensor, capacity: int) -> Tensor:
-    """uint8 [capacity]: the bytes that `plan_gather` laid out, and then zeros."""
+    """uint8 [capacity]: the bytes that `_plan` laid out, and then zeros."""
     places = torch.arange(capacity, device=data.device)
     owners = (torch.searchsorted(ends, places, right=True) - 1).clamp(0, starts.shape[0] - 1)
     return read_bytes(data, starts[owners] + places - ends[owners], places < ends[-1])

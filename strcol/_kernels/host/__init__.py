@@ -1,0 +1,22 @@
+"""Eager calls on CPU tensors, where reading a value is free and a torch operator is not.
+
+The work goes to NumPy and Arrow. numba is started only by work that repays its start-up.
+"""
+
+from strcol._kernels.host.copying import concatenate, gather
+from strcol._kernels.host.layout import checked
+from strcol._kernels.host.matching import bisect_each, compare, index_in, isin, startswith
+from strcol._kernels.host.ordering import argsort, sort
+
+__all__ = [
+    "argsort",
+    "bisect_each",
+    "checked",
+    "compare",
+    "concatenate",
+    "gather",
+    "index_in",
+    "isin",
+    "sort",
+    "startswith",
+]

@@ -1,0 +1,65 @@
+"""Comparisons and look-ups, at any length. A null on either side matches nothing."""
+
+import bisect
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import torch
+from torch import Tensor
+
+from strcol._core.strings import Strings
+from strcol._interop.arrow import buffers
+from strcol._kernels.host import layout
+
+
+def compare(strings: Strings[Tensor], other: Strings[Tensor] | bytes, relation: str) -> Tensor:
+    """`relation` names one of Arrow's comparisons."""
+    if isinstance(other, Strings):
+        return _flags(pc.call_function(relation, layout.to_one_type([strings, other])))
+    array = layout.to_arrow(strings)
+    constant = buffers.from_bytes([other]).cast(array.type)[0]
+    return _flags(pc.call_function(relation, [array, constant]))
+
+
+def startswith(strings: Strings[Tensor], prefix: bytes) -> Tensor:
+    return _flags(pc.starts_with(layout.to_arrow(strings), prefix))
+
+
+def isin(strings: Strings[Tensor], values: Sequence[bytes]) -> Tensor:
+    return _flags(pc.is_in(layout.to_arrow(strings), buffers.from_bytes(values)))
+
+
+def index_in(strings: Strings[Tensor], table: Strings[Tensor]) -> Tensor:
+    """int64 [rows]: the first row of `table` that equals each row, or -1."""
+    found = pc.index_in(*layout.to_one_type([strings, table]), skip_nulls=True)
+    rows = buffers.values_of(found, np.int32).astype(np.int64)
+    return torch.from_numpy(np.where(buffers.flags_of(found.is_valid()), rows, -1))
+
+
+def bisect_each(strings: Strings[Tensor], values: Strings[Tensor], side: str) -> Tensor:
+    """Where each of a few `values` belongs among sorted `strings`, whose nulls are last."""
+    arrays = layout.checked(strings)
+    offset, data, valid = arrays.offsets.item, arrays.data.data, buffers.valid_rows(arrays)
+    rows = range(strings.rows if valid is None else np.count_nonzero(valid))
+    search = bisect.bisect_left if side == "left" else bisect.bisect_right
+
+    def place(value: bytes | None) -> int:
+        if value is None:
+            return len(rows) if side == "left" else strings.rows
+        needed = len(value) + 1  # No more of a long row can change the comparison.
+        return search(
+            rows, value, key=lambda row: data[offset(row) : offset(row + 1)][:needed].tobytes()
+        )
+
+    places = [place(value) for value in layout.to_arrow(values).to_pylist()]
+    return torch.from_numpy(np.array(places, np.int64))
+
+
+def _flags(array: pa.Array) -> Tensor:
+    """Unpack Arrow's booleans, with False for a null."""
+    if array.null_count:
+        array = pc.and_kleene(array, array.is_valid())
+    bits = np.frombuffer(array.buffers()[1], np.uint8)
+    return torch.from_numpy(np.unpackbits(bits, count=len(array), bitorder="little").view(np.bool_))

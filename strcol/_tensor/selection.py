@@ -1,0 +1,57 @@
+"""Copying rows: by index, by mask, and from several columns into one."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from strcol._core import tuning
+from strcol._core.strings import Strings
+from strcol._kernels import checks, dispatch, host, static
+from strcol._tensor import arguments
+
+
+def gather(strings: Strings[Tensor], indices: Tensor, capacity: int | None) -> Strings[Tensor]:
+    """Copy rows into `capacity` bytes. Without one, read the exact size back."""
+    if dispatch.is_on_host(strings.data):
+        return host.gather(strings, indices.numpy(), capacity)
+    if strings.rows == 0 and indices.shape[0] != 0:
+        raise IndexError(checks.BAD_INDEX)
+    return static.gather(strings, indices, capacity)
+
+
+def index(strings: Strings[Tensor], rows: Tensor) -> Strings[Tensor]:
+    """Rows by indices or by a mask. Long strings get an exact buffer, not their bound for each."""
+    if rows.dtype == torch.bool:
+        rows = arguments.row_mask("mask", rows, strings.rows, strings.data).nonzero()[:, 0]
+        return gather(strings, rows, room_for(strings, rows.shape[0]))
+    rows = arguments.flat_indices(rows, strings.data)
+    is_long = dispatch.is_eager(strings.data) and strings.max_bytes > tuning.STATIC_MAX_BYTES
+    return gather(strings, rows, None if is_long else rows.shape[0] * strings.max_bytes)
+
+
+def select(
+    strings: Strings[Tensor], mask: Tensor, positions: Tensor | None = None
+) -> tuple[Strings[Tensor], Tensor]:
+    """The rows, or those of `positions`, where `mask` is true; then nulls. And their count."""
+    capacity = strings.data.shape[0]
+    if dispatch.is_on_host(strings.data):
+        rows = mask.numpy().nonzero()[0]
+        rows = rows if positions is None else positions.numpy()[rows]
+        chosen = host.gather(strings, rows, capacity, nulls=strings.rows - len(rows))
+        return chosen, torch.tensor(len(rows), device=mask.device)
+    places, sizes = dispatch.primitives(mask).partition(mask, mask)
+    places = places if positions is None else positions[places]
+    return static.gather(strings, places, capacity, sizes[0]), sizes[0]
+
+
+def concatenate(columns: Sequence[Strings[Tensor]]) -> Strings[Tensor]:
+    capacities = [room_for(column, column.rows) for column in columns]
+    if dispatch.is_on_host(columns[0].data):
+        return host.concatenate(columns, sum(capacities))
+    return static.concatenate(columns, capacities)
+
+
+def room_for(strings: Strings[Tensor], rows: int) -> int:
+    """A capacity that holds any `rows` different rows, found with no read-back."""
+    return torch.sym_min(rows * strings.max_bytes, strings.data.shape[0])

@@ -1,0 +1,51 @@
+"""A `DataLoader` yields columns, with no `collate_fn`."""
+
+import pytest
+import torch
+from torch.utils.data import DataLoader, StackDataset, Subset
+
+from strcol import StringColumn
+
+# Some batches start with a null, and one has nothing else.
+VALUES = [None, "pear", "", "é", None, None, None, None, "fig", "apple"]
+BATCHES = [VALUES[:4], VALUES[4:8], VALUES[8:]]
+
+# Python 3.12 warns of any fork once a library has started a thread.
+pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"num_workers": 1}, {"num_workers": 1, "multiprocessing_context": "spawn"}],
+    ids=["no workers", "fork", "spawn"],
+)
+def test_over_a_column(options):
+    column = StringColumn.from_list(["cut", *VALUES])[1:]
+    batches = list(DataLoader(column, batch_size=4, **options))
+    assert [batch.tolist() for batch in batches] == BATCHES
+    # So one compiled graph serves them all.
+    assert {(each.max_bytes, each.mask_offset, each.mask is None) for each in batches} == {
+        (5, 0, False)
+    }
+
+
+@pytest.mark.parametrize("workers", [0, 1])
+def test_over_items_that_hold_columns(workers):
+    items = [{"name": StringColumn.from_list([it]), "row": row} for row, it in enumerate(VALUES)]
+    batches = list(DataLoader(items, batch_size=4, num_workers=workers))
+    assert [batch["name"].tolist() for batch in batches] == BATCHES
+    assert batches[2]["row"].tolist() == [8, 9]
+
+
+def test_beside_labels_in_a_shuffled_subset(device):
+    rows = StackDataset(StringColumn.from_list(VALUES, device), torch.arange(10))
+    seen = []
+    for names, numbers in DataLoader(Subset(rows, range(1, 10)), batch_size=4, shuffle=True):
+        assert names.tolist() == [VALUES[number] for number in numbers]
+        seen += numbers.tolist()
+    assert sorted(seen) == list(range(1, 10))
+
+
+def test_one_long_row_enlarges_only_its_own_batch():
+    column = StringColumn.from_list(["x" * 100_000, "a", "b", "c"])
+    assert [len(batch.data) for batch in DataLoader(column, batch_size=2)] == [100_001, 2]
