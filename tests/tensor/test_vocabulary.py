@@ -4,6 +4,9 @@ import copy
 import io
 import pickle
 import re
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 import torch
@@ -12,6 +15,7 @@ from hypothesis import given
 from strcol import StringColumn, Vocabulary
 from tests.tensor.pairs import related_arrays
 
+EXAMPLE = Path(__file__).parents[2] / "examples" / "bank_model.py"
 ROWS = ["fig", None, "kiwi", "pear", ""]
 
 
@@ -131,3 +135,15 @@ def test_it_can_be_built_among_weights_that_are_on_meta():
 def test_bad_arguments(call, kind, message):
     with pytest.raises(kind, match=message):
         call()
+
+
+@pytest.mark.parametrize("rows", ["generated", pytest.param("Bank", marks=pytest.mark.slow)])
+def test_the_example_learns_and_exports(request, tmp_path, rows):
+    folder = request.getfixturevalue("data_folder") if rows == "Bank" else tmp_path
+    command = [sys.executable, EXAMPLE, folder / "bank-additional-full.csv", "model.pt2"]
+    output = subprocess.check_output(command, cwd=tmp_path, text=True, timeout=120)
+    assert ("generated" in output) == (rows == "generated")
+    loss, baseline = map(float, re.search(r"loss (\S+), against (\S+)", output).groups())
+    assert loss < 0.95 * baseline
+    program = torch.export.load(tmp_path / "model.pt2")
+    assert not any("strcol" in str(node.target) for node in program.graph.nodes)
