@@ -13,6 +13,7 @@ from strcol._core.warnings import warn
 from strcol._engines.arrow.engine import ArrowEngine
 from strcol._engines.base import Engine, Keys
 from strcol._engines.native import NativeEngine
+from strcol._engines.numba import NumbaEngine
 from strcol._interop import libraries
 from strcol._interop.arrow import buffers
 from strcol._interop.columns import Column, is_on_host
@@ -187,7 +188,7 @@ def _load(engine: str, device: str) -> Engine[Any]:
     if engine == "arrow":
         return ArrowEngine()
     if engine == "native":
-        return NativeEngine(device)
+        return NumbaEngine() if device == "cpu" else NativeEngine(device)
     from strcol._engines.cudf import CudfEngine
 
     return CudfEngine()

@@ -42,6 +42,12 @@ class ArrowFrame(Frame):
     def wrap_positions(self, positions: Vector) -> pa.Int64Array:
         return vectors.to_arrow(positions)
 
+    def head(self, rows: int) -> Frame | None:
+        # The chunks of an ordered dictionary declare one order between them.
+        if any(it.num_chunks > 1 and keys.may_declare_order(it.type) for it in self._columns):
+            return None
+        return ArrowFrame(self._data.slice(0, rows))
+
     def map_lone_key(self, key: Key[Any], find: Callable[[Key[Any]], Any]) -> Any:
         is_lone = len(self._columns) == 1 and key.column is self._columns[0]
         values = find(key) if is_lone else None

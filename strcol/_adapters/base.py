@@ -38,6 +38,10 @@ class Frame(ABC):
     def wrap_positions(self, positions: Vector) -> Any:
         """`positions` as an int64 column of this container's library."""
 
+    def head(self, rows: int) -> "Frame | None":
+        """The first rows, with no copy; None where they alone might be ordered differently."""
+        return None
+
     def map_lone_key(self, key: Key[Column], find: Callable[[Key[Column]], Column | None]) -> Any:
         """A container of `find(key)`, if `key` is this one's only column as it is. Else None."""
         return None
@@ -56,11 +60,15 @@ class Frame(ABC):
         names = by if isinstance(by, list) else [by]
         if not names:
             raise ValueError("by is empty; name a column, or pass None for the string columns")
-        numbers = [_find(labels, name) for name in names]
-        for place, number in enumerate(numbers):
-            if number in numbers[:place]:
-                raise ValueError(f"by has the duplicate key {names[place]!r}; name each key once")
-        return numbers
+        places: dict[Hashable, list[int]] = {}
+        for number, label in enumerate(labels):
+            places.setdefault(_hashable(label), []).append(number)
+        found: dict[int, None] = {}
+        for name in names:
+            if (number := _find(labels, places, name)) in found:
+                raise ValueError(f"by has the duplicate key {name!r}; name each key once")
+            found[number] = None
+        return list(found)
 
     def keys(self, options: Options) -> list[Key[Column]]:
         """Check the ordering options, and pair each with its column."""
@@ -88,17 +96,15 @@ class Frame(ABC):
             raise kind(f"{column} cannot be a key: {error}") from None
 
 
-def _find(labels: Sequence[Hashable], name: Any) -> int:
+def _hashable(label: Hashable) -> Hashable:
+    """A dictionary compares labels as pandas does, but for NaN, which equals only itself."""
+    return math.nan if isinstance(label, float) and math.isnan(label) else label
+
+
+def _find(labels: Sequence[Hashable], places: dict[Hashable, list[int]], name: Any) -> int:
     if not isinstance(name, Hashable):
         raise TypeError(f"by must be a column name or a list of names, not {type(name).__name__}")
-    # A dictionary lookup compares as pandas does, and is safe for labels such as pd.NA.
-    wanted = {name}
-    matches = [number for number, label in enumerate(labels) if label in wanted]
-    if isinstance(name, float) and math.isnan(name):
-        matches = [
-            n for n, label in enumerate(labels) if isinstance(label, float) and label != label
-        ]
-    if not matches:
+    if not (matches := places.get(_hashable(name))):
         hint = "; several keys go in a list" if isinstance(name, tuple) else ""
         raise KeyError(f"there is no column {name!r} ({_list(labels)}){hint}")
     if len(matches) > 1:

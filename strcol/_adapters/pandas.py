@@ -12,6 +12,7 @@ import pyarrow as pa
 from pandas.api.types import infer_dtype
 
 from strcol._adapters.base import Frame
+from strcol._core import tuning
 from strcol._engines.base import Engine
 from strcol._interop import vectors
 from strcol._interop.arrow import buffers, keys
@@ -46,9 +47,13 @@ class PandasFrame(Frame):
         dtypes = [data.dtype] if data.ndim == 1 else data.dtypes.tolist()
         # pandas would hand these to pyarrow's take, which fails on views and past 2 GiB.
         in_arrow = [number for number, dtype in enumerate(dtypes) if _is_held_by_arrow(dtype)]
-        if not in_arrow and not isinstance(data.index.dtype, pd.ArrowDtype):
+        # On a few rows of its own string type, it is quicker than taking the frame apart.
+        is_small = max(len(data), len(rows)) < tuning.PANDAS_TAKE_ROWS
+        is_plain = not any(isinstance(it, pd.ArrowDtype) for it in (*dtypes, data.index.dtype))
+        if is_plain and (is_small or not in_arrow):
             taken = data.take(rows)
-            if data.ndim == 2:  # pandas 2 shares the labels, so renaming them would reach `data`.
+            if data.ndim == 2 and taken.columns is data.columns:
+                # pandas 2 shares the labels, so renaming them would reach `data`.
                 taken.columns = data.columns.view()
             return taken
 
@@ -72,11 +77,19 @@ class PandasFrame(Frame):
         result.index, result.columns = index, data.columns.view()
         return result.__finalize__(data)
 
+    def head(self, rows: int) -> Frame:
+        return PandasFrame(self._data.iloc[:rows])
+
     def wrap_positions(self, positions: Vector) -> pd.Series[Any]:
         return pd.Series(np.require(vectors.to_numpy(positions), requirements="W"), copy=False)
 
     def _series(self, number: int) -> pd.Series[Any]:
-        return self._data if self._data.ndim == 1 else self._data.iloc[:, number]
+        data = self._data
+        if self.labels is None:
+            return data
+        # By name takes half as long as by position.
+        by_name = data[label] if isinstance(label := self.labels[number], str) else None
+        return by_name if isinstance(by_name, pd.Series) else data.iloc[:, number]
 
 
 def _take_in_arrow(columns: list[Any], rows: Vector, engine: Engine[Any]) -> list[Any]:
@@ -96,8 +109,11 @@ def to_arrow(series: Values) -> pa.ChunkedArray:
         indices = pa.array(codes, mask=codes < 0)
         if dtype.ordered:
             return buffers.chunked(indices)
-        categories = buffers.contiguous(to_arrow(dtype.categories))
-        return buffers.chunked(pa.DictionaryArray.from_arrays(indices, categories))
+        used = dtype.categories
+        if len(used) > len(codes) and not _is_held_by_arrow(used.dtype):  # Convert only these.
+            used, indices = used.take(codes), pa.array(np.arange(len(codes)), mask=codes < 0)
+        categories = buffers.contiguous(to_arrow(used))
+        return buffers.chunked(pa.DictionaryArray.from_arrays(indices, categories, safe=False))
     if isinstance(dtype, pd.SparseDtype):
         return to_arrow(_dense(series))
     values: Any = series
@@ -105,9 +121,8 @@ def to_arrow(series: Values) -> pa.ChunkedArray:
     if dtype == np.dtype(object) or dtype.kind == "S":
         values = series.to_numpy(object)
         inferred = _check_one_kind(values)
-        present = pd.notna(values)
-        is_ranked = present.any() and isinstance(values[present.argmax()], _RANKED)
-        if is_ranked or inferred in _WITH_INTEGERS:
+        is_plain = inferred in ("string", "bytes")  # Looking for nulls would only cost time.
+        if not is_plain and _needs_ranks(values, present := pd.notna(values), inferred):
             return buffers.chunked(_ranks(values, present))
     try:
         return buffers.chunked(pa.array(values, from_pandas=True))
@@ -133,6 +148,13 @@ def _check_one_kind(objects: np.typing.NDArray[np.object_]) -> str:
             "as with .astype('str')"
         )
     return inferred
+
+
+def _needs_ranks(
+    objects: np.typing.NDArray[np.object_], present: np.typing.NDArray[np.bool_], inferred: str
+) -> bool:
+    is_ranked = present.any() and isinstance(objects[present.argmax()], _RANKED)
+    return bool(is_ranked) or inferred in _WITH_INTEGERS
 
 
 def _ranks(

@@ -1,6 +1,6 @@
 """Sort keys: which column, in which direction, with nulls where."""
 
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, Literal, NamedTuple, TypeVar
 
 Values = TypeVar("Values")
 
@@ -10,6 +10,10 @@ class Order(NamedTuple):
 
     descending: bool = False
     nulls_last: bool = True
+
+    @property
+    def name(self) -> Literal["ascending", "descending"]:
+        return "descending" if self.descending else "ascending"
 
     @property
     def direction(self) -> int:

@@ -9,6 +9,8 @@ from collections.abc import Callable, Sequence
 from concurrent import futures
 from typing import TypeVar
 
+from strcol._core import tuning
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -58,6 +60,16 @@ def parallel_map(
     for helper in started:
         helper.result()
     return [results[ticket] for ticket in range(len(items))]
+
+
+def threads_for(rows: int, limit: int) -> int:
+    """How many threads repay their start on this many rows."""
+    return max(1, min(limit, rows // tuning.CPU_ROWS_PER_THREAD))
+
+
+def blocks_of(rows: int) -> list[slice]:
+    """Cut rows into equal blocks, small enough that NumPy's temporary arrays stay in the cache."""
+    return [slice(*span) for span in split_range(rows, rows // tuning.CPU_BLOCK_ROWS + 1)]
 
 
 def split_range(size: int, parts: int, multiple: int = 1) -> list[tuple[int, int]]:

@@ -14,7 +14,7 @@ DICTIONARY_MIN_ROWS = 4096
 # Estimated: 16,384 values give this many rows about 30 repeats, which is enough to count them by.
 SAMPLE_ROWS = 1024
 # Estimated: a sample with no greater share of distinct values is worth a dictionary.
-FEW_VALUES_SHARE = 0.7
+FEW_VALUES_SHARE = 0.5
 # Estimated: so is a column that seems to have at most this many values, each in this many rows.
 # It is twice the GPU's dictionary, since the estimate can be too high by that much.
 FEW_VALUES = 1 << 15
@@ -37,8 +37,20 @@ TOP_K_ROWS_PER_RESULT = 8
 
 # Measured: a second thread slowed sorts of 40,000 rows, and sped up those of 350,000.
 CPU_ROWS_PER_THREAD = 65_536
-# Measured: ties up to here are finished in one kernel. 256 was slower, and 2,048 no quicker.
-CPU_SMALL_TIE_ROWS = 1024
+# Measured: batches of 8,192 to 32,768 tied rows took about the same time.
+CPU_BATCH_ROWS = 24_576
+# Measured: a tie of more rows is split first. Half as many was slower on phrases.
+CPU_LARGE_TIE_ROWS = 65_536
+# Estimated: the temporary arrays of a pass over this many rows stay in the cache.
+CPU_BLOCK_ROWS = 32_768
+# Measured: samples of 1,024 took names, of which nearly half were distinct, for few values.
+CPU_SAMPLE_ROWS = 16_384
+# Estimated: from here, looking for input that is already sorted costs under 5% of a sort.
+CPU_SORTED_CHECK_ROWS = 32_768
+# Estimated: rows that agree on this many keys mostly agree on the rest, so only these are hashed.
+CPU_HASHED_KEYS = 8
+# Estimated: on fewer rows of several columns, a call to Arrow costs less than one to numba.
+CPU_GATHERED_ROWS = 4096
 # Estimated: a larger hash table misses the cache, and sorting the bytes is quicker.
 CPU_DICTIONARY_VALUES = 1 << 17
 # Estimated: a CPU StringColumn copies or sorts fewer bytes without numba, and avoids its start-up.
@@ -79,10 +91,12 @@ ARROW_THREADED_TAKE_ROWS = 16_384
 ARROW_JOINED_ROWS_PER_INDEX = 16
 # Estimated: joining this many rows costs what one more call from Python does.
 ARROW_JOINED_ROWS_PER_CHUNK = 4096
-# Estimated: hashing or comparing fewer rows does not repay a thread; 20,000 gained nothing.
-ARROW_ROWS_PER_THREAD = 65_536
-# Measured: a range of values for each thread gained nothing on 20,000 rows, and a third on 2M.
-ARROW_SORTED_ROWS_PER_THREAD = 32_768
+# Measured: comparing took 80 ns a row within ties of 64 rows, and a round of words about as long.
+ARROW_COMPARED_TIE_ROWS = 512
+# Estimated: from this many scattered rows, a take of strings goes through views, on threads.
+ARROW_VIEWED_ROWS = 65_536
+# Estimated: up to this many rows, pandas takes its own strings, since threads would gain nothing.
+PANDAS_TAKE_ROWS = 32_768
 # Estimated: from here, top_k looks at first bytes before it compares strings.
 ARROW_SCREEN_MIN_ROWS = 8192
 # Estimated: copying a greater share of the rows costs more than comparing them all in place.

@@ -1,15 +1,14 @@
-"""The native engine: strcol's own kernels, on numba for the CPU and on torch for CUDA."""
+"""The native engine: strcol's own kernels, on a GPU. `numba` has its form for the CPU."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import pyarrow as pa
 
-from strcol._core import tuning
 from strcol._core.options import Keep
 from strcol._core.order import Key, Order
 from strcol._core.strings import Strings
-from strcol._core.threads import parallel_map
+from strcol._engines import gathering
 from strcol._engines.base import Engine, Keys
 from strcol._interop import columns, vectors
 from strcol._interop.arrow import buffers
@@ -17,7 +16,6 @@ from strcol._interop.columns import Column
 from strcol._interop.vectors import Vector
 from strcol._kernels import comparing, several_keys
 from strcol._kernels.interface import Kernels
-from strcol._kernels.on_arrays import cpu_kernels
 
 
 class NativeEngine(Engine[Any]):
@@ -58,24 +56,18 @@ class NativeEngine(Engine[Any]):
     def take(self, held: Sequence[Column], rows: Vector) -> list[Column]:
         if held and not columns.is_on_host(held[0]):
             return _take_from_cudf(held, rows)
+        for column in held:
+            if id(column) not in self._adopted:
+                buffers.check_offsets(column)
         positions = self._kernels.asarray(rows)
-        ours = [_is_worth_gathering(column, len(positions)) for column in held]
-        others = [column for column, native in zip(held, ours, strict=True) if not native]
-        strings = [column for column, native in zip(held, ours, strict=True) if native]
-        for column in others:
-            buffers.check_offsets(column)
-        threads = self._kernels.spare_threads(len(positions))
-        gathered = iter(parallel_map(lambda each: self._gather(each, positions), strings, threads))
-        taken = iter(columns.take(others, rows))
-        return [next(gathered if native else taken) for native in ours]
 
-    def _gather(self, column: pa.ChunkedArray, rows: Vector) -> pa.ChunkedArray:
-        is_shared = column.num_chunks == 1 and not self._on_gpu  # So keeping it costs no memory.
-        taken = self._kernels.gather(self._adopt(column, keep=is_shared), rows).map(
-            vectors.to_numpy
-        )
-        array = buffers.from_strings(taken, text=buffers.is_text(column.type))
-        return buffers.cast_strings(array, column.type)
+        def gather(column: pa.ChunkedArray) -> pa.Array:
+            taken = self._kernels.gather(self._adopt(column, keep=False), positions)
+            return buffers.from_strings(
+                taken.map(vectors.to_numpy), text=buffers.is_text(column.type)
+            )
+
+        return gathering.take(held, rows, gather)
 
     def _load(self, column: Column, order: Order) -> Keys[Any]:
         bits: Any
@@ -86,6 +78,7 @@ class NativeEngine(Engine[Any]):
 
             bits, kind, valid = plain(column).numbers()
         elif buffers.has_offsets((column := columns.key_on_host(column)).type):
+            buffers.check_offsets(column)
             return [Key(self._adopt(column, keep=True), order)]
         else:
             array = buffers.contiguous(column)
@@ -98,7 +91,6 @@ class NativeEngine(Engine[Any]):
     def _adopt(self, column: pa.ChunkedArray, *, keep: bool) -> Strings[Any]:
         if id(column) in self._adopted:
             return self._adopted[id(column)][1]
-        buffers.check_offsets(column)
         strings = self._kernels.adopt(buffers.to_strings(buffers.contiguous(column)))
         if keep:
             self._adopted[id(column)] = column, strings
@@ -106,17 +98,9 @@ class NativeEngine(Engine[Any]):
 
 
 def _kernels_for(device: Any) -> Kernels[Any]:
-    if device == "cpu":
-        return cpu_kernels()
     from strcol._kernels.on_tensors import TorchKernels
 
     return TorchKernels(device)
-
-
-def _is_worth_gathering(column: Any, rows: int) -> bool:
-    """The kernels need one chunk, and joining several for a few rows would copy all the rest."""
-    repays_joining = len(column) <= tuning.ARROW_JOINED_ROWS_PER_INDEX * rows
-    return buffers.has_offsets(column.type) and (column.num_chunks == 1 or repays_joining)
 
 
 def _take_from_cudf(held: Sequence[Column], rows: Vector) -> list[Column]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import errno
+import logging
 import os
 import signal
 import sys
@@ -81,9 +82,19 @@ def _notes_on_one_line() -> Iterator[None]:
             said.add(str(message))
             say(f"note: {message}")
 
-    with warnings.catch_warnings(action="always", category=Note):
-        warnings.showwarning = show
-        yield
+    class Handler(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            show(record.getMessage())
+
+    library = logging.getLogger("strcol")
+    library.setLevel(logging.INFO)
+    library.addHandler(handler := Handler())
+    try:
+        with warnings.catch_warnings(action="always", category=Note):
+            warnings.showwarning = show
+            yield
+    finally:
+        library.removeHandler(handler)
 
 
 def _describe(error: Exception) -> str:

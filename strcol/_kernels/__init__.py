@@ -1,10 +1,15 @@
 """strcol's own sorts, and the kernels under them.
 
+On the CPU:
+cpu/         the sort of both engines, and its kernels in NumPy
+numba/       the same kernels, compiled; `compiled` loads them
+cpu_tensors/ eager calls on a CPU `StringColumn`
+
+On a GPU, and in compiled graphs:
 several_keys orders rows on any keys, and finds equal ones
 sorting      chooses between the two algorithms, `static` and `adaptive`
 interface    what `adaptive` asks of a device
-on_arrays    that interface on NumPy arrays, with no torch, from numba/
-on_tensors   that interface on tensors, over one of two sets of primitives:
+on_tensors   that interface, over one of two sets of primitives:
 reference/   plain torch, which compiled graphs hold
 triton/      Triton, for eager calls on CUDA
 """

@@ -28,7 +28,7 @@ class Ties(NamedTuple, Generic[Array]):
     def total(self) -> int:
         return self.starts.shape[0]
 
-    def select(self, which: Array | slice) -> Ties[Array]:
+    def select(self, which: Any) -> Ties[Array]:
         return Ties(self.starts[which], self.stops[which], self.depths[which])
 
 
@@ -45,9 +45,6 @@ class Kernels(Protocol[Array]):
     @property
     def small_tie_rows(self) -> int:
         """Ties of up to this many rows are sorted by comparison, not by another round."""
-
-    def spare_threads(self, rows: int) -> int:
-        """How many calls on this many rows are worth making at once."""
 
     def asarray(self, vector: Any) -> Array:
         """Bring positions or a mask to this device."""

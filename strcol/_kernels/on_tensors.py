@@ -31,9 +31,6 @@ class TorchKernels:
     def small_tie_rows(self) -> int:
         return tuning.GPU_SMALL_TIE_ROWS
 
-    def spare_threads(self, rows: int) -> int:
-        return 1  # The current stream belongs to the calling thread.
-
     def asarray(self, vector: Any) -> Tensor:
         return vectors.to_tensor(vector, self._device).contiguous()
 

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from strcol._core.strings import Strings
 from strcol._interop.torch import tensors
-from strcol._kernels import checks, dispatch, host, predicates
+from strcol._kernels import checks, cpu_tensors, dispatch, predicates
 from strcol._tensor import ranking, selection
 
 Operand: TypeAlias = Strings[Tensor] | bytes
@@ -26,7 +26,7 @@ _RELATIONS: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
 
 def compare(strings: Strings[Tensor], other: Operand, relation: str) -> Tensor:
     if dispatch.is_on_host(strings.data):
-        return host.compare(strings, other, relation)
+        return cpu_tensors.compare(strings, other, relation)
     if not isinstance(other, Strings):
         less, equal = predicates.compare(strings, tuple(other))
         return _unless_null(strings, _RELATIONS[relation](less, equal))
@@ -38,13 +38,13 @@ def startswith(strings: Strings[Tensor], prefix: Operand) -> Tensor:
     if isinstance(prefix, Strings):
         return _unless_null(strings, compare(_cut_to(strings, prefix), prefix, "equal"))
     if dispatch.is_on_host(strings.data):
-        return host.startswith(strings, prefix)
+        return cpu_tensors.startswith(strings, prefix)
     return _unless_null(strings, predicates.startswith(strings, tuple(prefix)))
 
 
 def isin(strings: Strings[Tensor], values: Sequence[bytes]) -> Tensor:
     if dispatch.is_on_host(strings.data):
-        return host.isin(strings, values)
+        return cpu_tensors.isin(strings, values)
     return _unless_null(strings, predicates.isin(strings, [tuple(value) for value in values]))
 
 

@@ -13,7 +13,7 @@ from strcol._interop import libraries
 from strcol._interop.arrow import buffers
 from strcol._interop.arrow.take import take_columns
 from strcol._interop.torch import tensors
-from strcol._kernels import checks, host
+from strcol._kernels import checks, cpu_tensors
 from strcol._kernels.on_tensors import TorchKernels
 from strcol._tensor import arguments
 
@@ -66,7 +66,9 @@ def from_arrow(array: pa.Array, device: torch.device) -> Strings[Tensor]:
 
 
 def to_arrow(strings: Strings[Tensor], *, binary: bool) -> pa.Array:
-    on_host = host.checked(strings if strings.data.is_cpu else _trimmed(strings).map(Tensor.cpu))
+    on_host = cpu_tensors.checked(
+        strings if strings.data.is_cpu else _trimmed(strings).map(Tensor.cpu)
+    )
     array = buffers.from_strings(on_host, text=not binary)
     try:
         array.validate(full=not binary)

@@ -10,7 +10,7 @@ from strcol._core import tuning
 from strcol._core.order import Order
 from strcol._core.strings import Strings
 from strcol._interop.torch import tensors
-from strcol._kernels import dispatch, host, predicates
+from strcol._kernels import cpu_tensors, dispatch, predicates
 from strcol._tensor import runs, selection, sort_operator
 
 
@@ -24,7 +24,7 @@ def searchsorted(strings: Strings[Tensor], values: Strings[Tensor], side: str) -
     """Sort both together, and count the rows of `strings` before each value."""
     bisections = values.rows * tuning.CPU_ROWS_PER_BISECTION
     if dispatch.is_on_host(strings.data) and bisections <= strings.rows:
-        return host.bisect_each(strings, values, side)
+        return cpu_tensors.bisect_each(strings, values, side)
     # The sort is stable, so whichever column is first wins the ties.
     if side == "left":
         positions = _joint_order(values, strings)
@@ -36,7 +36,7 @@ def searchsorted(strings: Strings[Tensor], values: Strings[Tensor], side: str) -
 def index_in(strings: Strings[Tensor], table: Strings[Tensor]) -> Tensor:
     """int64 [rows]: the first row of `table` that equals each row; -1 for none, and for a null."""
     if dispatch.is_on_host(strings.data):
-        return host.index_in(strings, table)
+        return cpu_tensors.index_in(strings, table)
     keys = torch.cat(joint_keys(table, strings), 1)
     positions = _sort_keys(keys)
     keys = keys[:, positions]

@@ -6,7 +6,7 @@ from torch import Tensor
 from strcol._core.order import Order
 from strcol._core.strings import Strings
 from strcol._interop.torch import tensors
-from strcol._kernels import checks, dispatch, host, predicates
+from strcol._kernels import checks, cpu_tensors, dispatch, predicates
 
 
 def starts(strings: Strings[Tensor], positions: Tensor) -> Tensor:
@@ -30,8 +30,8 @@ def starts(strings: Strings[Tensor], positions: Tensor) -> Tensor:
 def _differs(strings: Strings[Tensor], left: Tensor, right: Tensor) -> Tensor:
     """Whether each `left` row differs from its `right` row, where both are valid."""
     if strings.data.is_cpu:
-        ours, theirs = (host.gather(strings, rows.numpy(), None) for rows in (left, right))
-        return host.compare(ours, theirs, "not_equal")
+        ours, theirs = (cpu_tensors.gather(strings, rows.numpy(), None) for rows in (left, right))
+        return cpu_tensors.compare(ours, theirs, "not_equal")
     checks.require_layout(strings)
     return dispatch.primitives(strings.data).compare(strings, left, right, Order()) != 0
 

@@ -7,14 +7,14 @@ from torch import Tensor
 
 from strcol._core import tuning
 from strcol._core.strings import Strings
-from strcol._kernels import checks, dispatch, host, static
+from strcol._kernels import checks, cpu_tensors, dispatch, static
 from strcol._tensor import arguments
 
 
 def gather(strings: Strings[Tensor], indices: Tensor, capacity: int | None) -> Strings[Tensor]:
     """Copy rows into `capacity` bytes. Without one, read the exact size back."""
     if dispatch.is_on_host(strings.data):
-        return host.gather(strings, indices.numpy(), capacity)
+        return cpu_tensors.gather(strings, indices.numpy(), capacity)
     if strings.rows == 0 and indices.shape[0] != 0:
         raise IndexError(checks.BAD_INDEX)
     return static.gather(strings, indices, capacity)
@@ -38,7 +38,7 @@ def select(
     if dispatch.is_on_host(strings.data):
         rows = mask.numpy().nonzero()[0]
         rows = rows if positions is None else positions.numpy()[rows]
-        chosen = host.gather(strings, rows, capacity, nulls=strings.rows - len(rows))
+        chosen = cpu_tensors.gather(strings, rows, capacity, nulls=strings.rows - len(rows))
         return chosen, torch.tensor(len(rows), device=mask.device)
     places, sizes = dispatch.primitives(mask).partition(mask, mask)
     places = places if positions is None else positions[places]
@@ -48,7 +48,7 @@ def select(
 def concatenate(columns: Sequence[Strings[Tensor]]) -> Strings[Tensor]:
     capacities = [room_for(column, column.rows) for column in columns]
     if dispatch.is_on_host(columns[0].data):
-        return host.concatenate(columns, sum(capacities))
+        return cpu_tensors.concatenate(columns, sum(capacities))
     return static.concatenate(columns, capacities)
 
 

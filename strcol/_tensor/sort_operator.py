@@ -5,14 +5,14 @@ from torch import Tensor
 
 from strcol._core.order import Order
 from strcol._core.strings import Strings
-from strcol._kernels import adaptive, checks, dispatch, host, sorting, static
+from strcol._kernels import adaptive, checks, cpu_tensors, dispatch, sorting, static
 from strcol._kernels.on_tensors import TorchKernels
 
 
 def argsort(strings: Strings[Tensor], order: Order) -> Tensor:
     if dispatch.is_on_host(strings.data):
-        return torch.from_numpy(host.argsort(strings, order))
-    if sorting.suits_static(strings, on_numba=False, may_read_back=False):
+        return torch.from_numpy(cpu_tensors.argsort(strings, order))
+    if sorting.suits_static(strings, may_read_back=False):
         return static.argsort(strings, order)
     if dispatch.is_eager(strings.data):
         # Calling through the operator would import Dynamo, which takes seconds.
@@ -25,13 +25,13 @@ def argsort(strings: Strings[Tensor], order: Order) -> Tensor:
 
 def sort(strings: Strings[Tensor], order: Order) -> Strings[Tensor]:
     if dispatch.is_on_host(strings.data):
-        return host.sort(strings, order)
+        return cpu_tensors.sort(strings, order)
     return static.gather(strings, argsort(strings, order), strings.data.shape[0])
 
 
 def _argsort_adaptively(strings: Strings[Tensor], order: Order) -> Tensor:
     if strings.data.is_cpu:
-        return torch.from_numpy(host.argsort(strings, order))
+        return torch.from_numpy(cpu_tensors.argsort(strings, order))
     checks.require_layout(strings)
     return adaptive.argsort(TorchKernels(strings.data.device), strings, order)
 

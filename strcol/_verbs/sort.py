@@ -3,6 +3,8 @@
 from typing import Any
 
 from strcol import _routing
+from strcol._adapters import wrap
+from strcol._adapters.base import Frame
 from strcol._core.options import Options
 from strcol._engines.base import Engine
 from strcol._interop.vectors import NO_ROWS
@@ -32,7 +34,15 @@ def argsort(data: Any, options: Options) -> Any:
 
 
 def is_sorted(data: Any, options: Options) -> bool:
-    frame, keys, route = prepare(data, options)
+    """Unsorted data nearly always shows it early, so the first rows' keys are made first."""
+    frame = wrap(data)
+    heads = (frame.head(rows) for rows in (32, 1 << 15) if 16 * rows < frame.rows)
+    return all(_is_sorted(head, options) for head in heads if head) and _is_sorted(frame, options)
+
+
+def _is_sorted(frame: Frame, options: Options) -> bool:
+    keys = frame.keys(options)
+    route = _routing.choose(keys, options, frame.on_gpu)
     return frame.rows < 2 or route.run(lambda engine: engine.is_sorted(engine.load(keys)))
 
 

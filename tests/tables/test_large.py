@@ -12,7 +12,7 @@ from strcol._verbs.top_k import pivot_sample
 from tests import oracle
 
 ROWS = 20_000
-THREADED_ROWS = 2 * tuning.ARROW_ROWS_PER_THREAD + 11
+THREADED_ROWS = 2 * tuning.CPU_ROWS_PER_THREAD + 11
 
 
 def draw(values, rows):
@@ -26,7 +26,7 @@ def scattered(rows):
 def misleading(rows):
     """Every row that a sample could see holds the least value; the others are distinct."""
     values = scattered(rows)
-    for sample in (sampling.sample_rows(rows, rows // 128), pivot_sample(rows, 120)):
+    for sample in (sampling.sample_rows(rows, -(-rows // 128)), pivot_sample(rows, 120)):
         for row in sample:
             values[row] = ""
     return values

@@ -2,7 +2,7 @@ import pytest
 
 from strcol._core import tuning
 from strcol._kernels import dispatch
-from strcol._kernels.host import copying
+from strcol._kernels.cpu_tensors import copying
 
 
 @pytest.fixture(scope="module", params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])

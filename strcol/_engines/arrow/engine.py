@@ -11,20 +11,25 @@ from numpy.typing import NDArray
 from strcol._core.options import Keep
 from strcol._core.order import Key
 from strcol._core.strings import INT32_MAX
-from strcol._core.threads import parallel_map, split_range
-from strcol._engines.arrow import comparing, ordering, screening
-from strcol._engines.arrow.comparing import ArrowKeys
+from strcol._core.threads import parallel_map, split_range, threads_for
+from strcol._engines.arrow import screening
 from strcol._engines.base import Engine, Keys, TopK
 from strcol._interop import columns, vectors
-from strcol._interop.arrow import buffers, dictionaries
-from strcol._interop.arrow.take import take
+from strcol._interop.arrow import buffers
 from strcol._interop.columns import Column
 from strcol._interop.vectors import Vector
+from strcol._kernels.cpu import comparing, grouping, ordering
+from strcol._kernels.cpu.comparing import ArrowKeys
+from strcol._kernels.cpu.encoding import encode_if_few
+from strcol._kernels.cpu.interface import Kernels
+from strcol._kernels.cpu.vectorized import NumpyKernels
 
 _FILTER, _UNIQUE = pc.get_function("filter"), pc.get_function("unique")
 
 
 class ArrowEngine(Engine[pa.ChunkedArray]):
+    _kernels: Kernels = NumpyKernels()
+
     def load(self, keys: Keys[Column]) -> ArrowKeys:
         return [Key(columns.key_on_host(column), order) for column, order in keys]
 
@@ -35,33 +40,27 @@ class ArrowEngine(Engine[pa.ChunkedArray]):
         return screening.pick(keys, rows)
 
     def argsort(self, keys: ArrowKeys) -> Vector:
-        return ordering.argsort(keys)
+        return ordering.argsort(self._kernels, keys)
 
     def is_sorted(self, keys: ArrowKeys) -> bool:
-        return comparing.is_sorted(keys)
+        return comparing.is_sorted(keys, self._kernels.threads)
 
     def rows_up_to(self, keys: ArrowKeys, pivot: int) -> Vector:
-        rows, values = self.count(keys), [key.column[pivot] for key in keys]
+        rows = self.count(keys)
 
         def find(span: tuple[int, int]) -> NDArray[np.int64]:
             start, stop = span
-            part = [key.column[start:stop] for key in keys]
-            found = comparing.precedes(part, values, keys, or_ties=start <= pivot)
+            pairs = ((column[start:stop], column[pivot], order) for column, order in keys)
+            found = comparing.precedes(pairs, len(keys), or_ties=start <= pivot)
             return vectors.host_positions(buffers.contiguous(found)) + start
 
-        threads = ordering.threads_for(rows)
+        threads = threads_for(rows, self._kernels.threads)
         cuts = sorted({pivot + 1, rows, *(start for start, _ in split_range(rows, threads))})
         return np.concatenate(parallel_map(find, list(itertools.pairwise(cuts)), threads))
 
     def unique_rows(self, keys: ArrowKeys, keep: Keep) -> Vector:
-        codes, values = dictionaries.deduplicate(keys[0].column, take)
-        for key in keys[1:]:
-            more_codes, more = dictionaries.deduplicate(key.column, take)
-            pairs = buffers.from_numpy(codes.astype(np.int64) * len(more) + more_codes)
-            codes, values = dictionaries.deduplicate(buffers.chunked(pairs), take)
-        kept = np.full(len(values), len(codes) if keep == "first" else 0)
-        (np.minimum if keep == "first" else np.maximum).at(kept, codes, np.arange(len(codes)))
-        return np.sort(kept)
+        classes = grouping.classes(self._kernels, keys)
+        return classes.first_rows() if keep == "first" else classes.last_rows()
 
     def true_rows(self, mask: Vector) -> Vector:
         # The mask stands in for its positions, since Arrow filters faster than it takes.
@@ -70,20 +69,44 @@ class ArrowEngine(Engine[pa.ChunkedArray]):
     def take(self, held: Sequence[Column], rows: Vector) -> list[Column]:
         if not isinstance(rows, pa.BooleanArray):
             return columns.take(held, rows)
-        if len(held) == 1 and columns.is_on_host(held[0]) and buffers.is_flat(held[0].type):
-            return [_FILTER.call([held[0], rows])]
+        if all(columns.is_on_host(column) and _can_filter(column.type) for column in held):
+            threads = threads_for(len(rows) * len(held), pa.cpu_count())
+            return parallel_map(lambda column: _FILTER.call([column, rows]), held, threads)
         return columns.take(held, vectors.host_positions(rows))
 
     def top_k(self, keys: ArrowKeys, k: int, general: TopK[pa.ChunkedArray]) -> Vector:
         return screening.top_k(keys, k, general)
 
-    def sorted_values(self, key: Key[pa.ChunkedArray]) -> pa.ChunkedArray:
-        return ordering.sort_column(key)
+    def sorted_values(self, key: Key[pa.ChunkedArray]) -> pa.ChunkedArray | None:
+        """Few values are counted and repeated, since equal strings cannot be told apart."""
+        if not _is_joinable_text(key.column):
+            return None
+        values = (
+            buffers.chunked(buffers.contiguous(key.column))
+            if key.column.num_chunks > 1
+            else key.column
+        )
+        keys = self.load([Key(values, key.order)])
+        if encoded := encode_if_few(self._kernels, values.chunk(0)):
+            values = buffers.chunked(encoded.values)
+            order = self.argsort([Key(values, key.order)])
+            return self.take([values], order.repeat(encoded.counts()[order]))[0]
+        return self.take([values], ordering.argsort(self._kernels, keys, has_many_values=True))[0]
 
     def unique_values(self, key: Key[pa.ChunkedArray]) -> pa.ChunkedArray | None:
-        column = key.column
-        if buffers.has_offsets(column.type) and (
-            column.num_chunks == 1 or column.nbytes <= INT32_MAX
-        ):
-            return buffers.chunked(_UNIQUE.call([column]))
-        return None
+        """On too few rows for threads, nothing beats Arrow's one call."""
+        if threads_for(len(key.column), 2) > 1 or not _is_joinable_text(key.column):
+            return None
+        return buffers.chunked(_UNIQUE.call([self.load([key])[0].column]))
+
+
+def _is_joinable_text(column: pa.ChunkedArray) -> bool:
+    """Joining chunks past 2 GiB would change the type."""
+    return buffers.has_offsets(column.type) and (
+        column.num_chunks == 1 or column.nbytes <= INT32_MAX
+    )
+
+
+def _can_filter(kind: pa.DataType) -> bool:
+    """Whether Arrow's own filter is sound on this type, and leaves nothing of the other rows."""
+    return buffers.is_flat(kind.value_type if pa.types.is_dictionary(kind) else kind)

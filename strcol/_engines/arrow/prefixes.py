@@ -41,23 +41,3 @@ def leading_words(array: pa.Array, order: Order) -> NDArray[np.uint64]:
     at_every_byte = np.ndarray(offsets[-1] + 1, ">u8", padded, strides=(1,))
     words = at_every_byte[offsets[:-1]] & WORD_MASKS.take(offsets[1:] - offsets[:-1], mode="clip")
     return ~words if order.descending else words
-
-
-def width_for(rows: int) -> int:
-    """How many leading bytes fit in a 64-bit word beside a row number."""
-    return (64 - rows.bit_length()) // 8
-
-
-def presort(array: pa.Array, order: Order) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Sort stably by the leading bytes. Returns the rows, and the places of those still tied."""
-    width = width_for(len(array))
-    words = np.arange(len(array), dtype="<u8")
-    for depth in range(width):
-        words.view(np.uint8)[7 - depth :: 8] = byte_at(array, depth, order)
-    words.sort()
-
-    row_mask = np.uint64((1 << (64 - 8 * width)) - 1)
-    ties_previous = np.zeros(len(array) + 1, np.bool_)
-    np.less_equal(words[1:] ^ words[:-1], row_mask, out=ties_previous[1:-1])
-    words &= row_mask
-    return words.view(np.int64), np.flatnonzero(ties_previous[:-1] | ties_previous[1:])

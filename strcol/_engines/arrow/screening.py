@@ -8,14 +8,15 @@ from numpy.typing import NDArray
 from strcol._core import sampling, tuning
 from strcol._core.order import Key
 from strcol._engines.arrow import prefixes
-from strcol._engines.arrow.comparing import ArrowKeys
-from strcol._engines.arrow.ordering import direction
 from strcol._engines.base import TopK
 from strcol._interop.arrow import buffers
 from strcol._interop.arrow.take import take
+from strcol._kernels.cpu.comparing import ArrowKeys
 
 
 def top_k(keys: ArrowKeys, k: int, general: TopK[pa.ChunkedArray]) -> NDArray[np.int64]:
+    if buffers.has_short_chunks(keys[0].column):
+        keys = [Key(buffers.chunked(buffers.contiguous(column)), order) for column, order in keys]
     rows = _screen_by_first_byte(keys[0], k)
     if rows is None:
         return _compare(keys, k, general)
@@ -55,8 +56,6 @@ def _screen_by_first_byte(key: Key[pa.ChunkedArray], k: int) -> NDArray[np.int64
     column, rows = key.column, len(key.column)
     if rows < tuning.ARROW_SCREEN_MIN_ROWS or not buffers.has_offsets(column.type):
         return None
-    if rows < tuning.ARROW_JOINED_ROWS_PER_CHUNK * column.num_chunks:
-        column = buffers.chunked(buffers.contiguous(column))
     parts = [prefixes.byte_at(chunk, 0, key.order) for chunk in column.chunks if len(chunk)]
     firsts = parts[0] if len(parts) == 1 else np.concatenate(parts)
     sample = firsts[:: rows // tuning.SAMPLE_ROWS | 1].copy()
@@ -73,7 +72,7 @@ def _by_heap(keys: ArrowKeys, k: int) -> NDArray[np.int64]:
     columns = [buffers.contiguous(key.column) for key in keys]
     columns.append(buffers.from_numpy(np.arange(len(columns[0]), dtype=np.int32)))
     names = [f"key{number}" for number in range(len(columns))]
-    directions = [*(direction(key.order) for key in keys), "ascending"]
+    directions = [*(key.order.name for key in keys), "ascending"]
     options = pc.SelectKOptions(k, list(zip(names, directions, strict=True)))
     batch = pa.RecordBatch.from_arrays(columns, names)
     return buffers.values_of(pc.call_function("select_k_unstable", [batch], options), np.int64)

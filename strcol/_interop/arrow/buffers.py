@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import DTypeLike, NDArray
 
+from strcol._core import tuning
 from strcol._core.strings import INT32_MAX, Strings
 
 _OFFSET_DTYPES = {
@@ -31,6 +32,10 @@ _NOT_FLAT = {
     pa.dense_union([]).id,
     pa.uuid().id,  # Every extension type has this id.
 }
+_MALFORMED = (
+    "a column is malformed: its offsets decrease, or lie outside its values; "
+    "validate(full=True) shows where"
+)
 _arrow_type = functools.cache(pa.from_numpy_dtype)
 
 
@@ -76,11 +81,28 @@ def contiguous(column: pa.ChunkedArray) -> pa.Array:
     if column.num_chunks == 0:
         return pa.nulls(0, column.type)
     try:
-        return pa.concat_arrays(column.chunks)
+        return join(column)
     except pa.ArrowInvalid:  # Raised as the offsets overflow, before any bytes are copied.
         if not has_offsets(column.type):
             raise
     return pa.concat_arrays(column.cast(large_type(column.type)).chunks)
+
+
+def join(column: pa.ChunkedArray) -> pa.Array:
+    """Join the chunks of a flat column, or raise if one array cannot hold them."""
+    if has_short_chunks(column):  # A table joins them with no Python object for each.
+        column = pa.table([column], ["column"]).combine_chunks().column(0)
+    return column.chunk(0) if column.num_chunks == 1 else pa.concat_arrays(column.chunks)
+
+
+def has_short_chunks(column: pa.ChunkedArray) -> bool:
+    """Whether joining the chunks is quicker than a call from Python for each."""
+    return column.num_chunks > 1 + len(column) // tuning.ARROW_JOINED_ROWS_PER_CHUNK
+
+
+def empty(size: int, dtype: DTypeLike) -> NDArray[Any]:
+    """Allocate from Arrow's pool, which reuses pages that NumPy would fault in afresh."""
+    return np.frombuffer(pa.allocate_buffer(size * np.dtype(dtype).itemsize), dtype)
 
 
 def values_of(array: pa.Array, dtype: DTypeLike) -> NDArray[Any]:
@@ -98,11 +120,22 @@ def offsets_of(array: pa.Array) -> NDArray[Any]:
 
 def check_offsets(column: pa.ChunkedArray) -> None:
     """Kernels trust every offset, but `Array.validate()` looks only at the first and the last."""
-    if not all(map(_has_sound_offsets, column.chunks)):
-        raise ValueError(
-            "a column is malformed: its offsets decrease, or lie outside its values; "
-            "validate(full=True) shows where"
-        )
+    if is_flat(column.type) and not has_offsets(column.type):
+        return
+    is_joined = has_offsets(column.type) and column.num_chunks > 100 and has_short_chunks(column)
+    if not all(map(_has_sound_offsets, [contiguous(column)] if is_joined else column.chunks)):
+        raise ValueError(_MALFORMED)
+
+
+def check_rows(array: pa.Array, rows: NDArray[Any]) -> None:
+    """Check the offsets of these rows alone, if they are strings."""
+    if not has_offsets(array.type):
+        check_offsets(chunked(array))
+    elif len(rows):
+        offsets, size = offsets_of(array), len(_bytes_of(array.buffers()[2]))
+        starts, stops = offsets[:-1][rows], offsets[1:][rows]
+        if ((starts < 0) | (stops < starts) | (stops > size)).any():
+            raise ValueError(_MALFORMED)
 
 
 def _has_sound_offsets(array: pa.Array) -> bool:
@@ -130,7 +163,16 @@ def numpy_dtype(kind: pa.DataType) -> np.dtype[Any]:
 
 def flags_of(array: pa.Array) -> NDArray[np.bool_]:
     """Unpack a boolean array that has no nulls."""
-    return values_of(array.cast(pa.uint8()), np.bool_)
+    bits = _bytes_of(array.buffers()[1])[array.offset // 8 :]
+    flags = np.unpackbits(bits, count=array.offset % 8 + len(array), bitorder="little")
+    return flags[array.offset % 8 :].view(np.bool_)
+
+
+def are_valid(array: pa.Array, rows: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """Whether each of these rows holds a value, in a flat array that has nulls."""
+    bits = rows + array.offset
+    found = _bytes_of(array.buffers()[0]).take(bits >> 3) >> (bits.astype(np.uint8) & 7)
+    return (found & 1).view(np.bool_)
 
 
 def from_numpy(values: NDArray[Any]) -> pa.Array:

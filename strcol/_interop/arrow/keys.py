@@ -21,6 +21,11 @@ def holds_strings(kind: pa.DataType) -> bool:
     return buffers.has_offsets(kind) or buffers.is_view(kind) or pa.types.is_fixed_size_binary(kind)
 
 
+def may_declare_order(kind: pa.DataType) -> bool:
+    """Whether this type is, or may hold, an ordered dictionary."""
+    return not (buffers.is_flat(kind) or buffers.is_view(kind))
+
+
 def comparable(column: pa.ChunkedArray, collation: str) -> pa.ChunkedArray:
     """Return strings with offsets, integers or floats that order as `column` should."""
     kind = column.type
@@ -57,6 +62,8 @@ def no_order(kind: object) -> TypeError:
 def _dictionary_ranks(column: pa.ChunkedArray, collation: str) -> pa.ChunkedArray:
     if column.num_chunks == 0:
         return pa.chunked_array([], pa.uint8())
+    if column.num_chunks == 1 and not column.type.ordered:
+        column = buffers.chunked(_without_unused_values(column.chunk(0)))
     buffers.check_offsets(column)
     codes, values = dictionaries.unify(column, take)
     if column.type.ordered and not holds_strings(values.type):
@@ -73,13 +80,32 @@ def _dictionary_ranks(column: pa.ChunkedArray, collation: str) -> pa.ChunkedArra
     return buffers.chunked(pa.Array.from_buffers(narrow.type, len(values), nullable).take(codes))
 
 
+def _without_unused_values(array: pa.DictionaryArray) -> pa.DictionaryArray:
+    """A slice keeps its whole dictionary, which may be far longer than it is."""
+    values = array.dictionary
+    if len(values) <= len(array):
+        return array
+    codes = array.indices
+    rows = buffers.values_of(codes, buffers.numpy_dtype(codes.type)).astype(np.int64)
+    if codes.null_count:
+        rows *= buffers.flags_of(codes.is_valid())
+    buffers.check_rows(values, rows)
+    own = buffers.contiguous(take(buffers.chunked(values), rows))
+    parts = [buffers.validity_of(codes), pa.py_buffer(np.arange(len(array)))]
+    return pa.DictionaryArray.from_arrays(
+        pa.Array.from_buffers(pa.int64(), len(array), parts), own, safe=False
+    )
+
+
 def _without_nans(array: pa.Array) -> pa.Array:
     """Turn NaN into null and -0.0 into 0.0, so that equal values have equal bits."""
     values = buffers.values_of(array, buffers.numpy_dtype(array.type))
     with np.errstate(invalid="ignore"):
         values = np.add(values, 0, dtype=np.promote_types(values.dtype, np.float32))
-    valid = buffers.from_numpy(buffers.flags_of(array.is_valid()) & ~np.isnan(values))
-    parts = [valid.buffers()[1], pa.py_buffer(values)]
+    valid = values == values
+    if array.null_count:
+        valid &= buffers.flags_of(array.is_valid())
+    parts = [pa.py_buffer(np.packbits(valid, bitorder="little")), pa.py_buffer(values)]
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(array), parts)
 
 

@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from strcol._core import tuning
+from strcol._core import sampling, tuning
 from strcol._core.strings import INT32_MAX
 from strcol._core.threads import parallel_map
-from strcol._interop.arrow import buffers, dictionaries, nested
+from strcol._interop.arrow import buffers, dictionaries, nested, views
 
 _ARRAY_TAKE = pc.get_function("array_take")
 _UNCHECKED = pc.TakeOptions(boundscheck=False)
@@ -24,7 +24,11 @@ def take_columns(
     """Take the same rows, known to be in range, from each column."""
     if len(columns) == 1 or len(indices) < tuning.ARROW_THREADED_TAKE_ROWS:
         return [_take(column, indices) for column in columns]
-    return parallel_map(lambda column: _take(column, indices), columns, pa.cpu_count())
+    # Views are moved on every thread. Each other column gets one.
+    rest = [n for n, column in enumerate(columns) if not _suits_views(column, indices)]
+    taken = parallel_map(lambda number: _take(columns[number], indices), rest, pa.cpu_count())
+    done = dict(zip(rest, taken, strict=True))
+    return [done[n] if n in done else _take(it, indices) for n, it in enumerate(columns)]
 
 
 def take(column: pa.ChunkedArray, positions: NDArray[np.int64]) -> pa.ChunkedArray:
@@ -74,17 +78,34 @@ def _take(column: pa.ChunkedArray, indices: pa.Array) -> pa.ChunkedArray:
 def _take_whole(column: pa.ChunkedArray, indices: pa.Array) -> pa.Array:
     """Take rows into one array, or raise if it cannot hold them."""
     kind = column.type
+    if buffers.is_view(kind):
+        # The bytes are copied as well as the views, so that the source can be freed.
+        compact = views.take(buffers.contiguous(column), indices, buffers.large_type(kind))
+        return buffers.contiguous(buffers.cast_strings(compact, kind))
+    if _suits_views(column, indices):
+        return views.take(views.of(column), indices, kind)
     if buffers.is_flat(kind):
         if column.num_chunks == 1:
             return take_flat(column.chunk(0), indices)
         return _take_across_chunks(column, indices)
     if isinstance(kind, pa.BaseExtensionType):
         return pa.ExtensionArray.from_storage(kind, _take_whole(storage_of(column), indices))
-    if buffers.is_view(kind):
-        return _take_views(buffers.contiguous(column), indices)
     if pa.types.is_dictionary(kind):
         return _take_codes(column, indices)
     return nested.take(column, buffers.values_of(indices, np.int64), _take_child)
+
+
+def _suits_views(column: pa.ChunkedArray, indices: pa.Array) -> bool:
+    """Making views of every row pays if many are taken, and from all over the column."""
+    if buffers.is_view(column.type):
+        return True
+    if not buffers.has_offsets(column.type) or len(indices) < tuning.ARROW_VIEWED_ROWS:
+        return False
+    positions = buffers.values_of(indices, np.int64)
+    sample = sampling.sample_rows(len(positions) - 1, 64)
+    is_scattered = np.median(abs(positions[sample + 1] - positions[sample])) > 8
+    is_most = 2 * len(positions) >= len(column)
+    return is_scattered and is_most and not buffers.has_short_chunks(column) and views.fit(column)
 
 
 def _take_child(column: pa.ChunkedArray, positions: NDArray[np.int64]) -> pa.Array:
@@ -98,20 +119,12 @@ def _take_across_chunks(column: pa.ChunkedArray, indices: pa.Array) -> pa.Array:
     )
     if len(column) <= rows_worth_joining:
         try:
-            joined = pa.concat_arrays(column.chunks)
+            joined = buffers.join(column)
         except _OVERFLOW:
-            return _take_past_offsets(column, indices)
+            return views.take(views.of(column), indices, column.type)
         return take_flat(joined, indices)
     pieces, places = _take_from_each_chunk(column, indices)
     return take_flat(pa.concat_arrays(pieces), places)
-
-
-def _take_past_offsets(column: pa.ChunkedArray, indices: pa.Array) -> pa.Array:
-    """Take from strings too large to join. Views join without a copy of their bytes."""
-    if (pc.sum(_take_whole(pc.binary_length(column), indices)).as_py() or 0) >= INT32_MAX:
-        raise OverflowError(f"the selected strings do not fit one {column.type} array")
-    views = column.cast(pa.string_view() if buffers.is_text(column.type) else pa.binary_view())
-    return _move_views(buffers.contiguous(views), indices).cast(column.type)
 
 
 def _take_codes(column: pa.ChunkedArray, indices: pa.Array) -> pa.Array:
@@ -143,19 +156,3 @@ def _take_from_each_chunk(
     places = np.empty_like(by_chunk)
     places[by_chunk] = np.arange(len(positions))
     return pieces, buffers.from_numpy(places)
-
-
-def _take_views(array: pa.Array, indices: pa.Array) -> pa.Array:
-    """Copy the bytes as well as the views, so that the source can be freed."""
-    compact = _move_views(array, indices).cast(buffers.large_type(array.type))
-    return buffers.contiguous(buffers.cast_strings(compact, array.type))
-
-
-def _move_views(array: pa.Array, indices: pa.Array) -> pa.Array:
-    """Take the 16-byte views alone. They still name the source's bytes."""
-    if len(indices) == 0:
-        return pa.nulls(0, array.type)
-    validity, views, *data = array.buffers()
-    as_cells = pa.Array.from_buffers(pa.binary(16), len(array), [validity, views], -1, array.offset)
-    cells = take_flat(as_cells, indices)
-    return pa.Array.from_buffers(array.type, len(cells), [*cells.buffers(), *data])

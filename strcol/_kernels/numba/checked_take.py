@@ -3,21 +3,22 @@
 import numpy as np
 
 from strcol._core import tuning
+from strcol._core.strings import Strings
+from strcol._core.threads import parallel_map
 from strcol._kernels.checks import BAD_INDEX, BAD_LAYOUT
 from strcol._kernels.numba import gather
 from strcol._kernels.numba.compiling import kernel
-from strcol._kernels.numba.memory import Bytes, HostStrings, Integers, is_valid, span
-from strcol._kernels.numba.sharing import row_spans, run_all
+from strcol._kernels.numba.launchers import row_spans
+from strcol._kernels.numba.memory import NO_MASK, Bytes, Integers, is_valid
 
 _INDEX_FAULT, _LAYOUT_FAULT = -1, -2
-_NO_MASK = np.empty(0, np.uint8)
 
 
 def take(
-    source: HostStrings, indices: Integers, capacity: int | None
+    source: Strings[Integers], indices: Integers, capacity: int | None
 ) -> tuple[Integers, Bytes, Integers | None]:
     """int64 offsets, the bytes padded to `capacity`, and which rows are valid if any may not be."""
-    rows, mask = len(indices), _NO_MASK if source.mask is None else source.mask
+    rows, mask = len(indices), NO_MASK if source.mask is None else source.mask
     starts, offsets = np.empty(rows, np.int64), np.zeros(rows + 1, np.int64)
     sizes, valid = offsets[1:], np.empty(rows, np.bool_)  # The copy turns sizes into offsets.
     limits = len(source.data), min(source.max_bytes, len(source.data))
@@ -42,7 +43,7 @@ def _copy_on_threads(source: Bytes, starts: Integers, sizes: Integers, target: B
         end = base + int(sizes[start:stop].sum())
         shares.append((source, starts[start:stop], sizes[start:stop], target[base:end], base))
         base = end
-    run_all(lambda share: gather.copy_rows(*share), shares)
+    parallel_map(lambda share: gather.copy_rows(*share), shares, len(shares))
 
 
 @kernel
@@ -63,8 +64,8 @@ def _measure(
         row = indices[at] + rows if indices[at] < 0 else indices[at]
         if not 0 <= row < rows:
             return _INDEX_FAULT
-        start, stop = span(offsets, row)
-        valid[at] = is_valid(mask, mask_offset, row)
+        start, stop = offsets[row], offsets[row + 1]
+        valid[at] = is_valid(mask, mask_offset + row)
         stop = stop if valid[at] else start
         if not 0 <= start <= stop <= capacity or stop - start > max_bytes:
             return _LAYOUT_FAULT

@@ -4,6 +4,7 @@ numba caches a kernel until its own file changes. After editing a function that 
 files call, delete the `__pycache__` folder here.
 """
 
+import logging
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -18,9 +19,10 @@ from strcol._core.loading import uninterrupted
 # Threads come from strcol's own pool: numba's parallel back ends are unsafe under fork, or when
 # two Python threads call at once. `_nrt=False` leaves allocation to the caller, and in return
 # drops the atomic reference counts that numba would otherwise keep, row by row, on every array.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_LOG = logging.getLogger("strcol")
 
-inlined = numba.njit(forceinline=True, **_OPTIONS)
+inlined = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -41,11 +43,14 @@ class _ForgivingCache(caching.FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            return super().load_overload(signature, context)
+            loaded = super().load_overload(signature, context)
         except Exception:  # Unpickling damaged bytes can raise anything.
             with suppress(OSError):
                 self.flush()
-            return None
+            loaded = None
+        if loaded is None:
+            _LOG.info("compiling the native kernels, which takes a few seconds the first time")
+        return loaded
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(Exception):  # Saving reads the index too.

@@ -1,56 +1,38 @@
-"""Number rows, measure the chosen ones, and copy their bytes."""
+"""Measure the chosen rows, and copy their bytes."""
 
+from strcol._kernels.cpu.interface import Rows
 from strcol._kernels.numba.compiling import kernel
-from strcol._kernels.numba.memory import (
-    AHEAD,
-    Bytes,
-    HostStrings,
-    Integers,
-    copy,
-    is_valid,
-    prefetch,
-    span,
-)
+from strcol._kernels.numba.memory import AHEAD, Bytes, Integers, copy, least, prefetch
 
 _MOVE = 32
 _CACHE_LINE = 64
 
 
 @kernel
-def measure(
-    strings: HostStrings, rows: Integers, starts: Integers, sizes: Integers, taken_mask: Bytes
-) -> int:
-    """Find each selected row's start and size, and set its bit. Returns the total size."""
-    offsets, mask, mask_offset = strings.offsets, strings.mask, strings.mask_offset
-    total = 0
+def measure(offsets: Integers, rows: Rows, starts: Integers, sizes: Integers) -> int:
+    """Find each selected row's start and size. Returns the total size."""
+    total, last = 0, len(rows) - 1
     for at in range(len(rows)):
-        if at + 2 * AHEAD < len(rows):
-            prefetch(offsets, rows[at + 2 * AHEAD])
-        start, stop = span(offsets, rows[at])
-        size = stop - start
-        if len(taken_mask):
-            valid = int(is_valid(mask, mask_offset, rows[at]))
-            taken_mask[at >> 3] |= valid << (at & 7)
-            size *= valid
-        starts[at], sizes[at] = start, size
-        total += size
+        prefetch(offsets, rows[least(at + 2 * AHEAD, last)])
+        starts[at] = offsets[rows[at]]
+        sizes[at] = offsets[rows[at] + 1] - starts[at]
+        total += sizes[at]
     return total
 
 
 @kernel
 def copy_rows(data: Bytes, starts: Integers, sizes: Integers, target: Bytes, base: int) -> None:
     """Fill `target` with the rows, and turn `sizes` into their end offsets, counted from `base`."""
-    to = 0
+    to, last = 0, len(starts) - 1
     for at in range(len(starts)):
-        if at + AHEAD < len(starts):
-            upcoming, its_size = int(starts[at + AHEAD]), int(sizes[at + AHEAD])
-            prefetch(data, upcoming)
-            prefetch(data, upcoming + max(its_size, _MOVE) - 1)
-            if its_size > _CACHE_LINE:
-                prefetch(data, upcoming + _CACHE_LINE)
-        start, size = int(starts[at]), int(sizes[at])
+        soon = least(at + AHEAD, last)
+        prefetch(data, starts[soon])
+        prefetch(data, starts[soon] + sizes[soon] - 1)
+        if sizes[soon] > _CACHE_LINE:
+            prefetch(data, starts[soon] + _CACHE_LINE)
+        start, size = starts[at], sizes[at]
         # A fixed-size move is far cheaper than a call. The next rows overwrite its excess.
-        if size <= _MOVE <= min(len(data) - start, len(target) - to):
+        if size <= _MOVE <= least(len(data) - start, len(target) - to):
             copy(target, to, data, start, _MOVE)
         elif _MOVE < size <= 2 * _MOVE:
             copy(target, to, data, start, _MOVE)
@@ -59,9 +41,3 @@ def copy_rows(data: Bytes, starts: Integers, sizes: Integers, target: Bytes, bas
             copy(target, to, data, start, size)
         to += size
         sizes[at] = base + to
-
-
-@kernel
-def count_up(numbers: Integers, first: int) -> None:
-    for at in range(len(numbers)):
-        numbers[at] = first + at

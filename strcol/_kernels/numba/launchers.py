@@ -1,61 +1,120 @@
-"""The kernel interface on NumPy arrays: allocate, share between threads, and launch."""
+"""The CPU's kernel interface in numba: allocate, and launch."""
 
+import sys
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from strcol._core import tuning
-from strcol._core.order import Order
-from strcol._core.strings import INT32_MAX, Strings, padded_mask_bytes
-from strcol._interop import vectors
+from strcol._core.strings import INT32_MAX, Strings
+from strcol._core.threads import parallel_map, split_range, threads_for
 from strcol._interop.arrow import buffers
-from strcol._kernels.interface import ABSENT, ALL_EQUAL, Dictionary, Ties
-from strcol._kernels.numba import compare, dictionary, finish, gather, integers, rounds, sharing
-from strcol._kernels.numba.memory import Bytes, HostStrings, HostTies, Integers
-from strcol._kernels.numba.sharing import Share, run_all, run_spans
+from strcol._interop.arrow.take import take_flat
+from strcol._kernels.cpu.interface import GOES_ON, Batch, Flags, Rows, Spans, StringKey, Words
+from strcol._kernels.numba import comparing, dictionary, gather, hashing, radix, reading
+from strcol._kernels.numba.memory import NO_MASK, Bytes
 
-_NO_MASK = np.empty(0, np.uint8)
+_NO_SPANS = Spans(np.empty(0, np.uint8), np.empty(0, np.int64), np.empty(0, np.int64))
 
 
-class CpuKernels:
+class NumbaKernels:
     @property
-    def small_tie_rows(self) -> int:
-        return tuning.CPU_SMALL_TIE_ROWS
+    def threads(self) -> int:
+        return thread_limit()
 
-    def spare_threads(self, rows: int) -> int:
-        runs_alone = rows >= tuning.ARROW_THREADED_TAKE_ROWS and sharing.threads_for(rows) == 1
-        return sharing.thread_limit() if runs_alone else 1
+    @property
+    def dictionary_rows(self) -> int:
+        return tuning.CPU_LARGE_TIE_ROWS
 
-    def asarray(self, vector: Any) -> Integers:
-        return np.ascontiguousarray(vectors.to_numpy(vector))
+    def shared_bytes(self, spans: Spans) -> int:
+        size = len(spans.starts)
+        return reading.shared_bytes(_loadable(spans), np.arange(size), 0, size)
 
-    def adopt(self, strings: HostStrings) -> HostStrings:
-        return strings
+    def read_words(self, spans: Spans) -> Words:
+        words = np.empty(len(spans.starts), np.uint64)
+        spans = _loadable(spans)._replace(starts=spans.starts.copy())  # The kernel moves them.
+        reading.read_words(spans, np.arange(len(words)), 0, len(words), 0, 0, words)
+        return words
 
-    def arange(self, size: int) -> Integers:
-        numbers = _empty(size, np.int64)
-        run_spans(lambda start, stop: gather.count_up(numbers[start:stop], start), size)
-        return numbers
+    def sort_words(self, words: Words, batch: Batch) -> None:
+        radix.sort_ties(_NO_SPANS, 0, words, *batch, radix.scratch(len(words)))
 
-    def nonzero(self, flags: Integers) -> Integers:
-        return np.flatnonzero(flags)
+    def sort_strings(self, key: StringKey, batch: Batch, depths: Rows | int) -> None:
+        size, flip = len(batch.rows), -1 if key.descending else 0
+        starts, sizes = np.empty((2, size), key.strings.offsets.dtype)
+        gather.measure(key.strings.offsets, _read_only(batch.rows), starts, sizes)
+        ends = (np.add(starts, more, dtype=np.int64) for more in (depths, sizes))
+        spans = Spans(key.strings.data, *ends)
+        # As if each tie had just agreed on a whole word.
+        words, order = np.full(size, GOES_ON ^ flip).view(np.uint64), np.arange(size)
+        radix.sort_ties(_loadable(spans), flip, words, order, batch.begins, radix.scratch(size))
+        batch.rows[:] = batch.rows.take(order)
 
-    def gather(self, strings: HostStrings, rows: Integers) -> HostStrings:
-        source, rows, spans = _with_mask(strings), _read_only(rows), sharing.row_spans(len(rows))
-        starts = _empty(len(rows), strings.offsets.dtype)
-        offsets = _empty(len(rows) + 1, strings.offsets.dtype)
-        mask = np.zeros(0 if strings.mask is None else padded_mask_bytes(len(rows)), np.uint8)
+    def prefers_comparison(self, array: pa.Array) -> bool:
+        return False
 
-        def measure(start: int, stop: int) -> int:
-            part, bits = slice(start, stop), mask[start // 8 :]
-            return gather.measure(source, rows[part], starts[part], offsets[1:][part], bits)
+    def spread(self, words: Words, rows: Rows, tree: Words) -> Rows:
+        _, ends, *_ = scratch = radix.scratch(len(words))
+        radix.spread(words, rows, tree, scratch)
+        return ends[: len(tree)].astype(np.int64)
 
-        bases = np.cumsum([0, *run_spans(measure, len(rows))]).tolist()
+    def hashes(self, strings: Strings[NDArray[Any]]) -> Words:
+        hashes = np.empty(strings.rows, np.uint64)
+        hashing.hash_strings(strings.offsets, _padded(strings.data), hashes)
+        return hashes
+
+    def first_alike(self, hashes: Words, rows: Rows, firsts: Rows) -> None:
+        table = buffers.empty(2 << (3 * len(rows) // 4).bit_length(), np.uint64)
+        table[:] = 0
+        if not hashing.first_alike(hashes, rows, len(hashes).bit_length(), table, firsts):
+            firsts[rows] = rows[0]
+
+    def are_equal(self, array: pa.Array, rows: Rows, others: Rows) -> Flags:
+        strings, equal = buffers.to_strings(array), np.empty(len(rows), np.bool_)
+        comparing.are_equal(strings.offsets, _padded(strings.data), rows, others, equal)
+        return equal
+
+    def compare_to_row(self, array: pa.Array, pivot: int) -> NDArray[np.int8]:
+        """-1, 0 or 1 as each string is less than that in row `pivot`, equal to it or greater."""
+        strings, signs = buffers.to_strings(array), np.empty(len(array), np.int8)
+        data, spans = _padded(strings.data), row_spans(len(array))
+
+        def compare(span: tuple[int, int]) -> None:
+            comparing.compare_to_row(strings.offsets, data, span[0], pivot, signs[slice(*span)])
+
+        parallel_map(compare, spans, len(spans))
+        return signs
+
+    def encode(self, array: pa.Array) -> tuple[NDArray[np.int32], pa.Array] | None:
+        offsets, data, mask, mask_offset, _ = buffers.to_strings(array)
+        limit = min(max(len(array) // 8, tuning.SAMPLE_ROWS), tuning.CPU_DICTIONARY_VALUES)
+        codes, examples = buffers.empty(len(array), np.int32), buffers.empty(limit, np.int64)
+        source = offsets, _padded(data), NO_MASK if mask is None else mask, mask_offset
+        count = dictionary.encode(*source, codes, examples, *dictionary.scratch(limit))
+        return (
+            None if count < 0 else (codes, take_flat(array, buffers.from_numpy(examples[:count])))
+        )
+
+    def gather(self, array: pa.Array, rows: Rows) -> pa.Array:
+        """Copy rows into an exact buffer. Offsets widen if they must, and nulls span no bytes."""
+        strings = buffers.to_strings(array)
+        valid = buffers.are_valid(array, rows) if array.null_count else None
+        rows, spans = _read_only(rows), row_spans(len(rows))
+        starts = buffers.empty(len(rows), strings.offsets.dtype)
+        offsets = buffers.empty(len(rows) + 1, strings.offsets.dtype)
+
+        def measure(span: tuple[int, int]) -> int:
+            part = slice(*span)
+            sizes = offsets[1:][part]
+            total = gather.measure(strings.offsets, rows[part], starts[part], sizes)
+            return total if valid is None else int(np.multiply(sizes, valid[part], out=sizes).sum())
+
+        bases = np.cumsum([0, *parallel_map(measure, spans, len(spans))]).tolist()
         if bases[-1] > INT32_MAX:
             starts, offsets = (array.astype(np.int64, copy=False) for array in (starts, offsets))
-        data = _empty(bases[-1], np.uint8)
+        data = buffers.empty(bases[-1], np.uint8)
         offsets[0] = 0
 
         def copy(number: int) -> None:
@@ -63,175 +122,32 @@ class CpuKernels:
             sizes, target = offsets[start + 1 : stop + 1], data[base : bases[number + 1]]
             gather.copy_rows(strings.data, starts[start:stop], sizes, target, base)
 
-        run_all(copy, range(len(spans)))
-        return Strings(offsets, data, mask if len(mask) else None, 0, strings.max_bytes)
-
-    def copy_padded(self, data: Bytes, starts: Integers, offsets: Integers, capacity: int) -> Bytes:
-        """Copy rows from `starts` to `offsets` in a buffer of zeros."""
-        sizes, target = np.diff(offsets), np.zeros(capacity, np.uint8)
-
-        def copy(start: int, stop: int) -> None:
-            first, last = offsets[start], offsets[stop]
-            gather.copy_rows(data, starts[start:stop], sizes[start:stop], target[first:last], 0)
-
-        run_spans(copy, len(sizes))
-        return target
-
-    def compare_neighbours(self, strings: HostStrings, rows: Integers, order: Order) -> Integers:
-        signs, strings = np.empty(len(rows) - 1, np.int8), _with_mask(strings)
-        sides = order.direction, order.null_side
-
-        def run(start: int, stop: int) -> None:
-            compare.compare_neighbours(strings, rows[start:], sides, signs[start:stop])
-
-        run_spans(run, len(signs))
-        return signs
-
-    def compare_to_row(self, strings: HostStrings, row: int, order: Order) -> Integers:
-        signs, strings = np.empty(strings.rows, np.int8), _with_mask(strings)
-        sides = order.direction, order.null_side
-
-        def run(start: int, stop: int) -> None:
-            compare.compare_to_row(strings, start, row, sides, signs[start:stop])
-
-        run_spans(run, len(signs))
-        return signs
-
-    def argsort_integers(self, values: Integers) -> Integers:
-        return integers.argsort(values)
-
-    def first_places(self, codes: Integers, size: int, *, backwards: bool) -> Integers:
-        places = np.full(size, ABSENT)
-        dictionary.first_places(codes, backwards, places)
-        return places
-
-    def sample_codes(self, strings: HostStrings, rows: Integers) -> Integers:
-        encoded = self.encode(self.gather(strings, rows), least_room=len(rows))
-        return rows if encoded is None else encoded.codes
-
-    def encode(self, strings: HostStrings, least_room: int = 0) -> Dictionary[Integers] | None:
-        """Each thread keeps a dictionary of its own, with its own range of codes."""
-        spans = sharing.row_spans(strings.rows)
-        rows_each = strings.rows // len(spans)
-        limit = min(max(rows_each // 8, tuning.SAMPLE_ROWS), tuning.CPU_DICTIONARY_VALUES)
-        limit = max(limit, least_room)
-        codes, examples = _empty(strings.rows, np.int32), _empty(len(spans) * limit, np.int64)
-
-        def encode(number: int) -> int:
-            (start, stop), first_code = spans[number], number * limit
-            part, found = _with_mask(strings.slice(start, stop)), examples[first_code:][:limit]
-            table, entries = dictionary.scratch(limit)
-            count = dictionary.encode(part, codes[start:stop], first_code, found, table, entries)
-            found[: max(count, 0)] += start
-            return count
-
-        counts = run_all(encode, range(len(spans)))
-        if min(counts) < 0:
-            return None
-        used = np.concatenate([n * limit + np.arange(count) for n, count in enumerate(counts)])
-        return Dictionary(codes, used, examples[used], len(examples))
-
-    def sort_codes(self, encoded: Dictionary[Integers], ranks: Integers) -> Integers:
-        codes, spans = encoded.codes, sharing.row_spans(len(encoded.codes))
-        rank_of = np.empty(encoded.size, np.uint32)
-        rank_of[encoded.used] = ranks
-        # The spare columns keep two threads' counters off one cache line.
-        counts = np.zeros((len(spans), ranks.max() + 17), np.int64)
-        threads, parts = range(len(spans)), [codes[start:stop] for start, stop in spans]
-        run_all(lambda n: dictionary.count_ranks(parts[n], rank_of, counts[n]), threads)
-        places = (np.cumsum(counts.T).reshape(counts.T.shape).T - counts).copy()
-        positions = _empty(len(codes), np.int64)
-
-        def scatter(number: int) -> None:
-            dictionary.scatter(parts[number], rank_of, places[number], spans[number][0], positions)
-
-        run_all(scatter, threads)
-        return positions
-
-    def is_valid(self, strings: HostStrings) -> Integers | None:
-        return buffers.valid_rows(strings)
-
-    def common_prefixes(
-        self, strings: HostStrings, positions: Integers, ties: HostTies
-    ) -> Integers:
-        def measure(share: Share) -> Integers:
-            found = np.empty_like(share.ties.depths)
-            compare.common_prefixes(source, positions, share, found)
-            return found
-
-        source, shares = _with_mask(strings), sharing.shares(ties, sharing.even_cuts(ties))
-        depths = np.full(ties.total, ALL_EQUAL)
-        for share, found in zip(shares, run_all(measure, shares), strict=True):
-            known = depths[share.first_tie :][: len(found)]
-            np.minimum(known, found, out=known)
-        return depths
-
-    def sort_leading_bytes(
-        self, strings: HostStrings, positions: Integers, ties: HostTies, descending: bool
-    ) -> HostTies:
-        row_bits, keyed = strings.rows.bit_length(), positions.view(np.uint64)
-        cuts = sharing.even_cuts(ties)
-        shares = sharing.shares(ties, cuts)
-        places = _attach_keys(_with_mask(strings), positions, shares, row_bits, descending)
-        sharing.sort_arrays([keyed[span] for span in map(slice, ties.starts, ties.stops)])
-        return _detach_keys(keyed, ties._replace(depths=ties.depths + places), cuts, row_bits)
-
-    def sort_by_comparison(
-        self, strings: HostStrings, positions: Integers, ties: HostTies, descending: bool
-    ) -> None:
-        largest = int((ties.stops - ties.starts).max())
-        if largest == 0:  # Every row is null.
-            return
-        source, direction = _with_mask(strings), Order(descending).direction
-
-        def sort(part: HostTies) -> None:
-            scratch = finish.scratch(largest)
-            finish.sort_ties(source, positions, part, direction, tuning.MAX_ROUNDS, scratch)
-
-        run_all(sort, sharing.whole_ties(ties, sharing.even_cuts(ties)))
+        parallel_map(copy, range(len(spans)), len(spans))
+        mask = None if valid is None else np.packbits(valid, bitorder="little")
+        taken = Strings(offsets, data, mask, 0, len(data))
+        return buffers.from_strings(taken, text=buffers.is_text(array.type))
 
 
-def _attach_keys(
-    strings: HostStrings, positions: Integers, shares: list[Share], row_bits: int, descending: bool
-) -> int:
-    """Put a key above each tied row's number. Returns how many bytes the keys cover in full."""
-    words, keyed = _empty(len(positions), np.uint64), positions.view(np.uint64)
-
-    def load(share: Share) -> Bytes:
-        seen = np.zeros((8, 256), np.uint8)
-        rounds.load_words(strings, positions, share, descending, words, seen)
-        return seen
-
-    table, places = rounds.squeezing(np.maximum.reduce(run_all(load, shares)), row_bits)
-    run_all(lambda share: rounds.attach_keys(words, table, share, keyed), shares)
-    return places
+def thread_limit() -> int:
+    """torch's setting. Until torch is imported, Arrow's, which has the same default."""
+    return getattr(sys.modules.get("torch"), "get_num_threads", pa.cpu_count)()
 
 
-def _detach_keys(keyed: Integers, ties: HostTies, cuts: list[int], row_bits: int) -> HostTies:
-    def end_of_run(cut: int) -> int:
-        """Move a cut past the run of equal keys that it falls in."""
-        rest = keyed[cut : ties.stops[np.searchsorted(ties.stops, cut, side="right")]]
-        return cut + int(np.searchsorted(rest, rest[0] | np.uint64(2**row_bits - 1), side="right"))
-
-    def detach(share: Share) -> Integers:
-        found = _empty(3 * ((share.high - share.low) // 2 + 1), np.int64).reshape(3, -1)
-        return found[:, : rounds.detach_keys(keyed, row_bits, share, found)]
-
-    shares = sharing.shares(ties, [cuts[0], *map(end_of_run, cuts[1:-1]), cuts[-1]])
-    return Ties._make(np.concatenate(run_all(detach, shares), axis=1))
+def row_spans(rows: int) -> list[tuple[int, int]]:
+    """One span for each thread."""
+    return split_range(rows, threads_for(rows, thread_limit()))
 
 
-def _empty(size: int, dtype: DTypeLike) -> NDArray[Any]:
-    """Allocate from Arrow's pool, which reuses pages that NumPy would fault in afresh."""
-    return np.frombuffer(pa.allocate_buffer(size * np.dtype(dtype).itemsize), dtype)
+def _loadable(spans: Spans) -> Spans:
+    return spans._replace(data=_padded(spans.data))
 
 
-def _with_mask(strings: HostStrings) -> HostStrings:
-    """An empty mask stands for none, so that one compiled kernel serves both."""
-    return strings._replace(mask=_NO_MASK) if strings.mask is None else strings
+def _padded(data: Bytes) -> Bytes:
+    """Kernels load eight bytes at a time."""
+    return data if len(data) >= 8 else np.resize(data, 8)
 
 
-def _read_only(array: Integers) -> Integers:
+def _read_only(array: NDArray[Any]) -> NDArray[Any]:
     """Mark every input read-only, as some are, so that numba compiles one variant and not two."""
     view = array.view()
     view.flags.writeable = False

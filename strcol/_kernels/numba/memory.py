@@ -1,4 +1,8 @@
-"""Word-wide access to string bytes, for use inside numba kernels."""
+"""Word-wide access to bytes and bits, for use inside numba kernels.
+
+Most are written in LLVM's terms, which numba need not compile: each Python function that a kernel
+calls, `min` included, adds a tenth of a second or more to the first call.
+"""
 
 from typing import Any
 
@@ -9,18 +13,15 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from strcol._core.strings import WORD_MASKS, Strings
-from strcol._kernels.interface import Ties
 from strcol._kernels.numba.compiling import inlined
 
 Bytes = NDArray[np.uint8]
 Integers = NDArray[Any]
-# As kernels take them: the mask is empty rather than None.
-HostStrings = Strings[NDArray[Any]]
-HostTies = Ties[NDArray[Any]]
 
 # Rows between a prefetch and the load that it serves.
 AHEAD = 32
+# An empty mask stands for none, so that one compiled kernel serves both.
+NO_MASK = np.empty(0, np.uint8)
 
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
 
@@ -28,6 +29,10 @@ _I32, _I64 = ir.IntType(32), ir.IntType(64)
 def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
     data = context.make_array(array_type)(context, builder, array).data
     return builder.bitcast(builder.gep(data, [index]), cgutils.voidptr_t)
+
+
+def _least(builder: Any, left: Any, right: Any) -> Any:
+    return builder.select(builder.icmp_signed("<", left, right), left, right)
 
 
 @intrinsic
@@ -45,11 +50,18 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
 
 @intrinsic
 def load(_: Any, data: Any, index: Any) -> Any:
-    """The eight bytes from `data[index]` on, as a big-endian integer. All must be in range."""
+    """The eight bytes from `data[index]` on, as a big-endian integer.
+
+    Those past the end of `data`, which must have at least eight, are arbitrary and are not read.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address = _address(context, builder, signature.args[0], args[0], args[1])
-        return builder.bswap(builder.load(builder.bitcast(address, _I64.as_pointer()), align=1))
+        size = context.make_array(signature.args[0])(context, builder, args[0]).nitems
+        inside = _least(builder, args[1], builder.sub(size, _I64(8)))
+        address = _address(context, builder, signature.args[0], args[0], inside)
+        word = builder.bswap(builder.load(builder.bitcast(address, _I64.as_pointer()), align=1))
+        early_bits = builder.mul(builder.sub(args[1], inside), _I64(8))
+        return builder.shl(word, builder.and_(early_bits, _I64(63)))
 
     return types.uint64(data, types.int64), generate
 
@@ -67,62 +79,20 @@ def copy(_: Any, target: Any, to: Any, source: Any, start: Any, size: Any) -> An
 
 
 @intrinsic
-def memcmp(_: Any, data: Any, left: Any, right: Any, size: Any) -> Any:
+def least(_: Any, left: Any, right: Any) -> Any:
+    return types.int64(types.int64, types.int64), lambda _, builder, __, args: _least(
+        builder, *args
+    )
+
+
+@intrinsic
+def leading_zeros(_: Any, word: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        kind = ir.FunctionType(_I32, [cgutils.voidptr_t, cgutils.voidptr_t, _I64])
-        function = cgutils.get_or_insert_function(builder.module, kind, "memcmp")
-        sides = [_address(context, builder, signature.args[0], args[0], at) for at in args[1:3]]
-        return builder.call(function, [*sides, args[3]])
+        return builder.ctlz(args[0], cgutils.false_bit)
 
-    return types.int32(data, types.int64, types.int64, types.int64), generate
+    return types.int64(types.uint64), generate
 
 
 @inlined
-def word_at(data: Bytes, start: int, stop: int) -> np.uint64:
-    """The first eight bytes of `data[start:stop]` as a big-endian integer, padded with zeros."""
-    size = max(min(stop - start, 8), 0)
-    if start + 8 <= len(data):
-        return load(data, start) & WORD_MASKS[np.uint64(size)]
-    word = np.uint64(0)
-    for place in range(size):
-        word |= np.uint64(data[start + place]) << np.uint64(56 - 8 * place)
-    return word
-
-
-@inlined
-def is_valid(mask: Any, mask_offset: int, row: int) -> bool:
-    bit = np.uint64(mask_offset + row)
-    return len(mask) == 0 or (mask[bit >> np.uint64(3)] >> (bit & np.uint64(7))) & 1 != 0
-
-
-@inlined
-def span(offsets: Integers, row: int) -> tuple[Any, Any]:
-    # Unsigned indices spare numba its check for negative ones.
-    at = np.uint64(row)
-    return np.int64(offsets[at]), np.int64(offsets[at + np.uint64(1)])
-
-
-@inlined
-def fetch_ahead(offsets: Integers, data: Bytes, rows: Integers, at: int, depth: int) -> None:
-    """Prefetch, in two stages, the offsets and then the bytes of rows that follow `rows[at]`."""
-    if at + 2 * AHEAD < len(rows):
-        prefetch(offsets, rows[np.uint64(at + 2 * AHEAD)])
-        prefetch(data, offsets[np.uint64(rows[np.uint64(at + AHEAD)])] + depth)
-
-
-@inlined
-def compare(offsets: Integers, data: Bytes, left: int, right: int, depth: int) -> int:
-    """-1, 0 or 1 as valid row `left` precedes, ties or follows `right`, from byte `depth` on."""
-    left_start, left_stop = span(offsets, left)
-    right_start, right_stop = span(offsets, right)
-    ours = word_at(data, left_start + depth, left_stop)
-    theirs = word_at(data, right_start + depth, right_stop)
-    if ours != theirs:
-        return 1 if ours > theirs else -1
-    left_size, right_size = left_stop - left_start, right_stop - right_start
-    done = depth + 8
-    rest = min(left_size, right_size) - done
-    difference = memcmp(data, left_start + done, right_start + done, rest) if rest > 0 else 0
-    if difference == 0:
-        difference = left_size - right_size
-    return int(difference > 0) - int(difference < 0)
+def is_valid(mask: Bytes, bit: int) -> bool:
+    return len(mask) == 0 or mask[bit >> 3] >> (bit & 7) & 1 != 0

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from strcol._core.strings import Strings
 from strcol._interop.arrow import buffers
-from strcol._kernels.host import layout
+from strcol._kernels.cpu_tensors import layout
 
 
 def compare(strings: Strings[Tensor], other: Strings[Tensor] | bytes, relation: str) -> Tensor:

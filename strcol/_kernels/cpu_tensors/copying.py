@@ -14,8 +14,8 @@ from strcol._core.loading import importing, uninterrupted
 from strcol._core.strings import INT32_MAX, Strings
 from strcol._interop.arrow import buffers
 from strcol._kernels.checks import BAD_INDEX, BAD_LAYOUT
-from strcol._kernels.host import layout
-from strcol._kernels.host.layout import Array
+from strcol._kernels.cpu_tensors import layout
+from strcol._kernels.cpu_tensors.layout import Array
 
 # int64 offsets, the bytes, and which rows are valid if the source has a mask.
 Copy: TypeAlias = tuple[Array, Array, Array | None]

@@ -3,10 +3,10 @@
 The work goes to NumPy and Arrow. numba is started only by work that repays its start-up.
 """
 
-from strcol._kernels.host.copying import concatenate, gather
-from strcol._kernels.host.layout import checked
-from strcol._kernels.host.matching import bisect_each, compare, index_in, isin, startswith
-from strcol._kernels.host.ordering import argsort, sort
+from strcol._kernels.cpu_tensors.copying import concatenate, gather
+from strcol._kernels.cpu_tensors.layout import checked
+from strcol._kernels.cpu_tensors.matching import bisect_each, compare, index_in, isin, startswith
+from strcol._kernels.cpu_tensors.ordering import argsort, sort
 
 __all__ = [
     "argsort",

@@ -1,32 +1,27 @@
-"""Sorting: by Python for a few rows, by Arrow for more, and by numba where that repays it."""
+"""Sorting: by Python for a few rows, without numba for more, and by numba where that repays it."""
 
 import itertools
 
 import numpy as np
-import pyarrow.compute as pc
 import torch
 from torch import Tensor
 
 from strcol._core import tuning
-from strcol._core.order import Order
+from strcol._core.order import Key, Order
 from strcol._core.strings import Strings
 from strcol._interop.arrow import buffers
-from strcol._kernels import adaptive
 from strcol._kernels.checks import BAD_LAYOUT
-from strcol._kernels.host import copying, layout
-from strcol._kernels.on_arrays import cpu_kernels
+from strcol._kernels.compiled import numba_kernels
+from strcol._kernels.cpu import ordering
+from strcol._kernels.cpu.vectorized import NumpyKernels
+from strcol._kernels.cpu_tensors import copying, layout
 
 
 def argsort(strings: Strings[Tensor], order: Order) -> layout.Array:
     arrays = layout.checked(strings)
-    if arrays.offsets.item(-1) - arrays.offsets.item(0) >= tuning.CPU_NUMBA_MIN_BYTES:
-        return adaptive.argsort(cpu_kernels(), arrays, order)
-    positions = pc.array_sort_indices(
-        buffers.from_strings(arrays, text=False),
-        "descending" if order.descending else "ascending",
-        null_placement="at_end" if order.nulls_last else "at_start",
-    )
-    return buffers.values_of(positions, np.int64)
+    is_large = arrays.offsets.item(-1) - arrays.offsets.item(0) >= tuning.CPU_NUMBA_MIN_BYTES
+    key = Key(buffers.chunked(buffers.from_strings(arrays, text=False)), order)
+    return ordering.argsort(numba_kernels() if is_large else NumpyKernels(), [key])
 
 
 def sort(strings: Strings[Tensor], order: Order) -> Strings[Tensor]:

@@ -1,0 +1,145 @@
+"""Containers and keys of awkward shapes, each beside the peer that suits it best."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+import strcol
+from bench import columns
+from bench.cpu import peers
+from bench.cpu.contest import contest
+from bench.harness import Case, Settings, Trial, size_label
+from bench.names import PANDAS, POLARS, PYARROW
+
+DECODED = "decoded first"
+EARLY_EXIT = "Python, early exit"
+_CATEGORIES = 500_000
+_TOP = 10
+
+
+def _half(rows: int) -> Any:
+    return columns.seeded(4).random(rows) < 0.5
+
+
+def _in_chunks(column: pa.Array, chunks: int) -> list[pa.Array]:
+    step = -(-len(column) // chunks)
+    return [column[start : start + step] for start in range(0, len(column), step)]
+
+
+def _sliced_dictionary(verb: str, *more: Any) -> Callable[[int], Trial]:
+    def decoded(column: pa.Array, *more: Any) -> Any:
+        return getattr(strcol, verb)(column.dictionary_decode(), *more)
+
+    def build(rows: int) -> Trial:
+        column = columns.random_letters(_CATEGORIES * rows // 1000, 8, 20).dictionary_encode()
+        return contest(getattr(strcol, verb), {DECODED: decoded}, column[:rows], *more)
+
+    return build
+
+
+def _sliced_categorical(rows: int) -> Trial:
+    def decoded(series: Any) -> Any:
+        return series.take(strcol.argsort(series.astype(series.cat.categories.dtype)))
+
+    values = columns.random_letters(_CATEGORIES * rows // 1000, 8, 20).dictionary_encode()
+    return contest(strcol.sort, {DECODED: decoded}, values.to_pandas()[:rows])
+
+
+def _unsorted_floats(rows: int) -> Trial:
+    pd = peers.library("pandas")
+    series = pd.Series(columns.seeded().random(rows))
+    return contest(strcol.is_sorted, {PANDAS: lambda it: it.is_monotonic_increasing}, series)
+
+
+def _unsorted_text(rows: int) -> Trial:
+    def early_exit(column: pa.Array) -> bool:
+        start = [value.casefold() for value in column[:1000].to_pylist()]
+        return start == sorted(start)
+
+    ours = partial(strcol.is_sorted, collation="casefold")
+    return contest(ours, {EARLY_EXIT: early_exit}, columns.random_letters(rows))
+
+
+def _objects(generate: Callable[[int], pa.Array]) -> Callable[[int], Trial]:
+    def build(rows: int) -> Trial:
+        series = generate(rows).to_pandas().astype(object)
+        return contest(strcol.distinct, {PANDAS: lambda it: it.drop_duplicates()}, series)
+
+    return build
+
+
+def _pandas_filter(rows: int) -> Trial:
+    frame = columns.mixed_table(rows).to_pandas()
+    return contest(strcol.filter, {PANDAS: lambda it, mask: it[mask]}, frame, _half(rows))
+
+
+def _polars_filter(rows: int) -> Trial:
+    polars = peers.library("polars")
+    frame, mask = polars.DataFrame(columns.mixed_table(rows)), polars.Series(_half(rows))
+    return contest(strcol.filter, {POLARS: lambda it, mask: it.filter(mask).to_arrow()}, frame, mask)
+
+
+def _wide(rows: int, width: int) -> pa.Table:
+    values = columns.random_letters(12, 6, 13)
+    picks = columns.seeded().integers(len(values), size=(width, rows))
+    return pa.table({f"key{number}": values.take(row) for number, row in enumerate(picks)})
+
+
+def _wide_sort(rows: int) -> Trial:
+    table = _wide(rows, 1000)
+    return contest(strcol.sort, {PYARROW: peers.SORT_TABLE[PYARROW]}, table, table.column_names)
+
+
+def _wide_distinct(rows: int) -> Trial:
+    def unique(table: pa.Table) -> pa.Table:
+        frame = peers.library("polars").DataFrame(table)
+        return frame.unique(keep="first", maintain_order=True).to_arrow()
+
+    return contest(strcol.distinct, {POLARS: unique}, _wide(rows, 1000))
+
+
+def _nine_keys(rows: int) -> Trial:
+    frame = _wide(rows, 9).to_pandas()
+    sort_values = partial(type(frame).sort_values, kind="stable")
+    return contest(strcol.sort, {PANDAS: sort_values}, frame, list(frame.columns))
+
+
+def _chunked_top_k(rows: int) -> Trial:
+    column = pa.chunked_array(_in_chunks(columns.random_letters(rows), 10_000))
+    rivals = {PYARROW: lambda it, k: it.take(pc.bottom_k_unstable(it, k))}
+    return contest(strcol.top_k, rivals, column, _TOP)
+
+
+def _dictionary_chunks(rows: int) -> Trial:
+    chunks = [chunk.dictionary_encode() for chunk in _in_chunks(columns.few_values(rows), 5000)]
+    return contest(strcol.filter, {PYARROW: pc.filter}, pa.chunked_array(chunks), pa.array(_half(rows)))
+
+
+_SLICED = "dictionary of 500,000, sliced"
+_CASES: list[tuple[str, str, int, Callable[[int], Trial]]] = [
+    ("sort", "pandas categorical of 500,000, sliced", 1000, _sliced_categorical),
+    ("sort", _SLICED, 1000, _sliced_dictionary("sort")),
+    ("top_k", _SLICED, 1000, _sliced_dictionary("top_k", _TOP)),
+    ("distinct", _SLICED, 1000, _sliced_dictionary("distinct")),
+    ("is_sorted", _SLICED, 1000, _sliced_dictionary("is_sorted")),
+    ("is_sorted", "unsorted floats in pandas", 1_000_000, _unsorted_floats),
+    ("is_sorted", "unsorted, under casefold", 1_000_000, _unsorted_text),
+    ("distinct", "12 values as objects", 1_000_000, _objects(columns.few_values)),
+    ("distinct", "names as objects", 1_000_000, _objects(columns.names)),
+    ("filter", "pandas frame", 1000, _pandas_filter),
+    ("filter", "pandas frame", 1_000_000, _pandas_filter),
+    ("filter", "Polars frame", 1_000_000, _polars_filter),
+    ("sort", "1,000 keys", 2000, _wide_sort),
+    ("distinct", "1,000 keys", 2000, _wide_distinct),
+    ("sort", "9 keys in pandas", 200_000, _nine_keys),
+    ("top_k", "10,000 chunks", 1_000_000, _chunked_top_k),
+    ("filter", "5,000 dictionary chunks", 1_000_000, _dictionary_chunks),
+]
+
+
+def cases(settings: Settings) -> Iterator[Case]:
+    for work, data, rows, build in _CASES:
+        yield Case(work, data, size_label(rows), partial(build, settings.scaled(rows)))

@@ -1,0 +1,76 @@
+"""The native engine on the CPU: the Arrow engine's algorithms, over kernels compiled by numba."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from strcol._core import tuning
+from strcol._core.order import Key
+from strcol._engines import gathering
+from strcol._engines.arrow.engine import ArrowEngine
+from strcol._engines.base import Keys, TopK
+from strcol._interop import columns, vectors
+from strcol._interop.arrow import buffers
+from strcol._interop.columns import Column
+from strcol._interop.vectors import Vector
+from strcol._kernels.compiled import numba_kernels
+from strcol._kernels.cpu.comparing import ArrowKeys
+
+
+class NumbaEngine(ArrowEngine):
+    def __init__(self) -> None:
+        self._kernels = self._numba = numba_kernels()
+        # A key is usually taken as well, and should be checked only once.
+        self._checked: dict[int, pa.ChunkedArray] = {}
+
+    def load(self, keys: Keys[Column]) -> ArrowKeys:
+        loaded = super().load(keys)
+        self._check([key.column for key in loaded])
+        return loaded
+
+    def pick(self, keys: ArrowKeys, rows: Vector) -> ArrowKeys:
+        taken = self.take([key.column for key in keys], rows)
+        return [Key(column, key.order) for column, key in zip(taken, keys, strict=True)]
+
+    def rows_up_to(self, keys: ArrowKeys, pivot: int) -> Vector:
+        """The kernel compares on the first key, and leaves the later ones only its ties."""
+        if not _suits_kernel(keys[0].column):
+            return super().rows_up_to(keys, pivot)
+        (column, order), later = keys[0], keys[1:]
+        signs = self._numba.compare_to_row(column.chunk(0), pivot)
+        precedes, tied = signs == -order.direction, np.flatnonzero(signs == 0)
+        place = int(tied.searchsorted(pivot))
+        among_ties = (
+            super().rows_up_to(self.pick(later, tied), place) if later else slice(place + 1)
+        )
+        precedes[tied[among_ties]] = True
+        return np.flatnonzero(precedes)
+
+    def take(self, held: Sequence[Column], rows: Vector) -> list[Column]:
+        if not held or not columns.is_on_host(held[0]):
+            return super().take(held, rows)
+        self._check(held)
+        positions = np.ascontiguousarray(vectors.host_positions(rows))
+        is_short = len(held) > 1 and len(positions) < tuning.CPU_GATHERED_ROWS
+        if is_short or not any(buffers.has_offsets(column.type) for column in held):
+            return super().take(held, rows)
+        return gathering.take(
+            held, positions, lambda it: self._numba.gather(buffers.contiguous(it), positions)
+        )
+
+    def top_k(self, keys: ArrowKeys, k: int, general: TopK[pa.ChunkedArray]) -> Vector:
+        """The kernel compares whole strings in less time than it takes to screen them."""
+        return (
+            general(keys, k) if _suits_kernel(keys[0].column) else super().top_k(keys, k, general)
+        )
+
+    def _check(self, held: Sequence[pa.ChunkedArray]) -> None:
+        for column in held:
+            if id(column) not in self._checked:
+                buffers.check_offsets(column)
+                self._checked[id(column)] = column
+
+
+def _suits_kernel(column: pa.ChunkedArray) -> bool:
+    return buffers.has_offsets(column.type) and column.num_chunks == 1 and not column.null_count

@@ -1,0 +1,68 @@
+"""Take strings through Arrow's 16-byte views, which hold a short string or locate a long one.
+
+Arrow's own `take` waits on memory twice for each row, for its offset and then its bytes, and uses
+one thread. Moving views, and then copying the bytes that they name, lets the waits overlap.
+"""
+
+import functools
+import itertools
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from strcol._core.strings import INT32_MAX
+from strcol._core.threads import blocks_of, parallel_map, threads_for
+from strcol._interop.arrow import buffers
+
+
+def fit(column: pa.ChunkedArray) -> bool:
+    """Whether views can locate these strings: they have 31 bits for that, in each chunk."""
+    return all(buffers.offsets_of(it)[-1] <= INT32_MAX for it in column.chunks if len(it))
+
+
+def of(column: pa.ChunkedArray) -> pa.Array:
+    """Views of a column of strings. They join without a copy of their bytes."""
+    # Arrow's cast would make views for the rows before a slice too.
+    rebased = (buffers.from_strings(buffers.to_strings(it), text=False) for it in column.chunks)
+    return buffers.contiguous(pa.chunked_array([it.cast(pa.binary_view()) for it in rebased]))
+
+
+def take(views: pa.Array, indices: pa.Array, kind: pa.DataType) -> pa.Array:
+    """Copy rows to an array of `kind`, which has offsets. Raises OverflowError if they overflow."""
+    if len(indices) == 0:
+        return pa.nulls(0, kind)
+    validity, cells, *data = views.buffers()
+    cells = pa.Array.from_buffers(pa.binary(16), len(views), [validity, cells], -1, views.offset)
+    spans, threads = blocks_of(len(indices)), threads_for(len(indices), pa.cpu_count())
+    move = functools.partial(pc.array_take, cells, boundscheck=False)
+    blocks = parallel_map(move, [indices[span] for span in spans], threads)
+    del views, cells, move  # The caller may have made them only for this.
+
+    bases = list(itertools.accumulate(map(_total_bytes, blocks), initial=0))
+    is_narrow = buffers.has_narrow_offsets(kind)
+    if is_narrow and bases[-1] >= INT32_MAX:
+        raise OverflowError(f"the selected strings do not fit one {kind} array")
+    offsets = buffers.empty(len(indices) + 1, np.int32 if is_narrow else np.int64)
+    copied = buffers.empty(bases[-1], np.uint8)
+    offsets[0] = 0
+
+    def copy(number: int) -> None:
+        block, base = blocks[number], bases[number]
+        moved = pa.Array.from_buffers(pa.binary_view(), len(block), [*block.buffers(), *data])
+        piece = buffers.to_strings(moved.cast(pa.binary() if is_narrow else pa.large_binary()))
+        np.add(piece.offsets[1:], base, out=offsets[1:][spans[number]])
+        copied[base : bases[number + 1]] = piece.data[: piece.offsets[-1]]
+
+    parallel_map(copy, range(len(blocks)), threads)
+    has_nulls = any(it.null_count for it in blocks)
+    valid = pa.concat_arrays([it.is_valid() for it in blocks]).buffers()[1] if has_nulls else None
+    return pa.Array.from_buffers(kind, len(indices), [valid, *map(pa.py_buffer, (offsets, copied))])
+
+
+def _total_bytes(cells: pa.Array) -> int:
+    """A view starts with its length."""
+    sizes = buffers.values_of(cells, "V16").view(np.int32)[::4]
+    return int(
+        sizes.sum(where=buffers.flags_of(cells.is_valid())) if cells.null_count else sizes.sum()
+    )

@@ -1,0 +1,11 @@
+"""The sort on the CPU, for both engines: only their `interface.Kernels` differ.
+
+grouping     which rows are equal
+ordering     the order on any number of keys: each sorts only the rows that still tie
+encoding     few values, as a dictionary
+refining     one key: large ties are split, and the rest finished in batches that fit the cache
+splitting    a large tie, divided by one word
+words        a key's values, as words
+comparing    neighbours, or rows and a pivot, with Arrow's comparisons
+vectorized   the kernels in plain NumPy; those in numba are in `../numba`
+"""

@@ -1,0 +1,54 @@
+"""Comparing rows on several keys, with Arrow's element-wise kernels."""
+
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from strcol._core import sampling
+from strcol._core.order import Key, Order
+from strcol._core.threads import parallel_map, split_range, threads_for
+
+ArrowKeys: TypeAlias = Sequence[Key[pa.ChunkedArray]]
+# One key of some rows, the same key of as many others or of one row, and its order.
+Pair: TypeAlias = tuple[pa.ChunkedArray, pa.ChunkedArray | pa.Scalar, Order]
+
+
+def is_sorted(keys: ArrowKeys, threads: int) -> bool:
+    def is_out_of_order(span: tuple[int, int]) -> bool:
+        start, stop = span
+        pairs = ((it[start + 1 : stop + 1], it[start:stop], order) for it, order in keys)
+        return pc.any(precedes(pairs, len(keys), or_ties=False)).as_py()
+
+    for start, stop in sampling.growing_blocks(len(keys[0].column) - 1):
+        spans = split_range(stop - start, threads_for(stop - start, threads))
+        if any(parallel_map(is_out_of_order, [(start + a, start + b) for a, b in spans], threads)):
+            return False
+    return True
+
+
+def precedes(pairs: Iterable[Pair], keys: int, *, or_ties: bool) -> pa.ChunkedArray:
+    """Compare key by key, for as long as any rows tie. The result has no nulls."""
+    before = tied = None
+    for number, (left, right, order) in enumerate(pairs, start=1):
+        wins = _precedes_on_key(left, right, order, or_ties=or_ties and number == keys)
+        before = wins if tied is None else pc.or_(before, pc.and_(tied, wins))
+        if number < keys:
+            ties = pc.and_not(_precedes_on_key(left, right, order, or_ties=True), wins)
+            tied = ties if tied is None else pc.and_(tied, ties)
+            if not pc.any(tied).as_py():
+                break
+    return before
+
+
+def _precedes_on_key(
+    left: pa.ChunkedArray, right: pa.ChunkedArray | pa.Scalar, order: Order, *, or_ties: bool
+) -> pa.ChunkedArray:
+    suffix = "_equal" if or_ties else ""
+    by_value = pc.call_function(("greater" if order.descending else "less") + suffix, [left, right])
+    if by_value.null_count == 0:
+        return by_value
+    placed_late = pc.is_null if order.nulls_last else pc.is_valid
+    by_nulls = pc.call_function("less" + suffix, [placed_late(left), placed_late(right)])
+    return pc.coalesce(by_value, by_nulls)

@@ -1,0 +1,56 @@
+"""Strings that have few values, as a dictionary. Each thread encodes one part of the rows."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from strcol._core import sampling, tuning
+from strcol._core.threads import parallel_map, split_range, threads_for
+from strcol._interop.arrow import buffers
+from strcol._interop.arrow.take import take_flat
+from strcol._kernels.cpu.interface import Kernels, Rows
+
+
+class Encoded(NamedTuple):
+    codes: Sequence[NDArray[np.int32]]  # of each part, into its own dictionary
+    sizes: Sequence[int]  # of those dictionaries
+    values: pa.Array  # the dictionaries end to end, so a value may be listed once for each part
+
+    def look_up(self, table: NDArray[Any]) -> NDArray[Any]:
+        """Each row's entry in `table`, which has one for each of `values`."""
+        found = buffers.empty(sum(map(len, self.codes)), table.dtype)
+        tables = np.split(table, np.cumsum(self.sizes[:-1], dtype=np.int64))
+        starts = list(itertools.accumulate(map(len, self.codes), initial=0))
+
+        def fill(part: int) -> None:
+            entries = take_flat(*map(buffers.from_numpy, (tables[part], self.codes[part])))
+            found[starts[part] : starts[part + 1]] = buffers.values_of(entries, table.dtype)
+
+        parallel_map(fill, range(len(tables)), len(tables))
+        return found
+
+    def counts(self) -> Rows:
+        """How many rows hold each of `values`."""
+        return np.concatenate(parallel_map(np.bincount, self.codes, len(self.codes)))
+
+
+def encode_if_few(kernels: Kernels, array: pa.Array) -> Encoded | None:
+    rows = len(array)
+    if rows < kernels.dictionary_rows:
+        return None
+    sample = sampling.sample_rows(rows, min(tuning.CPU_SAMPLE_ROWS, -(-rows // 128)))
+    tally = pc.value_counts(take_flat(array, buffers.from_numpy(sample)).drop_null())
+    if not sampling.shows_few_values(buffers.values_of(tally.field(1), np.int64), rows):
+        return None
+    threads = threads_for(rows, kernels.threads)
+    parts = [array[start:stop] for start, stop in split_range(rows, threads)]
+    encoded = list(filter(None, parallel_map(kernels.encode, parts, threads)))
+    if len(encoded) < len(parts):
+        return None
+    codes, values = zip(*encoded, strict=True)
+    return Encoded(codes, list(map(len, values)), pa.concat_arrays(values))

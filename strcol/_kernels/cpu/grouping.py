@@ -1,0 +1,163 @@
+"""Which rows are equal. Few values are numbered; many are hashed, and each match is checked."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from strcol._core import tuning
+from strcol._core.order import Key, Order
+from strcol._core.threads import blocks_of, parallel_map, split_range, threads_for
+from strcol._interop.arrow import buffers
+from strcol._interop.arrow.take import take
+from strcol._kernels.cpu import ordering
+from strcol._kernels.cpu.comparing import ArrowKeys
+from strcol._kernels.cpu.encoding import encode_if_few
+from strcol._kernels.cpu.interface import Flags, Kernels, Rows, Words, mix
+
+
+class Classes(NamedTuple):
+    """Rows share a code if, and only if, they are equal."""
+
+    codes: NDArray[Any]
+    size: int  # every code is less
+    are_first_rows: bool = False  # whether each code is the first row that has it
+
+    def first_rows(self) -> Rows:
+        """Of each class, in input order."""
+        if self.are_first_rows:
+            return np.flatnonzero(self.codes == np.arange(len(self.codes), dtype=self.codes.dtype))
+        return np.sort(_first_places(self.codes, self.size))
+
+    def last_rows(self) -> Rows:
+        kept = np.zeros(len(self.codes), np.bool_)
+        kept[::-1][_first_places(self.codes[::-1], self.size)] = True
+        return np.flatnonzero(kept)
+
+
+def classes(kernels: Kernels, keys: ArrowKeys) -> Classes:
+    rows = len(keys[0].column)
+    if rows < tuning.DICTIONARY_MIN_ROWS:
+        return Classes(_firsts_by_sorting(kernels, keys), rows, are_first_rows=True)
+    numbered = _number(kernels, buffers.contiguous(keys[0].column))
+    while numbered and len(keys) > 1:
+        more = _number(kernels, buffers.contiguous(keys[1].column))
+        if more is None or numbered.size * more.size > rows:
+            keys = [Key(buffers.chunked(buffers.from_numpy(numbered.codes)), Order()), *keys[1:]]
+            numbered = None
+        else:
+            numbered, keys = _combine(numbered, more), keys[1:]
+    return numbered or Classes(_firsts_by_hashing(kernels, keys), rows, are_first_rows=True)
+
+
+def _number(kernels: Kernels, array: pa.Array) -> Classes | None:
+    """Number strings that have few values, or integers that span no more than there are rows."""
+    if buffers.has_offsets(array.type):
+        if (encoded := encode_if_few(kernels, array)) is None:
+            return None
+        ranks = ordering.ranks_of(kernels, encoded.values, Order())
+        return Classes(encoded.look_up(ranks), int(ranks.max()) + 1)
+    values, *apart = ordering.as_integers(array, Order())
+    least = values.min()
+    size = int(values.max()) - int(least) + 1
+    if apart or size > len(array):
+        return None
+    return Classes(
+        np.subtract(values, least, dtype=np.min_scalar_type(size), casting="unsafe"), size
+    )
+
+
+def _combine(first: Classes, second: Classes) -> Classes:
+    size = first.size * second.size
+    codes = np.multiply(first.codes, second.size, dtype=np.min_scalar_type(size), casting="unsafe")
+    return Classes(np.add(codes, second.codes, out=codes, casting="unsafe"), size)
+
+
+def _first_places(codes: NDArray[Any], size: int) -> Rows:
+    """Where each code that occurs first does, in no order."""
+    places = np.full(size, len(codes))
+    for block in blocks_of(len(codes)):
+        np.minimum.at(places, codes[block], np.arange(block.start, block.stop))
+        if size <= tuning.CPU_BLOCK_ROWS and places.max() < len(codes):
+            break
+    return places[places < len(codes)]
+
+
+def _firsts_by_sorting(kernels: Kernels, keys: ArrowKeys) -> Rows:
+    """For each row, the first that equals it: a stable sort puts that at the start of its run."""
+    rows, begins = ordering.runs(kernels, keys)
+    edges, firsts = begins.nonzero()[0], np.empty_like(rows)
+    firsts[rows] = rows[edges[:-1]].repeat(edges[1:] - edges[:-1])
+    return firsts
+
+
+def _firsts_by_hashing(kernels: Kernels, keys: ArrowKeys) -> Rows:
+    """Rows that differ from the first with their hash are sorted: a collision costs only time."""
+    arrays = [buffers.contiguous(key.column) for key in keys]
+    blocks, threads = blocks_of(len(arrays[0])), threads_for(len(arrays[0]), kernels.threads)
+    hashes = buffers.empty(len(arrays[0]), np.uint64)
+
+    def hash_rows(block: slice) -> None:
+        hashes[block] = _hashes(
+            kernels, [array[block] for array in arrays[: tuning.CPU_HASHED_KEYS]]
+        )
+
+    parallel_map(hash_rows, blocks, threads)
+    firsts = _first_alike(kernels, hashes, threads)
+
+    def find_collisions(block: slice) -> Rows:
+        repeats = np.flatnonzero(firsts[block] != np.arange(block.start, block.stop)) + block.start
+        equal = repeats
+        for array in arrays:
+            if len(equal):
+                equal = equal[_are_equal(kernels, array, equal, firsts.take(equal))]
+        return (
+            np.delete(repeats, repeats.searchsorted(equal))
+            if len(equal) < len(repeats)
+            else equal[:0]
+        )
+
+    collided = np.concatenate(parallel_map(find_collisions, blocks, threads))
+    if len(collided):
+        picked = [Key(take(column, collided), order) for column, order in keys]
+        firsts[collided] = collided[_firsts_by_sorting(kernels, picked)]
+    return firsts
+
+
+def _first_alike(kernels: Kernels, hashes: Words, threads: int) -> Rows:
+    """Each range of the hashes has a table to itself, so that threads share nothing."""
+    firsts, tops = buffers.empty(len(hashes), np.int64), hashes.view(np.uint8)[7::8].copy()
+
+    def enter(span: tuple[int, int]) -> None:
+        rows = np.flatnonzero((tops >= span[0]) & (tops < span[1]))
+        if len(rows):
+            kernels.first_alike(hashes, rows, firsts)
+
+    parallel_map(enter, split_range(256, max(threads, 4)), threads)
+    return firsts
+
+
+def _hashes(kernels: Kernels, arrays: Sequence[pa.Array]) -> Words:
+    state = np.zeros(len(arrays[0]), np.uint64)
+    for array in arrays:
+        is_strings = buffers.has_offsets(array.type)
+        more = kernels.hashes(buffers.to_strings(array)) if is_strings else _bits(array)
+        mix(state, more * buffers.flags_of(array.is_valid()) if array.null_count else more)
+    return state
+
+
+def _are_equal(kernels: Kernels, array: pa.Array, rows: Rows, others: Rows) -> Flags:
+    if buffers.has_offsets(array.type):
+        equal = kernels.are_equal(array, rows, others)
+    else:
+        equal = _bits(array).take(rows) == _bits(array).take(others)
+    if array.null_count:
+        ours, theirs = (buffers.are_valid(array, it) for it in (rows, others))
+        equal = np.where(ours & theirs, equal, ours == theirs)
+    return equal
+
+
+def _bits(numbers: pa.Array) -> NDArray[Any]:
+    return buffers.values_of(numbers, f"u{numbers.type.byte_width}")

@@ -1,0 +1,123 @@
+"""The order of rows on any keys. Each key sorts only the rows that those before it leave tied."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from strcol._core import tuning
+from strcol._core.order import Order
+from strcol._interop.arrow import buffers
+from strcol._kernels.comparing import integer_keys
+from strcol._kernels.cpu import comparing
+from strcol._kernels.cpu.comparing import ArrowKeys
+from strcol._kernels.cpu.encoding import encode_if_few
+from strcol._kernels.cpu.interface import Batch, Kernels, Rows, StringKey
+from strcol._kernels.cpu.refining import refine, ties_of
+from strcol._kernels.cpu.words import IntegerWords, StringWords
+
+_BYTES = np.arange(256, dtype=np.uint8)
+
+
+def argsort(kernels: Kernels, keys: ArrowKeys, *, has_many_values: bool = False) -> Rows:
+    """`has_many_values` says that a lone key of strings is known not to suit a dictionary."""
+    rows = len(keys[0].column)
+    if rows >= tuning.CPU_SORTED_CHECK_ROWS and comparing.is_sorted(keys, kernels.threads):
+        return np.arange(rows)
+    if len(keys) > 1:
+        return _order(kernels, keys, needs_runs=False).rows
+    array, order = buffers.contiguous(keys[0].column), keys[0].order
+    if kernels.prefers_comparison(array):
+        return _by_arrow(array, order)
+    ordering = _Ordering(kernels, rows)
+    (ordering.by_strings if has_many_values else ordering.by_column)(array, order, needs_runs=False)
+    return ordering.runs.rows
+
+
+def runs(kernels: Kernels, keys: ArrowKeys) -> Batch:
+    """The stable order, with its runs of equal rows as ties."""
+    return _order(kernels, keys, needs_runs=True)
+
+
+def ranks_of(kernels: Kernels, values: pa.Array, order: Order) -> NDArray[Any]:
+    """Numbers that order as these strings do, and at most count them, in the narrowest type."""
+    if len(values) < tuning.DICTIONARY_MIN_ROWS:
+        ranks = buffers.values_of(pc.rank(values, tiebreaker="dense"), np.int64)
+        (ranks,) = _folded(ranks, "i", values, order)
+        ranks = ranks - ranks.min()
+    else:
+        ordering = _Ordering(kernels, len(values))
+        ordering.by_strings(values, order, needs_runs=True)
+        ranks = np.empty(len(values), np.int64)
+        ranks[ordering.runs.rows] = ordering.runs.begins[:-1].cumsum() - 1
+    return ranks.astype(np.min_scalar_type(ranks.max()))
+
+
+def as_integers(array: pa.Array, order: Order) -> list[NDArray[Any]]:
+    """Numbers as one or two keys of ascending integers, with their nulls among them."""
+    dtype = buffers.numpy_dtype(array.type)
+    return _folded(buffers.values_of(array, f"i{dtype.itemsize}"), dtype.kind, array, order)
+
+
+def _folded(bits: NDArray[Any], kind: str, array: pa.Array, order: Order) -> list[NDArray[Any]]:
+    valid = buffers.flags_of(array.is_valid()) if array.null_count else None
+    return [key.column for key in integer_keys(bits, kind, valid, order)]
+
+
+def _order(kernels: Kernels, keys: ArrowKeys, *, needs_runs: bool) -> Batch:
+    ordering = _Ordering(kernels, len(keys[0].column))
+    for number, (column, order) in enumerate(keys, start=1):
+        if ordering.runs.begins.all():
+            break
+        ordering.by_column(
+            buffers.contiguous(column), order, needs_runs=needs_runs or number < len(keys)
+        )
+    return ordering.runs
+
+
+class _Ordering:
+    """An order under way. At first all rows tie."""
+
+    def __init__(self, kernels: Kernels, rows: int) -> None:
+        self._kernels, self.runs = kernels, Batch.of_one_tie(np.arange(rows))
+
+    def by_column(self, array: pa.Array, order: Order, *, needs_runs: bool) -> None:
+        # A dictionary is of the whole column, so it is no use once few rows tie.
+        is_mostly_tied = 2 * np.count_nonzero(self.runs.begins) < len(array)
+        if not buffers.has_offsets(array.type):
+            for values in as_integers(array, order):
+                self.by_integers(values)
+        elif is_mostly_tied and (encoded := encode_if_few(self._kernels, array)):
+            self.by_integers(encoded.look_up(ranks_of(self._kernels, encoded.values, order)))
+        else:
+            self.by_strings(array, order, needs_runs=needs_runs)
+
+    def by_integers(self, values: NDArray[Any]) -> None:
+        rows, begins = self.runs
+        if values.itemsize == 1 and not begins[1:-1].any():
+            # One pass of Arrow's counting sort is quicker than a split.
+            values = (values - values.min()).view(np.uint8)
+            rows[:] = _by_arrow(buffers.from_numpy(values), Order())
+            begins[values.searchsorted(_BYTES, sorter=rows)] = True
+        else:
+            refine(
+                self._kernels, IntegerWords(self._kernels, values), self.runs, ties_of(self.runs)
+            )
+
+    def by_strings(self, array: pa.Array, order: Order, *, needs_runs: bool) -> None:
+        if array.null_count:
+            self.by_integers(
+                (buffers.flags_of(array.is_valid()) != order.nulls_last).view(np.uint8)
+            )
+        ties = ties_of(self.runs)
+        if array.null_count:
+            ties = ties.select(buffers.are_valid(array, self.runs.rows[ties.starts]))
+        key = StringKey(array, buffers.to_strings(array), order.descending, needs_runs)
+        refine(self._kernels, StringWords(self._kernels, key), self.runs, ties)
+
+
+def _by_arrow(array: pa.Array, order: Order) -> Rows:
+    positions = buffers.values_of(pc.array_sort_indices(array, order=order.name), np.int64)
+    return positions if order.nulls_last else np.roll(positions, array.null_count)

@@ -1,0 +1,187 @@
+"""The kernels in plain NumPy and Arrow, which need no compiler."""
+
+import os
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from strcol._core import tuning
+from strcol._core.order import Order
+from strcol._core.sampling import sample_rows
+from strcol._core.strings import Strings
+from strcol._interop.arrow import buffers
+from strcol._interop.arrow.take import take_flat
+from strcol._kernels.cpu.interface import (
+    COUNTED_MASKS,
+    GOES_ON,
+    ODD,
+    WORD_BYTES,
+    Batch,
+    Flags,
+    Rows,
+    Spans,
+    StringKey,
+    Words,
+    goes_on,
+    mix,
+)
+
+Bytes = NDArray[np.uint8]
+
+# A row that is far away in memory costs about the same to read, be it 8 bytes or this many.
+_MOST_SHARED = 63
+# Each table settles most of the rows that are left.
+_TABLES = 16
+
+
+class NumpyKernels:
+    @property
+    def threads(self) -> int:
+        return pa.cpu_count()
+
+    @property
+    def dictionary_rows(self) -> int:
+        return tuning.DICTIONARY_MIN_ROWS
+
+    def shared_bytes(self, spans: Spans) -> int:
+        width = min(_MOST_SHARED, int((spans.stops - spans.starts).min()))
+        words = width // 8 + 1
+        columns = _read(spans.data, spans.starts, 8 * words).view((np.uint64, words)).T
+        varying = np.array([_varying_bits(column) for column in columns], np.uint64)
+        return int(np.append(varying.view(np.uint8).nonzero()[0], width).min())
+
+    def read_words(self, spans: Spans) -> Words:
+        counts = np.minimum(spans.stops - spans.starts, GOES_ON)
+        words = COUNTED_MASKS.take(counts)
+        words &= _read(spans.data, spans.starts, 8).view(">u8")
+        words |= counts.view(np.uint64)
+        return words
+
+    def sort_words(self, words: Words, batch: Batch) -> None:
+        """`lexsort` sorts 16-bit digits by radix. `np.sort` is unstable, and slow on Zen 4."""
+        if digits := _varying_digits(words):
+            if batch.begins[1:-1].any():
+                digits += _varying_digits(_tie_numbers(batch))
+            _reorder(np.lexsort(digits), words, batch.rows)
+            batch.begins[1:-1] |= words[1:] != words[:-1]
+
+    def sort_strings(self, key: StringKey, batch: Batch, depths: Rows | int) -> None:
+        """Large ties are divided by one more word. What still ties is quicker to compare."""
+        ties = int(np.count_nonzero(batch.begins)) - 1
+        if len(batch.rows) < max(tuning.ARROW_COMPARED_TIE_ROWS * ties, tuning.DICTIONARY_MIN_ROWS):
+            _compare(key, batch)
+            return
+        spans = Spans.of(key.strings, batch.rows, depths)
+        if self.shared_bytes(Spans(spans.data, spans.starts[::64], spans.stops[::64])):  # a probe
+            np.add(spans.starts, self.shared_bytes(spans), out=spans.starts)
+        words = self.read_words(spans)
+        self.sort_words(np.invert(words, out=words) if key.descending else words, batch)
+        with batch.still_tied(goes_on(words, key.descending)) as rest:
+            _compare(key, rest)
+
+    def prefers_comparison(self, array: pa.Array) -> bool:
+        """On a short column, rounds pay only if values repeat, or their first words differ."""
+        if len(array) < tuning.DICTIONARY_MIN_ROWS:
+            return True
+        if len(array) > tuning.CPU_LARGE_TIE_ROWS or not buffers.has_offsets(array.type):
+            return False
+        sample = take_flat(
+            buffers.as_binary(array), buffers.from_numpy(sample_rows(len(array), 128))
+        )
+        values = [value for value in sample.to_pylist() if value is not None]
+        depth = len(os.path.commonprefix(values)) + WORD_BYTES  # noqa: RUF071 (they are not paths)
+        return len({value[:depth] for value in values}) < 0.75 * len(set(values))
+
+    def spread(self, words: Words, rows: Rows, tree: Words) -> Rows:
+        """All words take each step together: `searchsorted` would mispredict a branch a step."""
+        groups = (words >= tree[1]).view(np.uint8)
+        for level in range(1, len(tree).bit_length() - 1):
+            reached = words >= tree[1 << level :].take(groups)
+            groups += groups
+            groups += reached.view(np.uint8)
+        _reorder(groups.argsort(kind="stable"), words, rows)
+        return np.bincount(groups, minlength=len(tree)).cumsum()
+
+    def hashes(self, strings: Strings[NDArray[Any]]) -> Words:
+        """Of the length, and of the words at the start, in the middle and at the end."""
+        offsets = strings.offsets.astype(np.int64, copy=False)
+        firsts, stops = offsets[:-1], offsets[1:]
+        lasts, hashes = np.maximum(firsts, stops - WORD_BYTES), (stops - firsts).view(np.uint64)
+        for starts in (firsts, (firsts + lasts) >> 1, lasts):
+            mix(hashes, self.read_words(Spans(strings.data, starts, stops)))
+        return hashes
+
+    def first_alike(self, hashes: Words, rows: Rows, firsts: Rows) -> None:
+        """The least row claims each slot of a table. Those with another hash try a new table."""
+        ours, narrow = hashes.take(rows), np.min_scalar_type(len(hashes))
+        for attempt in range(_TABLES):
+            bits = len(rows).bit_length()
+            slots = ours * np.uint64(pow(int(ODD), attempt + 1, 2**64))
+            slots >>= np.uint64(64 - bits)
+            table = np.full(1 << bits, len(hashes), narrow)
+            np.minimum.at(table, slots.view(np.int64), rows.astype(narrow))
+            firsts[rows] = owners = table.take(slots.view(np.int64))
+            missed = np.flatnonzero(hashes.take(owners) != ours)
+            if len(missed) == 0:
+                return
+            rows, ours = rows.take(missed), ours.take(missed)
+
+    def are_equal(self, array: pa.Array, rows: Rows, others: Rows) -> Flags:
+        sides = (take_flat(array, buffers.from_numpy(it)) for it in (rows, others))
+        return buffers.flags_of(pc.equal(*sides))
+
+    def encode(self, array: pa.Array) -> tuple[NDArray[np.int32], pa.Array]:
+        encoded = pc.dictionary_encode(array, null_encoding="encode")
+        return buffers.values_of(encoded.indices, np.int32), encoded.dictionary
+
+
+def _compare(key: StringKey, batch: Batch) -> None:
+    """Arrow's comparison sort, within each tie, on a copy that fits the cache."""
+    if len(batch.rows) == 0:
+        return
+    near = take_flat(key.array, buffers.from_numpy(batch.rows))
+    keys = pa.RecordBatch.from_arrays(
+        [buffers.from_numpy(_tie_numbers(batch)), near], ["tie", "row"]
+    )
+    order = pc.sort_indices(keys, [("tie", "ascending"), ("row", Order(key.descending).name)])
+    _reorder(buffers.values_of(order, np.int64), batch.rows)
+    if key.needs_runs:
+        near = take_flat(near, order)
+        batch.begins[1:-1] |= buffers.flags_of(pc.not_equal(near[1:], near[:-1]))
+
+
+def _tie_numbers(batch: Batch) -> NDArray[np.uint32]:
+    return batch.begins[:-1].cumsum(dtype=np.uint32)
+
+
+def _varying_bits(numbers: NDArray[Any]) -> int:
+    return int(np.bitwise_or.reduce(numbers ^ numbers[0]))
+
+
+def _varying_digits(numbers: NDArray[Any]) -> list[NDArray[np.uint16]]:
+    """The 16-bit digits in which the numbers differ, least significant first."""
+    varying, digits = _varying_bits(numbers), numbers.view(np.uint16).reshape(len(numbers), -1).T
+    return [digit for place, digit in enumerate(digits) if varying >> 16 * place & 0xFFFF]
+
+
+def _reorder(order: Rows, *arrays: NDArray[Any]) -> None:
+    for array in arrays:
+        array[:] = array.take(order)
+
+
+def _read(data: Bytes, starts: Rows, width: int) -> NDArray[np.void]:
+    """The `width` bytes from each start on, with zeros past the end of `data`."""
+    last = len(data) - width
+    if starts.max() <= last:
+        windows = np.ndarray(last + 1, f"V{width}", data, strides=(1,))
+        return windows[starts]
+    tail = max(last, 0)
+    padded = np.append(data[tail:], np.zeros(width, np.uint8))
+    if tail == 0:
+        return _read(padded, starts, width)
+    found, late = _read(data, np.minimum(starts, last), width), np.flatnonzero(starts > last)
+    found[late] = _read(padded, starts[late] - tail, width)
+    return found

@@ -1,0 +1,46 @@
+import contextlib
+
+import pyarrow as pa
+import pytest
+from hypothesis import strategies as st
+
+from strcol._core import tuning
+from strcol._kernels.numba import launchers
+
+
+@pytest.fixture(scope="module", params=["arrow", "native"])
+def engine(request):
+    return request.param
+
+
+# At their least, these send a few rows down the paths that millions take.
+THRESHOLDS = st.fixed_dictionaries(
+    {
+        "threads": st.integers(1, 4),
+        "DICTIONARY_MIN_ROWS": st.sampled_from([1, 1, 10**9]),
+        "FEW_VALUES_SHARE": st.sampled_from([0, 1]),
+        "FEW_VALUES": st.just(0),
+        "SAMPLE_ROWS": st.just(4),
+        "MAX_ROUNDS": st.sampled_from([1, 12]),
+        "CPU_ROWS_PER_THREAD": st.sampled_from([1, 10]),
+        "CPU_BATCH_ROWS": st.sampled_from([1, 7, 1000]),
+        "CPU_LARGE_TIE_ROWS": st.sampled_from([1, 5, 1000]),
+        "CPU_BLOCK_ROWS": st.sampled_from([3, 1000]),
+        "CPU_SORTED_CHECK_ROWS": st.sampled_from([2, 10**9]),
+        "CPU_DICTIONARY_VALUES": st.sampled_from([2, 64]),
+        "CPU_HASHED_KEYS": st.sampled_from([1, 8]),
+        "CPU_GATHERED_ROWS": st.just(0),
+        "ARROW_COMPARED_TIE_ROWS": st.sampled_from([1, 1000]),
+        "ARROW_VIEWED_ROWS": st.sampled_from([2, 10**9]),
+    }
+)
+
+
+@contextlib.contextmanager
+def tuned(threads=2, **limits):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(launchers, "thread_limit", lambda: threads)
+        patch.setattr(pa, "cpu_count", lambda: threads)
+        for name, value in limits.items():
+            patch.setattr(tuning, name, value)
+        yield

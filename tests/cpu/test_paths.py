@@ -1,0 +1,133 @@
+"""The CPU's sort and its search for equal rows, on both sets of kernels and down each path."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from hypothesis import given, settings
+
+import strcol
+from strcol._core import sampling
+from strcol._core.order import Key, Order
+from strcol._kernels.compiled import numba_kernels
+from strcol._kernels.cpu import grouping, ordering
+from strcol._kernels.cpu.vectorized import NumpyKernels
+from tests import keys, oracle, strings
+from tests.cpu.conftest import THRESHOLDS, tuned
+from tests.native.tracing import Traced
+
+MANY = settings(max_examples=3 * settings().max_examples)
+
+
+def check(arrays, orders, engine):
+    values = [array.to_pylist() for array in arrays]
+    descending, nulls_last = map(list, zip(*orders, strict=True))
+    wanted = oracle.argsort_table(values, descending, nulls_last)
+    by = [f"key{number}" for number in range(len(arrays))]
+    table = pa.table([*arrays, np.arange(len(wanted))], [*by, "row"])
+    options = {"by": by, "descending": descending, "nulls_last": nulls_last, "engine": engine}
+    result = strcol.sort(table, **options)
+    assert result["row"].to_pylist() == wanted
+    assert result["key0"].to_pylist() == oracle.pick(values[0], wanted)
+    assert strcol.is_sorted(table, **options) == (wanted == sorted(wanted))
+    assert strcol.top_k(table, 2, **options)["row"].to_pylist() == wanted[:2]
+    for keep in ("first", "last"):
+        kept = strcol.distinct(table, by, keep=keep, engine=engine)
+        assert kept["row"].to_pylist() == oracle.distinct(values, keep)
+
+
+@MANY
+@given(strings.arrays((1, 9, 24, 200), 1, 150), strings.orders, THRESHOLDS)
+def test_no_threshold_or_thread_count_changes_an_answer(engine, array, order, limits):
+    values = array.to_pylist()
+    with tuned(**limits):
+        check([array], [order], engine)
+        result = strcol.sort(array, **order._asdict(), engine=engine)
+    assert result.to_pylist() == oracle.pick(values, oracle.argsort(values, *order))
+
+
+@MANY
+@given(keys.tables(), THRESHOLDS)
+def test_any_mix_of_keys(engine, table, limits):
+    with tuned(**limits):
+        check(*table, engine)
+
+
+@pytest.mark.parametrize("kind", strings.KINDS)
+@pytest.mark.parametrize("large", [500, 10**9], ids=["split", "whole"])
+def test_each_kind_of_data(engine, kind, large):
+    limits = {"CPU_ROWS_PER_THREAD": 1000, "CPU_BATCH_ROWS": 300, "CPU_BLOCK_ROWS": 2000}
+    with tuned(**limits, CPU_LARGE_TIE_ROWS=large, ARROW_VIEWED_ROWS=1000):
+        for order, nulls in ((Order(), 0), (Order(True, False), 0.1)):
+            check([strings.build(strings.generate(kind, 6000, nulls), skip=5)], [order], engine)
+
+
+@pytest.mark.parametrize("large", [500, 10**9], ids=["split", "whole"])
+def test_wide_numbers_that_differ_only_in_their_last_bits(engine, large):
+    generator = np.random.default_rng(0)
+    values = generator.choice([-(2**63), 0, 2**63 - 50], 6000) + generator.integers(50, size=6000)
+    with tuned(CPU_LARGE_TIE_ROWS=large, CPU_BATCH_ROWS=300):
+        check([pa.array(values)], [Order(descending=True)], engine)
+
+
+@pytest.fixture
+def kernels(engine):
+    return Traced(numba_kernels() if engine == "native" else NumpyKernels())
+
+
+def as_keys(*columns):
+    return [Key(pa.chunked_array([strings.build(values)]), Order()) for values in columns]
+
+
+@pytest.mark.parametrize(
+    ("kind", "spread", "encoded"),
+    [("sorted", False, False), ("few", False, True), ("shared prefix", True, False)],
+)
+def test_only_the_work_that_the_data_needs(kernels, kind, spread, encoded):
+    ordering.argsort(kernels, as_keys(strings.generate(kind, 70_000)))
+    assert ("spread" in kernels.calls, "encode" in kernels.calls) == (spread, encoded)
+
+
+def test_a_later_key_is_not_read_once_no_rows_tie(kernels):
+    first = [b"%d" % (row * 7919 % 3000) for row in range(3000)]
+    assert ordering.runs(kernels, as_keys(first, first)).rows.tolist() == oracle.argsort(first)
+    assert kernels.calls.count("sort_strings") == 1
+
+
+def test_a_misleading_sample_costs_only_time(engine):
+    rows = 70_000
+    values = [b"%d" % (row * 7919 % rows) for row in range(rows)]
+    for size in (-(-rows // 128), 64):
+        for row in sampling.sample_rows(rows, size):
+            values[row] = b"decoy"
+    assert strcol.argsort(strings.build(values), engine=engine).to_pylist() == oracle.argsort(
+        values
+    )
+
+
+def test_hashes_that_all_collide_cost_only_time(kernels):
+    values = strings.generate("skewed", 5000, nulls=0.1)
+    kernels.hashes = lambda strings: np.zeros(strings.rows, np.uint64)
+    with tuned(FEW_VALUES_SHARE=0, FEW_VALUES=0):
+        found = grouping.classes(kernels, as_keys(values)).first_rows()
+    assert found.tolist() == oracle.distinct([values])
+    assert "sort_strings" in kernels.calls
+
+
+def test_hashes_that_crowd_one_slot_still_share_a_class(kernels):
+    hashes = np.tile(np.arange(1000, dtype=np.uint64) << np.uint64(40), 2)
+    firsts = np.empty(2000, np.int64)
+    kernels.first_alike(hashes, np.arange(2000), firsts)
+    assert firsts[:1000].tolist() == firsts[1000:].tolist()
+    assert (firsts <= np.arange(2000)).all()
+
+
+def test_the_command_says_when_it_compiles(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
+    (source := tmp_path / "in.csv").write_text("name\nb\na\n")
+    command = [sys.executable, "-m", "strcol", "sort", source, "--by=name", "--engine=native"]
+    first, second = (subprocess.run(command, capture_output=True, text=True) for _ in range(2))
+    assert first.stdout == second.stdout == "name\na\nb\n"
+    assert (first.stderr.count("note: compiling"), second.stderr) == (1, "")
