@@ -15,7 +15,7 @@ from pathlib import Path
 from bench import counts, records
 from bench.harness import ROOT, Row, Settings, run_case
 from bench.names import COUNTS, CPU_SUITES, CUDA_SUITES, FRAMES_SUITE
-from bench.report import markdown, targets
+from bench.report import judging, markdown, targets
 from bench.report.results import by_case
 
 # Leaves time for the call under way to end inside 8 minutes.
@@ -73,7 +73,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             its_rows = _run_suite(suite, settings, options.results)
             rows += its_rows
             if options.device == "cuda" and not (options.case or options.contender):
-                unmeasured += targets.unmeasured(suite, by_case(its_rows))
+                unmeasured += judging.unmeasured(targets.CUDA, suite, by_case(its_rows))
     if not rows:
         parser.error("nothing matches --case and --contender")
     failures = sum("error" in row for row in rows)

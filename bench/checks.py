@@ -1,4 +1,4 @@
-"""Compare Arrow results with answers that do not rest on strcol."""
+"""Compare Arrow and pandas results with answers that do not rest on strcol."""
 
 from __future__ import annotations
 
@@ -20,11 +20,15 @@ def _same_values(result: Any, expected: Any) -> bool:
         return result is expected
     if isinstance(expected, tuple):
         return len(result) == len(expected) and all(map(_same_values, result, expected))
+    if hasattr(expected, "iloc"):
+        return expected.equals(result)
     if isinstance(expected, pa.Table):
         return result.column_names == expected.column_names and _same_values(
             tuple(result.columns), tuple(expected.columns)
         )
-    return pa.chunked_array(result.cast(expected.type)).equals(pa.chunked_array(expected))
+    # Equal dictionary columns may list their values in different orders.
+    kind = getattr(expected.type, "value_type", expected.type)
+    return pa.chunked_array(result.cast(kind)).equals(pa.chunked_array(expected.cast(kind)))
 
 
 def is_ascending(column: pa.Array) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
@@ -20,10 +21,14 @@ URL_TEMPLATE = (
     b"https://www.?.example.com/catalogue/??/products/??????/reviews/session=" + b"?" * 29
 )
 
+# Latin, Cyrillic, Arabic and Chinese: the first code point, the letters, and the longest word.
+_SCRIPTS = ((0x61, 26, 9), (0x430, 32, 9), (0x627, 20, 6), (0x4E00, 2000, 2))
+
 FEW = "12 values"
 RANDOM = "random 4 to 20 bytes"
 PREFIXED = "25-byte shared prefix"
 SORTED = "already sorted"
+NAMES = "names in four scripts"
 URLS = "100-byte URLs"
 BANK_JOB = "Bank job"
 REBUILT_JOB = "Bank job, rebuilt"
@@ -77,11 +82,48 @@ def few_values(rows: int, values: int = 12) -> pa.Array:
     return random_letters(values, 6, 13).take(seeded(1).integers(values, size=rows))
 
 
+def _skewed(values: pa.Array, rows: int, stream: int, power: float = 1) -> pa.Array:
+    """Draws from `values`, the nth of which has a weight of 1 / n ** power."""
+    weights = np.arange(1.0, len(values) + 1) ** -power
+    return values.take(seeded(stream).choice(len(values), rows, p=weights / weights.sum()))
+
+
 def zipf(rows: int) -> pa.Array:
-    """Draws from 100,000 values, the nth of which has a weight of 1/n."""
-    weights = 1 / np.arange(1, 100_001)
-    picks = seeded(1).choice(len(weights), rows, p=weights / weights.sum())
-    return random_letters(len(weights)).take(picks)
+    return _skewed(random_letters(100_000), rows, 1)
+
+
+def names(rows: int) -> pa.Array:
+    """A given and a family name, in letters of one to three bytes. Common pairs repeat."""
+    generator, parts = seeded(), []
+    for number, (first, size, longest) in enumerate(_SCRIPTS):
+        lengths = generator.integers(2, longest + 1, 20_000)
+        letters = (first + generator.geometric(3 / size, (len(lengths), longest)) % size).tolist()
+        words = pa.array(
+            "".join(map(chr, row[:n])) for row, n in zip(letters, lengths, strict=True)
+        )
+        count = len(range(number, rows, len(_SCRIPTS)))
+        given, family = _skewed(words[:500], count, 1), _skewed(words, count, 2)
+        parts.append(pc.binary_join_element_wise(given, family, " "))
+    return shuffled(pa.concat_arrays(parts))
+
+
+def _phrases(count: int, words: int) -> pa.Array:
+    """Common words lead many phrases, so that groups of them share prefixes of varied length."""
+    vocabulary = random_letters(2000, 3, 10)
+    drawn = [_skewed(vocabulary, count, 3 + place, power=1.5) for place in range(words)]
+    return pc.binary_join_element_wise(*drawn, " ")
+
+
+def repeated_phrases(rows: int) -> pa.Array:
+    """About 80 bytes, each phrase in about 10 rows."""
+    phrases = _phrases(rows // 10 + 1, 10)
+    return phrases.take(seeded(1).integers(len(phrases), size=rows))
+
+
+def numbered_phrases(rows: int) -> pa.Array:
+    phrases = _skewed(_phrases(5000, 4), rows, 1)
+    serials = pa.array(seeded(2).permutation(rows)).cast(pa.string())
+    return pc.binary_join_element_wise(phrases, serials, " no. ")
 
 
 def prefixed(rows: int) -> pa.Array:
@@ -118,6 +160,21 @@ def bank_table(rows: int = BANK_ROWS) -> pa.Table:
     return pa.table({"job": bank_job(rows)} | payloads)
 
 
+def mixed_table(rows: int) -> pa.Table:
+    """Three string columns and three of numbers."""
+    generator = seeded(3)
+    return pa.table(
+        {
+            "id": generator.permutation(rows),
+            "name": names(rows),
+            "category": few_values(rows),
+            "amount": generator.integers(100_000, size=rows) / 100,
+            "item": numbered_phrases(rows),
+            "quantity": generator.integers(100, size=rows, dtype=np.int32),
+        }
+    )
+
+
 def with_nulls(table: pa.Table, *, first: int) -> pa.Table:
     """A tenth of each column becomes null, from the column numbered `first` on."""
     generator = seeded(2)
@@ -134,6 +191,9 @@ GENERATED: dict[str, Callable[[int], pa.Array]] = {
     PREFIXED: prefixed,
     "UUIDs": uuids,
     URLS: urls,
+    NAMES: names,
+    "long phrases that repeat": repeated_phrases,
+    "phrases with serial numbers": numbered_phrases,
     SORTED: lambda rows: random_letters(rows).sort(),
 }
 

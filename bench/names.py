@@ -1,6 +1,9 @@
 """The names of suites and contenders that both the runs and the report refer to."""
 
-CPU_SUITES = ("sort", "verbs", "scaling", "hard", "startup", "files")
+CPU_SUITES = (
+    "accessor", "tables", "sort", "verbs", "shapes", "tensors", "scaling", "hard", "startup",
+    "files",
+)  # fmt: skip
 COUNTS = "counts"
 FRAMES_SUITE = "cuda-frames"
 CUDA_SUITES = (FRAMES_SUITE, "cuda-small", "cuda-large", "cuda-arrow", "cuda-crossovers")
@@ -8,6 +11,9 @@ CUDA_SUITES = (FRAMES_SUITE, "cuda-small", "cuda-large", "cuda-arrow", "cuda-cro
 DEFAULT = "strcol default"
 NATIVE = "strcol native"
 PYARROW = "pyarrow"
+PANDAS = "pandas"
+POLARS = "Polars"
+DUCKDB = "DuckDB"
 
 # The `engine` argument behind each of strcol's contenders on the CPU.
 ENGINES = {DEFAULT: "auto", NATIVE: "native"}

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 import strcol
+from bench import columns
 from bench.cpu import processes
 from bench.harness import Settings, Unavailable
 
@@ -21,8 +21,7 @@ _STATUS = Path("/proc/self/status")
 _CLEAR_REFS = Path("/proc/self/clear_refs")
 _RESET_PEAK = "5"
 # Enough rows to load the compiled kernels, and too few bytes to leave memory for the real call.
-_WARM_UP_ROWS = 20_000
-_WARM_UP_BYTES = 32
+_WARM_UP_ROWS = 70_000
 
 
 def extra_bytes(column: pa.Array, engine: str, settings: Settings) -> int:
@@ -43,8 +42,8 @@ def _status_bytes(field: str) -> int:
 def _measure(path: str, engine: Any) -> int:
     with pa.OSFile(path) as file:
         column = pa.ipc.open_file(file).get_batch(0)["key"]
-    head = column[:_WARM_UP_ROWS].cast(pa.binary())
-    strcol.sort(pc.binary_slice(head, 0, _WARM_UP_BYTES), engine=engine)
+    for generate in (columns.few_values, columns.random_letters):
+        strcol.sort(generate(_WARM_UP_ROWS), engine=engine)
     pa.default_memory_pool().release_unused()
     _CLEAR_REFS.write_text(_RESET_PEAK)
     before = _status_bytes("VmRSS")

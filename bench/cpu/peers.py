@@ -11,11 +11,11 @@ import numpy as np
 import pyarrow as pa
 
 from bench.harness import Unavailable
-from bench.names import PYARROW
+from bench.names import DUCKDB, PANDAS, POLARS, PYARROW
 
 
 @functools.cache
-def _library(name: str) -> Any:
+def library(name: str) -> Any:
     try:
         return importlib.import_module(name)
     except ModuleNotFoundError:
@@ -24,18 +24,18 @@ def _library(name: str) -> Any:
 
 @functools.cache
 def _duckdb() -> Any:
-    return _library("duckdb").connect()
+    return library("duckdb").connect()
 
 
 def _pandas_column(column: pa.Array) -> pa.Array:
-    pd = _library("pandas")
+    pd = library("pandas")
     series = pd.Series(pd.arrays.ArrowExtensionArray(column), copy=False)
     return pa.array(series.sort_values(kind="stable", ignore_index=True))
 
 
 def _polars_column(column: pa.Array) -> pa.Array:
     # Series.sort is much quicker than arg_sort and gather.
-    return _library("polars").Series(column).sort(nulls_last=True).to_arrow()
+    return library("polars").Series(column).sort(nulls_last=True).to_arrow()
 
 
 def _duckdb_column(column: pa.Array) -> pa.ChunkedArray:
@@ -44,7 +44,7 @@ def _duckdb_column(column: pa.Array) -> pa.ChunkedArray:
 
 def _stringzilla_order(column: pa.Array) -> pa.Array:
     order = np.empty(len(column), np.uintp)
-    _library("stringzilla").Strs(column, view=True).argsort(out=order)
+    library("stringzilla").Strs(column, view=True).argsort(out=order)
     return order
 
 
@@ -57,38 +57,41 @@ def _stringzilla_column(column: pa.Array) -> pa.ChunkedArray:
 
 SORT_COLUMN: dict[str, Callable[[pa.Array], Any]] = {
     PYARROW: lambda column: column.sort(),
-    "pandas": _pandas_column,
-    "Polars": _polars_column,
-    "DuckDB": _duckdb_column,
+    PANDAS: _pandas_column,
+    POLARS: _polars_column,
+    DUCKDB: _duckdb_column,
     "StringZilla": _stringzilla_column,
 }
 
 
-def _pandas_table(table: pa.Table, by: str) -> pa.Table:
-    frame = table.to_pandas(types_mapper=_library("pandas").ArrowDtype)
+def numbered(table: pa.Table) -> pa.Table:
+    """With a column of row numbers, to break ties in a peer that is not stable."""
+    return table.append_column("position", pa.array(np.arange(len(table))))
+
+
+def query(sql: str, table: pa.Table) -> pa.Table:
+    """Run DuckDB on `table`, which the query calls t."""
+    return _duckdb().from_arrow(table).query("t", sql).to_arrow_table()
+
+
+def _pandas_table(table: pa.Table, by: list[str]) -> pa.Table:
+    frame = table.to_pandas(types_mapper=library("pandas").ArrowDtype)
     return pa.table(frame.sort_values(by, kind="stable", ignore_index=True))
 
 
-def _polars_table(table: pa.Table, by: str) -> pa.Table:
-    return _library("polars").DataFrame(table).sort(by, maintain_order=True).to_arrow()
+def _polars_table(table: pa.Table, by: list[str]) -> pa.Table:
+    return library("polars").DataFrame(table).sort(by, maintain_order=True).to_arrow()
 
 
-def _duckdb_table(table: pa.Table, by: str) -> pa.Table:
-    # DuckDB's sort is not stable, so the row number breaks ties.
-    numbered = table.append_column("position", pa.array(np.arange(len(table))))
-    ordered = _duckdb().from_arrow(numbered).order(f'"{by}", position')
-    return ordered.to_arrow_table().drop_columns("position")
+def _duckdb_table(table: pa.Table, by: list[str]) -> pa.Table:
+    sql = f"SELECT * EXCLUDE position FROM t ORDER BY {', '.join(by)}, position"
+    return query(sql, numbered(table))
 
 
-SORT_TABLE: dict[str, Callable[[pa.Table, str], pa.Table]] = {
-    PYARROW: lambda table, by: table.sort_by(by),
-    "pandas": _pandas_table,
-    "Polars": _polars_table,
-    "DuckDB": _duckdb_table,
-    "StringZilla": lambda table, by: table.take(_stringzilla_order(table[by].chunk(0))),
+SORT_TABLE: dict[str, Callable[[pa.Table, list[str]], pa.Table]] = {
+    PYARROW: lambda table, by: table.sort_by([(name, "ascending") for name in by]),
+    PANDAS: _pandas_table,
+    POLARS: _polars_table,
+    DUCKDB: _duckdb_table,
+    "StringZilla": lambda table, by: table.take(_stringzilla_order(table[by[0]].chunk(0))),
 }
-
-
-def polars_take(column: pa.Array, indices: pa.Array) -> pa.Array:
-    polars = _library("polars")
-    return polars.Series(column).gather(polars.Series(indices)).to_arrow()

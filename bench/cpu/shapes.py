@@ -79,7 +79,9 @@ def _pandas_filter(rows: int) -> Trial:
 def _polars_filter(rows: int) -> Trial:
     polars = peers.library("polars")
     frame, mask = polars.DataFrame(columns.mixed_table(rows)), polars.Series(_half(rows))
-    return contest(strcol.filter, {POLARS: lambda it, mask: it.filter(mask).to_arrow()}, frame, mask)
+    return contest(
+        strcol.filter, {POLARS: lambda it, mask: it.filter(mask).to_arrow()}, frame, mask
+    )
 
 
 def _wide(rows: int, width: int) -> pa.Table:
@@ -115,7 +117,9 @@ def _chunked_top_k(rows: int) -> Trial:
 
 def _dictionary_chunks(rows: int) -> Trial:
     chunks = [chunk.dictionary_encode() for chunk in _in_chunks(columns.few_values(rows), 5000)]
-    return contest(strcol.filter, {PYARROW: pc.filter}, pa.chunked_array(chunks), pa.array(_half(rows)))
+    return contest(
+        strcol.filter, {PYARROW: pc.filter}, pa.chunked_array(chunks), pa.array(_half(rows))
+    )
 
 
 _SLICED = "dictionary of 500,000, sliced"

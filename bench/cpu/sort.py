@@ -52,7 +52,7 @@ def _bank_table(settings: Settings) -> Trial:
     is_right = checks.equals(table.sort_by("job"))
     sorts = {name: partial(strcol.sort, engine=engine) for name, engine in ENGINES.items()}
     contenders = [
-        Contender(name, partial(sort, table, "job"), is_right)
+        Contender(name, partial(sort, table, ["job"]), is_right)
         for name, sort in (sorts | peers.SORT_TABLE).items()
     ]
     return Trial(len(table), table.nbytes, contenders)

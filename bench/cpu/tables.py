@@ -67,7 +67,7 @@ _RIVALS: dict[str, tuple[Any, ...]] = {
     "top_k": (_pyarrow_top_k, _polars_top_k, _duckdb_top_k),
     "filter": (pa.Table.filter, _polars_filter, _duckdb_filter),
 }
-_KEYS = (
+_KEYS: tuple[tuple[str, list[str]], ...] = (
     ("sort", ["name"]),
     ("sort", ["category"]),
     ("sort", ["category", "name"]),

@@ -15,7 +15,7 @@ from bench import checks, columns
 from bench.harness import Case, Contender, Settings, Trial, size_label
 from bench.names import EAGER, PYARROW
 from strcol import StringColumn
-from strcol._kernels.host import copying
+from strcol._kernels.cpu_tensors import copying
 
 ROWS = 1_000_000
 TAKEN_ROWS = 256

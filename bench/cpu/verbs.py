@@ -1,4 +1,4 @@
-"""Each verb beside pyarrow's own call, on few and on distinct values."""
+"""Each verb on a column, beside each peer that has it, on few and on distinct values."""
 
 from __future__ import annotations
 
@@ -13,8 +13,9 @@ import pyarrow.compute as pc
 import strcol
 from bench import checks, columns
 from bench.cpu import peers
-from bench.harness import Case, Contender, Settings, Trial, size_label
-from bench.names import ENGINES, PYARROW
+from bench.cpu.contest import contest
+from bench.harness import Case, Settings, Trial, size_label
+from bench.names import DUCKDB, POLARS, PYARROW
 
 SIZES = (40_000, 2_000_000)
 TOP = 100
@@ -23,9 +24,8 @@ RECIPE = "pyarrow recipe"
 
 
 class Verb(NamedTuple):
-    with_pyarrow: Callable[..., Any]
+    rivals: dict[str, Callable[..., Any]]  # The first gives the expected answer.
     arguments: Callable[[pa.Array], tuple[Any, ...]] = lambda column: (column,)
-    rival: str = PYARROW
 
 
 def _mask(column: pa.Array, stream: int) -> pa.Array:
@@ -45,16 +45,65 @@ def _partition(column: pa.Array, first: pa.Array, second: pa.Array) -> tuple[pa.
     return tuple(column.filter(mask) for mask in masks)
 
 
+def _polars(method: str, **options: Any) -> Callable[..., Any]:
+    def call(*arrays: pa.Array) -> Any:
+        series, *others = map(peers.library("polars").Series, arrays)
+        result = getattr(series, method)(*others, **options)
+        return result if isinstance(result, bool) else result.to_arrow()
+
+    return call
+
+
+def _polars_top_k(column: pa.Array, k: int) -> pa.Array:
+    return peers.library("polars").Series(column).bottom_k(k).sort().to_arrow()
+
+
+def _duckdb(sql: str) -> Callable[..., Any]:
+    def call(column: pa.Array, mask: Any = None) -> pa.ChunkedArray:
+        table = pa.table({"key": column} | ({"keep": mask} if "keep" in sql else {}))
+        return peers.query(sql, peers.numbered(table) if "position" in sql else table).column(0)
+
+    return call
+
+
 VERBS = {
-    "sort": Verb(lambda column: column.sort()),
-    "argsort": Verb(pc.array_sort_indices),
-    "top_k": Verb(_top_k, lambda column: (column, TOP)),
-    "take": Verb(pc.take, lambda column: (column, _indices(column))),
-    "filter": Verb(pc.filter, lambda column: (column, _mask(column, 4))),
-    "distinct": Verb(pc.unique),
-    "partition": Verb(_partition, lambda it: (it, _mask(it, 4), _mask(it, 5)), RECIPE),
+    "sort": Verb({name: peers.SORT_COLUMN[name] for name in (PYARROW, POLARS, DUCKDB)}),
+    "argsort": Verb(
+        {
+            PYARROW: pc.array_sort_indices,
+            POLARS: _polars("arg_sort"),
+            DUCKDB: _duckdb("SELECT position FROM t ORDER BY key, position"),
+        }
+    ),
+    "top_k": Verb(
+        {
+            PYARROW: _top_k,
+            POLARS: _polars_top_k,
+            DUCKDB: _duckdb(f"FROM t ORDER BY key LIMIT {TOP}"),
+        },
+        lambda column: (column, TOP),
+    ),
+    "take": Verb({PYARROW: pc.take, POLARS: _polars("gather")}, lambda it: (it, _indices(it))),
+    "filter": Verb(
+        {
+            PYARROW: pc.filter,
+            POLARS: _polars("filter"),
+            DUCKDB: _duckdb("SELECT key FROM t WHERE keep"),
+        },
+        lambda column: (column, _mask(column, 4)),
+    ),
+    "distinct": Verb(
+        {
+            PYARROW: pc.unique,
+            POLARS: _polars("unique", maintain_order=True),
+            DUCKDB: _duckdb("SELECT key FROM t GROUP BY key ORDER BY min(position)"),
+        }
+    ),
+    "partition": Verb({RECIPE: _partition}, lambda it: (it, _mask(it, 4), _mask(it, 5))),
     # Sorted input, since on any other the answer is known after a few rows.
-    "is_sorted": Verb(checks.is_ascending, lambda column: (column.sort(),), RECIPE),
+    "is_sorted": Verb(
+        {RECIPE: checks.is_ascending, POLARS: _polars("is_sorted")}, lambda it: (it.sort(),)
+    ),
 }
 
 
@@ -67,18 +116,5 @@ def cases(settings: Settings) -> Iterator[Case]:
 
 
 def _trial(name: str, make_column: Callable[[], pa.Array]) -> Trial:
-    verb, column = VERBS[name], make_column()
-    arguments = verb.arguments(column)
-    calls: dict[str, Callable[..., Any]] = {
-        contender: partial(getattr(strcol, name), engine=engine)
-        for contender, engine in ENGINES.items()
-    }
-    calls[verb.rival] = verb.with_pyarrow
-    if name == "take":
-        calls["Polars"] = peers.polars_take
-    is_right = checks.equals(verb.with_pyarrow(*arguments))
-    contenders = [
-        Contender(contender, partial(call, *arguments), is_right)
-        for contender, call in calls.items()
-    ]
-    return Trial(len(column), column.nbytes, contenders)
+    verb = VERBS[name]
+    return contest(getattr(strcol, name), verb.rivals, *verb.arguments(make_column()))

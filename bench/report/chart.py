@@ -29,7 +29,7 @@ def draw(cases: Sequence[Measured], path: Path) -> None:
     axes.axvline(1, color="black", linewidth=1, label=PYARROW)
     for name, (marker, colour, area) in _STYLES.items():
         lines = [line for line, case in enumerate(cases) if name in case.times]
-        speeds = [cases[line].ratio(PYARROW, name) for line in lines]
+        speeds = [cases[line].ratio(PYARROW, name).middle for line in lines]
         axes.scatter(speeds, lines, area, colour, marker=marker, label=name, zorder=3)
     labels = [f"{case.data} ({case.contenders[PYARROW]['rows']:,} rows)" for case in cases]
     axes.set_yticks(range(len(cases)), labels)

@@ -28,7 +28,7 @@ def finding(sweep: Sequence[Measured]) -> str:
     if not compared:
         return "not measured"
     # The last size at which the smaller path wins, so that one noisy sample below it is ignored.
-    wins = [index for index, case in enumerate(compared) if case.ratio(BELOW, ABOVE) <= 1]
+    wins = [index for index, case in enumerate(compared) if case.ratio(BELOW, ABOVE).middle <= 1]
     if not wins:
         return f"crossover below {compared[0].size}"
     if wins[-1] == len(compared) - 1:

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from bench import records
 from bench.harness import Row
-from bench.names import COUNTS, CPU_SUITES, CUDA_SUITES, PYARROW
-from bench.report import chart, crossovers, markdown, tables, targets
+from bench.names import COUNTS, CPU_SUITES, CUDA_SUITES, DEFAULT, NATIVE, PYARROW
+from bench.report import chart, crossovers, judging, markdown, tables, targets
 from bench.report.results import Measured, by_case
 
 PAGE = "benchmarks.md"
@@ -35,7 +35,7 @@ def _blocks(results: Path, docs: Path) -> dict[str, str]:
         if (path := results / f"{suite}.jsonl").exists():
             header, *rows[suite] = records.read(path)
             machines[suite] = header["machine"]
-    spill, counted = rows.pop("spill"), targets.judge_counts(rows.pop(COUNTS))
+    spill, counted = rows.pop("spill"), judging.judge_counts(rows.pop(COUNTS))
     suites = {suite: by_case(its_rows) for suite, its_rows in rows.items()}
 
     def cases_of(chosen: Sequence[str]) -> list[Measured]:
@@ -43,18 +43,18 @@ def _blocks(results: Path, docs: Path) -> dict[str, str]:
 
     return {suite: tables.times(cases) for suite, cases in suites.items()} | {
         "machines": tables.machines(machines),
-        "targets": targets.table(targets.CPU, suites),
-        "losses": tables.losses(cases_of(CPU_SUITES)),
+        "targets": judging.table(targets.CPU, suites),
+        "losses": tables.losses(cases_of(CPU_SUITES), [DEFAULT, NATIVE]),
         "chart": _chart(suites["sort"], docs),
         "memory": tables.memory(cases_of(CPU_SUITES)),
         "spill": tables.spill(spill),
         "cuda-status": _gpu_status(machines.values()),
-        "cuda-targets": targets.table(targets.CUDA, suites, counted),
+        "cuda-targets": judging.table(targets.CUDA, suites, counted),
         "cuda-tables": _gpu_tables(suites, cases_of(CUDA_SUITES), rows["cuda-crossovers"]),
     }
 
 
-def _gpu_tables(suites: targets.Suites, cases: Sequence[Measured], sweeps: Sequence[Row]) -> str:
+def _gpu_tables(suites: judging.Suites, cases: Sequence[Measured], sweeps: Sequence[Row]) -> str:
     """Only the tables that have rows."""
     sections = {
         "cuDF frames": tables.times(suites["cuda-frames"]),

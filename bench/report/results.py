@@ -2,10 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import statistics
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from bench.harness import Row
+
+
+class Spread(NamedTuple):
+    """A figure, between the ends that the noise of its run allows."""
+
+    low: float
+    middle: float
+    high: float
+
+    @classmethod
+    def of(cls, samples: Sequence[float]) -> Spread:
+        """The 20th, 50th and 80th percentiles."""
+        if len(samples) == 1:
+            return cls(samples[0], samples[0], samples[0])
+        low, *_, high = statistics.quantiles(samples, n=5, method="inclusive")
+        return cls(low, statistics.median(samples), high)
+
+    def over(self, other: Spread) -> Spread:
+        return Spread(self.low / other.high, self.middle / other.middle, self.high / other.low)
 
 
 @dataclass
@@ -38,8 +59,11 @@ class Measured:
     def best_rival(self) -> str:
         return self.fastest(name for name in self.times if not _is_ours(name) and _is_whole(name))
 
-    def ratio(self, numerator: str, denominator: str) -> float:
-        return self.times[numerator] / self.times[denominator]
+    def time(self, contender: str) -> Spread:
+        return Spread.of(self.contenders[contender]["samples_ms"])
+
+    def ratio(self, numerator: str, denominator: str) -> Spread:
+        return self.time(numerator).over(self.time(denominator))
 
 
 def _is_ours(contender: str) -> bool:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-import statistics
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from bench import names
 from bench.harness import Row
@@ -40,8 +39,8 @@ def _time(case: Measured, contender: str) -> str:
             median = f"**{median}**"
     if len(row["samples_ms"]) == 1:
         return median
-    low, *_, high = statistics.quantiles(row["samples_ms"], n=5, method="inclusive")
-    return f"{median} ±{(high - low) / 2 / row['median_ms']:.0%}"
+    low, middle, high = case.time(contender)
+    return f"{median} ±{(high - low) / 2 / middle:.0%}"
 
 
 def memory(cases: Sequence[Measured]) -> str:
@@ -94,25 +93,20 @@ def first_calls(cases: Sequence[Measured]) -> str:
     return markdown.table(["Case", *contenders], lines)
 
 
-def losses(cases: Iterable[Measured]) -> str:
-    """The cases in which a rival beats even the fastest of strcol's contenders."""
-    compared = []
+def losses(cases: Sequence[Measured], contenders: Sequence[str] = ()) -> str:
+    """Where a rival beats any of `contenders`, or else strcol's fastest, beyond the spread."""
+    lines, is_measured = [], False
     for case in cases:
         with contextlib.suppress(LookupError):
-            compared.append((case, case.ours(), case.best_rival()))
-    lines = [
-        [
-            case.name,
-            f"{ours}, {number(case.times[ours])}",
-            f"{rival}, {number(case.times[rival])}",
-            number(case.ratio(ours, rival)),
-        ]
-        for case, ours, rival in compared
-        if case.ratio(ours, rival) > 1
-    ]
-    if compared and not lines:
+            rival, is_measured = case.best_rival(), True
+            ours = [name for name in contenders if name in case.times] or [case.ours()]
+            ratios = {name: case.ratio(name, rival) for name in ours}
+            lost = [f"{name}, {number(it.middle)}" for name, it in ratios.items() if it.low > 1]
+            if lost:
+                lines.append([case.name, f"{rival}, {number(case.times[rival])}", "; ".join(lost)])
+    if is_measured and not lines:
         return "No measured case."
-    return markdown.table(["Case", "Our best, ms", "Winner, ms", "Time over the winner's"], lines)
+    return markdown.table(["Case", "Winner, ms", "Our time over the winner's"], lines)
 
 
 def machines(by_suite: Mapping[str, Row]) -> str:

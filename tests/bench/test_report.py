@@ -1,5 +1,6 @@
 import shutil
 
+import numpy as np
 import pytest
 
 from bench import records
@@ -7,7 +8,7 @@ from bench.__main__ import main
 from bench.columns import BANK_JOB, FEW
 from bench.harness import ROOT
 from bench.names import ABOVE, BELOW, DEFAULT, INT64_SORT, NATIVE, ORDER_ONLY, PYARROW, STAND_IN
-from bench.report import crossovers, tables, targets
+from bench.report import crossovers, judging, tables, targets
 from bench.report.results import by_case
 
 PAGE = ROOT / "docs" / "benchmarks.md"
@@ -16,14 +17,15 @@ PAGE = ROOT / "docs" / "benchmarks.md"
 def rows_of(data, size, times, work="sort"):
     labels = {"work": work, "data": data, "size": size, "rows": 10}
     return [
-        labels | {"contender": name, "median_ms": ms, "samples_ms": [ms]}
+        labels
+        | {"contender": name, "median_ms": np.median(ms), "samples_ms": np.ravel(ms).tolist()}
         for name, ms in times.items()
     ]
 
 
 def verdict(title, rows):
     (target,) = [target for target in targets.CPU if title in target.title]
-    line = targets.table([target], {"sort": by_case(rows)}).splitlines()[-1]
+    line = judging.table([target], {"sort": by_case(rows)}).splitlines()[-1]
     return line.strip("| ").split(" | ")[2:]
 
 
@@ -37,19 +39,27 @@ def report(results, docs):
 def test_a_target_is_judged_on_its_worst_case(ms, result):
     rows = rows_of(FEW, "2M", {DEFAULT: 1, PYARROW: 30})
     rows += rows_of(BANK_JOB, "real", {DEFAULT: ms, PYARROW: 30})
-    assert verdict("few values", rows) == [*result, "sort, Bank job, real"]
+    assert verdict("Few values", rows) == [*result, "sort, Bank job, real"]
+
+
+@pytest.mark.parametrize("samples", [[8, 9.5, 12], [8, 10.5, 12]])
+def test_a_margin_inside_the_spread_is_level(samples):
+    assert verdict("Few values", rows_of(FEW, "2M", {DEFAULT: samples, PYARROW: 30}))[1] == "level"
 
 
 def test_a_skipped_case_leaves_its_target_open():
     rows = rows_of(FEW, "2M", {DEFAULT: 1, PYARROW: 30})
     rows.append({"work": "sort", "data": BANK_JOB, "size": "real", "skipped": "absent"})
-    assert "not measured" in verdict("few values", rows)
+    assert "not measured" in verdict("Few values", rows)
 
 
 def test_the_mean_is_over_the_fastest_peer_on_each_column():
     rows = rows_of(FEW, "2M", {NATIVE: 1, DEFAULT: 1, PYARROW: 50, "Polars": 2})
     rows += rows_of("UUIDs", "2M", {NATIVE: 1, PYARROW: 8, "Polars": 50})
-    assert verdict("300,000 rows", rows)[:2] == ["4.00", "met"]
+    assert verdict("more, strcol native: speed over the fastest peer, on", rows)[:2] == [
+        "4.00",
+        "met",
+    ]
 
 
 def test_losses_count_only_contenders_that_do_the_whole_work():
@@ -57,7 +67,14 @@ def test_losses_count_only_contenders_that_do_the_whole_work():
     rows += rows_of("lost", "1M", {NATIVE: 6, ORDER_ONLY: 1, STAND_IN: 3})
     _, _, line = tables.losses(by_case(rows)).splitlines()
     assert line.startswith("| sort, lost, 1M |")
-    assert line.endswith("| 2.00 |")
+    assert line.endswith("| strcol native, 2.00 |")
+
+
+def test_a_loss_of_the_default_engine_is_listed_though_the_native_one_wins():
+    rows = rows_of("lost", "1M", {DEFAULT: 6, NATIVE: 1, PYARROW: 3})
+    rows += rows_of("level", "1M", {DEFAULT: [2, 4, 5], NATIVE: 1, PYARROW: 3})
+    _, _, line = tables.losses(by_case(rows), [DEFAULT, NATIVE]).splitlines()
+    assert line == "| sort, lost, 1M | pyarrow, 3.00 | strcol default, 2.00 |"
 
 
 @pytest.mark.parametrize(
