@@ -47,6 +47,9 @@ CPU_BLOCK_ROWS = 32_768
 CPU_SAMPLE_ROWS = 16_384
 # Estimated: from here, looking for input that is already sorted costs under 5% of a sort.
 CPU_SORTED_CHECK_ROWS = 32_768
+# Measured: rows of 5,000 bytes, each a prefix of the next, took 4 times as long to read by words as
+# to compare. From about this mean length, the copy outweighs either.
+CPU_COMPARED_BYTES = 2048
 # Estimated: rows that agree on this many keys mostly agree on the rest, so only these are hashed.
 CPU_HASHED_KEYS = 8
 # Estimated: on fewer rows of several columns, a call to Arrow costs less than one to numba.
@@ -95,6 +98,8 @@ ARROW_JOINED_ROWS_PER_CHUNK = 4096
 ARROW_COMPARED_TIE_ROWS = 512
 # Estimated: from this many scattered rows, a take of strings goes through views, on threads.
 ARROW_VIEWED_ROWS = 65_536
+# Measured: rows that lie 40 apart were quicker to take directly, and 150 apart through views.
+ARROW_VIEWED_STRIDE = 48
 # Estimated: up to this many rows, pandas takes its own strings, since threads would gain nothing.
 PANDAS_TAKE_ROWS = 32_768
 # Estimated: from here, top_k looks at first bytes before it compares strings.

@@ -73,6 +73,22 @@ def join(column: pa.ChunkedArray, take: Take) -> pa.DictionaryArray:
     return encoded(kind, codes.cast(kind.index_type), values.cast(kind.value_type))
 
 
+def decode(column: pa.ChunkedArray, take: Take) -> pa.ChunkedArray:
+    """The values that the codes stand for. Arrow's own kernel covers only some value types."""
+    pieces = []
+    for chunk in column.chunks:
+        codes = chunk.indices.drop_null() if chunk.indices.null_count else chunk.indices
+        rows = buffers.values_of(codes, buffers.numpy_dtype(codes.type)).astype(np.int64)
+        buffers.check_rows(chunk.dictionary, rows)
+        values = take(buffers.chunked(chunk.dictionary), rows)
+        if len(codes) < len(chunk):
+            valid = buffers.flags_of(chunk.indices.is_valid())
+            padded = pa.chunked_array([pa.nulls(1, values.type), *values.chunks])
+            values = take(padded, valid.cumsum() * valid)
+        pieces += values.chunks
+    return pa.chunked_array(pieces, column.type.value_type)
+
+
 def encoded(kind: pa.DictionaryType, codes: pa.Array, values: pa.Array) -> pa.DictionaryArray:
     return pa.DictionaryArray.from_arrays(codes, values, ordered=kind.ordered, safe=False)
 

@@ -40,6 +40,10 @@ def comparable(column: pa.ChunkedArray, collation: str) -> pa.ChunkedArray:
     if pa.types.is_run_end_encoded(kind):
         return comparable(decode_runs(column), collation)
     if pa.types.is_dictionary(kind):
+        # A slice keeps its whole dictionary, which may be far longer than it is.
+        is_slice = column.num_chunks == 1 and len(column.chunk(0).dictionary) > len(column)
+        if is_slice and not kind.ordered:
+            return comparable(dictionaries.decode(column, take), collation)
         return _dictionary_ranks(column, collation)
     if pa.types.is_boolean(kind) or pa.types.is_null(kind):
         return column.cast(pa.uint8())
@@ -62,8 +66,6 @@ def no_order(kind: object) -> TypeError:
 def _dictionary_ranks(column: pa.ChunkedArray, collation: str) -> pa.ChunkedArray:
     if column.num_chunks == 0:
         return pa.chunked_array([], pa.uint8())
-    if column.num_chunks == 1 and not column.type.ordered:
-        column = buffers.chunked(_without_unused_values(column.chunk(0)))
     buffers.check_offsets(column)
     codes, values = dictionaries.unify(column, take)
     if column.type.ordered and not holds_strings(values.type):
@@ -78,23 +80,6 @@ def _dictionary_ranks(column: pa.ChunkedArray, collation: str) -> pa.ChunkedArra
     narrow = buffers.from_numpy(ranks.astype(np.min_scalar_type(len(values))))
     nullable = [buffers.validity_of(values), narrow.buffers()[1]]
     return buffers.chunked(pa.Array.from_buffers(narrow.type, len(values), nullable).take(codes))
-
-
-def _without_unused_values(array: pa.DictionaryArray) -> pa.DictionaryArray:
-    """A slice keeps its whole dictionary, which may be far longer than it is."""
-    values = array.dictionary
-    if len(values) <= len(array):
-        return array
-    codes = array.indices
-    rows = buffers.values_of(codes, buffers.numpy_dtype(codes.type)).astype(np.int64)
-    if codes.null_count:
-        rows *= buffers.flags_of(codes.is_valid())
-    buffers.check_rows(values, rows)
-    own = buffers.contiguous(take(buffers.chunked(values), rows))
-    parts = [buffers.validity_of(codes), pa.py_buffer(np.arange(len(array)))]
-    return pa.DictionaryArray.from_arrays(
-        pa.Array.from_buffers(pa.int64(), len(array), parts), own, safe=False
-    )
 
 
 def _without_nans(array: pa.Array) -> pa.Array:

@@ -103,7 +103,8 @@ def _suits_views(column: pa.ChunkedArray, indices: pa.Array) -> bool:
         return False
     positions = buffers.values_of(indices, np.int64)
     sample = sampling.sample_rows(len(positions) - 1, 64)
-    is_scattered = np.median(abs(positions[sample + 1] - positions[sample])) > 8
+    stride = np.median(abs(positions[sample + 1] - positions[sample]))
+    is_scattered = stride > tuning.ARROW_VIEWED_STRIDE
     is_most = 2 * len(positions) >= len(column)
     return is_scattered and is_most and not buffers.has_short_chunks(column) and views.fit(column)
 

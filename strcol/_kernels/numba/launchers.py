@@ -53,7 +53,7 @@ class NumbaKernels:
         batch.rows[:] = batch.rows.take(order)
 
     def prefers_comparison(self, array: pa.Array) -> bool:
-        return False
+        return array.nbytes > tuning.CPU_COMPARED_BYTES * len(array)
 
     def spread(self, words: Words, rows: Rows, tree: Words) -> Rows:
         _, ends, *_ = scratch = radix.scratch(len(words))
