@@ -47,7 +47,8 @@ def tests(session: nox.Session) -> None:
 @nox.session
 def simulated(session: nox.Session) -> None:
     """The `gpu` tests on a simulated device, with the newest Triton, cuDF and dask-cudf."""
-    install_cudf(session, "26.10", "pandas>=3,<3.1", "dask==2026.7.1", "duckdb", "mypy", "polars")
+    others = ["duckdb", "mypy", "polars", "pyicu"]
+    install_cudf(session, "26.10", "pandas>=3,<3.1", "dask==2026.7.1", *others)
     install(session, "--upgrade", "triton")
     sources = ["strcol/_interop/cudf", "strcol/_adapters/cudf.py", "strcol/_engines/cudf.py"]
     session.run("mypy", "--cache-dir", session.create_tmp(), *sources)

@@ -24,6 +24,7 @@ _NEEDS = {
     "etl/test_cluster.py": ["distributed"],
     "etl/test_cluster_local.py": ["distributed"],
     "tables/test_capsules.py": ["duckdb", "polars"],
+    "tables/test_polars.py": ["polars"],
 }
 collect_ignore = [
     path for path, modules in _NEEDS.items() if not all(map(importlib.util.find_spec, modules))

@@ -1,5 +1,6 @@
 """The independent oracle: Python's stable sort, on bytes."""
 
+import functools
 import re
 
 
@@ -13,11 +14,22 @@ def _natural(text):
     return [(ord("0"), int(token)) if token.isdigit() else (token[0], 0) for token in tokens]
 
 
+@functools.cache
+def _in_locale(name):
+    """ICU's comparison of two strings, which does not go through its sort keys."""
+    import icu
+
+    collator = icu.Collator.createInstance(icu.Locale.forLanguageTag(name))
+    return functools.cmp_to_key(collator.compare)
+
+
 def sort_key(value, collation="bytes"):
     if isinstance(value, str):
         value = value.encode()
     if not isinstance(value, bytes):
         return value
+    if collation.startswith("locale:"):
+        return _in_locale(collation.removeprefix("locale:"))(value.decode())
     if "casefold" in collation:
         value = value.decode(errors="surrogateescape").casefold().encode(errors="surrogateescape")
     return _natural(value) if "natural" in collation else value
@@ -41,6 +53,16 @@ def argsort_table(columns, descending, nulls_last, collation=None):
     for values, *option in reversed(list(options)):
         rows = argsort(values, *option, rows=rows)
     return rows
+
+
+def places(values, descending=False, nulls_last=True, collation="bytes"):
+    """For each value, the number of distinct values that come before it."""
+    found, count, last = [0] * len(values), -1, []
+    for row in argsort(values, descending, nulls_last, collation):
+        key = [None] if _is_null(values[row]) else [0, sort_key(values[row], collation)]
+        count, last = count + (key != last), key
+        found[row] = count
+    return found
 
 
 def distinct(columns, keep="first"):

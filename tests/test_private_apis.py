@@ -42,7 +42,8 @@ USES = {
     ),
     "_interop/cudf/frames.py": (
         r"\._freq\b|data\._(columns|column_names|from_columns_like_self)\b",
-        "cudf: DataFrame._columns DataFrame._column_names DataFrame._from_columns_like_self",
+        "cudf: DataFrame._columns DataFrame._column_names DataFrame._from_columns_like_self"
+        " DataFrame._from_data Series._from_data",
     ),
 }
 FILES = [pytest.param(f, marks=[pytest.mark.cudf] if "cudf" in f else []) for f in USES]

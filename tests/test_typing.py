@@ -22,6 +22,7 @@ def use(df: pd.DataFrame, ages: "pd.Series[int]", table: pa.Table, other: pl.Dat
     assert_type(strcol.distinct(data=table, keep="last", device=torch.device("cpu")), pa.Table)
     assert_type(strcol.partition(table, [True], [True]), tuple[pa.Table, pa.Table, pa.Table])
     assert_type(strcol.argsort(table, "job", collation=["natural"]), pa.Int64Array)
+    assert_type(strcol.top_k(df, 1, df.columns, per="job", collation="locale:de"), pd.DataFrame)
     assert_type(strcol.is_sorted(other), bool)
     assert_type(strcol.explain(df).max_bytes, int | None)
     strcol.sort(other, engine=strcol.explain(df).engine).column(0)
@@ -29,9 +30,9 @@ def use(df: pd.DataFrame, ages: "pd.Series[int]", table: pa.Table, other: pl.Dat
     assert_type(column.select(column == "a"), tuple[strcol.StringColumn, torch.Tensor])
 
     other = strcol.sort(table)  # wrong
-    strcol.sort(df, collation="natrual")  # wrong
+    strcol.rank(df, method="average")  # wrong
     strcol.is_sorted(df, engine="gpu")  # wrong
-    strcol.distinct(df, keep="none")  # wrong
+    strcol.distinct(df, keep="all")  # wrong
     strcol.sort(df, reverse=True)  # wrong
     strcol.sort(["b", "a"])  # wrong
     strcol.sotr(df)  # wrong

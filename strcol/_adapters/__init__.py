@@ -6,12 +6,14 @@ import pyarrow as pa
 
 from strcol._adapters.arrow import ArrowFrame, import_capsule
 from strcol._adapters.base import Frame
-from strcol._interop.libraries import is_from, is_proxy
+from strcol._interop.libraries import is_from, is_proxy, is_string_column
 
 
 def wrap(data: Any) -> Frame:
     if isinstance(data, (pa.Array, pa.ChunkedArray, pa.RecordBatch, pa.Table)):
         return ArrowFrame(data)
+    if isinstance(data, Frame):
+        return data
     if is_from("cudf", data):
         from strcol._adapters.cudf import CudfFrame
 
@@ -26,6 +28,11 @@ def wrap(data: Any) -> Frame:
         return PandasFrame(data)
     if (imported := import_capsule(data)) is not None:
         return ArrowFrame(imported)
+    if is_string_column(data):
+        raise TypeError(
+            "a StringColumn has its own methods, which compile: sort, argsort, take, select, "
+            "partition, searchsorted and factorize; or pass its to_arrow() or to_cudf() here"
+        )
     raise TypeError(
         "data must be a pyarrow, pandas, cuDF or Dask column or table, or export the Arrow "
         f"PyCapsule interface, not {type(data).__name__}; pyarrow.array(values) wraps plain values"

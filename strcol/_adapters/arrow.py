@@ -1,17 +1,16 @@
 """pyarrow containers, and anything that exports the Arrow PyCapsule interface."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import pyarrow as pa
 
-from strcol._adapters import polars
 from strcol._adapters.base import Frame
 from strcol._core.order import Key
 from strcol._core.warnings import warn
 from strcol._engines.base import Engine
-from strcol._interop import vectors
+from strcol._interop import polars, vectors
 from strcol._interop.arrow import buffers, keys
 from strcol._interop.vectors import Vector
 
@@ -29,8 +28,8 @@ class ArrowFrame(Frame):
     def holds_strings(self, number: int) -> bool:
         return keys.holds_strings(self._columns[number].type)
 
-    def comparable(self, number: int, collation: str) -> pa.ChunkedArray:
-        return keys.comparable(self._columns[number], collation)
+    def values(self, number: int) -> pa.ChunkedArray:
+        return self._columns[number]
 
     def take(self, positions: Vector, engine: Engine[Any]) -> Any:
         if not self._columns:
@@ -38,6 +37,13 @@ class ArrowFrame(Frame):
             metadata = _without_range_labels(self._data.schema).metadata
             return type(self._data).from_arrays([rows], ["rows"], metadata=metadata).select([])
         return self._rebuild(engine.take(self._columns, positions))
+
+    def take_keys(self, numbers: Sequence[int], positions: Vector, engine: Engine[Any]) -> Any:
+        if self.labels is None:
+            return self.take(positions, engine)
+        # The table's metadata describes columns and row labels that are left behind.
+        chosen = self._data.select(numbers).replace_schema_metadata()
+        return ArrowFrame(chosen).take(positions, engine)
 
     def wrap_positions(self, positions: Vector) -> pa.Int64Array:
         return vectors.to_arrow(positions)

@@ -1,33 +1,47 @@
-"""The Polars types that Arrow has no type for. All others arrive as PyCapsules."""
+"""Polars Series and DataFrames, for the accessor. Only the keys ever leave Polars."""
 
-import sys
+from collections.abc import Sequence
 from typing import Any
 
-# Polars exports objects as their addresses, and 128-bit integers in a format of its own.
-_WAYS_OUT = {
-    "Object": "convert its values with .map_elements(str)",
-    "Int128": "cast it to Int64 or Decimal",
-    "UInt128": "cast it to UInt64 or Decimal",
-}
+import polars as pl
+import pyarrow as pa
+
+from strcol._adapters.base import Frame
+from strcol._engines.base import Engine
+from strcol._interop import vectors
+from strcol._interop.polars import check_exportable
+from strcol._interop.vectors import Vector
 
 
-def check_exportable(data: Any) -> None:
-    polars = sys.modules.get("polars")
-    if polars is None or not isinstance(data, (polars.Series, polars.DataFrame, polars.LazyFrame)):
-        return
-    table = data.to_frame() if isinstance(data, polars.Series) else data
-    for name, dtype in table.collect_schema().items():
-        if foreign := _foreign_type(dtype):
-            raise TypeError(
-                f"column {name!r} holds Polars {foreign} values, which Arrow has no type for; "
-                f"drop it, or {_WAYS_OUT[foreign]}"
-            )
+class PolarsFrame(Frame):
+    def __init__(self, data: pl.Series | pl.DataFrame) -> None:
+        self._data, self.rows = data, len(data)
+        if isinstance(data, pl.Series):
+            self.name = data.name or None
+        else:
+            self.labels = data.columns
 
+    def holds_strings(self, number: int) -> bool:
+        return self._series(number).dtype in (pl.String, pl.Binary, pl.Categorical, pl.Enum)
 
-def _foreign_type(dtype: Any) -> str | None:
-    if hasattr(dtype, "inner"):
-        return _foreign_type(dtype.inner)
-    if hasattr(dtype, "fields"):
-        return next(filter(None, (_foreign_type(field.dtype) for field in dtype.fields)), None)
-    name = dtype.base_type().__name__
-    return name if name in _WAYS_OUT else None
+    def values(self, number: int) -> pa.ChunkedArray:
+        check_exportable(series := self._series(number))
+        return pa.chunked_array(series)
+
+    def take(self, positions: Vector, engine: Engine[Any]) -> Any:
+        rows = pl.Series(vectors.to_arrow(positions))
+        return self._data.filter(rows) if rows.dtype == pl.Boolean else self._data[rows]
+
+    def take_keys(self, numbers: Sequence[int], positions: Vector, engine: Engine[Any]) -> Any:
+        if self.labels is None:
+            return self.take(positions, engine)
+        return PolarsFrame(pl.DataFrame(list(map(self._series, numbers)))).take(positions, engine)
+
+    def wrap_positions(self, positions: Vector) -> pl.Series:
+        return pl.Series(str(self.name or ""), vectors.to_arrow(positions))
+
+    def head(self, rows: int) -> Frame:
+        return PolarsFrame(self._data.head(rows))
+
+    def _series(self, number: int) -> pl.Series:
+        return self._data if isinstance(self._data, pl.Series) else self._data.to_series(number)

@@ -1,5 +1,6 @@
 """cudf.pandas objects: proxies for data that is held by cuDF or by pandas."""
 
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 from cudf.pandas import as_proxy_object
@@ -31,12 +32,28 @@ class ProxyFrame(Frame):
         with real_pandas():
             return self._inner.comparable(number, collation)
 
-    def take(self, positions: Vector, engine: Engine[Any]) -> Any:
+    def level_names(self) -> Sequence[Hashable]:
         with real_pandas():
-            result = self._inner.take(positions, engine)
-        return as_proxy_object(result)
+            return self._inner.level_names()
+
+    def values(self, number: int) -> Column:
+        with real_pandas():
+            return self._inner.values(number)
+
+    def take(self, positions: Vector, engine: Engine[Any]) -> Any:
+        return _as_proxy(self._inner.take, positions, engine)
+
+    def take_keys(self, numbers: Sequence[int], positions: Vector, engine: Engine[Any]) -> Any:
+        return _as_proxy(self._inner.take_keys, numbers, positions, engine)
 
     def wrap_positions(self, positions: Vector) -> Any:
-        with real_pandas():
-            result = self._inner.wrap_positions(positions)
-        return as_proxy_object(result)
+        return _as_proxy(self._inner.wrap_positions, positions)
+
+    def wrap_per_row(self, integers: Vector) -> Any:
+        return _as_proxy(self._inner.wrap_per_row, integers)
+
+
+def _as_proxy(build: Callable[..., Any], *arguments: Any) -> Any:
+    with real_pandas():
+        result = build(*arguments)
+    return as_proxy_object(result)

@@ -68,6 +68,7 @@ class Accessor(Generic[Data]):
         `ascending`, `na_position` and `collation` each take one value, or one per key.
         """
         ignore_index = options.check_flag("ignore_index", ignore_index)
+        by = options.listed("by", by)
         result: Any = functions.sort(
             self._data,
             by,
@@ -81,7 +82,8 @@ class Accessor(Generic[Data]):
             from strcol._dask import renumber
 
             return renumber(result)
-        return result.reset_index(drop=True) if ignore_index else result
+        has_index = not is_from("polars", result)
+        return result.reset_index(drop=True) if ignore_index and has_index else result
 
     def _translate(self, name: str, option: Any, by: By, convert: Callable[[Any], bool]) -> Flags:
         """Convert an option's one value, or each of its values."""

@@ -7,11 +7,24 @@ from typing import Any, SupportsIndex, Unpack, overload
 
 import pyarrow as pa
 
-from strcol._api.types import AnyData, Data, Exporter, FromPyarrow, How, Labelled, Where
-from strcol._core.options import By, Collations, Device, EngineName, Flags, Keep, Options
+from strcol._api.types import AnyData, Data, Equal, Exporter, FromPyarrow, How, Labelled, Where
+from strcol._core.options import (
+    By,
+    Collations,
+    Device,
+    EngineName,
+    Flags,
+    Keep,
+    Method,
+    Options,
+    Side,
+)
 from strcol._interop.libraries import is_from
 from strcol._routing import Explanation
 from strcol._verbs import distinct as distinct_verb
+from strcol._verbs import factorize as factorize_verb
+from strcol._verbs import rank as rank_verb
+from strcol._verbs import search as search_verb
 from strcol._verbs import select as select_verbs
 from strcol._verbs import sort as sort_verbs
 from strcol._verbs import top_k as top_k_verb
@@ -47,11 +60,13 @@ def sort(
         A pyarrow, pandas, cuDF or Dask column or table, or any Arrow PyCapsule exporter.
         It is never written to.
     by
-        A column name or a list of names. None means the string columns, left to right.
+        The name of a column or an index level, or any list-like of them. None means the string
+        columns, left to right.
     descending, nulls_last
         One value, or one per key. Nulls, and NaN with them, go last in both directions.
     collation
-        "bytes", "casefold", "natural" or "natural_casefold"; one value, or one per key.
+        "bytes", "casefold", "natural", "natural_casefold", or a language as in "locale:de"; one
+        value, or one per key.
     engine
         "auto", "arrow", "native" or "cudf". It changes the speed, never the answer.
     device
@@ -98,14 +113,19 @@ def argsort(
 
 
 @overload
-def top_k(data: Data, k: SupportsIndex, by: By = None, **options: Unpack[How]) -> Data: ...
+def top_k(
+    data: Data, k: SupportsIndex, by: By = None, *, per: By = None, **options: Unpack[How]
+) -> Data: ...
 @overload
-def top_k(data: Exporter, k: SupportsIndex, by: By = None, **options: Unpack[How]) -> Any: ...
+def top_k(
+    data: Exporter, k: SupportsIndex, by: By = None, *, per: By = None, **options: Unpack[How]
+) -> Any: ...
 def top_k(
     data: AnyData,
     k: SupportsIndex,
     by: By = None,
     *,
+    per: By = None,
     descending: Flags = False,
     nulls_last: Flags = True,
     collation: Collations = "bytes",
@@ -114,12 +134,92 @@ def top_k(
 ) -> Any:
     """Exactly the first `k` rows of `sort`, found without sorting the rest.
 
+    With `per`, which names keys as `by` does: the rows of `sort` that are among the first `k` of
+    their group. Nulls are one group.
+
     >>> import pyarrow as pa, strcol
     >>> strcol.top_k(pa.array(["pear", None, "fig", "kiwi"]), 2).to_pylist()
     ['fig', 'kiwi']
+    >>> log = pa.table({"id": ["a", "b", "a"], "day": [1, 2, 3]})
+    >>> strcol.top_k(log, 1, "day", per="id", descending=True).to_pydict()
+    {'id': ['a', 'b'], 'day': [3, 2]}
+    """
+    options = Options(by, descending, nulls_last, collation, engine, device, per)
+    return _run(top_k_verb.top_k, data, k, options=options)
+
+
+def rank(
+    data: AnyData,
+    by: By = None,
+    *,
+    method: Method = "min",
+    descending: Flags = False,
+    nulls_last: Flags = True,
+    collation: Collations = "bytes",
+    engine: EngineName = "auto",
+    device: Device = None,
+) -> Any:
+    """Each row's place in `sort`, from 1, as an int64 column that keeps the data's index.
+
+    Equal rows get the "min" or the "max" of their places, their "dense" number among the distinct
+    keys, or with "first" each its own place. Nulls rank where they sort.
+
+    >>> import pyarrow as pa, strcol
+    >>> strcol.rank(pa.array(["b", "a", None, "b"])).to_pylist()
+    [2, 1, 4, 2]
     """
     options = Options(by, descending, nulls_last, collation, engine, device)
-    return _run(top_k_verb.top_k, data, k, options=options)
+    return _run(rank_verb.rank, data, method, options=options)
+
+
+def searchsorted(
+    data: AnyData,
+    values: Any,
+    by: By = None,
+    *,
+    side: Side = "left",
+    descending: Flags = False,
+    nulls_last: Flags = True,
+    collation: Collations = "bytes",
+    engine: EngineName = "auto",
+    device: Device = None,
+) -> Any:
+    """Where each of `values` would be inserted to keep `data` sorted, as an int64 column.
+
+    `data` must be sorted under these options, which is not checked. `values` is a column or a list
+    for one key, and a table or a dict with the same keys for several. A single value gives an int.
+    The side "left" is before any equal rows, and "right" after them.
+
+    >>> import pyarrow as pa, strcol
+    >>> strcol.searchsorted(pa.array(["a", "c", "c", None]), ["c", "d", None]).to_pylist()
+    [1, 3, 3]
+    """
+    options = Options(by, descending, nulls_last, collation, engine, device)
+    return _run(search_verb.searchsorted, data, values, side, options=options)
+
+
+def factorize(
+    data: AnyData,
+    by: By = None,
+    *,
+    sort: bool = False,
+    collation: Collations = "bytes",
+    engine: EngineName = "auto",
+    device: Device = None,
+) -> tuple[Any, Any]:
+    """Number the distinct keys from 0, as they first appear, or in their order if `sort`.
+
+    Returns int64 codes that keep the data's index, and the keys that they stand for: the same kind
+    as `data`, with its key columns alone. A row whose keys are all null gets -1. Of values that
+    are equal under a collation, the first stands for them all.
+
+    >>> import pyarrow as pa, strcol
+    >>> codes, uniques = strcol.factorize(pa.array(["b", None, "a", "b"]))
+    >>> codes.to_pylist(), uniques.to_pylist()
+    ([0, -1, 1, 0], ['b', 'a'])
+    """
+    options = Options(by, collation=collation, engine=engine, device=device)
+    return _run(factorize_verb.factorize, data, sort, options=options)
 
 
 def is_sorted(
@@ -218,27 +318,29 @@ def partition(
 
 @overload
 def distinct(
-    data: Data, by: By = None, *, keep: Keep = "first", **options: Unpack[Where]
+    data: Data, by: By = None, *, keep: Keep = "first", **options: Unpack[Equal]
 ) -> Data: ...
 @overload
 def distinct(
-    data: Exporter, by: By = None, *, keep: Keep = "first", **options: Unpack[Where]
+    data: Exporter, by: By = None, *, keep: Keep = "first", **options: Unpack[Equal]
 ) -> Any: ...
 def distinct(
     data: AnyData,
     by: By = None,
     *,
     keep: Keep = "first",
+    collation: Collations = "bytes",
     engine: EngineName = "auto",
     device: Device = None,
 ) -> Any:
     """Keep the "first" or the "last" whole row of each key, in input order. Nulls are equal.
 
-    Without `by`, the keys are the string columns, and a warning names any others.
+    "none" drops every key that repeats. Without `by`, the keys are the string columns, and a
+    warning names any others.
 
     >>> import pyarrow as pa, strcol
     >>> strcol.distinct(pa.array(["a", None, "", "a"]), keep="last").to_pylist()
     [None, '', 'a']
     """
-    options = Options(by, engine=engine, device=device)
+    options = Options(by, collation=collation, engine=engine, device=device)
     return _run(distinct_verb.distinct, data, keep, options=options)

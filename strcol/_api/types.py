@@ -37,7 +37,10 @@ class Where(TypedDict, total=False):
     device: Device
 
 
-class How(Where, total=False):
+class Equal(Where, total=False):
+    collation: Collations
+
+
+class How(Equal, total=False):
     descending: Flags
     nulls_last: Flags
-    collation: Collations

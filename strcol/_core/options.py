@@ -1,14 +1,17 @@
 """The options of a call, and the checks on them."""
 
 import operator
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias, get_args
+from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias
 
-Collation: TypeAlias = Literal["bytes", "casefold", "natural", "natural_casefold"]
 EngineName: TypeAlias = Literal["auto", "arrow", "native", "cudf"]
-Keep: TypeAlias = Literal["first", "last"]
-COLLATIONS = get_args(Collation)
+End: TypeAlias = Literal["first", "last"]
+Keep: TypeAlias = Literal[End, "none"]
+Method: TypeAlias = Literal["min", "max", "dense", "first"]
+Side: TypeAlias = Literal["left", "right"]
+COLLATIONS = ("bytes", "casefold", "natural", "natural_casefold")
+LOCALE = "locale:"  # Any other collation is this, and an ICU locale.
 
 
 class TorchDevice(Protocol):
@@ -18,9 +21,9 @@ class TorchDevice(Protocol):
     def type(self) -> str: ...
 
 
-By: TypeAlias = Hashable | list[Any]
+By: TypeAlias = Hashable | Iterable[Any]
 Flags: TypeAlias = bool | Sequence[bool]
-Collations: TypeAlias = Collation | Sequence[Collation]
+Collations: TypeAlias = str | Sequence[str]
 Device: TypeAlias = str | TorchDevice | None
 
 
@@ -34,6 +37,30 @@ class Options:
     collation: Collations = "bytes"
     engine: EngineName = "auto"
     device: Device = None
+    per: By = None
+
+    def __post_init__(self) -> None:
+        # They are read more than once, and a generator could not be.
+        object.__setattr__(self, "by", listed("by", self.by))
+        object.__setattr__(self, "per", listed("per", self.per))
+
+
+def listed(name: str, labels: Any) -> Any:
+    """Turn a list-like into a list. A tuple stays, since it may be one label."""
+    if labels is None or isinstance(labels, (str, bytes, tuple, list)):
+        return labels
+    if name == "by" and isinstance(labels, (set, frozenset)) and len(labels) > 1:
+        raise TypeError("by is a set, which does not say which key comes first; pass a list")
+    if getattr(labels, "ndim", 1) > 1 or isinstance(labels, dict):
+        raise TypeError(
+            f"{name} must be a column name or a list of names, not {type(labels).__name__}"
+        )
+    if hasattr(labels, "to_arrow"):
+        labels = labels.to_arrow()
+    for method in ("to_pylist", "tolist"):
+        if hasattr(labels, method) and isinstance(labels, Iterable):
+            return getattr(labels, method)()
+    return list(labels) if isinstance(labels, Iterable) else labels
 
 
 def is_one_value(option: Any) -> bool:

@@ -32,6 +32,8 @@ FIRST_BLOCK_ROWS = 256
 MAX_BLOCK_ROWS = 1 << 23
 # Estimated: with fewer rows for each one wanted, top_k sorts them all.
 TOP_K_ROWS_PER_RESULT = 8
+# Estimated: with this many rows for each value sought, reading a sample of them first saves time.
+NARROWED_ROWS_PER_SOUGHT = 1024
 
 # --- CPU ------------------------------------------------------------------------------------------
 

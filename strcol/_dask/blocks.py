@@ -7,7 +7,7 @@ so the sort is stable however they travel, and a cut can fall inside a run of eq
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from types import ModuleType
 from typing import Any, TypeAlias
@@ -19,9 +19,11 @@ from dask.dataframe.dispatch import concat as concat_frames
 from dask.sizeof import sizeof
 from numpy.typing import NDArray
 
+from strcol._adapters import wrap
 from strcol._core.options import Options
 from strcol._core.threads import split_range
 from strcol._interop.libraries import is_from
+from strcol._interop.vectors import Vector, host_positions
 from strcol._verbs import select, sort
 
 Integers: TypeAlias = NDArray[np.int64]
@@ -37,10 +39,32 @@ def take(data: Any, positions: Integers) -> Any:
 
 
 def keys_of(data: Any, options: Options) -> Any:
-    """The key columns alone, without labels. `options.by` is a list, or None for a lone column."""
+    """The key columns alone, with row labels only if those are keys too."""
     if isinstance(data, pa.Table):
         return data.select(options.by)
-    return (data if options.by is None else data[options.by]).reset_index(drop=True)
+    names = named_keys(options)
+    if data.ndim == 2:
+        data = data[[name for name in names if name in data.columns]]
+        names = [name for name in names if name not in data.columns]
+    return data if names else data.reset_index(drop=True)
+
+
+def named_keys(options: Options) -> list[Any]:
+    """By now `by` and `per` are lists, or None."""
+    lists: list[Any] = [options.by or [], options.per or []]
+    return list(dict.fromkeys(itertools.chain(*lists)))
+
+
+def rows_kept(verb: Callable[..., Any], data: Any, argument: Any, options: Options) -> Integers:
+    """The positions of the rows that `verb` would return."""
+    return verb(_Positions(wrap(data)), argument, options)
+
+
+class _Positions(wrapt.ObjectProxy):  # type: ignore[misc, type-arg]
+    """A frame that answers with the positions that it is asked to take."""
+
+    def take(self, positions: Vector, engine: Any) -> Integers:
+        return host_positions(positions)
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from dask.dataframe.dask_expr._expr import (
 )
 from dask.task_spec import TaskRef
 
-from strcol._dask import graph
+from strcol._dask import blocks, graph
 from strcol._interop.libraries import is_from
 from strcol._verbs import select
 
@@ -54,9 +54,10 @@ class _Keyed(_Global):
 
     def _simplify_up(self, parent: Any, dependents: Any) -> Any:
         """Leave behind the columns that are neither keys nor used later."""
-        keys = self.operand("options").by
-        if not isinstance(parent, Projection) or keys is None:
+        options = self.operand("options")
+        if not isinstance(parent, Projection) or options.by is None:
             return None
+        keys = blocks.named_keys(options)
         used = determine_column_projection(self, parent, dependents)
         needed = {*keys, *(used if isinstance(used, list) else [used])}
         columns = [column for column in self.frame.columns if column in needed]
@@ -81,6 +82,11 @@ class StrcolDistinct(_Keyed):
 class StrcolTopK(_Keyed):
     _parameters: ClassVar = ["frame", "options", "count", "k"]
     plan = staticmethod(graph.top_k)
+
+
+class StrcolTopKPer(_Keyed):
+    _parameters: ClassVar = ["frame", "options", "count", "k"]
+    plan = staticmethod(graph.top_k_per)
 
 
 class StrcolRenumber(_Global):

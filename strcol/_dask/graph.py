@@ -4,7 +4,7 @@ import itertools
 import operator
 import random
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,15 @@ from strcol._verbs.top_k import top_k as first_rows
 
 # `top_k` joins the winners of this many partitions at a time.
 _TOP_K_FAN_IN = 8
+
+
+@dataclass(frozen=True)
+class _Selection:
+    """The rows that a verb returns for any of these arguments."""
+
+    verb: Callable[..., Any]
+    arguments: Sequence[Any]
+    options: Options
 
 
 class Graph:
@@ -40,27 +49,31 @@ class Graph:
 
 
 def sort(graph: Graph, parts: list[TaskRef], options: Options, count: int) -> list[TaskRef]:
-    starts = _row_starts(graph, parts)
-    rows = [graph.add(_number, part, starts, n) for n, part in enumerate(parts)]
-    cuts = _cuts(graph, rows, starts, options, count)
-    addressed = [graph.add(blocks.address, block, cuts, options) for block in rows]
-    return [graph.add(blocks.merge, each, options) for each in _exchange(graph, addressed, count)]
+    starts, rows = _numbered(graph, parts)
+    return _sort_blocks(graph, rows, starts, options, count)
 
 
 def distinct(
     graph: Graph, parts: list[TaskRef], options: Options, count: int, keep: Keep
 ) -> list[TaskRef]:
     """Bring equal keys together, keep one row of each, and send those back into input order."""
-    starts = _row_starts(graph, parts)
-    rows = [graph.add(_number, part, starts, n) for n, part in enumerate(parts)]
-    # Dropping each partition's own repeats first keeps a common key from filling one worker.
-    thinned = [graph.add(_keep_one, List(block), options, keep) for block in rows]
-    cuts = _cuts(graph, thinned, _row_starts(graph, thinned), options, count)
-    cuts = graph.add(_before_ties, cuts)
-    by_key = [graph.add(blocks.address, block, cuts, options) for block in thinned]
-    kept = [graph.add(_keep_one, each, options, keep) for each in _exchange(graph, by_key, count)]
+    starts, rows = _numbered(graph, parts)
+    # The first and the last row of a key are enough to show that it repeats.
+    ends = ["first", "last"] if keep == "none" else [keep]
+    thin, settle = (_Selection(distinct_rows, it, options) for it in (ends, [keep]))
+    kept = _by_group(graph, rows, options, count, thin, settle)
     by_number = [graph.add(_address_by_number, block, starts, count) for block in kept]
     return [graph.add(_restore_order, each) for each in _exchange(graph, by_number, count)]
+
+
+def top_k_per(
+    graph: Graph, parts: list[TaskRef], options: Options, count: int, k: int
+) -> list[TaskRef]:
+    """Groups may be as many as the rows, so the winners are never brought to one worker."""
+    groups = Options(options.per, engine=options.engine, device=options.device)
+    keep = _Selection(first_rows, [k], options)
+    kept = _by_group(graph, _numbered(graph, parts)[1], groups, count, keep, keep)
+    return _sort_blocks(graph, kept, _row_starts(graph, kept), options, count)
 
 
 def top_k(
@@ -77,6 +90,35 @@ def top_k(
 def renumber(graph: Graph, parts: list[TaskRef]) -> list[TaskRef]:
     starts = _row_starts(graph, parts)
     return [graph.add(_renumber, part, starts, n) for n, part in enumerate(parts)]
+
+
+def _numbered(graph: Graph, parts: list[TaskRef]) -> tuple[TaskRef, list[TaskRef]]:
+    starts = _row_starts(graph, parts)
+    return starts, [graph.add(_number, part, starts, n) for n, part in enumerate(parts)]
+
+
+def _sort_blocks(
+    graph: Graph, rows: list[TaskRef], starts: TaskRef, options: Options, count: int
+) -> list[TaskRef]:
+    cuts = _cuts(graph, rows, starts, options, count)
+    addressed = [graph.add(blocks.address, block, cuts, options) for block in rows]
+    return [graph.add(blocks.merge, each, options) for each in _exchange(graph, addressed, count)]
+
+
+def _by_group(
+    graph: Graph,
+    rows: list[TaskRef],
+    groups: Options,
+    count: int,
+    thin: _Selection,
+    settle: _Selection,
+) -> list[TaskRef]:
+    """Thin each partition, so that no common key fills a worker; then settle each group whole."""
+    thinned = [graph.add(_select, List(block), thin) for block in rows]
+    cuts = _cuts(graph, thinned, _row_starts(graph, thinned), groups, count)
+    cuts = graph.add(_before_ties, cuts)
+    by_key = [graph.add(blocks.address, block, cuts, groups) for block in thinned]
+    return [graph.add(_select, each, settle) for each in _exchange(graph, by_key, count)]
 
 
 def _row_starts(graph: Graph, parts: list[TaskRef]) -> TaskRef:
@@ -136,12 +178,12 @@ def _before_ties(cuts: Block) -> Block:
     return replace(cuts, numbers=np.full(len(cuts), -1))
 
 
-def _keep_one(pieces: list[Block], options: Options, keep: Keep) -> Block:
-    block = blocks.join(pieces)
+def _select(pieces: list[Block], selection: _Selection) -> Block:
+    block, options = blocks.join(pieces), selection.options
     by_number = block.input_order()
-    keys = blocks.take(blocks.keys_of(block.data, options), by_number).reset_index(drop=True)
-    kept = distinct_rows(keys, keep, options)
-    return block.take(by_number[kept.index.to_numpy()])
+    keys = blocks.take(blocks.keys_of(block.data, options), by_number)
+    kept = [blocks.rows_kept(selection.verb, keys, it, options) for it in selection.arguments]
+    return block.take(by_number[np.unique(np.concatenate(kept))])
 
 
 def _address_by_number(block: Block, starts: list[int], count: int) -> Block:

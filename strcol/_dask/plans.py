@@ -19,6 +19,8 @@ _WAYS_OUT = {
     "argsort": "use strcol.sort, whose index shows where each row came from",
     "is_sorted": "call it on data.compute(), or run `strcol sort --check` on the files",
     "explain": "each partition picks its own engine; call it on data.partitions[0].compute()",
+    "rank": "use strcol.sort, or call it on data.compute()",
+    "factorize": "number the rows of strcol.distinct, and merge the data with them",
     "take": "use strcol.filter with a mask, or call it on data.compute()",
     "partition": "call strcol.filter once for each part",
 }
@@ -50,7 +52,10 @@ def _sort(data: Any, options: Options) -> Any:
 
 def _top_k(data: Any, k: int, options: Options) -> Any:
     top_k.top_k(stand_in(data), k, options)
-    return expressions.StrcolTopK(data.expr, _with_named_keys(data, options), 1, operator.index(k))
+    options, k = _with_named_keys(data, options), operator.index(k)
+    if options.per is None:
+        return expressions.StrcolTopK(data.expr, options, 1, k)
+    return expressions.StrcolTopKPer(data.expr, options, data.npartitions, k)
 
 
 def _distinct(data: Any, keep: Keep, options: Options) -> Any:
@@ -88,9 +93,11 @@ _PLANS: dict[Callable[..., Any], Callable[..., Any]] = {
 def _with_named_keys(data: Any, options: Options) -> Options:
     """Settle the keys once, so that no two partitions can read `by=None` differently."""
     frame = wrap(stand_in(data))
-    if frame.labels is None:
+    if options.per is not None:
+        options = replace(options, per=list(map(frame.label, frame.key_numbers(options.per))))
+    if frame.labels is None and options.by is None:
         return options
-    keys = [frame.labels[number] for number in frame.key_numbers(options.by)]
+    keys = list(map(frame.label, frame.key_numbers(options.by)))
     # In cuDF, the object dtype always means strings.
     if options.by is None and not frame.on_gpu:
         for key in keys:

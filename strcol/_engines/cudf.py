@@ -2,12 +2,13 @@
 
 from contextlib import ExitStack
 
+import numpy as np
 import pylibcudf as plc
 
-from strcol._core.options import Keep
+from strcol._core.options import End
 from strcol._core.order import Key, Order
 from strcol._engines.base import Engine, Keys
-from strcol._interop import columns
+from strcol._interop import columns, vectors
 from strcol._interop.arrow import buffers
 from strcol._interop.columns import Column
 from strcol._interop.cudf import compute
@@ -45,6 +46,14 @@ class CudfEngine(Engine[plc.Column]):
     def argsort(self, keys: DeviceKeys) -> Vector:
         return DeviceRows(compute.argsort(keys))
 
+    def runs(self, keys: DeviceKeys) -> tuple[Vector, Vector]:
+        """On the host, since this engine must work without a CUDA build of torch."""
+        order = self.argsort(keys)
+        rows = compute.table(self.pick(keys, order))
+        directions, nulls = compute.libcudf_order([key.order for key in keys])
+        starts = vectors.to_numpy(DeviceRows(plc.search.lower_bound(rows, rows, directions, nulls)))
+        return vectors.to_numpy(order), np.append(starts == np.arange(len(starts)), True)
+
     def is_sorted(self, keys: DeviceKeys) -> bool:
         directions, nulls = compute.libcudf_order([key.order for key in keys])
         return plc.sorting.is_sorted(compute.table(keys), directions, nulls)
@@ -58,7 +67,7 @@ class CudfEngine(Engine[plc.Column]):
         follows = plc.search.lower_bound(pivot_row, rows, directions, nulls)  # 1 or 0
         return _true_rows(plc.unary.unary_operation(follows, plc.unary.UnaryOperator.NOT))
 
-    def unique_rows(self, keys: DeviceKeys, keep: Keep) -> Vector:
+    def unique_rows(self, keys: DeviceKeys, keep: End) -> Vector:
         options = plc.stream_compaction.DuplicateKeepOption
         unordered = plc.stream_compaction.distinct_indices(
             compute.table(keys),

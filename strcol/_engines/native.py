@@ -5,7 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from strcol._core.options import Keep
+from strcol._core.options import End
 from strcol._core.order import Key, Order
 from strcol._core.strings import Strings
 from strcol._engines import gathering
@@ -38,6 +38,9 @@ class NativeEngine(Engine[Any]):
     def argsort(self, keys: Keys[Any]) -> Vector:
         return several_keys.argsort(self._kernels, keys)
 
+    def runs(self, keys: Keys[Any]) -> tuple[Vector, Vector]:
+        return several_keys.runs(self._kernels, keys)
+
     def is_sorted(self, keys: Keys[Any]) -> bool:
         return comparing.is_sorted(self._kernels, keys)
 
@@ -47,7 +50,7 @@ class NativeEngine(Engine[Any]):
         signs[: pivot + 1] -= 1  # Of the rows that tie with the pivot, the earlier ones precede it.
         return self._kernels.nonzero(signs < 0)
 
-    def unique_rows(self, keys: Keys[Any], keep: Keep) -> Vector:
+    def unique_rows(self, keys: Keys[Any], keep: End) -> Vector:
         return several_keys.unique_rows(self._kernels, keys, keep)
 
     def true_rows(self, mask: Vector) -> Vector:

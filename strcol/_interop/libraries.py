@@ -19,6 +19,10 @@ def is_tensor(value: Any) -> bool:
     return "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor)
 
 
+def is_string_column(value: Any) -> bool:
+    return isinstance(value, getattr(sys.modules.get("strcol._tensor.column"), "StringColumn", ()))
+
+
 def is_proxy(value: Any) -> bool:
     """Whether `value` comes from cudf.pandas."""
     return "cudf.pandas" in sys.modules and sys.modules["cudf.pandas"].is_proxy_object(value)

@@ -5,6 +5,7 @@ Each engine leaves positions where it found them, so a sort on one device copies
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -34,6 +35,41 @@ def to_numpy(vector: Vector) -> NDArray[Any]:
     if pa.types.is_boolean(array.type):
         return buffers.flags_of(array)
     return buffers.values_of(array.cast(pa.int64()), np.int64)
+
+
+def to_array(vector: Vector) -> Any:
+    """A tensor as it is, and anything else in NumPy."""
+    return vector if is_tensor(vector) else to_numpy(vector)
+
+
+def beside(array: Any, vector: Vector) -> Any:
+    """`vector`, in the library and on the device of a tensor or a NumPy array."""
+    return to_tensor(vector, array.device) if is_tensor(array) else to_numpy(vector)
+
+
+def library_of(array: Any) -> Any:
+    """torch or NumPy, for the functions that the two spell alike."""
+    return sys.modules["torch"] if is_tensor(array) else np
+
+
+def places_in(array: Any) -> Any:
+    """0, 1, 2 and so on, for each entry of a tensor or a NumPy array."""
+    return library_of(array).arange(len(array), device=array.device)
+
+
+def nonzero(flags: Any) -> Any:
+    return library_of(flags).where(flags)[0]
+
+
+def repeat(values: Any, counts: Any) -> Any:
+    return values.repeat_interleave(counts) if is_tensor(values) else values.repeat(counts)
+
+
+def scatter(values: Any, places: Any) -> Any:
+    """Undo the permutation `places`."""
+    result = library_of(values).empty_like(values)
+    result[places] = values
+    return result
 
 
 def to_arrow(vector: Vector) -> pa.Array:

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from strcol._core import tuning
-from strcol._core.options import Keep
+from strcol._core.options import End
 from strcol._core.strings import Strings
 from strcol._kernels import adaptive, comparing, sorting
 from strcol._kernels.comparing import NativeKey, pick
@@ -24,7 +24,16 @@ def argsort(kernels: Kernels[Any], keys: Sequence[NativeKey]) -> Any:
     return positions
 
 
-def unique_rows(kernels: Kernels[Any], keys: Sequence[NativeKey], keep: Keep) -> Any:
+def runs(kernels: Kernels[Any], keys: Sequence[NativeKey]) -> tuple[Any, Any]:
+    """The order, and flags [rows + 1] for the edges of its runs of equal rows."""
+    positions = argsort(kernels, keys).long()
+    signs = (comparing.neighbours(kernels, key, positions) for key in keys)
+    begins = kernels.arange(len(positions) + 1) >= 0
+    begins[1:-1] = comparing.first_difference(signs) != 0
+    return positions, begins
+
+
+def unique_rows(kernels: Kernels[Any], keys: Sequence[NativeKey], keep: End) -> Any:
     """Hashing thins out rows with few values. A sort finds the repeats among what is left."""
     coded = _codes(kernels, keys)
     if coded is None:
@@ -73,14 +82,11 @@ def _sort_then_break_ties(kernels: Kernels[Any], keys: Sequence[NativeKey]) -> A
     return positions
 
 
-def _ends_of_runs(kernels: Kernels[Any], keys: Sequence[NativeKey], keep: Keep) -> Any:
+def _ends_of_runs(kernels: Kernels[Any], keys: Sequence[NativeKey], keep: End) -> Any:
     """A stable sort leaves each value's first and last row at the ends of its run."""
-    positions = argsort(kernels, keys)
-    signs = (comparing.neighbours(kernels, key, positions) for key in keys)
+    positions, begins = runs(kernels, keys)
     kept = positions >= 0
-    kept[positions[1:] if keep == "first" else positions[:-1]] = (
-        comparing.first_difference(signs) != 0
-    )
+    kept[positions] = begins[:-1] if keep == "first" else begins[1:]
     return kernels.nonzero(kept)
 
 

@@ -1,11 +1,12 @@
-"""One row for each key."""
+"""One row for each key, or the rows whose key is theirs alone."""
 
 from typing import Any, get_args
 
 from strcol._core.options import Keep, Options, check_choice
 from strcol._core.warnings import warn
-from strcol._engines.base import Engine
-from strcol._interop.vectors import NO_ROWS
+from strcol._engines.base import Engine, Keys
+from strcol._interop import vectors
+from strcol._interop.vectors import NO_ROWS, Vector
 from strcol._verbs import prepare
 
 
@@ -24,6 +25,13 @@ def distinct(data: Any, keep: Keep, options: Options) -> Any:
         values = frame.map_lone_key(keys[0], engine.unique_values) if keep == "first" else None
         if values is not None:
             return values
-        return frame.take(engine.unique_rows(engine.load(keys), keep), engine)
+        return frame.take(_kept_rows(engine, engine.load(keys), keep), engine)
 
     return route.run(work)
+
+
+def _kept_rows(engine: Engine[Any], keys: Keys[Any], keep: Keep) -> Vector:
+    if keep != "none":
+        return engine.unique_rows(keys, keep)
+    codes, firsts = engine.factorize(keys)
+    return firsts[vectors.library_of(codes).bincount(codes) == 1]

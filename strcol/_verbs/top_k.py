@@ -7,22 +7,47 @@ from typing import Any, SupportsIndex
 import numpy as np
 from numpy.typing import NDArray
 
+from strcol import _routing
+from strcol._adapters import wrap
 from strcol._core import sampling, tuning
 from strcol._core.options import Options, check_count
 from strcol._engines.base import Engine, Keys
+from strcol._interop import vectors
 from strcol._interop.vectors import NO_ROWS, Vector, to_numpy
-from strcol._verbs import prepare
 
 
 def top_k(data: Any, k: SupportsIndex, options: Options) -> Any:
-    frame, keys, route = prepare(data, options)
+    frame = wrap(data)
+    keys = frame.keys(options)
+    per = [] if options.per is None else frame.group_keys(options.per)
     k = min(check_count("k", k, "an integer", "; descending=True gives the other end"), frame.rows)
 
     def work(engine: Engine[Any]) -> Any:
-        first = engine.top_k(engine.load(keys), k, partial(by_pivot, engine)) if k else NO_ROWS
-        return frame.take(first, engine)
+        if k == 0:
+            return frame.take(NO_ROWS, engine)
+        if per:
+            return frame.take(
+                _of_each_group(engine, engine.load(keys), k, engine.load(per)), engine
+            )
+        return frame.take(engine.top_k(engine.load(keys), k, partial(by_pivot, engine)), engine)
 
-    return route.run(work)
+    return _routing.choose([*keys, *per], options, frame.on_gpu).run(work)
+
+
+def _of_each_group(engine: Engine[Any], keys: Keys[Any], k: int, per: Keys[Any]) -> Vector:
+    groups = engine.factorize(per)
+    if (candidates := engine.screen_groups(keys[0], groups, k)) is None:
+        rows = vectors.to_array(engine.argsort(keys))
+    else:
+        rows = candidates[engine.argsort(engine.pick(keys, candidates))]
+    if len(rows) == len(groups.first_rows):
+        return rows
+    # Once the groups stand together, a row is among the first k if the row k back is another's.
+    codes = groups.codes[rows]
+    together = engine.argsort_integers(codes)
+    codes, kept = codes[together], rows >= 0
+    kept[together[k:]] = codes[k:] != codes[:-k]
+    return rows[kept]
 
 
 def by_pivot(engine: Engine[Any], keys: Keys[Any], k: int) -> Vector:

@@ -39,6 +39,16 @@ def selection():
         frame.col.tsort("pay")
 
 
+def answers():
+    frame = _frame()
+    assert frame.assign(rank=frame.col.rank("job"))["rank"].tolist() == [3, 5, 2, 3, 1]
+    codes, uniques = frame.col.factorize("job")
+    assert is_proxy_object(uniques)
+    assert (codes.tolist(), uniques.job.tolist()) == ([0, -1, 1, 0, 2], ["b", "a", ""])
+    assert frame.col.top_k(1, frame.columns[1:2], per="kind").n.tolist() == [0, 1, 2]
+    assert frame.col.tsort("job").col.searchsorted(frame.job, "job").tolist() == [2, 4, 1, 2, 0]
+
+
 def column_called_col():
     frame = pd.DataFrame({"col": JOBS})
     assert frame.col.tsort().index.tolist() == ORDER

@@ -14,7 +14,7 @@ IMPORT_ORDERS = {
     "strcol first": f"import strcol; {INSTALL}",
     "strcol last": f"{INSTALL}; import pandas, strcol",
 }
-CHECKS = "accessor", "selection", "column_called_col", "bytes_stay_in_pandas"
+CHECKS = "accessor", "selection", "answers", "column_called_col", "bytes_stay_in_pandas"
 
 
 def run(imports, *checks, **environment):

@@ -16,7 +16,7 @@ EVENTS = pa.table({"id": list("babcab"), "time": [2, 5, 2, None, None, 1], "row"
     ("script", "rows"),
     [
         ("parquet_to_parquet.py", [1, 4, 5, 0, 2, 3]),
-        ("latest_per_id.py", [1, 2, 3]),
+        ("latest_per_id.py", [1, 0, 3]),
         ("larger_than_memory.py", [1, 4, 5, 0, 2, 3]),
         pytest.param("gpu_cluster.py", [1, 4, 5, 0, 2, 3], marks=pytest.mark.gpu),
     ],

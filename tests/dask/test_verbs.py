@@ -56,6 +56,38 @@ def test_distinct(table, keep, key_count):
     assert_holds(result, frame.iloc[oracle.distinct(keys[:key_count], keep)])
 
 
+@given(tables(), st.sampled_from(["text", "number", "label"]))
+def test_distinct_can_drop_every_key_that_repeats(table, by):
+    _, frame, data = table
+    repeats = frame.reset_index().duplicated(by, keep=False).to_numpy()
+    assert_holds(strcol.distinct(data, by, keep="none"), frame[~repeats])
+
+
+@given(tables(), st.sampled_from(["number", "label", ["label", "text"]]), st.integers(0, 3))
+def test_top_k_per(table, per, k):
+    keys, frame, data = table
+    ordered = frame.iloc[oracle.argsort(keys[0], descending=True)]
+    expected = ordered.groupby(per, dropna=False).head(k)
+    assert_holds(strcol.top_k(data, k, "text", per=per, descending=True), expected)
+    assert_holds(data.col.top_k(k, "text", per=per, descending=True)["row"], expected["row"])
+    if per == "label":
+        assert_holds(strcol.top_k(data.text, k, per=per, descending=True), expected.text)
+
+
+def test_a_collation_brings_equal_keys_together():
+    frame = pd.DataFrame({"key": list("aBbAcC") * 3})
+    data = dd.from_pandas(frame, npartitions=4)
+    assert_holds(strcol.distinct(data, "key", collation="casefold"), frame.iloc[[0, 1, 4]])
+
+
+@pytest.mark.parametrize(
+    "call", [strcol.rank, strcol.factorize, lambda it: strcol.searchsorted(it, "a")]
+)
+def test_the_other_answers_say_that_they_do_not_work(call):
+    with pytest.raises(NotImplementedError, match="does not work on Dask"):
+        call(dd.from_pandas(pd.Series(["a"]), npartitions=1))
+
+
 def test_filter_drops_rows_whose_flag_is_null():
     frame = pd.DataFrame({"key": list("abcde"), "flag": pd.array([1, None, 0, 1, 1], "boolean")})
     data = dd.from_pandas(frame, npartitions=3)

@@ -148,3 +148,12 @@ def test_the_command_runs_without_the_calls_that_windows_lacks(tmp_path):
     arguments = ["sort", "in.csv", "--by=k", "-o", "in.csv", "--overwrite"]
     subprocess.run([sys.executable, "-c", program, *arguments], cwd=tmp_path, check=True)
     assert (tmp_path / "in.csv").read_text() == "k\na\nb\n"
+
+
+def test_the_command_says_when_it_is_compiling(save, tmp_path):
+    save("k\nb\na\n")
+    command = [*STRCOL, "sort", "in.csv", "--by=k", "--engine=native"]
+    variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    first, second = (run(*command, env=variables) for _ in range(2))
+    assert first.stderr.count(b"note: compiling the native kernels") == 1
+    assert (first.stdout, second.stdout, second.stderr) == (b"k\na\nb\n", b"k\na\nb\n", b"")

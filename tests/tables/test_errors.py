@@ -12,8 +12,8 @@ TRUE = [True] * 3
 
 CASES = [
     ("sort", {"by": "jobs"}, KeyError, "no column 'jobs'.*'job', 'age', 'tags'"),
-    ("sort", {"by": ("job", "age")}, KeyError, "several keys go in a list"),
-    ("sort", {"by": {"job"}}, TypeError, "by must be a column name or a list"),
+    ("sort", {"by": ("job", "pay")}, KeyError, "no column 'pay'"),
+    ("sort", {"by": [["job"]]}, TypeError, "by must be a column name or a list"),
     ("sort", {"by": []}, ValueError, "by is empty"),
     ("sort", {"by": ["job", "age", "job"]}, ValueError, "duplicate key 'job'"),
     ("sort", {"by": "tags"}, TypeError, "column 'tags' cannot be a key.*list"),

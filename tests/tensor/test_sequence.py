@@ -11,6 +11,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+import strcol
 from strcol import StringColumn
 from tests import oracle, strings
 
@@ -155,3 +156,8 @@ def test_a_saved_slice_holds_only_its_rows(device, start):
 def test_a_copy_of_a_slice_holds_only_its_rows():
     duplicate = copy.deepcopy(StringColumn.from_list(VALUES)[1:4])
     assert (duplicate.tolist(), bytes(duplicate.data.tolist())) == (VALUES[1:4], "é".encode())
+
+
+def test_the_functions_point_to_its_methods():
+    with pytest.raises(TypeError, match="a StringColumn has its own methods"):
+        strcol.sort(StringColumn.from_list(["a"]))

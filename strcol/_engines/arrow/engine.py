@@ -8,17 +8,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from strcol._core.options import Keep
-from strcol._core.order import Key
+from strcol._core.options import End, Side
+from strcol._core.order import Key, Order
 from strcol._core.strings import INT32_MAX
 from strcol._core.threads import parallel_map, split_range, threads_for
 from strcol._engines.arrow import screening
-from strcol._engines.base import Engine, Keys, TopK
+from strcol._engines.base import Codes, Engine, Keys, TopK
 from strcol._interop import columns, vectors
 from strcol._interop.arrow import buffers
 from strcol._interop.columns import Column
 from strcol._interop.vectors import Vector
-from strcol._kernels.cpu import comparing, grouping, ordering
+from strcol._kernels.cpu import comparing, grouping, ordering, searching
 from strcol._kernels.cpu.comparing import ArrowKeys
 from strcol._kernels.cpu.encoding import encode_if_few
 from strcol._kernels.cpu.interface import Kernels
@@ -42,6 +42,23 @@ class ArrowEngine(Engine[pa.ChunkedArray]):
     def argsort(self, keys: ArrowKeys) -> Vector:
         return ordering.argsort(self._kernels, keys)
 
+    def argsort_integers(self, integers: NDArray[np.int64]) -> Vector:
+        return self.argsort([Key(buffers.chunked(buffers.from_numpy(integers)), Order())])
+
+    def runs(self, keys: ArrowKeys) -> tuple[Vector, Vector]:
+        return ordering.runs(self._kernels, keys)
+
+    def factorize(self, keys: ArrowKeys) -> Codes:
+        return Codes(*grouping.classes(self._kernels, keys).numbered())
+
+    def search(self, keys: ArrowKeys, sought: slice, side: Side) -> Vector:
+        if not searching.suits_bisection(self.count(keys), sought):
+            return super().search(keys, sought, side)
+        return searching.bisect(self._kernels, keys, sought, side)
+
+    def screen_groups(self, key: Key[pa.ChunkedArray], groups: Codes, k: int) -> Vector | None:
+        return screening.by_group(self._kernels, key, groups, k)
+
     def is_sorted(self, keys: ArrowKeys) -> bool:
         return comparing.is_sorted(keys, self._kernels.threads)
 
@@ -58,7 +75,7 @@ class ArrowEngine(Engine[pa.ChunkedArray]):
         cuts = sorted({pivot + 1, rows, *(start for start, _ in split_range(rows, threads))})
         return np.concatenate(parallel_map(find, list(itertools.pairwise(cuts)), threads))
 
-    def unique_rows(self, keys: ArrowKeys, keep: Keep) -> Vector:
+    def unique_rows(self, keys: ArrowKeys, keep: End) -> Vector:
         classes = grouping.classes(self._kernels, keys)
         return classes.first_rows() if keep == "first" else classes.last_rows()
 

@@ -8,10 +8,12 @@ from numpy.typing import NDArray
 from strcol._core import sampling, tuning
 from strcol._core.order import Key
 from strcol._engines.arrow import prefixes
-from strcol._engines.base import TopK
+from strcol._engines.base import Codes, TopK
 from strcol._interop.arrow import buffers
-from strcol._interop.arrow.take import take
+from strcol._interop.arrow.take import look_up, take
+from strcol._kernels.cpu import ordering
 from strcol._kernels.cpu.comparing import ArrowKeys
+from strcol._kernels.cpu.interface import Kernels
 
 
 def top_k(keys: ArrowKeys, k: int, general: TopK[pa.ChunkedArray]) -> NDArray[np.int64]:
@@ -34,6 +36,22 @@ def top_k(keys: ArrowKeys, k: int, general: TopK[pa.ChunkedArray]) -> NDArray[np
     if (words[best[1:]] != words[best[:-1]]).all():
         return rows[best]
     return rows[best[_compare(pick(keys, best), k, general)]]
+
+
+def by_group(
+    kernels: Kernels, key: Key[pa.ChunkedArray], groups: Codes, k: int
+) -> NDArray[np.int64] | None:
+    """Deal each group's rows into k buckets. The worst of their best rows bounds its first k."""
+    codes, size = groups.codes, len(groups.first_rows)
+    if len(codes) < tuning.ARROW_SCREEN_MIN_ROWS or size * k > len(codes):
+        return None
+    words = ordering.leading_words(kernels, buffers.contiguous(key.column), key.order)
+    bounds = np.full(size, np.iinfo(words.dtype).min, words.dtype)
+    for bucket in range(k):
+        best = np.full(size, np.iinfo(words.dtype).max, words.dtype)
+        np.minimum.at(best, codes[bucket::k], words[bucket::k])
+        np.maximum(bounds, best, out=bounds)
+    return np.flatnonzero(words <= look_up(bounds, codes))
 
 
 def pick(keys: ArrowKeys, rows: NDArray[np.int64]) -> ArrowKeys:

@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from strcol._core.options import COLLATIONS, LOCALE, check_choice
 from strcol._core.strings import Strings
-from strcol._interop.arrow import buffers
+from strcol._interop.arrow import buffers, locales
 
 # The transforms need several times their input's size, so they work on a slice at a time.
 _SLICE_BYTES = 1 << 20
@@ -20,11 +21,20 @@ _ZERO, _NINE = b"09"
 _DIGITS = re.compile(rb"[0-9]*")
 
 
+def check_collation(collation: Any) -> None:
+    if isinstance(collation, str) and collation.startswith(LOCALE):
+        locales.collator(collation.removeprefix(LOCALE))
+    else:
+        check_choice("collation", collation, (*COLLATIONS, f"{LOCALE}NAME"))
+
+
 def collate(column: pa.ChunkedArray, collation: str) -> pa.ChunkedArray:
     """Return the sort keys of a string or binary column under `collation`."""
     if collation == "bytes":
         return column
     buffers.check_offsets(column)
+    if collation.startswith(LOCALE):
+        return locales.sort_keys(column, collation.removeprefix(LOCALE))
     keys = []
     for start, stop in itertools.pairwise(_cuts(column)):
         key = buffers.contiguous(column[start:stop]).cast(pa.large_binary())

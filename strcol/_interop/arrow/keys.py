@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from strcol._core import tuning
 from strcol._interop.arrow import buffers, dictionaries
 from strcol._interop.arrow.collation import collate
 from strcol._interop.arrow.take import decode_runs, storage_of, take
@@ -41,8 +42,8 @@ def comparable(column: pa.ChunkedArray, collation: str) -> pa.ChunkedArray:
         return comparable(decode_runs(column), collation)
     if pa.types.is_dictionary(kind):
         # A slice keeps its whole dictionary, which may be far longer than it is.
-        is_slice = column.num_chunks == 1 and len(column.chunk(0).dictionary) > len(column)
-        if is_slice and not kind.ordered:
+        listed = len(column.chunk(0).dictionary) if column.num_chunks == 1 else 0
+        if listed > max(len(column), tuning.DICTIONARY_MIN_ROWS) and not kind.ordered:
             return comparable(dictionaries.decode(column, take), collation)
         return _dictionary_ranks(column, collation)
     if pa.types.is_boolean(kind) or pa.types.is_null(kind):

@@ -56,6 +56,13 @@ class DeviceColumn:
         return self.physical.type().id() == plc.TypeId.STRING
 
     @property
+    def may_have_nulls(self) -> bool:
+        """NaN counts as one."""
+        return bool(
+            self.physical.null_count() or plc.traits.is_floating_point(self.physical.type())
+        )
+
+    @property
     def categories(self) -> "DeviceColumn | None":
         if isinstance(self.dtype, cudf.CategoricalDtype):
             return DeviceColumn(self.source.categories)

@@ -27,6 +27,17 @@ def levels_of(data: Any) -> list[DeviceColumn]:
     return [RangeLabels(index)] if isinstance(index, cudf.RangeIndex) else columns_of(index)
 
 
+def level_of(data: Any, position: int) -> DeviceColumn:
+    """The values of one level, even of a RangeIndex."""
+    return columns_of(data.index)[position]
+
+
+def build(labels: Sequence[Hashable], parts: Sequence[DeviceColumn], *, is_series: bool) -> Any:
+    """A new container, under the default index."""
+    sources = {label: column.source for label, column in zip(labels, parts, strict=True)}
+    return (cudf.Series if is_series else cudf.DataFrame)._from_data(sources)
+
+
 def rebuild(data: Any, parts: Sequence[DeviceColumn]) -> Any:
     """A container like `data`, from its index levels and then its columns."""
     sources = [column.source for column in parts]

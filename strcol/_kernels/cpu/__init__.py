@@ -6,6 +6,7 @@ encoding     few values, as a dictionary
 refining     one key: large ties are split, and the rest finished in batches that fit the cache
 splitting    a large tie, divided by one word
 words        a key's values, as words
+searching    where values belong among sorted rows
 comparing    neighbours, or rows and a pivot, with Arrow's comparisons
 vectorized   the kernels in plain NumPy; those in numba are in `../numba`
 """

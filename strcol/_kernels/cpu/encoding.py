@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from strcol._core import sampling, tuning
 from strcol._core.threads import parallel_map, split_range, threads_for
 from strcol._interop.arrow import buffers
-from strcol._interop.arrow.take import take_flat
+from strcol._interop.arrow.take import look_up, take_flat
 from strcol._kernels.cpu.interface import Kernels, Rows
 
 
@@ -28,8 +28,7 @@ class Encoded(NamedTuple):
         starts = list(itertools.accumulate(map(len, self.codes), initial=0))
 
         def fill(part: int) -> None:
-            entries = take_flat(*map(buffers.from_numpy, (tables[part], self.codes[part])))
-            found[starts[part] : starts[part + 1]] = buffers.values_of(entries, table.dtype)
+            found[starts[part] : starts[part + 1]] = look_up(tables[part], self.codes[part])
 
         parallel_map(fill, range(len(tables)), len(tables))
         return found

@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from strcol._core import tuning
 from strcol._core.order import Key, Order
 from strcol._core.threads import blocks_of, parallel_map, split_range, threads_for
 from strcol._interop.arrow import buffers
-from strcol._interop.arrow.take import take
+from strcol._interop.arrow.take import look_up, take
 from strcol._kernels.cpu import ordering
 from strcol._kernels.cpu.comparing import ArrowKeys
 from strcol._kernels.cpu.encoding import encode_if_few
@@ -24,17 +25,32 @@ class Classes(NamedTuple):
     codes: NDArray[Any]
     size: int  # every code is less
     are_first_rows: bool = False  # whether each code is the first row that has it
+    are_counted: bool = False  # whether the codes first appear as 0, 1, 2 and so on
 
     def first_rows(self) -> Rows:
         """Of each class, in input order."""
         if self.are_first_rows:
             return np.flatnonzero(self.codes == np.arange(len(self.codes), dtype=self.codes.dtype))
+        if self.are_counted:
+            highest = np.maximum.accumulate(self.codes[: self.codes.argmax() + 1])
+            return np.append(0, np.flatnonzero(highest[1:] > highest[:-1]) + 1)
         return np.sort(_first_places(self.codes, self.size))
 
     def last_rows(self) -> Rows:
         kept = np.zeros(len(self.codes), np.bool_)
         kept[::-1][_first_places(self.codes[::-1], self.size)] = True
         return np.flatnonzero(kept)
+
+    def numbered(self) -> tuple[Rows, Rows]:
+        """Codes that count the classes as they first appear, and the rows where they do."""
+        firsts = self.first_rows()
+        if self.are_counted:
+            codes = buffers.empty(len(self.codes), np.int64)
+            codes[:] = self.codes
+            return codes, firsts
+        numbers = buffers.empty(self.size, np.int64)
+        numbers[self.codes.take(firsts)] = np.arange(len(firsts))
+        return look_up(numbers, self.codes), firsts
 
 
 def classes(kernels: Kernels, keys: ArrowKeys) -> Classes:
@@ -57,8 +73,10 @@ def _number(kernels: Kernels, array: pa.Array) -> Classes | None:
     if buffers.has_offsets(array.type):
         if (encoded := encode_if_few(kernels, array)) is None:
             return None
-        ranks = ordering.ranks_of(kernels, encoded.values, Order())
-        return Classes(encoded.look_up(ranks), int(ranks.max()) + 1)
+        listed = buffers.values_of(pc.index_in(encoded.values, encoded.values), np.int32)
+        numbers, firsts = Classes(listed, len(listed), are_first_rows=True).numbered()
+        narrow = numbers.astype(np.min_scalar_type(len(firsts)))
+        return Classes(encoded.look_up(narrow), len(firsts), are_counted=True)
     values, *apart = ordering.as_integers(array, Order())
     least = values.min()
     size = int(values.max()) - int(least) + 1

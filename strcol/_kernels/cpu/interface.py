@@ -131,4 +131,4 @@ class Kernels(Protocol):
         """Compare pairs of strings. The answer for a null is arbitrary."""
 
     def encode(self, array: pa.Array) -> tuple[NDArray[np.int32], pa.Array] | None:
-        """Codes, and the values that they stand for, null among them. None if values are many."""
+        """Codes, and their values as they first appear, null among them. None if they are many."""

@@ -62,7 +62,7 @@ class Groups(NamedTuple):
 
 def split(kernels: Kernels, source: Source, rows: Rows, depth: int, threads: int) -> Groups:
     blocks = blocks_of(len(rows))
-    depth += _shared_bytes(source, rows, depth, blocks, threads)
+    depth += shared_bytes(source, rows, depth, blocks, threads)
     bounds = _bounds(source, rows, depth)
     tree = _search_tree(bounds)
     words, spread = buffers.empty(len(rows), np.uint64), buffers.empty(len(rows), np.int64)
@@ -76,7 +76,7 @@ def split(kernels: Kernels, source: Source, rows: Rows, depth: int, threads: int
     )
 
 
-def _shared_bytes(
+def shared_bytes(
     source: Source, rows: Rows, depth: int, blocks: Sequence[slice], threads: int
 ) -> int:
     """Each block is read with the row before it, so what they all share, the whole tie does."""

@@ -1,0 +1,65 @@
+"""Find the columns and index levels that `by` or `per` names."""
+
+import math
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+
+_LISTED_COLUMNS = 50
+
+Labels = Sequence[Hashable]
+
+
+def find(argument: str, names: Any, labels: Labels, levels: Callable[[], Labels]) -> list[int]:
+    """A column's number is its position, and a level's is `~position`. A column wins."""
+    places = _places(labels)
+
+    def matches(name: Any) -> list[int]:
+        try:
+            found = places.get(_hashable(name))
+        except TypeError:
+            raise TypeError(
+                f"{argument} must be a column name or a list of names, not {type(name).__name__}"
+            ) from None
+        if found or name is None:  # A level without a name is not called None.
+            return found or []
+        return [~number for number in _places(levels()).get(_hashable(name), [])]
+
+    if not isinstance(names, list):
+        is_several = isinstance(names, tuple) and not matches(names) and any(map(matches, names))
+        names = names if is_several else [names]
+    if not names:
+        way_out = "for the string columns" if argument == "by" else "for no groups"
+        raise ValueError(f"{argument} is empty; name a column, or pass None {way_out}")
+    numbers: dict[int, None] = {}
+    for name in names:
+        if not (found := matches(name)):
+            purpose = "" if argument == "by" else f" for {argument}="
+            raise KeyError(f"there is no column {name!r}{purpose} ({describe(labels, levels())})")
+        if len(found) > 1:
+            raise ValueError(
+                f"{len(found)} columns have the duplicate name {name!r}; rename all but the key"
+            )
+        if found[0] in numbers:
+            raise ValueError(f"{argument} has the duplicate key {name!r}; name each key once")
+        numbers[found[0]] = None
+    return list(numbers)
+
+
+def describe(labels: Labels, levels: Labels = ()) -> str:
+    shown = ", ".join(map(repr, labels[:_LISTED_COLUMNS])) or "none"
+    hidden = len(labels) - _LISTED_COLUMNS
+    text = f"columns: {shown}" + (f" and {hidden} more" if hidden > 0 else "")
+    named = ", ".join(repr(level) for level in levels if level is not None)
+    return f"{text}; index levels: {named}" if named else text
+
+
+def _places(labels: Labels) -> dict[Hashable, list[int]]:
+    places: dict[Hashable, list[int]] = {}
+    for number, label in enumerate(labels):
+        places.setdefault(_hashable(label), []).append(number)
+    return places
+
+
+def _hashable(label: Hashable) -> Hashable:
+    """A dictionary compares labels as pandas does, but for NaN, which equals only itself."""
+    return math.nan if isinstance(label, float) and math.isnan(label) else label

@@ -1,0 +1,84 @@
+"""Check the values that users seek, from any library."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from strcol._adapters import wrap
+from strcol._interop import columns
+from strcol._interop.arrow import buffers
+from strcol._interop.libraries import is_from, is_string_column
+
+
+def is_one(values: Any) -> bool:
+    """Whether `values` is a single value, whose place is a single integer."""
+    is_container = isinstance(values, Iterable) or hasattr(type(values), "__arrow_c_stream__")
+    return isinstance(values, (str, bytes, pa.Scalar)) or not (
+        is_container or hasattr(type(values), "__arrow_c_array__")
+    )
+
+
+def as_columns(values: Any, labels: Sequence[Hashable]) -> list[pa.ChunkedArray]:
+    """A column for each of the keys, which have these labels."""
+    if is_from("dask.dataframe", values):
+        raise TypeError("values is a Dask collection, but the data is not; call .compute() on it")
+    if isinstance(values, Mapping):
+        if missing := [label for label in labels if label not in values]:
+            raise KeyError(f"values has no key {missing[0]!r}; it needs {list(labels)}")
+        found = [column for it in labels for column in as_columns(values[it], [it])]
+        if len(set(map(len, found))) > 1:
+            raise ValueError(f"the keys in values differ in length: {list(map(len, found))}")
+        return found
+    frame = wrap(values if _is_container(values) else _convert(values))
+    if frame.labels is None and len(labels) > 1:
+        raise ValueError(
+            f"values is one column, but there are {len(labels)} keys; pass a table or a dict "
+            f"with the keys {list(labels)}"
+        )
+    try:
+        numbers = frame.key_numbers(None if frame.labels is None else list(labels))
+    except KeyError as error:
+        raise KeyError(f"values needs the same keys as the data, but {error.args[0]}") from None
+    return [columns.on_host(frame.values(number)) for number in numbers]
+
+
+def _is_container(values: Any) -> bool:
+    exports = any(hasattr(type(values), f"__arrow_c_{it}__") for it in ("stream", "array"))
+    return exports or is_from("pandas", values) or is_from("cudf", values)
+
+
+def _convert(values: Any) -> Any:
+    if hasattr(values, "to_series"):  # an Index
+        return values.to_series()
+    if is_string_column(values):
+        return values.to_arrow()
+    if isinstance(values, pa.Scalar):
+        return pa.repeat(values, 1)
+    plain = [values] if is_one(values) else values
+    plain = plain if hasattr(plain, "__len__") else list(plain)
+    try:
+        if isinstance(plain, list) and set(map(type, plain)) == {str}:
+            # pyarrow's conversion imports pandas, so plain text goes round it.
+            return buffers.from_bytes([it.encode() for it in plain]).view(pa.large_string())
+        return _with_nanoseconds(pa.array(plain, from_pandas=True), plain)
+    except OverflowError:
+        return _unsigned(plain)
+    except pa.ArrowException as error:
+        raise TypeError(f"values must be a column of one type: {error}") from None
+
+
+def _with_nanoseconds(array: pa.Array, values: Any) -> pa.Array:
+    """pyarrow takes pandas' times for Python's, which end at microseconds."""
+    if pa.types.is_timestamp(array.type) and any(getattr(it, "nanosecond", 0) for it in values):
+        return pa.array(values, pa.timestamp("ns", array.type.tz), from_pandas=True)
+    if pa.types.is_duration(array.type) and any(getattr(it, "nanoseconds", 0) for it in values):
+        return pa.array(values, pa.duration("ns"), from_pandas=True)
+    return array
+
+
+def _unsigned(values: Any) -> pa.Array:
+    try:
+        return pa.array(values, pa.uint64(), from_pandas=True)
+    except (OverflowError, pa.ArrowException):
+        raise ValueError("values holds integers that no 64-bit type can; use Decimal") from None

@@ -1,0 +1,83 @@
+"""Give a key, and the values that are sought in it, one type."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from strcol._interop.arrow import buffers, dictionaries, keys
+from strcol._interop.arrow.take import decode_runs, storage_of, take
+
+
+def align(key: pa.ChunkedArray, values: pa.ChunkedArray) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
+    """No value is changed: one that the common type cannot hold exactly is an error."""
+    if pa.types.is_dictionary(key.type) and key.type.ordered and key.num_chunks:
+        return _as_places(key, values)
+    kinds = key.type, values.type
+    if all(isinstance(it, pa.BaseExtensionType) for it in kinds) and key.type != values.type:
+        raise _mismatch(*kinds)
+    key, values = _plain(key), _plain(values)
+    if values.null_count == len(values):
+        return key, buffers.chunked(pa.nulls(len(values), key.type))
+    if key.null_count == len(key) and (len(key) == 0 or pa.types.is_null(key.type)):
+        return buffers.chunked(pa.nulls(len(key), values.type)), values
+    if (kind := _common_type(key.type, values.type)) is None:
+        raise _mismatch(*kinds)
+    try:
+        return key.cast(kind), values.cast(kind)
+    except pa.ArrowInvalid as error:
+        raise ValueError(
+            f"it holds {key.type} and the values {values.type}, and no type holds both exactly "
+            f"({error}); convert the values to {key.type}"
+        ) from None
+
+
+def _as_places(
+    key: pa.ChunkedArray, values: pa.ChunkedArray
+) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
+    """Ordered categories compare by their places in the order that they declare."""
+    codes, categories = dictionaries.unify(key, take)
+    listed, values = align(buffers.chunked(categories), values)
+    listed = buffers.contiguous(listed)
+    places = pc.index_in(values, listed, skip_nulls=True)
+    if places.null_count > values.null_count:
+        unknown = values.filter(places.is_null()).drop_null()[0]
+        raise ValueError(
+            f"{unknown.as_py()!r} is not among its ordered categories, so it has no place; "
+            "add the category, or search the column as plain values"
+        )
+    return buffers.chunked(pc.index_in(listed, listed, skip_nulls=True).take(codes)), places
+
+
+def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    kind = column.type
+    if isinstance(kind, pa.BaseExtensionType):
+        return _plain(storage_of(column))
+    if pa.types.is_run_end_encoded(kind):
+        return _plain(decode_runs(column))
+    if pa.types.is_dictionary(kind):
+        return _plain(dictionaries.decode(column, take))
+    if buffers.is_view(kind) or pa.types.is_fixed_size_binary(kind):
+        return column.cast(buffers.large_type(kind))
+    return column
+
+
+def _common_type(key: pa.DataType, values: pa.DataType) -> pa.DataType | None:
+    kinds = key, values
+    if key == values:
+        return key
+    if all(map(keys.holds_strings, kinds)) and buffers.is_text(key) == buffers.is_text(values):
+        return key  # Widening the key instead would copy its offsets.
+    if any(map(pa.types.is_decimal, kinds)) and any(map(pa.types.is_floating, kinds)):
+        return None
+    if all(map(pa.types.is_integer, kinds)) and pa.uint64() in kinds:
+        return pa.decimal128(20)
+    if all(map(pa.types.is_timestamp, kinds)) and key.tz and values.tz:
+        kinds = key, pa.timestamp(values.unit, key.tz)
+    schemas = [pa.schema([("key", kind)]) for kind in kinds]
+    try:
+        return pa.unify_schemas(schemas, promote_options="permissive").field(0).type
+    except (pa.ArrowTypeError, pa.ArrowInvalid):
+        return None
+
+
+def _mismatch(key: pa.DataType, values: pa.DataType) -> TypeError:
+    return TypeError(f"it holds {key}, but the values are {values}; convert them to its type")

@@ -1,0 +1,131 @@
+"""pandas' values, as Arrow's."""
+
+from __future__ import annotations
+
+import decimal
+from datetime import date, time, timedelta
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pandas.api.types import infer_dtype
+
+from strcol._interop.arrow import buffers, keys
+
+Values: TypeAlias = "pd.Series[Any] | pd.Index[Any]"
+
+# What pandas infers for objects that share one order. Its "date" also covers datetimes.
+_WITH_INTEGERS = ("integer", "mixed-integer-float")
+_ONE_KIND = ("string", "bytes", "boolean", "floating", "datetime", *_WITH_INTEGERS)
+# Arrow would refuse some of these objects, and drop the nanoseconds or time zones of others.
+_RANKED = (decimal.Decimal, date, time, timedelta, pd.Period, np.datetime64, np.timedelta64)
+
+
+def to_arrow(series: Values, *, may_rank: bool = True) -> pa.ChunkedArray:
+    """Convert values to Arrow, sharing the buffers of those that pandas already holds in it.
+
+    If `may_rank`, integers that order as the values do may stand for them.
+    """
+    dtype = series.dtype
+    array: Any = series.array
+    if is_held_by_arrow(dtype):
+        return array.__arrow_array__()
+    if isinstance(dtype, pd.CategoricalDtype):
+        codes = array.codes
+        indices = pa.array(codes, mask=codes < 0)
+        if (ordered := bool(dtype.ordered)) and may_rank:
+            return buffers.chunked(indices)
+        used = dtype.categories
+        if len(used) > len(codes) and not (ordered or is_held_by_arrow(used.dtype)):
+            used, indices = used.take(codes), pa.array(np.arange(len(codes)), mask=codes < 0)
+        categories = buffers.contiguous(to_arrow(used, may_rank=may_rank))
+        encoded = pa.DictionaryArray.from_arrays(indices, categories, ordered=ordered, safe=False)
+        return buffers.chunked(encoded)
+    if isinstance(dtype, pd.SparseDtype):
+        return to_arrow(_dense(series), may_rank=may_rank)
+    values: Any = series
+    # pyarrow would end each of NumPy's fixed-width bytes at its first NUL.
+    if dtype == np.dtype(object) or dtype.kind == "S":
+        values = series.to_numpy(object)
+        inferred = _check_one_kind(values)
+        is_plain = inferred in ("string", "bytes")  # Looking for nulls would only cost time.
+        if (
+            may_rank
+            and not is_plain
+            and _needs_ranks(values, present := pd.notna(values), inferred)
+        ):
+            return buffers.chunked(_ranks(values, present))
+    try:
+        return buffers.chunked(pa.array(values, from_pandas=True))
+    except UnicodeEncodeError as error:
+        raise ValueError(
+            f"the value {error.object[:40]!r} holds a lone surrogate, which UTF-8 cannot spell; "
+            "convert the column with .str.encode('utf-8', 'surrogatepass')"
+        ) from None
+    except (pa.ArrowException, OverflowError) as error:
+        raise TypeError(
+            f"Arrow has no type for its values ({error}); convert them, as with .astype('str')"
+        ) from None
+
+
+def _check_one_kind(objects: np.typing.NDArray[np.object_]) -> str:
+    """Return pandas' name for the kind. pyarrow would coerce some mixtures in silence."""
+    if (inferred := infer_dtype(objects, skipna=True)) in _ONE_KIND:
+        return inferred
+    kinds = sorted({type(value).__name__ for value in objects[pd.notna(objects)]})
+    if len(kinds) > 1:
+        raise TypeError(
+            f"its values ({', '.join(kinds)}) have no one order; convert them to one type, "
+            "as with .astype('str')"
+        )
+    return inferred
+
+
+def _needs_ranks(
+    objects: np.typing.NDArray[np.object_], present: np.typing.NDArray[np.bool_], inferred: str
+) -> bool:
+    is_ranked = present.any() and isinstance(objects[present.argmax()], _RANKED)
+    return bool(is_ranked) or inferred in _WITH_INTEGERS
+
+
+def _ranks(
+    objects: np.typing.NDArray[np.object_], present: np.typing.NDArray[np.bool_]
+) -> pa.Array:
+    """Rank objects by Python's own comparison."""
+    # NumPy's numbers compare as floats, where Python's compare exactly.
+    values = [_plain(value) for value in objects[present].tolist()]
+    rank_of = {value: rank for rank, value in enumerate(sorted(set(values)))}
+    ranks = np.zeros(len(objects), np.int64)
+    ranks[present] = [rank_of[value] for value in values]
+    return pa.array(ranks, mask=~present)
+
+
+def _plain(value: Any) -> Any:
+    return value.item() if isinstance(value, np.number) and value.dtype.kind != "m" else value
+
+
+def _dense(sparse: Values) -> pd.Series[Any]:
+    values = np.asarray(sparse)
+    return pd.Series(values, dtype=values.dtype, copy=False)
+
+
+def is_held_by_arrow(dtype: Any) -> bool:
+    return getattr(dtype, "storage", None) == "pyarrow"
+
+
+def holds_strings(values: Values) -> bool:
+    dtype = values.dtype
+    if isinstance(dtype, pd.CategoricalDtype):
+        return holds_strings(dtype.categories)
+    if isinstance(dtype, pd.ArrowDtype):
+        return keys.holds_strings(dtype.pyarrow_dtype)
+    if isinstance(dtype, pd.SparseDtype):
+        return holds_strings(_dense(values))
+    if dtype != np.dtype(object):
+        return isinstance(dtype, pd.StringDtype) or dtype.kind == "S"
+    inferred = infer_dtype(values.to_numpy(), skipna=True)
+    if inferred.startswith("mixed"):
+        # Counting it as a key gets it an error, where passing over it would change the order.
+        return any(isinstance(value, (str, bytes)) for value in values)
+    return inferred in ("string", "bytes", "empty") or bool(values.isna().all())

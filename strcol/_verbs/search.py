@@ -1,0 +1,78 @@
+"""Where values belong among rows that are sorted."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, get_args
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from strcol import _routing
+from strcol._adapters import sought, wrap
+from strcol._core import tuning
+from strcol._core.options import Options, Side, check_choice
+from strcol._core.order import Key
+from strcol._interop import columns, vectors
+from strcol._interop.arrow import buffers
+from strcol._interop.arrow.aligning import align
+from strcol._interop.arrow.keys import comparable
+from strcol._interop.columns import Column
+from strcol._interop.vectors import Vector
+
+
+def searchsorted(data: Any, values: Any, side: Side, options: Options) -> Any:
+    check_choice("side", side, get_args(Side))
+    frame = wrap(data)
+    orders = frame.orders(options)
+    wanted = sought.as_columns(values, [frame.label(number) for number, _, _ in orders])
+    count = len(wanted[0])
+
+    def search(held: Sequence[Column]) -> Vector:
+        """Each key is collated together with its values, since a rank depends on them all."""
+        rows, keys = len(held[0]), []
+        for (number, order, collation), column, ours in zip(orders, held, wanted, strict=True):
+            with frame.blaming(number, "cannot be searched"):
+                column, ours = align(columns.on_host(column), ours)
+                parts = (
+                    [*ours.chunks, *column.chunks]
+                    if side == "left"
+                    else [*column.chunks, *ours.chunks]
+                )
+                keys.append(Key(comparable(pa.chunked_array(parts, ours.type), collation), order))
+        route = _routing.choose(keys, options, frame.on_gpu)
+        if rows == 0 or count == 0:
+            return np.zeros(count, np.int64)
+        span = slice(0, count) if side == "left" else slice(rows, rows + count)
+        return route.run(lambda engine: engine.search(engine.load(keys), span, side))
+
+    held = []
+    for number, _, _ in orders:
+        with frame.blaming(number):
+            held.append(frame.values(number))
+    is_few = 0 < count * tuning.NARROWED_ROWS_PER_SOUGHT < frame.rows
+    is_ready = options.device is None and all(map(_is_ready, held, (it[2] for it in orders)))
+    places = _by_blocks(search, held, count) if is_few and not is_ready else search(held)
+    return int(places[0]) if sought.is_one(values) else frame.wrap_positions(places)
+
+
+def _is_ready(column: Column, collation: str) -> bool:
+    """Whether a column is a key as it lies, with no pass over its rows."""
+    is_whole = columns.is_on_host(column) and column.num_chunks == 1
+    return is_whole and collation == "bytes" and buffers.has_offsets(column.type)
+
+
+def _by_blocks(
+    search: Callable[[Sequence[Column]], Vector], held: Sequence[Column], count: int
+) -> NDArray[np.int64]:
+    """Search the last row of each block, and then the blocks found. No other row is read."""
+
+    def search_among(rows: NDArray[np.int64]) -> NDArray[np.int64]:
+        return vectors.to_numpy(search(columns.take(held, rows)))
+
+    total = len(held[0])
+    size = math.isqrt(total // count)
+    blocks = search_among(np.arange(size - 1, total, size))
+    read, place = np.unique(blocks, return_inverse=True)
+    rows = (read[:, None] * size + np.arange(size)).ravel()
+    return search_among(rows[rows < total]) + (blocks - place) * size

@@ -1,0 +1,62 @@
+"""List-likes and index levels as keys."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+import strcol
+
+FLAT = pd.DataFrame(
+    {"city": ["b", "a", None, "a"], "day": [1, 2, 1, 0], "job": list("yxxy"), "n": range(4)}
+)
+INDEXED = FLAT.set_index(["city", "day"])
+
+
+@pytest.mark.parametrize(
+    "make",
+    [tuple, iter, np.array, pd.Index, pd.Series, pa.array, lambda it: dict.fromkeys(it).keys()],
+)
+def test_any_list_like(make):
+    result = FLAT.col.tsort(make(["job", "day"]), ascending=[False, True])
+    assert result.n.tolist() == [3, 0, 2, 1]
+    assert FLAT.col.top_k(1, "n", per=make(["job"])).n.tolist() == [0, 1]
+
+
+def test_a_tuple_is_one_label_first():
+    frame = pd.DataFrame([[1, 1, 0], [0, 0, 1]], columns=pd.Index(["a", "b", ("a", "b")]))
+    assert frame.col.argsort(("a", "b")).tolist() == [0, 1]
+    assert frame.col.argsort(("b", "a")).tolist() == [1, 0]
+    with pytest.raises(KeyError, match="no column 'c'"):
+        frame.col.argsort(("a", "c"))
+
+
+def test_a_set_has_no_first_key():
+    with pytest.raises(TypeError, match="which key comes first"):
+        FLAT.col.tsort({"job", "day"})
+
+
+@pytest.mark.parametrize("by", ["city", ["job", "day"], ["day", "city"]])
+def test_levels_sort_as_in_pandas(by, route):
+    expected = INDEXED.sort_values(by, kind="stable")
+    pd.testing.assert_frame_equal(INDEXED.col.tsort(by, **route), expected)
+
+
+def test_levels_serve_every_verb(route):
+    assert INDEXED.col.distinct("city", **route).n.tolist() == [0, 1, 2]
+    assert strcol.top_k(INDEXED.n, 1, per="day", descending=True, **route).tolist() == [3, 2, 1]
+    assert strcol.sort(INDEXED.job, ["day", "job"], **route).tolist() == list("yxyx")
+    codes, uniques = INDEXED.col.factorize(["job", "day"], sort=True, **route)
+    assert codes.tolist() == [3, 1, 0, 2]
+    assert uniques.to_dict("list") == {"job": list("xxyy"), "day": [1, 2, 0, 1]}
+    assert INDEXED.col.tsort("day").col.searchsorted([1, 2], "day", **route).tolist() == [1, 3]
+
+
+def test_a_column_wins_over_a_level():
+    frame = pd.DataFrame({"key": [1, 0]}, index=pd.RangeIndex(2, name="key"))
+    assert frame.col.argsort("key").tolist() == [1, 0]
+
+
+def test_a_missing_key_lists_the_levels_too():
+    with pytest.raises(KeyError, match="columns: 'job', 'n'; index levels: 'city', 'day'"):
+        INDEXED.col.tsort("town")

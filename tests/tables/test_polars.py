@@ -1,0 +1,56 @@
+"""`df.col` on Polars gives Polars back, with every dtype."""
+
+import subprocess
+import sys
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal, assert_series_equal
+
+import strcol  # noqa: F401
+
+PLAIN = pl.DataFrame(
+    {
+        "text": ["pear", None, "fig", "pear"],
+        "category": pl.Series(["b", "c", "a", "b"], dtype=pl.Categorical),
+        "enum": pl.Series(["mid", "high", "low", "mid"], dtype=pl.Enum(["low", "mid", "high"])),
+        "float": [1.5, float("nan"), -2.0, 1.5],
+        "wide": pl.Series([2**100, None, 0, 1], dtype=pl.Int128),
+        "list": [["a"], None, [], ["a string too long for a view", None]],
+        "col": range(4),
+    }
+)
+
+
+@pytest.mark.parametrize("key", ["text", "category", "enum", "float"])
+def test_each_verb_on_each_key(key, route):
+    ordered = PLAIN.col.tsort(key, ignore_index=True, **route)
+    assert_frame_equal(ordered, PLAIN[[2, 0, 3, 1]])
+    assert ordered.col.is_sorted(key, **route)
+    assert ordered.col.searchsorted(PLAIN[key], key, **route).to_list() == [1, 3, 0, 1]
+    assert_frame_equal(PLAIN.col.top_k(1, "col", per=key, **route), PLAIN[:3])
+    assert_frame_equal(PLAIN.col.distinct(key, keep="none", **route), PLAIN[1:3])
+    assert_series_equal(PLAIN[key].col.rank(**route), pl.Series(key, [2, 4, 1, 2]))
+    codes, uniques = PLAIN.col.factorize([key, "col"], **route)
+    assert_series_equal(codes, pl.Series(range(4)))
+    assert_frame_equal(uniques, PLAIN.select(key, "col"))
+
+
+def test_selections(route):
+    assert_frame_equal(PLAIN.col.filter(PLAIN["text"] == "pear", **route), PLAIN[[0, 3]])
+    assert_series_equal(PLAIN["enum"].col.take([-1, 1], **route), PLAIN["enum"][[3, 1]])
+    assert_frame_equal(PLAIN.clear().col.tsort(**route), PLAIN.clear())
+
+
+def test_objects_ride_along_but_cannot_be_keys():
+    things = [object(), object()]
+    frame = pl.DataFrame({"key": ["b", "a"], "thing": pl.Series(things, dtype=pl.Object)})
+    assert frame.col.tsort()["thing"].to_list() == things[::-1]
+    with pytest.raises(TypeError, match="Polars Object values"):
+        frame.col.tsort("thing")
+
+
+@pytest.mark.parametrize("imports", ["strcol, polars", "polars, strcol"])
+def test_either_order_of_imports(imports):
+    program = f"import {imports}; assert polars.Series(['b', 'a']).col.tsort()[0] == 'a'"
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0

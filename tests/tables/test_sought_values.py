@@ -1,0 +1,81 @@
+"""The forms and types of the values that `searchsorted` takes."""
+
+import datetime
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+import strcol
+
+WORDS = pa.array(["a", "c", "c", None])
+TABLE = pa.table({"job": ["a", "a", "b"], "age": [1, 5, 0]})
+GRADES = pd.CategoricalDtype(["low", "mid", "high"], ordered=True)
+NOON = pd.Timestamp("2020-01-01 12:00", tz="UTC")
+TICK = pd.Timedelta(1, "ns")
+
+
+@pytest.mark.parametrize(
+    "make",
+    [list, tuple, iter, np.array, pd.Series, pd.Index, pd.Categorical, pa.array, pa.chunked_array],
+)
+def test_any_column_of_values(make):
+    values = ["d", "c"]
+    values = make([values] if make is pa.chunked_array else values)
+    assert strcol.searchsorted(WORDS, values).to_pylist() == [3, 1]
+
+
+@pytest.mark.parametrize(
+    ("data", "value", "place"),
+    [
+        (WORDS, "c", 1),
+        (WORDS, b"d", 3),
+        (WORDS, None, 3),
+        (WORDS, pa.scalar("b"), 1),
+        (WORDS[:0], "b", 0),
+        (pa.array([b"a", b"\xff"]), "é", 1),
+        (pa.array([1, 2, 3], pa.int8()), 2.5, 2),
+        (pa.array([1, 2, 3], pa.int8()), np.int64(1000), 3),
+        (pa.array([0, 2**63, 2**64 - 1], pa.uint64()), -1, 0),
+        (pa.array([0, 2**63, 2**64 - 1], pa.uint64()), 2**63 + 1, 2),
+        (pa.array([0.5, np.nan]), np.nan, 1),
+        (pd.Series([Decimal("1.5"), Decimal(7)]), Decimal("1.501"), 1),
+        (pd.Series([datetime.date(2020, 1, day) for day in (1, 9)]), datetime.date(2020, 1, 5), 1),
+        (pd.Series([NOON, NOON + 2 * TICK]), (NOON + TICK).tz_convert("Asia/Tokyo"), 1),
+        (pd.Series(["low", "high"], dtype=GRADES), "mid", 1),
+        (pd.Series(["a", "z"], dtype="category"), "m", 1),
+    ],
+)
+def test_one_value_gives_an_int(data, value, place, route):
+    found = strcol.searchsorted(data, value, **route)
+    assert (type(found), found) == (int, place)
+
+
+def test_several_keys_are_matched_by_name():
+    values = {"age": [3, -1], "other": [0, 0], "job": ["a", "b"]}
+    for form in (dict, pa.table, pd.DataFrame):
+        assert strcol.searchsorted(TABLE, form(values), ["job", "age"]).to_pylist() == [1, 2]
+    assert strcol.searchsorted(TABLE, {"job": "a", "age": 9}, ["job", "age"]).to_pylist() == [2]
+
+
+@pytest.mark.parametrize(
+    ("data", "values", "by", "error", "message"),
+    [
+        (TABLE, [1], "job", TypeError, "'job' cannot be searched: it holds string.*are int64"),
+        (TABLE, ["1"], "age", TypeError, "it holds int64, but the values are .*string"),
+        (TABLE, [True], "age", TypeError, "the values are bool"),
+        (TABLE, ["a", 1], "job", TypeError, "values must be a column of one type"),
+        (TABLE, ["a"], ["job", "age"], ValueError, "one column, but there are 2 keys"),
+        (TABLE, TABLE.select([0]), ["job", "age"], KeyError, "same keys.*no column 'age'"),
+        (TABLE, {"job": ["a"]}, ["job", "age"], KeyError, "values has no key 'age'"),
+        (TABLE, {"job": ["a"], "age": []}, ["job", "age"], ValueError, "differ in length"),
+        (pa.array([2**53 + 1]), [0.5], None, ValueError, "no type holds both exactly"),
+        (pd.Series([NOON]), [NOON.tz_localize(None)], None, TypeError, "tz=UTC"),
+        (pd.Series(["low"], dtype=GRADES), ["top"], None, ValueError, "'top' is not among"),
+    ],
+)
+def test_values_that_do_not_fit(data, values, by, error, message):
+    with pytest.raises(error, match=message):
+        strcol.searchsorted(data, values, by)
