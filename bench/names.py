@@ -1,8 +1,8 @@
 """The names of suites and contenders that both the runs and the report refer to."""
 
 CPU_SUITES = (
-    "accessor", "tables", "sort", "verbs", "shapes", "tensors", "scaling", "hard", "startup",
-    "files",
+    "accessor", "tables", "sort", "verbs", "answers", "shapes", "tensors", "scaling", "hard",
+    "startup", "files",
 )  # fmt: skip
 COUNTS = "counts"
 FRAMES_SUITE = "cuda-frames"
@@ -14,6 +14,8 @@ PYARROW = "pyarrow"
 PANDAS = "pandas"
 POLARS = "Polars"
 DUCKDB = "DuckDB"
+
+LATEST = "latest row per id"
 
 # The `engine` argument behind each of strcol's contenders on the CPU.
 ENGINES = {DEFAULT: "auto", NATIVE: "native"}

@@ -84,6 +84,15 @@ def _polars_filter(rows: int) -> Trial:
     )
 
 
+def _polars_accessor(rows: int) -> Trial:
+    def ours(frame: Any, mask: Any, engine: str) -> Any:
+        return frame.col.filter(mask, engine=engine)
+
+    polars = peers.library("polars")
+    frame, mask = polars.DataFrame(columns.mixed_table(rows)), polars.Series(_half(rows))
+    return contest(ours, {POLARS: polars.DataFrame.filter}, frame, mask, normalize=pa.table)
+
+
 def _wide(rows: int, width: int) -> pa.Table:
     values = columns.random_letters(12, 6, 13)
     picks = columns.seeded().integers(len(values), size=(width, rows))
@@ -135,7 +144,8 @@ _CASES: list[tuple[str, str, int, Callable[[int], Trial]]] = [
     ("distinct", "names as objects", 1_000_000, _objects(columns.names)),
     ("filter", "pandas frame", 1000, _pandas_filter),
     ("filter", "pandas frame", 1_000_000, _pandas_filter),
-    ("filter", "Polars frame", 1_000_000, _polars_filter),
+    ("filter", "Polars frame to pyarrow", 1_000_000, _polars_filter),
+    ("filter", "Polars frame through df.col", 1_000_000, _polars_accessor),
     ("sort", "1,000 keys", 2000, _wide_sort),
     ("distinct", "1,000 keys", 2000, _wide_distinct),
     ("sort", "9 keys in pandas", 200_000, _nine_keys),

@@ -2,7 +2,7 @@ import pytest
 
 from bench import records
 from bench.__main__ import main
-from bench.names import DEFAULT, NATIVE, PYARROW
+from bench.names import DEFAULT, EAGER, NATIVE, PYARROW
 
 TOY = ["--scale", "0.00001", "--seconds", "0"]
 # A child process that imports torch takes seconds, so most suites run theirs without it.
@@ -18,9 +18,14 @@ def run(folder, suite, *flags):
 @pytest.mark.parametrize(
     ("suite", "flags", "count", "contenders"),
     [
-        ("sort", [], 14 * 7, {DEFAULT, NATIVE} | EVERY_PEER),
-        ("verbs", [], 4 * 25, {DEFAULT, NATIVE, PYARROW, "pyarrow recipe", "Polars"}),
-        ("scaling", ["--case", "random.*20M"], 1, {NATIVE}),
+        ("accessor", [], 12 * 3, {DEFAULT, NATIVE, "pandas"}),
+        ("tables", [], 9 * 5, {DEFAULT, NATIVE, PYARROW, "Polars", "DuckDB"}),
+        ("answers", [], 3 * 32, {DEFAULT, NATIVE, PYARROW, "pandas", "Polars"}),
+        ("shapes", ["--contender", "strcol"], 18 * 2, {DEFAULT, NATIVE}),
+        ("tensors", [], 14 * 2, {EAGER, PYARROW}),
+        ("sort", [], 17 * 7, {DEFAULT, NATIVE} | EVERY_PEER),
+        ("verbs", [], 4 * 36, {DEFAULT, NATIVE, PYARROW, "pyarrow recipe", "Polars", "DuckDB"}),
+        ("scaling", ["--case", "random.*20M", *NO_NATIVE], 3, {DEFAULT, PYARROW}),
         ("hard", NO_NATIVE, 4 * 2, {DEFAULT, PYARROW}),
         ("startup", ["--contender", "default"], 2, {DEFAULT}),
         ("files", NO_NATIVE, 4, {DEFAULT, PYARROW, "Polars", "DuckDB"}),
@@ -66,7 +71,7 @@ def test_a_wrong_answer_fails_the_run(monkeypatch, capsys):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["srot"], "choose from sort, verbs"),
+        (["srot"], "choose from accessor, tables"),
         (["sort", "--device", "cuda"], "choose from cuda-frames"),
         (["--scale", "0"], "above 0"),
         (["--case", "("], "not a regular expression"),
