@@ -9,7 +9,7 @@ import strcol
 if len(sys.argv) != 5:
     sys.exit(__doc__)
 source, destination, id_column, time_column = sys.argv[1:]
-# A row with no time goes first, so it is kept only if its id has no other.
-# The sort is stable: of two rows with one time, the later in the file wins.
-history = strcol.sort(pq.read_table(source), [id_column, time_column], nulls_last=False)
-pq.write_table(strcol.distinct(history, id_column, keep="last"), destination)
+# A row with no time goes last, so it is kept only if its id has no other.
+# Of two rows with one time, the earlier in the file wins.
+latest = strcol.top_k(pq.read_table(source), 1, time_column, per=id_column, descending=True)
+pq.write_table(latest, destination)
