@@ -11,9 +11,10 @@ import pyarrow as pa
 
 from strcol._adapters.base import Frame
 from strcol._core import tuning
+from strcol._core.strings import INT32_MAX
 from strcol._engines.base import Engine
 from strcol._interop import vectors
-from strcol._interop.arrow import keys
+from strcol._interop.arrow import buffers, keys
 from strcol._interop.pandas import holds_strings, is_held_by_arrow, to_arrow
 from strcol._interop.vectors import Vector
 
@@ -44,10 +45,13 @@ class PandasFrame(Frame):
         dtypes = [data.dtype] if data.ndim == 1 else data.dtypes.tolist()
         # pandas would hand these to pyarrow's take, which fails on views and past 2 GiB.
         in_arrow = [number for number, dtype in enumerate(dtypes) if is_held_by_arrow(dtype)]
-        # On a few rows of its own string type, it is quicker than taking the frame apart.
-        is_small = max(len(data), len(rows)) < tuning.PANDAS_TAKE_ROWS
-        is_plain = not any(isinstance(it, pd.ArrowDtype) for it in (*dtypes, data.index.dtype))
-        if is_plain and (is_small or not in_arrow):
+        # For a few rows, that is quicker than taking the frame apart.
+        is_small = len(rows) < tuning.PANDAS_TAKE_ROWS and all(
+            _is_safe_to_take(self._series(number), len(rows))
+            for number in in_arrow
+            if isinstance(dtypes[number], pd.ArrowDtype)
+        )
+        if (is_small or not in_arrow) and not isinstance(data.index.dtype, pd.ArrowDtype):
             taken = data.take(rows)
             if data.ndim == 2 and taken.columns is data.columns:
                 # pandas 2 shares the labels, so renaming them would reach `data`.
@@ -100,6 +104,13 @@ class PandasFrame(Frame):
         # By name takes half as long as by position.
         by_name = data[label] if isinstance(label := self.labels[number], str) else None
         return by_name if isinstance(by_name, pd.Series) else data.iloc[:, number]
+
+
+def _is_safe_to_take(series: pd.Series[Any], rows: int) -> bool:
+    column = to_arrow(series)
+    if not buffers.is_flat(column.type) or len(column) >= tuning.PANDAS_TAKE_ROWS:
+        return False
+    return max(rows, len(column)) * buffers.longest(column) < INT32_MAX
 
 
 def _take_in_arrow(columns: list[Any], rows: Vector, engine: Engine[Any]) -> list[Any]:

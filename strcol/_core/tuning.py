@@ -49,6 +49,8 @@ CPU_BLOCK_ROWS = 32_768
 CPU_SAMPLE_ROWS = 16_384
 # Estimated: from here, looking for input that is already sorted costs under 5% of a sort.
 CPU_SORTED_CHECK_ROWS = 32_768
+# Estimated: up to this share of rows, after a sorted start, are quicker to merge in than to sort.
+CPU_APPENDED_SHARE = 0.25
 # Measured: rows of 5,000 bytes, each a prefix of the next, took 4 times as long to read by words as
 # to compare. From about this mean length, the copy outweighs either.
 CPU_COMPARED_BYTES = 2048
@@ -103,7 +105,7 @@ ARROW_VIEWED_ROWS = 65_536
 # Measured: rows that lie 40 apart were quicker to take directly, and 150 apart through views.
 ARROW_VIEWED_STRIDE = 48
 # Estimated: up to this many rows, pandas takes its own strings, since threads would gain nothing.
-PANDAS_TAKE_ROWS = 32_768
+PANDAS_TAKE_ROWS = 65_536
 # Estimated: from here, top_k looks at first bytes before it compares strings.
 ARROW_SCREEN_MIN_ROWS = 8192
 # Estimated: copying a greater share of the rows costs more than comparing them all in place.

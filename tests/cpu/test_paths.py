@@ -12,7 +12,7 @@ import strcol
 from strcol._core import sampling
 from strcol._core.order import Key, Order
 from strcol._kernels.compiled import numba_kernels
-from strcol._kernels.cpu import grouping, ordering
+from strcol._kernels.cpu import grouping, ordering, presorted
 from strcol._kernels.cpu.vectorized import NumpyKernels
 from tests import keys, oracle, strings
 from tests.cpu.conftest import THRESHOLDS, tuned
@@ -86,7 +86,7 @@ def as_keys(*columns):
     [("sorted", False, False), ("few", False, True), ("shared prefix", True, False)],
 )
 def test_only_the_work_that_the_data_needs(kernels, kind, spread, encoded):
-    ordering.argsort(kernels, as_keys(strings.generate(kind, 70_000)))
+    presorted.argsort(kernels, as_keys(strings.generate(kind, 70_000)))
     assert ("spread" in kernels.calls, "encode" in kernels.calls) == (spread, encoded)
 
 

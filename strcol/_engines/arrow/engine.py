@@ -18,7 +18,7 @@ from strcol._interop import columns, vectors
 from strcol._interop.arrow import buffers
 from strcol._interop.columns import Column
 from strcol._interop.vectors import Vector
-from strcol._kernels.cpu import comparing, grouping, ordering, searching
+from strcol._kernels.cpu import comparing, grouping, ordering, presorted, searching
 from strcol._kernels.cpu.comparing import ArrowKeys
 from strcol._kernels.cpu.encoding import encode_if_few
 from strcol._kernels.cpu.interface import Kernels
@@ -40,7 +40,7 @@ class ArrowEngine(Engine[pa.ChunkedArray]):
         return screening.pick(keys, rows)
 
     def argsort(self, keys: ArrowKeys) -> Vector:
-        return ordering.argsort(self._kernels, keys)
+        return presorted.argsort(self._kernels, keys)
 
     def argsort_integers(self, integers: NDArray[np.int64]) -> Vector:
         return self.argsort([Key(buffers.chunked(buffers.from_numpy(integers)), Order())])
@@ -54,13 +54,14 @@ class ArrowEngine(Engine[pa.ChunkedArray]):
     def search(self, keys: ArrowKeys, sought: slice, side: Side) -> Vector:
         if not searching.suits_bisection(self.count(keys), sought):
             return super().search(keys, sought, side)
-        return searching.bisect(self._kernels, keys, sought, side)
+        rows, places = searching.bisect(self._kernels, keys, sought, side)
+        return vectors.scatter(places, rows)
 
     def screen_groups(self, key: Key[pa.ChunkedArray], groups: Codes, k: int) -> Vector | None:
         return screening.by_group(self._kernels, key, groups, k)
 
     def is_sorted(self, keys: ArrowKeys) -> bool:
-        return comparing.is_sorted(keys, self._kernels.threads)
+        return comparing.sorted_rows(keys, self._kernels.threads) == self.count(keys)
 
     def rows_up_to(self, keys: ArrowKeys, pivot: int) -> Vector:
         rows = self.count(keys)
@@ -108,7 +109,7 @@ class ArrowEngine(Engine[pa.ChunkedArray]):
             values = buffers.chunked(encoded.values)
             order = self.argsort([Key(values, key.order)])
             return self.take([values], order.repeat(encoded.counts()[order]))[0]
-        return self.take([values], ordering.argsort(self._kernels, keys, has_many_values=True))[0]
+        return self.take([values], presorted.argsort(self._kernels, keys, has_many_values=True))[0]
 
     def unique_values(self, key: Key[pa.ChunkedArray]) -> pa.ChunkedArray | None:
         """On too few rows for threads, nothing beats Arrow's one call."""

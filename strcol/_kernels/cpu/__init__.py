@@ -1,5 +1,6 @@
 """The sort on the CPU, for both engines: only their `interface.Kernels` differ.
 
+presorted    input that is in order already, or nearly
 grouping     which rows are equal
 ordering     the order on any number of keys: each sorts only the rows that still tie
 encoding     few values, as a dictionary

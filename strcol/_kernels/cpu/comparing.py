@@ -9,23 +9,34 @@ import pyarrow.compute as pc
 from strcol._core import sampling
 from strcol._core.order import Key, Order
 from strcol._core.threads import parallel_map, split_range, threads_for
+from strcol._interop.arrow import buffers
 
 ArrowKeys: TypeAlias = Sequence[Key[pa.ChunkedArray]]
 # One key of some rows, the same key of as many others or of one row, and its order.
 Pair: TypeAlias = tuple[pa.ChunkedArray, pa.ChunkedArray | pa.Scalar, Order]
 
 
-def is_sorted(keys: ArrowKeys, threads: int) -> bool:
-    def is_out_of_order(span: tuple[int, int]) -> bool:
-        start, stop = span
-        pairs = ((it[start + 1 : stop + 1], it[start:stop], order) for it, order in keys)
-        return pc.any(precedes(pairs, len(keys), or_ties=False)).as_py()
+def sorted_rows(keys: ArrowKeys, threads: int) -> int:
+    """How many rows are in order from the first on. It stops soon after the last of them."""
+
+    def first_descent(span: tuple[int, int]) -> int | None:
+        flags = descents(keys, *span)
+        if not pc.any(flags).as_py():
+            return None
+        return span[0] + 1 + int(buffers.flags_of(buffers.contiguous(flags)).argmax())
 
     for start, stop in sampling.growing_blocks(len(keys[0].column) - 1):
         spans = split_range(stop - start, threads_for(stop - start, threads))
-        if any(parallel_map(is_out_of_order, [(start + a, start + b) for a, b in spans], threads)):
-            return False
-    return True
+        for row in parallel_map(first_descent, [(start + a, start + b) for a, b in spans], threads):
+            if row is not None:
+                return row
+    return len(keys[0].column)
+
+
+def descents(keys: ArrowKeys, start: int, stop: int) -> pa.ChunkedArray:
+    """For each of these rows, whether the next one belongs before it."""
+    pairs = ((it[start + 1 : stop + 1], it[start:stop], order) for it, order in keys)
+    return precedes(pairs, len(keys), or_ties=False)
 
 
 def precedes(pairs: Iterable[Pair], keys: int, *, or_ties: bool) -> pa.ChunkedArray:

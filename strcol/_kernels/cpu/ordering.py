@@ -12,21 +12,19 @@ from strcol._core.order import Order
 from strcol._core.threads import blocks_of, parallel_map, threads_for
 from strcol._interop.arrow import buffers
 from strcol._kernels.comparing import integer_keys
-from strcol._kernels.cpu import comparing, splitting
+from strcol._kernels.cpu import splitting
 from strcol._kernels.cpu.comparing import ArrowKeys
 from strcol._kernels.cpu.encoding import encode_if_few
 from strcol._kernels.cpu.interface import Batch, Kernels, Rows, StringKey
 from strcol._kernels.cpu.refining import refine, ties_of
 from strcol._kernels.cpu.words import IntegerWords, StringWords
 
-_BYTES = np.arange(256, dtype=np.uint8)
+_COUNTED_SPAN = 4096  # Arrow sorts by counting if the values lie this close together.
 
 
 def argsort(kernels: Kernels, keys: ArrowKeys, *, has_many_values: bool = False) -> Rows:
     """`has_many_values` says that a lone key of strings is known not to suit a dictionary."""
     rows = len(keys[0].column)
-    if rows >= tuning.CPU_SORTED_CHECK_ROWS and comparing.is_sorted(keys, kernels.threads):
-        return np.arange(rows)
     if len(keys) > 1:
         return _order(kernels, keys, needs_runs=False).rows
     array, order = buffers.contiguous(keys[0].column), keys[0].order
@@ -113,11 +111,12 @@ class _Ordering:
 
     def by_integers(self, values: NDArray[Any]) -> None:
         rows, begins = self.runs
-        if values.itemsize == 1 and not begins[1:-1].any():
+        least = values.min()
+        if (span := int(values.max()) - int(least)) < _COUNTED_SPAN and not begins[1:-1].any():
             # One pass of Arrow's counting sort is quicker than a split.
-            values = (values - values.min()).view(np.uint8)
+            values = np.subtract(values, least, dtype=np.min_scalar_type(span), casting="unsafe")
             rows[:] = _by_arrow(buffers.from_numpy(values), Order())
-            begins[values.searchsorted(_BYTES, sorter=rows)] = True
+            begins[values.searchsorted(np.arange(span + 1, dtype=values.dtype), sorter=rows)] = True
         else:
             refine(
                 self._kernels, IntegerWords(self._kernels, values), self.runs, ties_of(self.runs)

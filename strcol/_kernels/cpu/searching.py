@@ -20,8 +20,11 @@ def suits_bisection(rows: int, sought: slice) -> bool:
     return rows >= max(2 * (sought.stop - sought.start), tuning.DICTIONARY_MIN_ROWS)
 
 
-def bisect(kernels: Kernels, keys: ArrowKeys, sought: slice, side: Side) -> Rows:
-    """Each value is sought once, and in order, so that neighbours read the same rows."""
+def bisect(kernels: Kernels, keys: ArrowKeys, sought: slice, side: Side) -> tuple[Rows, Rows]:
+    """The stable order of the rows that are `sought`, and their places among the others.
+
+    Each value is sought once, and in order, so that neighbours read the same rows.
+    """
     others = slice(sought.stop, None) if side == "left" else slice(sought.start)
     data = [buffers.contiguous(key.column[others]) for key in keys]
     values = [buffers.contiguous(key.column[sought]) for key in keys]
@@ -47,9 +50,7 @@ def bisect(kernels: Kernels, keys: ArrowKeys, sought: slice, side: Side) -> Rows
 
     threads = threads_for(len(leaders) * len(data[0]).bit_length(), kernels.threads)
     spans = split_range(len(leaders), max(threads, len(leaders) // tuning.CPU_BATCH_ROWS))
-    places = np.empty_like(rows)
-    places[rows] = np.concatenate(parallel_map(search, spans, threads))[begins[:-1].cumsum() - 1]
-    return places
+    return rows, np.concatenate(parallel_map(search, spans, threads))[begins[:-1].cumsum() - 1]
 
 
 def _pick(arrays: list[pa.Array], rows: Rows) -> list[pa.Array]:

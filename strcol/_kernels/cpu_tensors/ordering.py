@@ -12,7 +12,7 @@ from strcol._core.strings import Strings
 from strcol._interop.arrow import buffers
 from strcol._kernels.checks import BAD_LAYOUT
 from strcol._kernels.compiled import numba_kernels
-from strcol._kernels.cpu import ordering
+from strcol._kernels.cpu import presorted
 from strcol._kernels.cpu.vectorized import NumpyKernels
 from strcol._kernels.cpu_tensors import copying, layout
 
@@ -21,7 +21,7 @@ def argsort(strings: Strings[Tensor], order: Order) -> layout.Array:
     arrays = layout.checked(strings)
     is_large = arrays.offsets.item(-1) - arrays.offsets.item(0) >= tuning.CPU_NUMBA_MIN_BYTES
     key = Key(buffers.chunked(buffers.from_strings(arrays, text=False)), order)
-    return ordering.argsort(numba_kernels() if is_large else NumpyKernels(), [key])
+    return presorted.argsort(numba_kernels() if is_large else NumpyKernels(), [key])
 
 
 def sort(strings: Strings[Tensor], order: Order) -> Strings[Tensor]:
