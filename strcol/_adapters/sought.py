@@ -1,11 +1,14 @@
 """Check the values that users seek, from any library."""
 
+import sys
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from strcol._adapters import wrap
+from strcol._adapters.base import Frame
 from strcol._interop import columns
 from strcol._interop.arrow import buffers
 from strcol._interop.libraries import is_from, is_string_column
@@ -31,16 +34,27 @@ def as_columns(values: Any, labels: Sequence[Hashable]) -> list[pa.ChunkedArray]
             raise ValueError(f"the keys in values differ in length: {list(map(len, found))}")
         return found
     frame = wrap(values if _is_container(values) else _convert(values))
-    if frame.labels is None and len(labels) > 1:
+    in_levels = [label for label in labels if label is not None and label in frame.level_names()]
+    is_named = frame.labels is not None or bool(in_levels and _is_container(values))
+    if frame.labels is not None and list(labels) == [None]:
+        raise ValueError("values is a table, but the data is one column; pass a column of it")
+    if not is_named and len(labels) > 1:
         raise ValueError(
             f"values is one column, but there are {len(labels)} keys; pass a table or a dict "
             f"with the keys {list(labels)}"
         )
     try:
-        numbers = frame.key_numbers(None if frame.labels is None else list(labels))
+        numbers = frame.key_numbers(list(labels) if is_named else None)
     except KeyError as error:
         raise KeyError(f"values needs the same keys as the data, but {error.args[0]}") from None
     return [columns.on_host(frame.values(number)) for number in numbers]
+
+
+def labelled(places: Any, values: Any, data: Frame) -> Any:
+    """Places in the data's library, with the row labels of `values` if that library has them."""
+    if hasattr(type(values), "loc") and type(theirs := wrap(values)) is type(data):
+        return theirs.wrap_per_row(places)
+    return data.wrap_positions(places)
 
 
 def _is_container(values: Any) -> bool:
@@ -57,6 +71,13 @@ def _convert(values: Any) -> Any:
         return pa.repeat(values, 1)
     plain = [values] if is_one(values) else values
     plain = plain if hasattr(plain, "__len__") else list(plain)
+    kinds = {type(it).__name__ for it in plain} if isinstance(plain, (list, tuple)) else set()
+    if "Period" in kinds:
+        return sys.modules["pandas"].Series(plain)
+    if kinds in ({"datetime64"}, {"timedelta64"}):
+        plain = np.array(plain)
+    if isinstance(plain, np.ndarray) and plain.dtype.kind in "mM":  # Arrow has no unit above this.
+        plain = plain.astype(np.promote_types(plain.dtype, f"{plain.dtype.kind}8[s]"))
     try:
         if isinstance(plain, list) and set(map(type, plain)) == {str}:
             # pyarrow's conversion imports pandas, so plain text goes round it.

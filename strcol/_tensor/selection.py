@@ -25,6 +25,8 @@ def index(strings: Strings[Tensor], rows: Tensor) -> Strings[Tensor]:
     if rows.dtype == torch.bool:
         rows = arguments.row_mask("mask", rows, strings.rows, strings.data).nonzero()[:, 0]
         return gather(strings, rows, room_for(strings, rows.shape[0]))
+    if rows.dtype == torch.uint8:  # torch reads these as a mask, and NumPy as indices.
+        raise TypeError("uint8 could be a mask or indices; convert it with .bool() or .long()")
     rows = arguments.flat_indices(rows, strings.data)
     is_long = dispatch.is_eager(strings.data) and strings.max_bytes > tuning.STATIC_MAX_BYTES
     return gather(strings, rows, None if is_long else rows.shape[0] * strings.max_bytes)

@@ -53,7 +53,7 @@ def searchsorted(data: Any, values: Any, side: Side, options: Options) -> Any:
     is_few = 0 < count * tuning.NARROWED_ROWS_PER_SOUGHT < frame.rows
     is_ready = options.device is None and all(map(_is_ready, held, (it[2] for it in orders)))
     places = _by_blocks(search, held, count) if is_few and not is_ready else search(held)
-    return int(places[0]) if sought.is_one(values) else frame.wrap_positions(places)
+    return int(places[0]) if sought.is_one(values) else sought.labelled(places, values, frame)
 
 
 def _is_ready(column: Column, collation: str) -> bool:

@@ -53,7 +53,8 @@ def test_two_spellings_of_one_letter_are_equal():
 
 @needs_icu
 @pytest.mark.parametrize(
-    "locale", ["", "xx", "german", "de_XX", "de@collation=phonebok", "de@colStrength=some"]
+    "locale",
+    ["", "xx", "german", "de_XX", "de-phonebk", "de@collation=phonebok", "de@colStrength=some"],
 )
 def test_an_unknown_locale_is_an_error_even_for_numbers(locale):
     with pytest.raises(ValueError, match="names no locale that ICU knows"):

@@ -14,6 +14,7 @@ WORDS = pa.array(["a", "c", "c", None])
 TABLE = pa.table({"job": ["a", "a", "b"], "age": [1, 5, 0]})
 GRADES = pd.CategoricalDtype(["low", "mid", "high"], ordered=True)
 NOON = pd.Timestamp("2020-01-01 12:00", tz="UTC")
+DAYS = pd.Series(pd.date_range("2020", periods=3))
 TICK = pd.Timedelta(1, "ns")
 
 
@@ -44,6 +45,15 @@ def test_any_column_of_values(make):
         (pd.Series([Decimal("1.5"), Decimal(7)]), Decimal("1.501"), 1),
         (pd.Series([datetime.date(2020, 1, day) for day in (1, 9)]), datetime.date(2020, 1, 5), 1),
         (pd.Series([NOON, NOON + 2 * TICK]), (NOON + TICK).tz_convert("Asia/Tokyo"), 1),
+        (pd.Series([Decimal("1.50"), Decimal("2.50")]), 2, 1),
+        (pd.Series([1, 2, 3]), Decimal("1.5"), 1),
+        (DAYS, np.datetime64("2020-01-02"), 1),
+        (DAYS, np.datetime64("2020-01-01T00:01"), 1),
+        (DAYS, datetime.date(2020, 1, 3), 2),
+        (DAYS.dt.date, np.datetime64("2020-01-02"), 1),
+        (DAYS - DAYS[0], np.timedelta64(1, "D"), 1),
+        (DAYS.dt.to_period("D"), pd.Period("2020-01-02", "D"), 1),
+        (DAYS.dt.to_period("D"), None, 3),
         (pd.Series(["low", "high"], dtype=GRADES), "mid", 1),
         (pd.Series(["a", "z"], dtype="category"), "m", 1),
     ],
@@ -51,6 +61,19 @@ def test_any_column_of_values(make):
 def test_one_value_gives_an_int(data, value, place, route):
     found = strcol.searchsorted(data, value, **route)
     assert (type(found), found) == (int, place)
+
+
+def test_a_level_is_sought_in_the_level_of_a_series():
+    series = pd.Series(["z", "y", "0"], pd.Index(["a", "b", "c"], name="g"), name="n")
+    assert strcol.searchsorted(series, series, "g").tolist() == [0, 1, 2]
+    assert strcol.searchsorted(series, series.rename("g"), "g").tolist() == [3, 3, 0]
+    assert strcol.searchsorted(series, series.index, "g").tolist() == [0, 1, 2]
+
+
+def test_places_can_be_assigned_to_the_values():
+    data, values = pd.DataFrame({"k": ["a", "b", "c"]}), pd.DataFrame({"k": ["c", "a"]}, [7, 0])
+    for sought in (values, values.k):
+        assert values.assign(place=strcol.searchsorted(data, sought)).place.tolist() == [2, 0]
 
 
 def test_several_keys_are_matched_by_name():
@@ -73,6 +96,9 @@ def test_several_keys_are_matched_by_name():
         (TABLE, {"job": ["a"], "age": []}, ["job", "age"], ValueError, "differ in length"),
         (pa.array([2**53 + 1]), [0.5], None, ValueError, "no type holds both exactly"),
         (pd.Series([NOON]), [NOON.tz_localize(None)], None, TypeError, "tz=UTC"),
+        (DAYS.dt.to_period("D"), 2021, None, TypeError, "the values are int64"),
+        (DAYS.dt.to_period("D"), DAYS.dt.to_period("M"), None, TypeError, r"\[D\].*\[M\]"),
+        (WORDS, TABLE, None, ValueError, "values is a table, but the data is one column"),
         (pd.Series(["low"], dtype=GRADES), ["top"], None, ValueError, "'top' is not among"),
     ],
 )

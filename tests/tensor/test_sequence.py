@@ -161,3 +161,8 @@ def test_a_copy_of_a_slice_holds_only_its_rows():
 def test_the_functions_point_to_its_methods():
     with pytest.raises(TypeError, match="a StringColumn has its own methods"):
         strcol.sort(StringColumn.from_list(["a"]))
+
+
+def test_uint8_is_taken_for_neither_a_mask_nor_indices():
+    with pytest.raises(TypeError, match="mask or indices"):
+        StringColumn.from_list(["a", "b"])[torch.tensor([1, 0], dtype=torch.uint8)]

@@ -6,13 +6,18 @@ import pyarrow.compute as pc
 from strcol._interop.arrow import buffers, dictionaries, keys
 from strcol._interop.arrow.take import decode_runs, storage_of, take
 
+_ANY_INTEGER = pa.decimal128(20)
+
 
 def align(key: pa.ChunkedArray, values: pa.ChunkedArray) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
     """No value is changed: one that the common type cannot hold exactly is an error."""
     if pa.types.is_dictionary(key.type) and key.type.ordered and key.num_chunks:
         return _as_places(key, values)
     kinds = key.type, values.type
-    if all(isinstance(it, pa.BaseExtensionType) for it in kinds) and key.type != values.type:
+    # An extension's strings are strings, but its numbers, as of a period, mean something else.
+    extensions = [it for it in kinds if isinstance(it, pa.BaseExtensionType)]
+    is_opaque = len(extensions) == 2 or not all(map(keys.holds_strings, extensions))
+    if is_opaque and key.type != values.type and values.null_count < len(values):
         raise _mismatch(*kinds)
     key, values = _plain(key), _plain(values)
     if values.null_count == len(values):
@@ -61,7 +66,7 @@ def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _common_type(key: pa.DataType, values: pa.DataType) -> pa.DataType | None:
-    kinds = key, values
+    kinds: tuple[pa.DataType, ...] = key, values
     if key == values:
         return key
     if all(map(keys.holds_strings, kinds)) and buffers.is_text(key) == buffers.is_text(values):
@@ -69,8 +74,12 @@ def _common_type(key: pa.DataType, values: pa.DataType) -> pa.DataType | None:
     if any(map(pa.types.is_decimal, kinds)) and any(map(pa.types.is_floating, kinds)):
         return None
     if all(map(pa.types.is_integer, kinds)) and pa.uint64() in kinds:
-        return pa.decimal128(20)
-    if all(map(pa.types.is_timestamp, kinds)) and key.tz and values.tz:
+        return _ANY_INTEGER
+    if any(map(pa.types.is_decimal, kinds)):
+        kinds = tuple(_ANY_INTEGER if pa.types.is_integer(it) else it for it in kinds)
+    if any(map(pa.types.is_timestamp, kinds)):
+        kinds = tuple(pa.timestamp("s") if pa.types.is_date(it) else it for it in kinds)
+    if all(getattr(it, "tz", None) for it in kinds):
         kinds = key, pa.timestamp(values.unit, key.tz)
     schemas = [pa.schema([("key", kind)]) for kind in kinds]
     try:
@@ -80,4 +89,5 @@ def _common_type(key: pa.DataType, values: pa.DataType) -> pa.DataType | None:
 
 
 def _mismatch(key: pa.DataType, values: pa.DataType) -> TypeError:
-    return TypeError(f"it holds {key}, but the values are {values}; convert them to its type")
+    ours, theirs = (f"{it}[{it.freq}]" if hasattr(it, "freq") else it for it in (key, values))
+    return TypeError(f"it holds {ours}, but the values are {theirs}; convert them to its type")

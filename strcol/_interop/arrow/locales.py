@@ -27,6 +27,7 @@ def collator(name: str) -> Any:
             name
             and locale.getLanguage() in {"", *(each.getLanguage() for each in known)}
             and locale.getCountry() in {"", *(each.getCountry() for each in known)}
+            and locale.getVariant() in {each.getVariant() for each in known}
             and locale.getKeywordValue("collation")
             in {None, *icu.Collator.getKeywordValues("collation")}
         ):
