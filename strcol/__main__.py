@@ -1,6 +1,6 @@
 """`python -m strcol` is the `strcol` command."""
 
-from strcol._etl.cli import main
+from strcol._cli.cli import main
 
 if __name__ == "__main__":
     main()

@@ -1,76 +1,176 @@
-"""Sort one Parquet file into another, timing the whole process."""
+"""The command beside a short script for each peer, timed as whole processes."""
 
 from __future__ import annotations
 
+import functools
 import importlib.util
-from collections.abc import Iterator
+import shutil
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
+from pyarrow import csv
 
-from bench import checks, columns
+from bench import columns
 from bench.cpu import processes
 from bench.harness import Case, Contender, Settings, Trial, Unavailable, size_label
-from bench.names import DEFAULT, NATIVE, PYARROW
+from bench.names import DEFAULT, DUCKDB, NATIVE, POLARS, PYARROW
 
-ROWS = 5_000_000
+ROWS = 3_000_000
 
-_FLAGS = {DEFAULT: [], NATIVE: ["--engine", "native"]}
 # Every script writes Snappy pages, which is pyarrow's default and quicker than Polars' own.
-_SCRIPTS = {
-    PYARROW: """
-import sys, pyarrow.parquet as pq
-pq.write_table(pq.read_table(sys.argv[1]).sort_by("key"), sys.argv[2])
-""",
-    "Polars": """
-import sys, polars
-polars.scan_parquet(sys.argv[1]).sort("key").sink_parquet(sys.argv[2], compression="snappy")
-""",
-    "DuckDB": """
-import sys, duckdb
-duckdb.read_parquet(sys.argv[1]).order("key").write_parquet(sys.argv[2], compression="snappy")
-""",
+_PRELUDE = "import sys; source, output = sys.argv[1:]\n"
+_PYARROW = "import pyarrow.parquet as pq\n"
+_DUCKDB = "import duckdb\n"
+_DUCKDB_SORT = "duckdb.read_parquet(source).order('name'){}.write_parquet(output)"
+_DUCKDB_CSV = _DUCKDB + "duckdb.read_csv(source).order('name').write_csv(output)"
+_PYARROW_SORT = _PYARROW + "pq.write_table(pq.read_table(source).sort_by('name'), output)"
+
+
+class Work(NamedTuple):
+    source: str
+    scripts: Mapping[str, str]
+    flags: Sequence[str] = ()
+    limit: int | None = None
+
+
+_WORK = {
+    "Parquet to Parquet": Work(
+        "rows.parquet",
+        {
+            DUCKDB: _DUCKDB + _DUCKDB_SORT.format(""),
+            PYARROW: _PYARROW_SORT,
+            POLARS: "import polars\npolars.scan_parquet(source).sort('name')"
+            ".sink_parquet(output, compression='snappy')",
+        },
+    ),
+    "CSV to CSV": Work("rows.csv", {DUCKDB: _DUCKDB_CSV}),
+    "CSV to CSV, all text quoted": Work("quoted.csv", {DUCKDB: _DUCKDB_CSV}),
+    "--limit 10": Work(
+        "rows.parquet", {DUCKDB: _DUCKDB + _DUCKDB_SORT.format(".limit(10)")}, ["--limit=10"], 10
+    ),
+    "--memory-limit 400MB": Work(
+        "rows.parquet",
+        {
+            DUCKDB: _DUCKDB
+            + "duckdb.sql(f\"SET memory_limit='400MB'; SET temp_directory='{output}.tmp'\")\n"
+            + _DUCKDB_SORT.format("")
+        },
+        ["--memory-limit=400MB"],
+    ),
 }
+# pyarrow reads every column as text, as a lossless sort must.
+_WIDE = Work(
+    "wide.csv",
+    {
+        PYARROW: """import pyarrow as pa, pyarrow.csv as csv
+types = dict.fromkeys(open(source).readline().strip().split(","), pa.string())
+table = csv.read_csv(source, convert_options=csv.ConvertOptions(column_types=types))
+csv.write_csv(table.sort_by("name"), output)"""
+    },
+)
+_MANY = Work("parts", {PYARROW: _PYARROW_SORT})
 
 
 def cases(settings: Settings) -> Iterator[Case]:
-    yield Case("sort file", "Parquet, 4 columns", size_label(ROWS), partial(_trial, settings))
+    table = functools.cache(partial(_people, settings))
+    for name, work in _WORK.items():
+        yield Case("sort file", name, size_label(ROWS), partial(_trial, work, table, settings))
+    wide = partial(_wide, settings.scaled(5000))
+    yield Case(
+        "sort files", "CSV of 1,000 columns", "5,000", partial(_trial, _WIDE, wide, settings)
+    )
+    few = partial(_few, table, settings.scaled(300_000))
+    yield Case(
+        "sort files", "3,000 Parquet files", "300,000", partial(_trial, _MANY, few, settings)
+    )
 
 
-def _table(rows: int) -> pa.Table:
+def _people(settings: Settings) -> pa.Table:
+    """A word and a city make a name. Without those files, the names are generated."""
+    rows, draw = settings.scaled(ROWS), columns.seeded(1).integers
+    try:
+        parts = [columns.real(name, settings) for name in ("English words", "city names")]
+        drawn = [part.take(draw(len(part), size=rows)).cast(pa.string()) for part in parts]
+        names = pc.binary_join_element_wise(*drawn[::-1], " ")
+    except Unavailable:
+        names = columns.names(rows)
+    amounts = draw(100_000, size=rows) / 100
     return pa.table(
         {
-            # Long enough to have no ties, so that the peers' unstable sorts give the one answer.
-            "key": columns.random_letters(rows, 10, 20),
-            "id": np.arange(rows),
-            "amount": columns.seeded(1).integers(100_000, size=rows) / 100,
+            "name": names,
             "category": columns.few_values(rows),
+            "id": np.arange(rows),
+            "amount": amounts,
         }
     )
 
 
-def _trial(settings: Settings) -> Trial:
-    table = _table(settings.scaled(ROWS))
-    source, output = settings.scratch / "input.parquet", settings.scratch / "output.parquet"
-    pq.write_table(table, source)
-    is_sorted_table = checks.equals(table.sort_by("key"))
+def _wide(rows: int) -> pa.Table:
+    draw = columns.seeded(1).integers
+    others = {f"c{number}": draw(10_000, size=rows) for number in range(998)}
+    return pa.table({"name": columns.random_letters(rows), "id": np.arange(rows)} | others)
 
-    def is_right(_: str) -> bool:
-        result = pq.read_table(output)
+
+def _few(table: Callable[[], pa.Table], rows: int) -> pa.Table:
+    return table()[:rows]
+
+
+def _write(table: pa.Table, path: Path) -> None:
+    if path.name == "quoted.csv":
+        csv.write_csv(table, path)
+    elif path.suffix == ".csv":
+        # Quotes only where they are needed, as most programs write them.
+        table.to_pandas().to_csv(path, index=False)
+    elif path.suffix:
+        pq.write_table(table, path)
+    else:
+        path.mkdir()
+        for start in range(0, len(table), 100):
+            pq.write_table(table[start : start + 100], path / f"{start:07}.parquet")
+
+
+def _trial(work: Work, make_table: Callable[[], pa.Table], settings: Settings) -> Trial:
+    table, source = make_table(), settings.scratch / work.source
+    output = settings.scratch / f"output{source.suffix or '.parquet'}"
+    if not source.exists():
+        _write(table, source)
+    expected = table.sort_by("name")[: work.limit]
+
+    def is_right(_: str, *, is_stable: bool) -> bool:
+        """The peers may order rows that tie in any way."""
+        if output.suffix == ".csv":
+            types = csv.ConvertOptions(column_types=table.schema)
+            result = csv.read_csv(output, convert_options=types)
+        else:
+            result = pq.read_table(output).cast(table.schema)
         output.unlink()
-        return is_sorted_table(result)
+        shutil.rmtree(f"{output}.tmp", ignore_errors=True)
+        if is_stable:
+            return result.equals(expected)
+        return result["name"].equals(expected["name"]) and result.equals(table.take(result["id"]))
 
-    command = (processes.STRCOL, "sort", source, "-o", output, "--by", "key")
-    runs = {name: partial(processes.run, *command, *flags) for name, flags in _FLAGS.items()}
-    runs |= {name: partial(_run_script, name, source, output) for name in _SCRIPTS}
-    contenders = [Contender(name, run, is_right) for name, run in runs.items()]
+    command = (str(processes.STRCOL), "sort", str(source), f"-o{output}", "--by=name", *work.flags)
+    runs = {DEFAULT: partial(processes.run, *command)}
+    if not work.flags and DUCKDB in work.scripts:
+        runs[NATIVE] = partial(processes.run, *command, "--engine", "native")
+    runs |= {
+        peer: partial(_run_script, peer, script, source, output)
+        for peer, script in work.scripts.items()
+    }
+    contenders = [
+        Contender(name, run, partial(is_right, is_stable=name not in work.scripts), min_samples=5)
+        for name, run in runs.items()
+    ]
     return Trial(len(table), table.nbytes, contenders, warm_up=False)
 
 
-def _run_script(peer: str, source: Path, output: Path) -> str:
+def _run_script(peer: str, script: str, source: Path, output: Path) -> str:
     if importlib.util.find_spec(peer.lower()) is None:
         raise Unavailable(f"{peer} is not installed; it comes with strcol[bench]")
-    return processes.python("-c", _SCRIPTS[peer], source, output)
+    return processes.python("-c", _PRELUDE + script, source, output)

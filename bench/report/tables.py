@@ -62,14 +62,10 @@ def memory(cases: Sequence[Measured]) -> str:
 
 
 def spill(runs: Sequence[Row]) -> str:
-    sizes = {
-        "Data": "data_bytes",
-        "Limit": "memory_limit_bytes",
-        "Workers' peak": "peak_workers_bytes",
-        "Command's peak": "peak_command_bytes",
-    }
+    sizes = {"Size": "data_bytes", "Limit": "memory_limit_bytes", "Peak": "peak_bytes"}
     lines = [
         [
+            run["data"],
             f"{run['rows']:,}",
             *(number(run[field] / 1e6) for field in sizes.values()),
             number(run["seconds"]),
@@ -78,7 +74,7 @@ def spill(runs: Sequence[Row]) -> str:
         for run in runs
     ]
     titles = [f"{title}, MB" for title in sizes]
-    return markdown.table(["Rows", *titles, "Seconds", "Workers within limit", "Correct"], lines)
+    return markdown.table(["Data", "Rows", *titles, "Seconds", "Within limit", "Correct"], lines)
 
 
 def first_calls(cases: Sequence[Measured]) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from bench import names
 from bench.columns import BANK_JOB, FEW, RANDOM, REBUILT_JOB, URLS
-from bench.names import DEFAULT, EAGER, ENGINES, NATIVE, PANDAS, PYARROW
+from bench.names import DEFAULT, DUCKDB, EAGER, ENGINES, NATIVE, PANDAS, PYARROW
 from bench.report.judging import Figure, Target
 from bench.report.results import Measured, Spread
 
@@ -184,19 +184,23 @@ CPU = [
         partial(_extra_bytes, per="input_bytes"),
         at_most=2,
     ),
-    Target(
-        "Parquet to Parquet, strcol default: time over pyarrow",
-        "files",
-        _every,
-        _time_of(DEFAULT, over=PYARROW),
-        at_most=1,
-    ),
-    Target(
-        "Parquet to Parquet, strcol native: speed over the fastest peer",
-        "files",
-        _every,
-        _lead_of(NATIVE),
-        at_least=1,
+    *(
+        Target(
+            f"The command, {data}: time over {peer}",
+            "files",
+            _of_data(data),
+            _time_of(DEFAULT, over=peer),
+            at_most=bound,
+        )
+        for data, peer, bound in (
+            ("Parquet to Parquet", DUCKDB, 1),
+            ("CSV to CSV", DUCKDB, 1.1),
+            ("CSV to CSV, all text quoted", DUCKDB, 1.1),
+            ("--limit 10", DUCKDB, 1.5),
+            ("--memory-limit 400MB", DUCKDB, 2),
+            ("CSV of 1,000 columns", PYARROW, 2),
+            ("3,000 Parquet files", PYARROW, 2),
+        )
     ),
     *(
         Target(

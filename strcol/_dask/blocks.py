@@ -40,9 +40,9 @@ def take(data: Any, positions: Integers) -> Any:
 
 def keys_of(data: Any, options: Options) -> Any:
     """The key columns alone, with row labels only if those are keys too."""
-    if isinstance(data, pa.Table):
-        return data.select(options.by)
     names = named_keys(options)
+    if isinstance(data, pa.Table):
+        return data.select(names)
     if data.ndim == 2:
         data = data[[name for name in names if name in data.columns]]
         names = [name for name in names if name not in data.columns]
@@ -65,6 +65,9 @@ class _Positions(wrapt.ObjectProxy):  # type: ignore[misc, type-arg]
 
     def take(self, positions: Vector, engine: Any) -> Integers:
         return host_positions(positions)
+
+    def map_lone_key(self, key: Any, function: Any) -> None:
+        return None
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ def run(folder, suite, *flags):
         ("scaling", ["--case", "random.*20M", *NO_NATIVE], 3, {DEFAULT, PYARROW}),
         ("hard", NO_NATIVE, 4 * 2, {DEFAULT, PYARROW}),
         ("startup", ["--contender", "default"], 2, {DEFAULT}),
-        ("files", NO_NATIVE, 4, {DEFAULT, PYARROW, "Polars", "DuckDB"}),
+        ("files", NO_NATIVE, 16, {DEFAULT, PYARROW, "Polars", "DuckDB"}),
     ],
 )
 def test_every_contender_gives_the_right_answer(tmp_path, suite, flags, count, contenders):

@@ -96,10 +96,9 @@ def test_a_crossover_follows_the_last_win_of_the_smaller_path(below_ms, found):
 
 
 def test_a_spill_run_that_broke_its_limit_is_shown_as_such():
-    run = {"rows": 9, "seconds": 2, "within_limit": False, "correct": True}
-    run |= {"data_bytes": 4e9, "memory_limit_bytes": 1e9}
-    run |= {"peak_workers_bytes": 2e9, "peak_command_bytes": 3e8}
-    assert tables.spill([run]).endswith("| 9 | 4,000 | 1,000 | 2,000 | 300 | 2.00 | **no** | yes |")
+    run = {"data": "long values", "rows": 9, "seconds": 2, "within_limit": False, "correct": True}
+    run |= {"data_bytes": 4e9, "memory_limit_bytes": 1e9, "peak_bytes": 2e9}
+    assert tables.spill([run]).endswith("| 9 | 4,000 | 1,000 | 2,000 | 2.00 | **no** | yes |")
 
 
 def test_a_run_becomes_tables_and_a_chart(tmp_path):

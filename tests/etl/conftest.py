@@ -1,8 +1,12 @@
+import re
 from typing import NamedTuple
 
 import pytest
 
-from strcol._etl import cli
+from strcol._cli import cli
+
+# Whether this is said depends on the tests that ran before.
+_COMPILING = re.compile("strcol: note: compiling the native kernels.*\n")
 
 
 class Outcome(NamedTuple):
@@ -20,7 +24,7 @@ class Command:
     def __call__(self, *arguments):
         status = cli.run([str(argument) for argument in arguments])
         out, err = self._capture.readouterr()
-        return Outcome(status, out, err.decode())
+        return Outcome(status, out, _COMPILING.sub("", err.decode()))
 
     def output(self, *arguments):
         """The standard output of a command that succeeds without a word."""

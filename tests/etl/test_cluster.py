@@ -11,8 +11,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from strcol._dask import blocks
-from strcol._etl import cluster_sort, cluster_workers, writing
+from strcol._cli import cluster
+from strcol._dask import blocks, graph
+from strcol._files import writing
 from tests import oracle
 from tests.dask.clusters import two_workers
 
@@ -28,9 +29,9 @@ def client(tmp_path_factory):
 
 @pytest.fixture
 def on_cluster(client, monkeypatch):
-    """Options for the cluster, with blocks so small that these inputs divide more than once."""
-    monkeypatch.setattr(cluster_workers, "_MIN_BLOCK_BYTES", 20_000)
-    monkeypatch.setattr(cluster_workers, "_MAX_BLOCK_BYTES", 20_000)
+    """Options for the cluster, with partitions so small that these inputs make several."""
+    monkeypatch.setattr(cluster, "_MIN_PARTITION_BYTES", 15_000)
+    monkeypatch.setattr(cluster, "_MAX_PARTITION_BYTES", 15_000)
     monkeypatch.setattr(blocks, "MAX_FAN_OUT", 3)
     return ["--scheduler", client.scheduler.address]
 
@@ -58,6 +59,8 @@ def parquet(tmp_path):
         "--by key --unique",
         "--by key --limit 700 --where row>=100",
         "--by level:desc --by key --unique --limit 40",
+        "--by row:desc --limit 2 --per key:casefold",
+        "--by key --unique --limit 3 --per level",
         "--by key --limit 0",
         "--by key --where key=absent",
     ],
@@ -84,23 +87,45 @@ def test_csv_keeps_every_cell_as_typed(command, on_cluster, save):
     assert Path("out.csv").read_bytes().decode() == header + "".join(oracle.pick(lines, order))
 
 
-def test_a_folder_gets_ordered_parts(command, on_cluster, parquet, monkeypatch):
-    monkeypatch.setattr(writing, "PART_BYTES", 15_000)
-    command.output("sort", parquet, "--by", "key", "-o", "parts/", *on_cluster)
+def rows_in_parts():
     parts = [pq.read_table(path) for path in sorted(Path("parts").iterdir())]
     assert len(parts) > 2
-    assert pa.concat_tables(parts)["row"].to_pylist() == oracle.argsort(KEYS)
+    return pa.concat_tables(parts)["row"].to_pylist()
 
 
-def test_wide_rows_that_sort_together_are_divided_by_size(command, on_cluster):
-    keys = [f"k{n * 7 % 400:03}" for n in range(400)]
-    payloads = ["x" * (30_000 if key == "k399" else 4000 if key < "k020" else 1) for key in keys]
-    pq.write_table(pa.table({"key": keys, "payload": payloads}), "in.parquet")
-    command.output("sort", "in.parquet", "--by", "key", "-o", "out.arrow", *on_cluster)
-    with pa.ipc.open_file("out.arrow") as file:
-        result = file.read_all()
-    assert result["payload"].to_pylist() == oracle.pick(payloads, oracle.argsort(keys))
-    assert all(batch.nbytes <= 20_000 or len(batch) == 1 for batch in result.to_batches())
+@pytest.mark.parametrize("source", ["in.parquet", "in.arrow", "in.csv"])
+def test_workers_read_and_write_the_files_that_they_can_reach(
+    command, on_cluster, parquet, monkeypatch, source
+):
+    command.output("select", parquet, "--columns=key,row", "-o", source, "--overwrite")
+    # The workers are processes of their own, so these are gone from the command alone.
+    monkeypatch.delattr(writing, "_encode")
+    monkeypatch.delattr("distributed.Client.scatter")
+    command.output("sort", source, "--by=key", "-o", "parts/", "--format=parquet", *on_cluster)
+    assert list(map(int, rows_in_parts())) == oracle.argsort(KEYS)
+
+
+def test_rows_pass_through_the_command_if_workers_cannot_reach_the_files(
+    command, on_cluster, parquet, monkeypatch
+):
+    monkeypatch.setattr(writing, "PART_BYTES", 15_000)
+    # Under this name, each worker finds a folder of its own.
+    monkeypatch.setattr(Path, "resolve", Path.absolute)
+    arguments = [f"/proc/self/cwd/{parquet}", "--by=key", "-o", "/proc/self/cwd/parts/"]
+    command.output("sort", *arguments, *on_cluster)
+    assert rows_in_parts() == oracle.argsort(KEYS)
+
+
+@pytest.mark.parametrize("flag", ["--where=key=absent", "--limit=0"])
+@pytest.mark.parametrize("per", [[], ["--limit=0", "--per=level"]])
+def test_a_folder_of_no_rows_has_a_part_with_the_schema(command, on_cluster, parquet, flag, per):
+    command.output("sort", parquet, "--by=key", flag, *per, "-o", "parts/", *on_cluster)
+    assert pq.read_table("parts").equals(pq.read_table(parquet)[:0])
+
+
+def test_notes_from_the_workers_reach_the_user(command, on_cluster, save):
+    arguments = ["sort", save("k,v\n" + "a,b\n" * 9000 + ",\n"), "--by=k", "-o", "out.csv"]
+    assert "has empty rows" in command.note(*arguments, *on_cluster)
 
 
 def test_views_and_large_dictionaries(command, on_cluster):
@@ -133,13 +158,15 @@ def test_an_index_and_wider_codes_cross_the_cluster(command, on_cluster):
     assert list(result["key"].items()) == list(expected["key"].items())
 
 
-@pytest.mark.parametrize("flags", [[], ["--unique"]])
-def test_a_block_that_goes_astray_is_an_error(command, on_cluster, parquet, monkeypatch, flags):
-    pack = cluster_sort._pack
-    monkeypatch.setattr(cluster_sort, "_pack", lambda *given: pack(*given)[1:] or pack(*given))
-    arguments = ["--by=row", "--columns=row", *flags, "-o", "out.csv"]
+@pytest.mark.parametrize("output", ["out.csv", "parts/"])
+def test_a_partition_that_goes_astray_is_an_error(
+    command, on_cluster, parquet, monkeypatch, output
+):
+    sort = graph.sort
+    monkeypatch.setattr(graph, "sort", lambda *given: sort(*given)[1:])
+    arguments = ["--by=row", "--columns=row", "-o", output]
     assert "1,500 are due" in command.error("sort", parquet, *arguments, *on_cluster)
-    assert not Path("out.csv").exists()
+    assert not Path(output).exists()
 
 
 def test_a_fault_on_a_worker_reads_as_it_does_in_memory(command, on_cluster, save):
@@ -149,7 +176,7 @@ def test_a_fault_on_a_worker_reads_as_it_does_in_memory(command, on_cluster, sav
 
 
 def test_a_scheduler_that_does_not_answer(command, save, monkeypatch):
-    monkeypatch.setattr(cluster_workers, "_CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.2)
     with socket.socket() as unanswered:
         unanswered.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{unanswered.getsockname()[1]}"
@@ -162,19 +189,33 @@ def test_a_scheduler_excludes_a_memory_limit(command, on_cluster, save):
     assert "give only one" in command.error(*arguments, *on_cluster)
 
 
-def test_a_killed_worker_is_a_clear_failure(command, client, on_cluster, parquet, monkeypatch):
-    merge_in_order = cluster_sort.Sorter.sorted_tables
-    victim = min(client.run(os.getpid).values())
+@pytest.fixture
+def worker_dies(client, monkeypatch):
+    """Kills a worker that holds rows, once all are read and before any is sorted."""
+    sort = cluster._sorted
 
-    def kill_after_the_first_table(sorter):
-        tables = merge_in_order(sorter)
-        yield next(tables)
-        os.kill(victim, signal.SIGKILL)
-        yield from tables
+    def after_a_death(client, job, parts, *others):
+        client.gather(parts)
+        (holder,) = client.who_has(parts[:1])[parts[0].key]
+        os.kill(client.run(os.getpid)[holder], signal.SIGKILL)
+        return sort(client, job, parts, *others)
 
-    monkeypatch.setattr(cluster_sort.Sorter, "sorted_tables", kill_after_the_first_table)
+    monkeypatch.setattr(cluster, "_sorted", after_a_death)
+    yield
+    client.wait_for_workers(2)
+
+
+@pytest.mark.usefixtures("worker_dies")
+def test_the_work_of_a_killed_worker_is_done_again(command, on_cluster, parquet):
+    command.output("sort", parquet, "--by=key", "-o", "parts/", *on_cluster)
+    assert rows_in_parts() == oracle.argsort(KEYS)
+
+
+@pytest.mark.usefixtures("worker_dies")
+def test_losing_rows_that_the_command_sent_is_a_clear_failure(command, on_cluster, parquet):
     Path("out.csv").write_text("earlier")
     arguments = ["--by", "key", "--columns", "row", "-o", "out.csv", "--overwrite"]
-    assert "worker was killed" in command.error("sort", parquet, *arguments, *on_cluster)
+    message = command.error("sort", f"/proc/self/cwd/{parquet}", *arguments, *on_cluster)
+    assert "worker was killed" in message
     assert Path("out.csv").read_text() == "earlier"
     assert sorted(path.name for path in Path().iterdir()) == ["in.parquet", "out.csv"]

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import strcol
-from strcol._etl import reading
+from strcol._files import reading
 from tests import oracle
 
 PEOPLE = 'id,name,age\n0,McKay,9\n1,"Lee, Ann",30\n2,,41\n3,mcgee,\n4,"",100\n5,O\'Neil,30.0\n'
@@ -125,8 +125,7 @@ def test_conditions_on_typed_columns(command, condition, expected):
 
 @pytest.fixture
 def small_tables(monkeypatch):
-    stream = reading.stream
-    monkeypatch.setattr(reading, "stream", lambda job: stream(job, 8))
+    monkeypatch.setattr(reading, "TABLE_BYTES", 8)
 
 
 @pytest.mark.usefixtures("small_tables")

@@ -10,8 +10,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from strcol._etl import csv_header, csv_rows, planning, reading
-from strcol._etl.request import Request
+from strcol._cli import planning
+from strcol._cli.request import Request
+from strcol._files import reading
+from strcol._files.csv import header as csv_header
+from strcol._files.csv import rows as csv_rows
 from tests import oracle
 
 CLEAN = "name,price\nZoë,10.5\nAnn,9.25\nÉva,-3\n"
@@ -49,8 +52,8 @@ def test_every_cell_comes_out_as_it_was_typed(command, save, rows, end, last_lin
 @pytest.mark.filterwarnings("ignore:.*has empty rows")
 @given(ROWS, LINE_ENDS, st.integers(1, 20))
 def test_blocks_of_any_size_give_the_same_values(command, save, rows, end, block):
-    with planning.plan(Request([save(typed(rows, end))], format="arrow")) as job:
-        table = reading.concatenate(reading.stream(job, block), job.schema)
+    with planning.plan(Request([save(typed(rows, end))], format="arrow"), sorts=False) as job:
+        table = reading.concatenate(reading.Stream(job, block), job.schema)
     assert table.to_pylist() == [{"k": k, "v": v} for (k, _), (v, _) in rows]
 
 
@@ -86,7 +89,7 @@ def test_bank_file_needs_no_flag(command, data_folder):
 
 
 def test_late_decimal_in_a_column_of_integers(command, save, monkeypatch):
-    monkeypatch.setattr(csv_rows, "BLOCK_CHARACTERS", 64)
+    monkeypatch.setattr(csv_rows, "BLOCK_BYTES", 64)
     save("k;n\n" + "a;5229\n" * 99 + "b;5228.1\n")
     assert command.output("sort", "in.csv", "--by", "n:num", "--limit", 1) == "k;n\nb;5228.1\n"
 
@@ -97,7 +100,7 @@ def test_many_values_with_line_breaks(command, save):
     assert command.output("sort", "in.csv", "--by", "k") == "k,v\n" + "".join(sorted(rows))
 
 
-@pytest.mark.parametrize("offset", [2**20 - 1, csv_rows.BLOCK_CHARACTERS])
+@pytest.mark.parametrize("offset", [2**20 - 1, csv_rows.BLOCK_BYTES])
 def test_quoted_crlf_on_the_edge_of_a_block(command, save, offset):
     top = "k,v\n" + "a,b\n" * 1000 + 'z,"'
     value = "x" * (offset - len(top)) + "\r\ny"
@@ -144,9 +147,9 @@ def test_saved_forms_that_need_a_flag(command, save, content, advice, flags):
     assert command.output("sort", "in.csv", "--by", "price:num", *flags) == SORTED
 
 
-@pytest.mark.parametrize("title", ["Prices\n", "Prices;\n"])
-def test_a_title_is_pointed_out_though_no_column_is_named(command, save, title):
-    assert "--skip-rows" in command("select", save(title + CLEAN.replace(",", ";"))).err
+def test_rows_that_hold_another_separator_are_no_title(command, save):
+    content = "name\nDoe; John\nAbe; Al\n"
+    assert command.output("select", save(content)) == content
 
 
 def test_a_file_is_written_the_way_it_was_saved(command, save):
@@ -187,7 +190,7 @@ def test_rows_of_bare_separators_are_kept_with_a_note(command, save):
 )
 @pytest.mark.parametrize("end", ["\n", "\r\n"])
 def test_a_bad_row_is_named_by_its_line(command, save, monkeypatch, row, cause, end):
-    monkeypatch.setattr(csv_rows, "BLOCK_CHARACTERS", 16)
+    monkeypatch.setattr(csv_rows, "BLOCK_BYTES", 16)
     monkeypatch.setattr(csv_header, "_SAMPLE_CHARACTERS", 16)
     save(("k,v\n" + 'a,"two\nlines"\n' * 5 + f"\n{row}\ny,z\n").replace("\n", end))
     message = command.error("sort", "in.csv", "--by", "k")

@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from strcol._etl import parquet, planning, reading, writing
-from strcol._etl.request import Request
+from strcol._cli import planning
+from strcol._cli.request import Request
+from strcol._files import parquet, reading, writing
 from tests import oracle
 from tests.etl.files import read
 
@@ -96,7 +97,7 @@ def test_dictionaries_that_differ_between_inputs(command, verb, name):
 
 
 def test_two_million_rows_as_ordered_parts(command, monkeypatch):
-    monkeypatch.setattr(parquet, "ROW_GROUP_ROWS", 150_000)
+    monkeypatch.setattr(parquet.writing, "ROW_GROUP_ROWS", 150_000)
     monkeypatch.setattr(writing, "PART_BYTES", 1)
     ids = np.arange(2_000_000)
     words = pa.array([f"w{number:03}" for number in range(1000)]).take(ids * 7 % 1000)
@@ -115,8 +116,8 @@ def test_streaming_is_bounded_and_complete(command, name):
     table = pa.table({"k": [f"{number:0100}" for number in range(5000)]})
     pq.write_table(table, "seed.parquet")
     command.output("select", "seed.parquet", "-o", name)
-    with planning.plan(Request([name], format="arrow")) as job:
-        pieces = list(reading.stream(job, 50_000))
+    with planning.plan(Request([name], format="arrow"), sorts=False) as job:
+        pieces = list(reading.Stream(job, 50_000))
     assert max(piece.nbytes for piece in pieces) < 60_000
     assert pa.concat_tables(pieces).equals(table)
 
@@ -179,12 +180,12 @@ def test_a_truncated_file_is_named(command, save, name):
 def test_few_valued_strings_keep_their_type_and_true_statistics(command, monkeypatch, kind, key):
     if kind == pa.string_view() and pa.cpp_version_info.major < 21:
         pytest.skip("this pyarrow cannot write views to Parquet")
-    monkeypatch.setattr(parquet, "ROW_GROUP_ROWS", 1000)
+    monkeypatch.setattr(parquet.writing, "ROW_GROUP_ROWS", 1000)
     values = ["3", None, "2"] * 400 + ["1", "4", "2"] * 600
     schema = pa.schema([pa.field("k", kind, metadata={"a": "b"}), ("id", pa.int64())])
     pq.write_table(pa.table([values, range(3000)], schema), "in.parquet", row_group_size=1000)
-    with planning.plan(Request(["in.parquet"], format="parquet")) as job:
-        assert parquet.small_dictionaries(job.inputs[0]) == {"k"}
+    with planning.plan(Request(["in.parquet"], format="parquet"), sorts=False) as job:
+        assert parquet.reading.small_dictionaries(job.inputs[0]) == {"k"}
     assert command("sort", "in.parquet", "--by", key, "-o", "out.parquet").status == 0
     order = oracle.argsort(values)
     assert read("out.parquet").equals(pa.table([oracle.pick(values, order), order], schema))

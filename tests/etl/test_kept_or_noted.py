@@ -12,7 +12,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from strcol._etl import geo, int96
+from strcol._files.metadata import geo
+from strcol._files.parquet import int96
 from tests.etl.files import read
 
 duckdb = pytest.importorskip("duckdb")

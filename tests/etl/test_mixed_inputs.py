@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from strcol._etl import ipc_headers, reading
+from strcol._files import ipc, reading
 from tests.etl.test_kept_or_noted import VERBS, assert_is_noted_and_spared, read_frame, write_arrow
 
 KEYS = ["c", "a", "b"]
@@ -16,8 +16,7 @@ KEYS = ["c", "a", "b"]
 
 @pytest.fixture
 def small_tables(monkeypatch):
-    stream = reading.stream
-    monkeypatch.setattr(reading, "stream", lambda job: stream(job, 8))
+    monkeypatch.setattr(reading, "TABLE_BYTES", 8)
 
 
 def write_ordered(**orders):
@@ -85,7 +84,8 @@ def test_ordered_categories_take_the_order_of_all_inputs(command, verb, output):
     assert ("column 'v'" in error, "conflicting orders" in error) == (True, True)
 
 
-def test_orders_that_differ_inside_a_list_are_noted(command):
+def test_orders_that_differ_inside_a_list_are_noted(command, monkeypatch):
+    monkeypatch.setattr(reading, "TABLE_BYTES", 8)
     for name, order in (("a.parquet", ["low", "high"]), ("b.parquet", ["low", "mid", "high"])):
         values = pa.DictionaryArray.from_arrays([0, 1], order, ordered=True)
         pq.write_table(pa.table({"v": pa.ListArray.from_arrays([0, 2], values)}), name)
@@ -138,7 +138,7 @@ def test_an_empty_first_file_does_not_choose_the_codec(command):
     write_arrow(table, "b.arrow", compression="zstd")
     command.output("select", "a.arrow", "b.arrow", "-o", "out.arrow")
     with pa.memory_map("out.arrow") as file:
-        assert next(ipc_headers.batches(file)).codec == "zstd"
+        assert next(ipc.headers.batches(file)).codec == "zstd"
 
 
 def test_a_stream_stays_one_in_place(command):

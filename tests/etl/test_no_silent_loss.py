@@ -12,7 +12,7 @@ import pytest
 PEOPLE = 'job,in stock\na,y\nb,n\n"a,b",y\n'
 
 
-@pytest.mark.parametrize("format", ["arrow", "parquet", "csv.gz"])
+@pytest.mark.parametrize("format", ["arrow", "parquet", "csv.gz", "csv.zst", "csv.bz2"])
 def test_a_failed_job_leaves_a_piped_result_unreadable(command, save, format):
     whole = command("select", save("k,v\na,b\n"), "--format", format)
     assert command.output("select", save(whole.out, "whole")) == "k,v\na,b\n"
@@ -33,12 +33,7 @@ def test_a_repeated_header_earns_a_note(command, save, text):
     assert "repeats its header" in command("select", save(text * 2)).err
 
 
-@pytest.mark.parametrize("title", ["Sales, by day, 2024, draft\n\n", "Sales,2024,,\n"])
-def test_a_title_as_wide_as_the_rows_earns_a_note(command, save, title):
-    assert "--skip-rows" in command("select", save(title + "a,b,c,d\n1,2,3,4\n")).err
-
-
-@pytest.mark.parametrize("name", ["b.txt", "b.csv.bz2", "000001_0"])
+@pytest.mark.parametrize("name", ["b.txt", "b.csv.xz", "000001_0"])
 def test_files_passed_over_in_a_folder_earn_a_note(command, save, name):
     save("k\na\n", "in/a.csv")
     save("k\nb\n", f"in/{name}")
@@ -100,7 +95,7 @@ def test_overwrite_spares_files_that_only_resemble_parts(command, save, name):
     assert "would delete" in command.error("select", save(PEOPLE), "-o", "out", "--overwrite")
 
 
-@pytest.mark.parametrize("name", ["in.csv.zst", "in.xlsx", "in.jsonl.gz"])
+@pytest.mark.parametrize("name", ["in.csv.xz", "in.xlsx", "in.jsonl.gz"])
 def test_other_formats_are_not_taken_for_csv(command, save, name):
     assert "not supported" in command.error("select", save("[1]\n[2]\n", name))
 

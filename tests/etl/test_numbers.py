@@ -7,8 +7,8 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from strcol._etl import numbers
-from strcol._etl.job import Spelling
+from strcol._cli import numbers
+from strcol._cli.job import Spelling
 from tests import oracle
 
 SHORT = st.from_regex(r"[+-]?([0129]{1,3}\.?[0129]{0,3}|\.[019]{1,3})", fullmatch=True)

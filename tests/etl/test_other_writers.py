@@ -4,7 +4,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from strcol._etl import int96
+from strcol._files.parquet import int96
 from tests import oracle
 
 duckdb = pytest.importorskip("duckdb")

@@ -5,21 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from strcol._etl import atomic, reading
-from strcol._etl.job import JobError
+from strcol._files import atomic, reading
+from strcol._files.model import JobError
 
 
 def snapshot():
     return {str(path): path.is_file() and path.read_bytes() for path in Path().rglob("*")}
 
 
-@pytest.fixture(params=["nameless", "named"])
-def either_draft(request, monkeypatch):
-    if request.param == "named":
-        monkeypatch.delattr("os.O_TMPFILE", raising=False)
-
-
-@pytest.mark.usefixtures("either_draft")
 def test_overwrite_is_needed_and_may_replace_the_input(command, save):
     Path(save("k\nb\na\n")).chmod(0o600)
     assert "--overwrite" in command.error("sort", "in.csv", "--by", "k", "-o", "in.csv")
@@ -36,11 +29,9 @@ def test_a_link_is_written_through(command, save):
     assert Path("in.csv").read_text() == "k\na\nb\n"
 
 
-@pytest.mark.usefixtures("either_draft")
 @pytest.mark.parametrize("output", ["in.csv", "new.parquet", "old/", "new/"])
 def test_a_bad_row_in_mid_write_changes_nothing(command, save, monkeypatch, output):
-    stream = reading.stream
-    monkeypatch.setattr(reading, "stream", lambda job: stream(job, 64))
+    monkeypatch.setattr(reading, "TABLE_BYTES", 64)
     save("k,v\n" + "a,b\n" * 100 + "bad\n")
     save("k,v\nold,row\n", "old/part-000000.csv")
     before = snapshot()
@@ -66,6 +57,6 @@ def test_a_folder_with_other_work_in_it_is_never_replaced(command, save):
 
 def test_an_output_that_appears_meanwhile_is_not_replaced(tmp_path):
     path = tmp_path / "out.csv"
-    with pytest.raises(JobError, match="already exists"), atomic.new_file(path, overwrite=False):
+    with pytest.raises(JobError, match="already exists"), atomic.replacing(path, overwrite=False):
         path.write_text("theirs")
     assert [file.read_text() for file in tmp_path.iterdir()] == ["theirs"]

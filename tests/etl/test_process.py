@@ -18,13 +18,14 @@ MANY_ROWS = "k,v\n" + "b,row\na,row\n" * 50_000
 # Writes its first rows, says so, and then waits to be stopped.
 STALLED = """
 import sys
-from strcol._etl import cli, reading
-stream = reading.stream
-def stalled(job):
-    yield from stream(job)
+from strcol._cli import cli
+from strcol._files import reading
+tables = reading.Stream.__iter__
+def stalled(stream):
+    yield from tables(stream)
     print("writing", flush=True)
     sys.stdin.read()
-reading.stream = stalled
+reading.Stream.__iter__ = stalled
 cli.main()
 """
 
@@ -105,7 +106,7 @@ def test_a_kill_in_mid_write_leaves_no_result(save, tmp_path, number, output):
         assert process.wait(30) in (-number, 128 + number)
         assert b"Traceback" not in process.stderr.read()
     left = [path.name for path in tmp_path.iterdir()]
-    if number == signal.SIGKILL:  # Without nameless files, a hidden draft outlives this signal.
+    if number == signal.SIGKILL:  # A hidden draft outlives this signal.
         left = [name for name in left if not name.startswith(".")]
     assert left == ["in.csv"]
     assert (tmp_path / "in.csv").read_text() == MANY_ROWS
@@ -143,7 +144,7 @@ def test_the_command_runs_without_the_calls_that_windows_lacks(tmp_path):
     (tmp_path / "in.csv").write_text("k\nb\na\n")
     program = (
         "import os, signal; del signal.SIGHUP, signal.SIGPIPE, os.fchmod, os.O_TMPFILE\n"
-        "from strcol._etl import cli; cli.main()"
+        "from strcol._cli import cli; cli.main()"
     )
     arguments = ["sort", "in.csv", "--by=k", "-o", "in.csv", "--overwrite"]
     subprocess.run([sys.executable, "-c", program, *arguments], cwd=tmp_path, check=True)

@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from strcol._etl import csv_writing, ipc, local, parquet, parquet_writing
+from strcol._cli import gathering
+from strcol._files import csv, ipc, parquet, reading
 from tests import oracle
 from tests.etl.files import read
 
@@ -73,8 +74,7 @@ def test_a_page_that_pyarrow_passes_over_is_an_error(command, save, verb):
 
 
 def test_a_limit_does_not_hide_a_lost_page(command, save, monkeypatch):
-    stream = local.reading.stream
-    monkeypatch.setattr(local.reading, "stream", lambda job: stream(job, 500))
+    monkeypatch.setattr(reading, "TABLE_BYTES", 500)
     pages = {"data_page_size": 1, "write_batch_size": 10, "data_page_version": "1.0"}
     pq.write_table(TABLE.select(["k"]), "in.parquet", **pages)
     header = pq.read_metadata("in.parquet").row_group(0).column(0).data_page_offset
@@ -124,7 +124,7 @@ def test_a_footer_on_which_pyarrow_would_abort_is_an_error(command, save, verb, 
 
 
 def test_a_result_that_is_short_of_rows_is_not_kept(command, save, monkeypatch):
-    monkeypatch.setattr(local, "_take_in_slices", lambda job, table, positions: [table[1:]])
+    monkeypatch.setattr(gathering, "pieces", lambda table, *_: [table[1:]])
     error = command.error("sort", save("k\nb\na\n"), "--by=k", "-o", "in.csv", "--overwrite")
     assert "1 rows where 2 are due" in error
     assert Path("in.csv").read_text() == "k\nb\na\n"
@@ -132,9 +132,7 @@ def test_a_result_that_is_short_of_rows_is_not_kept(command, save, monkeypatch):
 
 @pytest.mark.parametrize("fault", ["short", "cut"])
 @pytest.mark.parametrize("is_folder", [False, True])
-@pytest.mark.parametrize(
-    ("writer", "suffix"), [(parquet_writing, "parquet"), (ipc, "arrow"), (csv_writing, "csv")]
-)
+@pytest.mark.parametrize(("writer", "suffix"), [(parquet, "parquet"), (ipc, "arrow"), (csv, "csv")])
 def test_a_result_that_does_not_read_back_replaces_nothing(
     command, save, monkeypatch, writer, suffix, is_folder, fault
 ):
@@ -156,7 +154,7 @@ def test_a_result_that_does_not_read_back_replaces_nothing(
 def peak_bytes(folder, *arguments):
     """The most that Arrow holds in a command of its own, from in.parquet to out.arrow."""
     program = (
-        "import sys, pyarrow; from strcol._etl import cli\n"
+        "import sys, pyarrow; from strcol._cli import cli\n"
         "assert cli.run([*sys.argv[1:], 'in.parquet', '-o', 'out.arrow']) == 0\n"
         "print(pyarrow.default_memory_pool().max_memory())"
     )
@@ -185,7 +183,6 @@ def test_long_values_that_are_stored_once_are_read_in_bounded_memory(tmp_path, l
 )
 def test_long_values_that_are_stored_once_sort_under_a_memory_limit(tmp_path, rows, limit):
     """The file has 2 MB, and each row 100 kB."""
-    pytest.importorskip("distributed")
     rng = random.Random(0)
     values = sorted(rng.randbytes(50_000).hex() for _ in range(20))
     codes = rng.choices(range(20), k=rows)

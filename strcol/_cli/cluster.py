@@ -1,0 +1,173 @@
+"""Run a sort on a Dask cluster, with the library's distributed sort.
+
+Workers that can reach the files read the input and write the parts. Otherwise the rows pass
+through this process, and those that it has sent are lost if their worker dies.
+"""
+
+import contextlib
+import dataclasses
+import logging
+import math
+import operator
+import os
+import uuid
+from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from distributed import Client, Future, KilledWorker
+
+import strcol
+from strcol._cli import gathering, hints, memory, pipeline, progress, steps
+from strcol._cli.job import Job
+from strcol._core.options import Options
+from strcol._dask import graph
+from strcol._files import atomic, audit, reading, streams, writing
+from strcol._files.model import JobError, Source, note
+from strcol._routing import with_override
+
+_CONNECT_SECONDS = 10
+# A task needs room for its input, two copies and its output, and as much again is in transit.
+_ROOM_IN_PARTITIONS = 10
+_MIN_PARTITION_BYTES, _MAX_PARTITION_BYTES = 8 * memory.MB, 64 * memory.MB
+# A piece of a file is read whole, so the workers are spared one that is larger than this.
+_MAX_PIECE_IN_PARTITIONS = 4
+
+
+def run(job: Job) -> None:
+    # The workers do not share this environment.
+    job = dataclasses.replace(job, engine=with_override(job.engine))
+    with _connected(job) as client:
+        size, shared = _partition_bytes(client, job), client.submit(lambda: job, pure=False)
+        for top in reading.Stream(job, size, note=lambda _: None):
+            hints.text_that_is_not(job, top)
+            break
+        with progress.stage("reading"):
+            loaded = list(_load(client, job, shared, size))
+            facts = client.gather(client.map(operator.itemgetter(1), loaded))
+        for message in (message for _, _, notes in facts for message in notes):
+            note(message)
+        rows, weight = (sum(each[number] for each in facts) for number in (0, 1))
+        parts = client.map(operator.itemgetter(0), loaded)
+        parts = _sorted(client, job, parts, rows, 1 + weight // size) if rows else []
+        del loaded  # The workers may now drop each partition once it is used.
+        if job.output.path and job.output.is_folder and (job.limit is None or job.per):
+            with atomic.replacing(job.output.path, overwrite=job.output.overwrite) as draft:
+                _write_parts(client, job, shared, parts, draft, rows)
+        else:
+            tables = streams.head(_fetched(parts), None if job.per else job.limit)
+            pipeline.write(job, tables, streams.Tally(rows))
+
+
+def _load(client: Client, job: Job, shared: Future, size: int) -> Iterator[Future]:
+    reached = _reached(client, [source.path for source in job.inputs], os.R_OK)
+    pieces = (
+        piece
+        for source in job.inputs
+        for piece in (reading.pieces(source, size // 2) if reached else [(source, math.inf)])
+    )
+    for pack in streams.packs(pieces, operator.itemgetter(1), size // 2):
+        sources = tuple(source for source, _ in pack)
+        if pack[0][1] <= _MAX_PIECE_IN_PARTITIONS * size:
+            yield client.submit(_read, shared, sources, pure=False)
+            continue
+        for table in reading.Stream(dataclasses.replace(job, inputs=sources), size):
+            # A slice would be pickled with the whole of the buffers that it points into.
+            table = strcol.take(table, np.arange(len(table)), engine="arrow")
+            sent = client.scatter([table], hash=False)[0]
+            yield client.submit(_prepare, shared, sent, (), pure=False)
+
+
+def _read(job: Job, sources: tuple[Source, ...]) -> tuple[pa.Table, Any]:
+    notes: list[str] = []
+    tables = reading.Stream(dataclasses.replace(job, inputs=sources), None, notes.append)
+    return _prepare(job, reading.concatenate(tables, job.schema), notes)
+
+
+def _prepare(job: Job, table: pa.Table, notes: Sequence[str]) -> tuple[pa.Table, Any]:
+    """A partition with its keys, and what the command needs to know of it."""
+    table = gathering.trimmed(steps.with_keys(job, steps.matching(job, table), whole=False))
+    return table, (len(table), memory.weight(job, table), notes)
+
+
+def _sorted(client: Client, job: Job, parts: list[Any], rows: int, count: int) -> list[Future]:
+    tasks, options = graph.Graph(f"strcol-{uuid.uuid4().hex}"), Options(**job.ordering)
+    if job.unique:
+        parts = graph.distinct(tasks, parts, options, count, "first")
+    if job.limit is not None and job.per:
+        options = dataclasses.replace(options, per=job.groups)
+        parts = graph.top_k_per(tasks, parts, options, count, job.limit)
+    elif job.limit is not None and job.limit <= rows // count:
+        parts = graph.top_k(tasks, parts, options, 1, job.limit)
+    else:
+        parts = graph.sort(tasks, parts, options, count)
+    return client.get(tasks.finish(parts), [part.key for part in parts], sync=False)
+
+
+def _fetched(parts: list[Future]) -> Iterator[pa.Table]:
+    """Empties `parts`, so that the workers can drop each once it is written."""
+    return (parts.pop(0).result() for _ in range(len(parts)))
+
+
+def _write_parts(
+    client: Client, job: Job, shared: Future, parts: list[Future], folder: Path, rows: int
+) -> None:
+    folder.mkdir()
+    written = streams.Tally()
+    with progress.stage("writing"):
+        if _reached(client, [folder], os.W_OK):
+            paths = [folder / writing.part_name(n, job.output.suffix) for n in range(len(parts))]
+            counts = client.map(_write_part, parts, paths, job=shared, pure=False)
+            parts.clear()
+            written.rows = sum(client.gather(counts))
+        if not written.rows:  # If there are none, one part still has to show the columns.
+            writing.write_parts(job, written.count(_fetched(parts)), folder)
+    audit.check_count(written.rows, pipeline.rows_due(job, rows) or written.rows)
+
+
+def _write_part(table: pa.Table, path: Path, job: Job) -> int:
+    return writing.write_file(job, [table], path) if len(table) else 0
+
+
+def _reached(client: Client, paths: Sequence[Path], access: int) -> bool:
+    """Whether every worker finds these very files under their names."""
+    answers = client.run(_stamps, paths, access, on_error="ignore")  # A worker may just have died.
+    return list(answers.values()) == [_stamps(paths, access)] * len(answers)
+
+
+def _stamps(paths: Sequence[Path], access: int) -> list[tuple[int, int]]:
+    found = (path.stat() for path in paths if os.access(path, access))
+    return [(each.st_size, each.st_mtime_ns) for each in found]
+
+
+def _partition_bytes(client: Client, job: Job) -> int:
+    workers = client.scheduler_info(n_workers=-1)["workers"].values()
+    if not workers:
+        raise JobError(f"the cluster at {job.scheduler} has no workers; start some first")
+    idle = memory.idle_bytes(job.engine, job.device)
+    room = min(((each["memory_limit"] or math.inf) - idle) / each["nthreads"] for each in workers)
+    return int(np.clip(room / _ROOM_IN_PARTITIONS, _MIN_PARTITION_BYTES, _MAX_PARTITION_BYTES))
+
+
+@contextlib.contextmanager
+def _connected(job: Job) -> Iterator[Client]:
+    with contextlib.ExitStack() as cleanup:
+        logging.disable(logging.CRITICAL)  # Dask logs a traceback for each fault that it raises.
+        cleanup.callback(logging.disable, logging.NOTSET)
+        try:
+            client = Client(job.scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise JobError(
+                f"no Dask scheduler answers at {job.scheduler!r} ({error}); give the address that "
+                "`dask scheduler` prints, or --memory-limit to sort through this machine's disk"
+            ) from error
+        try:
+            yield cleanup.enter_context(client)
+        except (CancelledError, KilledWorker) as error:
+            raise JobError(
+                "a Dask worker was killed or ran out of memory, and its work could not be done "
+                "again; see the workers' logs, and run the sort again"
+            ) from error

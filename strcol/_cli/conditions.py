@@ -1,0 +1,116 @@
+"""Turn a `--where` condition into a mask. As in SQL, a null meets only `is null`."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from strcol._cli import dates, numbers
+from strcol._cli.job import RANGES, Condition, Spelling
+from strcol._files import text
+from strcol._files.model import JobError
+from strcol._interop.arrow import buffers, dictionaries
+from strcol._interop.arrow.collation import collate
+from strcol._interop.arrow.take import take
+
+_COMPARISONS = {
+    "=": "equal",
+    "!=": "not_equal",
+    "<": "less",
+    "<=": "less_equal",
+    ">": "greater",
+    ">=": "greater_equal",
+}
+
+
+def mask_of(condition: Condition, column: pa.ChunkedArray, spelling: Spelling) -> pa.ChunkedArray:
+    operator = condition.operator
+    if operator in ("is null", "is not null"):
+        nulls = pc.is_null(text.plain(column), nan_is_null=True)
+        return nulls if operator == "is null" else pc.invert(nulls)
+    if pa.types.is_null(column.type):
+        return column.cast(pa.bool_())
+
+    column, values = _operands(condition, column, spelling)
+    if operator == "^=":
+        return pc.starts_with(column, values[0].as_py())
+    if operator in _COMPARISONS:
+        return pc.call_function(_COMPARISONS[operator], [column, values[0]])
+    if pa.types.is_floating(column.type):
+        # `is_in` tells 0.0 from -0.0, which `=` does not.
+        listed = functools.reduce(pc.or_, [pc.equal(column, value) for value in values])
+    else:
+        listed = pc.is_in(column, values)
+    return listed if operator == "in" else pc.and_not(column.is_valid(), listed)
+
+
+def _operands(
+    condition: Condition, column: pa.ChunkedArray, spelling: Spelling
+) -> tuple[pa.ChunkedArray, pa.Array]:
+    """The column and the condition's values, in one type whose order is the one asked for."""
+    name = condition.column
+    ordered = pa.types.is_dictionary(column.type) and column.type.ordered
+    is_parsed = condition.numeric or condition.date_format
+    if ordered and condition.operator in RANGES and not is_parsed and len(column):
+        return _declared_ranks(condition, column)
+
+    column = text.plain(column)
+    kind = column.type
+    if condition.numeric:
+        return numbers.exact_keys(column, name, spelling), _numbers(condition, spelling)
+    if format := condition.date_format:
+        return dates.keys(column, name, format), dates.bounds(condition.values, format)
+    if buffers.has_offsets(kind):
+        values = buffers.chunked(text.array_of(condition.values, kind))
+        return collate(column, condition.collation), collate(values, condition.collation).chunk(0)
+    if pa.types.is_floating(kind):
+        column = text.null_where(pc.is_nan(column), column)
+    try:
+        return column, _typed(text.array_of(condition.values), kind)
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
+        if not (pa.types.is_integer(kind) or pa.types.is_decimal(kind)):
+            raise JobError(f"--where cannot compare column {name!r} ({kind}): {error}") from None
+    # A bound such as 2.5 or 1e30 does not fit the column's type, but still compares with it.
+    keys = numbers.exact_keys(column.cast(pa.string()), name, Spelling())
+    return keys, _numbers(condition, spelling)
+
+
+def _typed(values: pa.Array, kind: pa.DataType) -> pa.Array:
+    """Read values as `kind`. A time with no offset of its own is in the column's zone."""
+    if pa.types.is_timestamp(kind) and kind.tz:
+        with contextlib.suppress(pa.ArrowInvalid):
+            return pc.assume_timezone(values.cast(pa.timestamp(kind.unit)), kind.tz)
+    if pa.types.is_time(kind):
+        # Arrow parses a time of day only as part of a timestamp.
+        stamps = text.array_of([f"1970-01-01T{time}" for time in values.to_pylist()])
+        return stamps.cast(pa.timestamp(kind.unit)).cast(kind)
+    return values.cast(kind)
+
+
+def _numbers(condition: Condition, spelling: Spelling) -> pa.Array:
+    """The user may write a number as the file does, or with a plain decimal point."""
+    values = buffers.chunked(text.array_of(condition.values))
+    style = Spelling() if numbers.looks_numeric(values) and spelling.thousands != "." else spelling
+    try:
+        return numbers.exact_keys(values, condition.column, style).chunk(0)
+    except JobError:
+        raise JobError(
+            f"--where compares column {condition.column!r} as numbers, "
+            f"but was given {', '.join(map(repr, condition.values))}"
+        ) from None
+
+
+def _declared_ranks(
+    condition: Condition, column: pa.ChunkedArray
+) -> tuple[pa.ChunkedArray, pa.Array]:
+    codes, categories = dictionaries.unify(column, take)
+    rank = pc.index_in(text.array_of(condition.values), categories.cast(pa.string()))
+    if rank.null_count:
+        raise JobError(
+            f"--where: {condition.values[0]!r} is not among the ordered categories of column "
+            f"{condition.column!r}, which are {categories[:20].to_pylist()}"
+        )
+    return buffers.chunked(codes), rank

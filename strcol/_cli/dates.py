@@ -1,0 +1,80 @@
+"""Dates and times that are spelled as text, in a format of `strptime`'s."""
+
+import contextlib
+import datetime
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from strcol._files import text
+from strcol._files.model import JobError
+from strcol._interop.arrow import buffers
+
+_EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
+_MICROSECOND = datetime.timedelta(microseconds=1)
+
+
+def keys(column: pa.ChunkedArray, name: str, format: str) -> pa.ChunkedArray:
+    """Microseconds since 1970. Blank text is null."""
+    values = pc.utf8_trim_whitespace(buffers.contiguous(column))
+    values = pc.dictionary_encode(text.null_where(pc.invert(_is_filled(values)), values))
+    stamps, is_sure = _by_arrow(values.dictionary, format)
+    doubtful = values.dictionary.filter(buffers.from_numpy(~is_sure)).to_pylist()
+    try:
+        stamps[~is_sure] = [
+            _microseconds(datetime.datetime.strptime(it, format)) for it in doubtful
+        ]
+    except ValueError as error:
+        value = next(it for it in doubtful if _parsed(it, format) is None)
+        raise JobError(
+            f"column {name!r} holds {value[:60]!r}, which is no date in the format {format} "
+            f"({str(error)[:100]}); mend the one or the other, or pass it to --null-value"
+        ) from None
+    return buffers.chunked(buffers.from_numpy(stamps).take(values.indices))
+
+
+def bound(value: str, format: str) -> datetime.datetime:
+    """The user may write a date as the file does, or as ISO 8601 does."""
+    with contextlib.suppress(ValueError):
+        return _parsed(value, format) or datetime.datetime.fromisoformat(value)
+    raise JobError(f"--where was given {value!r}, which is no date in the format {format}")
+
+
+def bounds(values: tuple[str, ...], format: str) -> pa.Array:
+    return buffers.from_numpy(np.array([_microseconds(bound(it, format)) for it in values]))
+
+
+def check_format(format: str) -> None:
+    with contextlib.suppress(ValueError, re.error):
+        if "%" in format and datetime.datetime.strptime(_EPOCH.strftime(format), format):
+            return
+    raise JobError(f":date={format} is not a format of strptime's; write it as in :date=%d.%m.%Y")
+
+
+def _is_filled(values: pa.Array) -> pa.Array:
+    return pc.binary_length(values).cast(pa.bool_())
+
+
+def _parsed(value: str, format: str) -> datetime.datetime | None:
+    with contextlib.suppress(ValueError):
+        return datetime.datetime.strptime(value, format)
+    return None
+
+
+def _microseconds(moment: datetime.datetime) -> int:
+    return (moment.replace(tzinfo=moment.tzinfo or datetime.UTC) - _EPOCH) // _MICROSECOND
+
+
+def _by_arrow(values: pa.Array, format: str) -> tuple[np.ndarray, np.ndarray]:
+    """Arrow's far quicker reading, and where that is sure.
+
+    It takes 31 February for a day early in March, and 24 for a year of the first century.
+    """
+    if not {*"dmY"} <= set(re.findall("%(.)", format)) <= {*"dmYHMS"}:
+        return np.zeros(len(values), np.int64), np.zeros(len(values), np.bool_)
+    stamps = pc.strptime(values, format, "us", error_is_null=True)
+    day, year = (buffers.values_of(part(stamps), np.int64) for part in (pc.day, pc.year))
+    is_sure = buffers.flags_of(stamps.is_valid()) & (day > 3) & (year >= 1000)
+    return buffers.values_of(stamps, np.int64).copy(), is_sure

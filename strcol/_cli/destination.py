@@ -1,0 +1,175 @@
+"""Decide where a result goes and in what format, and refuse before any work is done."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import os
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from strcol._cli.request import Request
+from strcol._files import atomic, sources, writing
+from strcol._files.model import CODECS, Dialect, JobError, Output, Source, note
+
+
+def choose(request: Request, inputs: Sequence[Source], first: Source, delimiter: str) -> Output:
+    """What the options leave open is as in the input `first`."""
+    if request.output == "":
+        raise JobError("-o is empty; give it a path, or leave it out for standard output")
+    path = None if request.output in (None, "-", "/dev/stdout") else Path(request.output or "")
+    is_stream = path is None or writing.is_device(path)
+    is_folder = path is not None and not is_stream and _means_folder(request, path)
+
+    if request.format:
+        name = f"part.{request.format}"
+    elif path is None or is_stream:
+        name = "part.txt"
+    else:
+        name = _name_like(first) if is_folder else path.name
+    suffix = sources.suffix_of(Path(name))
+    format = sources.FORMATS.get(suffix)
+    is_arrow_stream = path is None or suffix == ".arrows"
+    # A suffix that is not known, such as .stream, means what it does on the input.
+    if (
+        format is None
+        and first.format != "csv"
+        and not request.format
+        and suffix == sources.suffix_of(first.path)
+    ):
+        format, is_arrow_stream = first.format, first.is_stream
+    packed = next((it for it in CODECS for n in (name, path) if f"{n}".lower().endswith(it)), "")
+    if format and packed and format != "csv":
+        raise JobError(f"only text can be compressed whole, not {format}; leave out the {packed}")
+    if format is None:
+        raise JobError(
+            f"cannot tell what format {request.format or request.output!r} is; end the output in "
+            ".parquet, .arrow, .csv, .tsv or /, or give one of those to --format; text may add "
+            ".gz, .zst or .bz2"
+        )
+    if path is None and format != "csv" and sys.stdout.isatty():
+        raise JobError(f"{format} is not for a terminal; give -o, or redirect the output")
+
+    if path is None:
+        _check_stdout_is_no_input(inputs)
+
+    model = next((s for s in inputs if s.rows != 0), first)  # An empty file shows no codec.
+    compression = model.compression if format == model.format != "csv" else None
+    delimiter, has_header = _delimiter(first, suffix, delimiter), not request.no_header
+    dialect = dataclasses.replace(first.dialect, delimiter=delimiter, has_header=has_header)
+    replaces_input = False
+    if is_stream:
+        dialect = Dialect(delimiter, dialect.quotes, has_header=has_header)
+    elif path is not None:
+        path = path.resolve()  # Write through a symbolic link, not over it.
+        _check_writable(path, inputs, is_folder=is_folder, overwrite=request.overwrite)
+        replaces_input = path.exists() and any(
+            s.path.resolve().is_relative_to(path) for s in inputs
+        )
+        # Whatever reads a stream may not open the file form, so a stream stays one in place.
+        is_arrow_stream |= any(s.is_stream and s.path.resolve() == path for s in inputs)
+        if not replaces_input:
+            _note_if_found_later(
+                request, path, path / writing.part_name(0, suffix) if is_folder else path
+            )
+    return Output(
+        path,
+        format,
+        suffix + packed,
+        is_folder,
+        request.overwrite,
+        CODECS.get(packed, compression),
+        dialect,
+        is_arrow_stream,
+        replaces_input,
+    )
+
+
+def _means_folder(request: Request, path: Path) -> bool:
+    if path.is_dir() or (request.output or "").endswith(os.sep):
+        return True
+    return not (path.exists() or path.suffix or request.format)
+
+
+def _name_like(source: Source) -> str:
+    if source.format != "csv":
+        return f"part.{source.format}"
+    suffix = ".tsv" if source.dialect.delimiter == "\t" else ".csv"
+    return f"part{suffix}" + "".join(it for it in CODECS if CODECS[it] == source.compression)
+
+
+def _delimiter(first: Source, suffix: str, asked: str) -> str:
+    """The input's separator, unless the two file names ask for a conversion."""
+    if suffix == ".tsv":
+        return "\t"
+    if first.format != "csv":
+        return asked or ","
+    if suffix == ".csv" and sources.suffix_of(first.path) == ".tsv":
+        return ","
+    return first.dialect.delimiter
+
+
+def _check_writable(
+    path: Path, inputs: Sequence[Source], *, is_folder: bool, overwrite: bool
+) -> None:
+    if not path.parent.is_dir():
+        raise JobError(f"cannot write {path}: there is no folder {path.parent}; create it first")
+    if not os.access(path.parent, os.W_OK):
+        raise JobError(f"cannot write {path}: no permission to write in {path.parent}")
+    if is_folder and path.is_file():
+        raise JobError(f"{path} is a file, not a folder; give -o another name")
+    if path.exists():
+        _check_not_swept_up(path, inputs)
+    atomic.check_vacant(path, overwrite=overwrite)
+    if is_folder and path.is_dir():
+        _check_holds_only_data(path, inputs)
+
+
+def _check_stdout_is_no_input(inputs: Sequence[Source]) -> None:
+    """With `>> input`, a job would read its own rows back until the disk is full."""
+    with contextlib.suppress(OSError):  # Standard output need not be a file.
+        stdout = os.fstat(sys.stdout.fileno())
+        for source in inputs:
+            if os.path.samestat(stdout, source.path.stat()):
+                raise JobError(
+                    f"standard output is the input {source.label}; to replace that file, "
+                    "give it to -o with --overwrite"
+                )
+
+
+def _check_not_swept_up(path: Path, inputs: Sequence[Source]) -> None:
+    """Run again, `sort data -o data/all.csv` would read its first result and double each row."""
+    replaced = [source for source in inputs if source.path.resolve().is_relative_to(path)]
+    if not replaced or len(replaced) == len(inputs) or any(s.is_named for s in replaced):
+        return
+    if any(not s.is_named and not s.path.resolve().is_relative_to(path) for s in inputs):
+        raise JobError(
+            f"the output {path} lies among the inputs, so an earlier result would be read in "
+            "again; delete it, write elsewhere, or name the input files one by one"
+        )
+
+
+def _note_if_found_later(request: Request, path: Path, file: Path) -> None:
+    for argument in request.inputs:
+        if sources.would_find(argument, file):
+            note(
+                f"the output {path} lies inside the input {argument}, so whatever reads that "
+                "next will find these rows twice; move it, or write elsewhere"
+            )
+            return
+
+
+def _check_holds_only_data(folder: Path, inputs: Sequence[Source]) -> None:
+    """A folder is replaced whole, so `-o . --overwrite` must not take other work with it."""
+    read = {source.path.resolve() for source in inputs}
+    for path in folder.rglob("*"):
+        is_numbered = re.match(r"part[-.][0-9]", path.name) and path.parent == folder
+        is_part = is_numbered and sources.suffix_of(path) in sources.FORMATS
+        is_marker = path.name in sources.MARKERS
+        if not path.is_dir() and not (is_part or is_marker or path.resolve() in read):
+            raise JobError(
+                f"--overwrite would delete {path}, which is neither an input nor a part of an "
+                "earlier result; give -o a file name or a folder of its own"
+            )

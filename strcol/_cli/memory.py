@@ -1,0 +1,64 @@
+"""Share out `--memory-limit`, which covers the whole process."""
+
+import contextlib
+import re
+
+import pyarrow as pa
+
+from strcol._cli.job import Job
+from strcol._files.model import JobError
+from strcol._files.streams import size_of
+from strcol._routing import with_override
+
+MB = 10**6
+
+# Python, NumPy and pyarrow, with the readers' and writers' own buffers.
+_IDLE_BYTES = 140 * MB
+# numba's peak is while it compiles. The allowance for torch and CUDA is not measured.
+_NUMBA_BYTES, _CUDA_BYTES = 200 * MB, 880 * MB
+_LEAST_ROOM = 80 * MB
+# A run is copied as its chunks are joined, and the allocator holds on to some of what is freed.
+_ROOM_IN_RUNS = 4
+# The positions and words that a sort works with, which outweigh narrow rows.
+_SORTING_BYTES_PER_ROW = 24
+# Deriving a key, as from a number spelled in text, takes several times the room of its cell.
+_KEY_GROWTH, _KEY_BYTES_PER_ROW = 3, 48
+
+
+def parse_limit(text: str, engine: str, device: str | None) -> int:
+    limit = None
+    size = re.fullmatch(r"(.*?)(?:([kmgtp])(i?))?b?", text.replace(" ", "").lower())
+    with contextlib.suppress(ValueError, OverflowError):
+        number, prefix, is_binary = size.groups("") if size else ("", "", "")
+        limit = int(float(number) * (1024 if is_binary else 1000) ** " kmgtp".index(prefix or " "))
+    if limit is None:
+        raise JobError(f"--memory-limit takes a size such as 4GB or 512MiB, not {text!r}")
+    idle = idle_bytes(engine, device)
+    if limit < idle + _LEAST_ROOM:
+        raise JobError(
+            f"--memory-limit {text} is too small: the libraries alone take up to {idle // MB}MB; "
+            f"give at least {(idle + _LEAST_ROOM) // MB}MB"
+        )
+    return limit
+
+
+def idle_bytes(engine: str, device: str | None) -> int:
+    engine = with_override(engine)
+    if engine == "cudf" or device not in (None, "cpu"):
+        return _IDLE_BYTES + _CUDA_BYTES
+    return _IDLE_BYTES + (_NUMBA_BYTES if engine == "native" else 0)
+
+
+def run_bytes(job: Job) -> int | None:
+    """The `weight` of the rows that may be sorted at once. With `--per`, two sorts run together."""
+    if job.memory_limit is None:
+        return None
+    room = job.memory_limit - idle_bytes(job.engine, job.device)
+    return room // _ROOM_IN_RUNS // (2 if job.per else 1)
+
+
+def weight(job: Job, table: pa.Table) -> int:
+    """The bytes of a table, and of the work of ordering it."""
+    derived = [table[key.column] for key in job.keys + job.per if job.derives(key)]
+    row_bytes = _SORTING_BYTES_PER_ROW + _KEY_BYTES_PER_ROW * len(derived)
+    return size_of(table) + _KEY_GROWTH * sum(map(size_of, derived)) + row_bytes * len(table)

@@ -1,0 +1,139 @@
+"""Exact order for numbers that are spelled as text, however many digits they have."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from strcol._cli.job import Spelling
+from strcol._core.threads import parallel_map
+from strcol._files import text
+from strcol._files.model import JobError
+from strcol._interop.arrow import buffers
+
+_NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d{1,9})?|inf(inity)?)$"
+
+# A float64 tells apart any two decimals of up to 15 digits, and an int64 holds any 18 digits.
+_FLOAT_DIGITS, _INTEGER_DIGITS = 15, 18
+
+_SLICE_ROWS = 1 << 16
+
+# The five leading bytes of a key: zero lies in the middle, and infinities at either end.
+_MIDDLE = 1 << 39
+_FINITE = 1 << 38
+_INFINITE = _MIDDLE - 1
+
+
+def looks_numeric(column: pa.ChunkedArray) -> bool:
+    return pc.all(pc.match_substring_regex(column, _NUMBER)).as_py() is True
+
+
+def exact_keys(column: pa.ChunkedArray, name: str, spelling: Spelling) -> pa.ChunkedArray:
+    """Binary keys that order as the numbers do, and can be compared between tables."""
+    return _in_slices(
+        lambda part: _encode(_normalize(part, name, spelling)), column, pa.large_binary()
+    )
+
+
+def narrowest_keys(column: pa.ChunkedArray, name: str, spelling: Spelling) -> pa.ChunkedArray:
+    """Keys that order as the numbers do: machine numbers, if those are exact for this column."""
+    if buffers.longest(column) <= _INTEGER_DIGITS and pc.all(pc.ascii_is_decimal(column)).as_py():
+        return column.cast(pa.int64())
+    numbers = _in_slices(lambda part: _normalize(part, name, spelling), column, column.type)
+    is_short = buffers.longest(numbers) <= _FLOAT_DIGITS
+    if is_short and not pc.any(pc.match_substring(numbers, "e")).as_py():
+        return numbers.cast(pa.float64())
+    return _in_slices(_encode, numbers, pa.large_binary())
+
+
+def _normalize(column: pa.Array, name: str, spelling: Spelling) -> pa.Array:
+    """Spell each number as `_NUMBER` does, in lower case. Blank text and NaN become null."""
+    numbers = pc.ascii_lower(pc.utf8_trim_whitespace(column))
+    numbers = text.null_where(pc.is_in(numbers, text.array_of(["", "nan"], numbers.type)), numbers)
+    point = "," if spelling.decimal_comma else "."
+    if mark := spelling.thousands:
+        escaped = re.escape(mark) if mark.isascii() else mark
+        grouped = rf"^[+-]?\d{{1,3}}({escaped}\d{{2,3}})*{escaped}\d{{3}}([{point}]\d*)?$"
+        ungrouped = pc.replace_substring(numbers, mark, "")
+        numbers = pc.if_else(pc.match_substring_regex(numbers, grouped), ungrouped, numbers)
+    valid = pc.match_substring_regex(numbers, _NUMBER.replace(r"\.", f"[{point}]"))
+    if pc.all(valid).as_py() is False:
+        value = column.filter(pc.invert(valid))[0].as_py()
+        raise JobError(
+            f"column {name!r} holds {value[:60]!r}, which is not a number; {_cure(value, point)}"
+        )
+    return pc.replace_substring(numbers, ",", ".") if spelling.decimal_comma else numbers
+
+
+def _cure(value: str, point: str) -> str:
+    if not re.search(r"\d", value) or value.startswith("#"):
+        return "pass it to --null-value if it marks a missing value, or leave out :num"
+    if not re.fullmatch(r"[+-]?[\d.,'\s]*\d([eE][+-]?\d+)?", value.strip()):
+        return ":num reads plain forms such as -12.5 or 1e6; mend the cell, or try :natural"
+    grouping = "--thousands with the mark that groups its digits"
+    if point == ",":
+        return f"leave out --decimal-comma if its point is decimal, or give {grouping}"
+    return f"give --decimal-comma if it has a decimal comma, or {grouping}"
+
+
+def _in_slices(
+    function: Callable[[pa.Array], pa.Array], column: pa.ChunkedArray, kind: pa.DataType
+) -> pa.ChunkedArray:
+    """Slices keep the many temporary arrays small, and give every core some work."""
+    slices = [
+        chunk[start : start + _SLICE_ROWS]
+        for chunk in column.chunks
+        for start in range(0, len(chunk), _SLICE_ROWS)
+    ]
+    return pa.chunked_array(parallel_map(function, slices, pa.cpu_count()), kind)
+
+
+def _encode(numbers: pa.Array) -> pa.Array:
+    """Write 0.DIGITS x 10^E as five bytes that rise with the sign and with E, then the digits.
+
+    A negative number mirrors E and its digits, and ends in a byte above every digit, so that
+    -0.12 follows -0.123:
+
+        0 -> [middle]      120 -> [high + 3] 12      -120 -> [low - 3] 87:
+    """
+    zero, nothing, end, no_exponent = text.array_of(["0", "", ":", "e0"], pa.large_string())
+    filled = pc.coalesce(numbers.cast(pa.large_string()), zero)
+    infinite = pc.starts_with(pc.ascii_ltrim(filled, "+-"), "i")
+    unsigned = pc.if_else(infinite, zero, pc.ascii_ltrim(filled, "+-"))
+    pieces = pc.split_pattern(pc.binary_join_element_wise(unsigned, no_exponent, nothing), "e")
+    mantissa, exponent = (pc.list_slice(pieces, at, at + 1).flatten() for at in (0, 1))
+
+    all_digits = pc.replace_substring(mantissa, ".", "")
+    significant = pc.ascii_ltrim(all_digits, "0")
+    digits = pc.ascii_rtrim(significant, "0")
+    point = _integers(pc.find_substring(mantissa, "."))
+    decimals = np.where(point < 0, 0, _lengths(all_digits) - point)
+    scale = _integers(pc.ascii_ltrim(exponent, "+")) + _lengths(significant) - decimals
+
+    size = np.where(_lengths(digits) > 0, _FINITE + scale, 0)
+    size[buffers.flags_of(infinite)] = _INFINITE
+    negative = buffers.flags_of(pc.starts_with(filled, "-")) & (size > 0)
+
+    rank = (_MIDDLE + np.where(negative, -size, size)).astype(">u8").view(np.uint8)
+    parts = [buffers.validity_of(numbers), pa.py_buffer(rank.reshape(-1, 8)[:, 3:].copy())]
+    head = pa.Array.from_buffers(pa.binary(5), len(numbers), parts)
+
+    strings = buffers.to_strings(digits)
+    mirrored = strings._replace(data=ord("0") + ord("9") - strings.data)
+    ended = pc.binary_join_element_wise(
+        buffers.from_strings(mirrored, text=True).cast(digits.type), end, nothing
+    )
+    tail = pc.if_else(buffers.from_numpy(negative), ended, digits)
+    return pc.binary_join_element_wise(*(p.cast(pa.large_binary()) for p in (head, tail, nothing)))
+
+
+def _lengths(array: pa.Array) -> np.typing.NDArray[np.int64]:
+    return _integers(pc.binary_length(array))
+
+
+def _integers(array: pa.Array) -> np.typing.NDArray[np.int64]:
+    return buffers.values_of(array.cast(pa.int64()), np.int64)

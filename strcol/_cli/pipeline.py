@@ -1,0 +1,108 @@
+"""Run a job as one stream of tables: read, filter, order, write."""
+
+import bisect
+import contextlib
+import tempfile
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pyarrow as pa
+
+import strcol
+from strcol._cli import groups, hints, memory, ordering, progress, steps
+from strcol._cli.job import Job
+from strcol._files import audit, reading, text, writing
+from strcol._files.streams import Tally, ahead
+
+
+def sort(job: Job) -> None:
+    holds_all = job.limit is None and job.memory_limit is None
+    keeps_all = holds_all and not (job.where or job.unique)
+    read = reading.keeping_dictionaries(job) if keeps_all else job
+    due = Tally()
+    with contextlib.ExitStack() as cleanup:
+        # numba takes half a second to load, and torch longer, so they load while the input is read.
+        pool = cleanup.enter_context(ThreadPoolExecutor(1))
+        pool.submit(lambda: strcol.sort(text.array_of(["b", "a"]), **job.route))
+        folder = None
+        if job.memory_limit:
+            scratch = tempfile.TemporaryDirectory(prefix="strcol-", dir=job.tmp_dir)
+            folder = Path(cleanup.enter_context(scratch))
+        stream = reading.Stream(read, None if holds_all else _table_bytes(job))
+        tables = due.count(matching(job, progress.shown(job, "reading", ahead(stream))))
+        write(job, ordering.ordered(job, tables, folder), due)
+
+
+def write(job: Job, tables: Iterable[pa.Table], read: Tally) -> None:
+    """Write the result of a sort, unless rows of those that were `read` have gone astray."""
+    due = rows_due(job, read.rows)
+    tables = progress.shown(job, "writing", ahead(tables), due, writes=True)
+    writing.write(job, tables if due is None else audit.accounted(tables, Tally(due)))
+
+
+def rows_due(job: Job, read: int) -> int | None:
+    """None where that depends on the keys."""
+    if job.unique or job.per:
+        return None
+    return read if job.limit is None else min(read, job.limit)
+
+
+def select(job: Job) -> None:
+    stream = reading.Stream(job, _table_bytes(job))
+
+    def rows() -> Iterator[pa.Table]:
+        tables = progress.shown(job, "selecting", stream, writes=True)
+        yield from groups.selected(job, matching(job, tables), adjacent=False)
+        stream.stop()
+
+    writing.write(job, rows())
+
+
+def first_disorder(job: Job) -> int | None:
+    """The number, from 1, of the first row that is out of order or, under `unique`, a repeat."""
+
+    def is_disordered(rows: pa.Table) -> bool:
+        if not strcol.is_sorted(rows, **job.ordering):
+            return True
+        return job.unique and len(strcol.distinct(rows, job.by, **job.route)) < len(rows)
+
+    passed = 0
+    last_row: list[pa.Table] = []
+    tables = progress.shown(job, "checking", reading.Stream(job, _table_bytes(job)))
+    for table in filter(len, matching(job, tables)):
+        rows = steps.with_keys(job, pa.concat_tables([*last_row, table]))
+        if is_disordered(rows):
+            lengths = range(len(rows) + 1)
+            return passed + bisect.bisect_left(lengths, True, key=lambda n: is_disordered(rows[:n]))
+        passed += len(rows) - 1
+        last_row = [table[-1:]]
+    return None
+
+
+def explain(job: Job) -> str:
+    tables = progress.shown(job, "reading", reading.Stream(job, None))
+    table = pa.concat_tables(matching(job, [pa.Table.from_batches([], job.schema), *tables]))
+    lines = [f"input: {len(job.inputs):,} file(s), {len(table):,} rows to sort"]
+    for key in job.deciding.values():
+        traits = [
+            f"{job.schema.field(key.column).type}{key.manner and f' as {key.manner}'}",
+            "descending" if key.descending else "ascending",
+            "nulls last" if key.nulls_last else "nulls first",
+        ]
+        lines.append(f"key: {key.column} ({', '.join(traits)})")
+    return "\n".join([*lines, repr(strcol.explain(steps.with_keys(job, table), **job.ordering))])
+
+
+def matching(job: Job, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    is_top = True
+    for table in tables:
+        if is_top and len(table):
+            hints.text_that_is_not(job, table)
+            is_top = False
+        yield steps.matching(job, table)
+
+
+def _table_bytes(job: Job) -> int:
+    room = memory.run_bytes(job)
+    return min(reading.TABLE_BYTES, room // 8) if room else reading.TABLE_BYTES

@@ -1,0 +1,186 @@
+"""Check a request against its files, and turn it into a job."""
+
+from __future__ import annotations
+
+import codecs
+import contextlib
+import dataclasses
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+import strcol
+from strcol._cli import dates, destination, memory, steps, syntax
+from strcol._cli.job import RANGES, Condition, Job, SortKey, Spelling
+from strcol._cli.request import Request
+from strcol._files import categories, csv, losses, parquet, schemas, sources, text, writing
+from strcol._files.metadata import geo, pandas_index
+from strcol._files.model import LINE, Dialect, JobError, Source
+from strcol._interop.arrow import buffers
+
+Reading = TypeVar("Reading", SortKey, Condition)
+
+
+@contextlib.contextmanager
+def plan(request: Request, *, sorts: bool = True, writes: bool = True) -> Iterator[Job]:
+    """Yield the job. Inputs that came through a pipe last as long as the block."""
+    _check_options(request, sorts=sorts)
+    dialect = _dialect(request)
+    tmp_dir = Path(request.tmp_dir).absolute() if request.tmp_dir else None
+    if tmp_dir and not tmp_dir.is_dir():
+        raise JobError(f"--tmp-dir {tmp_dir} is not a folder; create it first")
+    with contextlib.ExitStack() as cleanup:
+        found = [s for it in request.inputs for s in sources.find(it, dialect, tmp_dir, cleanup)]
+        sources.note_lost_partitions(found)
+        inputs = pandas_index.as_columns(parquet.reading.in_one_unit(tuple(found)))
+        job = _job(request, inputs, dialect.delimiter, sorts=sorts, writes=writes)
+        compared = {test.column for test in job.where if test.operator in RANGES}
+        job = categories.settled(dataclasses.replace(job, tmp_dir=tmp_dir), compared, writes=writes)
+        _rehearse(job, writes=writes)
+        losses.settle(job, writes=writes)
+        yield job
+
+
+def _check_options(request: Request, *, sorts: bool) -> None:
+    if sorts and not request.by:
+        raise JobError("name a key to sort by, as in --by name (see --help)")
+    if not sorts and request.by and not request.unique:
+        raise JobError("select uses --by only with --unique; to order the rows, use strcol sort")
+    if request.per and request.limit is None:
+        raise JobError("--per needs --limit, the number of rows to keep from each group")
+    if request.check and (request.output or request.limit is not None):
+        raise JobError("--check reads every row and writes none; leave out -o and --limit")
+    if request.scheduler is not None and request.memory_limit is not None:
+        raise JobError(
+            "--memory-limit is for a sort in this process, and the workers of --scheduler have "
+            "their own limits; give only one"
+        )
+
+
+def _job(
+    request: Request, inputs: tuple[Source, ...], delimiter: str, *, sorts: bool, writes: bool
+) -> Job:
+    # An empty file with no header shows no columns, nor how it is separated.
+    shown = [source for source in inputs if source.format != "csv" or source.rows != 0] or inputs
+    first = shown[0]
+    names = schemas.column_names(shown, fill_missing=request.fill_missing)
+    try:
+        keys, per = ([syntax.parse_key(k, names) for k in it] for it in (request.by, request.per))
+        where = [syntax.parse_condition(test, names) for test in request.where]
+        columns = syntax.parse_columns(request.columns, names)
+    except syntax.MissingColumnError as error:
+        advice = first.format == "csv" and csv.header.advice_on_missing(first, error.name)
+        raise JobError(f"{first.label}: {error}" + (f"; {advice}" if advice else "")) from None
+    output = destination.choose(request, inputs, first, delimiter)
+    if not writes:
+        columns = tuple(dict.fromkeys(key.column for key in keys))
+    elif not columns:
+        left_out = pandas_index.nameless(inputs) if output.format == "csv" else ()
+        columns = tuple(name for name in names if name not in left_out)
+    if request.unique and not keys:
+        labels = pandas_index.unnamed(inputs)
+        keys = [SortKey(name) for name in [it for it in columns if it not in labels] or columns]
+    as_typed = writes and all(
+        source.format == output.format == "csv"
+        and source.dialect.delimiter == output.dialect.delimiter
+        and not source.partition
+        for source in shown
+    )
+    needed = {*(() if as_typed else columns), *(each.column for each in (*keys, *per, *where))}
+    typed = set(columns if writes and output.format != "csv" else ())
+    schema = pandas_index.merged(inputs, schemas.common(shown, needed, typed), columns)
+    schema = geo.merged(inputs, schema, columns if writes else ())
+    limit = request.memory_limit
+    job = Job(
+        inputs=tuple(shown),
+        output=output,
+        schema=schema.append(pa.field(LINE, pa.large_string())) if as_typed else schema,
+        columns=columns,
+        as_typed=as_typed,
+        sorts=sorts,
+        keys=tuple(_fit(key, schema) for key in keys),
+        where=tuple(_fit(test, schema) for test in where),
+        unique=request.unique,
+        limit=request.limit,
+        per=tuple(_fit(key, schema) for key in per),
+        spelling=_spelling(request),
+        engine=request.engine,
+        device=request.device,
+        memory_limit=None
+        if limit is None
+        else memory.parse_limit(limit, request.engine, request.device),
+        scheduler=request.scheduler,
+    )
+    stored = itertools.takewhile(lambda key: sorts and not job.derives(key), job.deciding.values())
+    decoded = [each.column for each in (*where, *filter(job.derives, job.keys + job.per))]
+    return dataclasses.replace(
+        job,
+        sorted_by=tuple((key.column, key.descending, key.nulls_last) for key in stored),
+        decoded=frozenset([*decoded, *(columns if output.format == "csv" else ())]),
+    )
+
+
+def _rehearse(job: Job, *, writes: bool) -> None:
+    """Run the job on no rows, so that a bad type or engine is refused before a long read."""
+    table = steps.with_keys(job, steps.matching(job, pa.Table.from_batches([], job.schema)))
+    for name in [*job.by, *(job.groups or ())]:
+        strcol.explain(table, name, **job.route)
+    if not job.keys:
+        strcol.take(table, np.empty(0, np.int64), **job.route)
+    if writes and job.output.format == "csv":
+        csv.writing.check_schema(writing.output_schema(job))
+
+
+def _dialect(request: Request) -> Dialect:
+    delimiter = {"tab": "\t", r"\t": "\t"}.get(request.delimiter or "", request.delimiter)
+    if delimiter is not None and not (
+        len(delimiter) == 1 and delimiter.isascii() and delimiter not in '"\r\n'
+    ):
+        raise JobError(f"--delimiter takes one ASCII character, or 'tab', not {delimiter!r}")
+    try:
+        "".encode(request.encoding)
+    except LookupError:
+        raise JobError(
+            f"--encoding {request.encoding!r} is unknown; try utf-8, utf-16, cp1252 or latin-1"
+        ) from None
+    return Dialect(
+        delimiter or "",
+        quotes=not request.no_quotes,
+        encoding=codecs.lookup(request.encoding).name.removesuffix("-sig"),
+        has_header=not request.no_header,
+        skip_rows=request.skip_rows,
+        drop_empty_rows=request.drop_empty_rows,
+    )
+
+
+def _spelling(request: Request) -> Spelling:
+    point, mark = "," if request.decimal_comma else ".", request.thousands
+    if mark is not None and (len(mark) != 1 or mark.isalnum() or mark in f"+-{point}"):
+        raise JobError(
+            f"--thousands takes one mark, other than the decimal {point!r}, not {mark!r}; "
+            "for numbers like 1.234,5 give --decimal-comma too"
+        )
+    return Spelling(request.decimal_comma, mark, tuple(request.null_value))
+
+
+def _fit(reading: Reading, schema: pa.Schema) -> Reading:
+    """Check that a modifier suits its column. Numbers and dates stored as such need none."""
+    kind = text.plain(pa.chunked_array([], schema.field(reading.column).type)).type
+    if buffers.has_offsets(kind):
+        return reading
+    is_prefix = isinstance(reading, Condition) and reading.operator == "^="
+    is_misdated = reading.date_format and not pa.types.is_temporal(kind)
+    if (reading.collation != "bytes" or is_prefix or is_misdated) and not pa.types.is_null(kind):
+        raise JobError(
+            f"column {reading.column!r} holds {kind}, but :casefold, :natural, :locale, :date "
+            "and ^= are for text"
+        )
+    plain: dict[str, Any] = {"numeric": False, "date_format": None, "collation": "bytes"}
+    if isinstance(reading, Condition) and reading.date_format:
+        bounds = (dates.bound(value, reading.date_format).isoformat() for value in reading.values)
+        plain["values"] = tuple(bound.removesuffix("T00:00:00") for bound in bounds)
+    return dataclasses.replace(reading, **plain)

@@ -1,0 +1,136 @@
+"""How the command ends: one line on standard error, an exit status, and never a traceback."""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import ctypes
+import errno
+import gc
+import logging
+import os
+import platform
+import signal
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any, NoReturn
+
+from strcol._files.model import JobError, Note
+
+NOT_SORTED, FAILED = 1, 2  # as in POSIX sort
+_SIGNALLED = 128
+_M_ARENA_MAX = -8
+_SIGPIPE = 13  # Windows has no name for it.
+
+
+def unwind_on_signals() -> None:
+    for name in ("SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, None)  # Windows has no SIGHUP.
+        if number and signal.getsignal(number) == signal.SIG_DFL:  # nohup asks to ignore SIGHUP
+            signal.signal(number, _unwind)
+
+
+def start_lean() -> None:
+    """Call before NumPy and pyarrow load."""
+    # Arrow's own allocator suits a long life: it claims, and keeps, twice what a sort needs.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin as they start.
+    # Imports make a great many objects that never die. Looking among them for cycles, as they load
+    # and once more at exit, took 0.4 s of a 3 s sort on the native engine.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+
+
+def share_one_heap() -> None:
+    """glibc gives each thread a heap, and what one has freed is of no use to the others."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+
+
+def status_of(command: Callable[[], int | None]) -> int:
+    try:
+        with _notes_on_one_line():
+            status = command()
+    except KeyboardInterrupt:
+        status = _SIGNALLED + signal.SIGINT
+    except Exception as error:
+        if os.environ.get("STRCOL_TRACEBACK"):
+            raise
+        say(f"error: {_describe(error)}")
+        status = FAILED
+    return status or 0
+
+
+def say(message: str) -> None:
+    line = " ".join(message.split("\n"))
+    # Messages quote file names and headers, whose control characters a terminal would obey.
+    line = "".join(c if c.isprintable() else repr(c)[1:-1] for c in line)
+    print(f"strcol: {line}", file=sys.stderr)
+
+
+@contextlib.contextmanager
+def quiet_if_unread() -> Iterator[None]:
+    """End as other tools do when a reader such as `head` has seen enough."""
+    try:
+        yield
+    except BrokenPipeError:
+        _discard_output()
+        sys.exit(_SIGNALLED + _SIGPIPE)
+    except OSError:
+        _discard_output()
+        raise
+
+
+def _discard_output() -> None:
+    """Keep Python from failing once more, as it flushes standard output on its way out."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _unwind(number: int, _frame: Any) -> NoReturn:
+    """Exit by an exception, so that drafts and temporary files are removed."""
+    sys.exit(_SIGNALLED + number)
+
+
+@contextlib.contextmanager
+def _notes_on_one_line() -> Iterator[None]:
+    said = set()
+
+    def show(message: Warning | str, *_: Any, **__: Any) -> None:
+        if str(message) not in said:
+            said.add(str(message))
+            say(f"note: {message}")
+
+    class Handler(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            show(record.getMessage())
+
+    library = logging.getLogger("strcol")
+    library.setLevel(logging.INFO)
+    library.addHandler(handler := Handler())
+    try:
+        with warnings.catch_warnings(action="always", category=Note):
+            warnings.showwarning = show
+            yield
+    finally:
+        library.removeHandler(handler)
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, JobError):
+        return str(error)
+    if hasattr(error, "format_message"):  # Typer's usage errors have no public base class.
+        return f"{error.format_message()} (see --help)"
+    if isinstance(error, MemoryError):
+        return "out of memory; give --memory-limit to sort through the disk"
+    if isinstance(error, UnicodeEncodeError):
+        character = error.object[error.start : error.end]
+        return f"{character!r} cannot be written in {error.encoding}; write Parquet instead"
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return f"{error.strerror}; make room, or point -o or --tmp-dir at another disk"
+    if isinstance(error, (ValueError, TypeError, RuntimeError, OSError, ImportError)):
+        return str(error)
+    return f"{type(error).__name__}: {error} (STRCOL_TRACEBACK=1 shows where)"

@@ -1,0 +1,133 @@
+"""Sorted runs on disk, and their stable merge."""
+
+import itertools
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+import strcol
+from strcol._cli import gathering, memory, steps
+from strcol._cli.job import Job
+from strcol._files import audit, streams
+from strcol._interop.arrow import buffers
+
+# A merge holds at least one batch of each run, in at most this share of its room.
+_SHARE_OF_BATCHES = 4
+_BATCHES_PER_RUN = 256
+
+
+class _Run(NamedTuple):
+    path: Path
+    rows: int
+    heaviest_batch: int
+
+
+class Runs:
+    """Runs are kept in input order, and only neighbours are merged, so ties keep their order."""
+
+    def __init__(self, job: Job, folder: Path, room: int) -> None:
+        self._job, self._room = job, room
+        self._folder = Path(tempfile.mkdtemp(dir=folder))
+        self._numbers = itertools.count()
+        self._runs: list[_Run] = []
+
+    def add(self, table: pa.Table) -> None:
+        if len(table):
+            self._runs.append(self._write([(table, order(self._job, table))]))
+
+    def merged(self, table_bytes: int) -> Iterator[pa.Table]:
+        runs, most = self._runs, self._room // _SHARE_OF_BATCHES
+        due = streams.Tally(sum(run.rows for run in runs))
+        # However large their rows, any two runs can be merged.
+        while (
+            len(
+                packs := list(
+                    streams.packs(runs, lambda run: min(run.heaviest_batch, most // 2), most)
+                )
+            )
+            > 1
+        ):
+            runs = [self._write(self._rounds(pack)) if pack[1:] else pack[0] for pack in packs]
+        pieces = (p for it in self._rounds(runs) for p in gathering.pieces(*it, table_bytes))
+        return audit.accounted(streams.gathered(pieces, table_bytes), due)
+
+    def _write(self, rounds: Iterable[tuple[pa.Table, pa.Array]]) -> _Run:
+        path, rows, heaviest = self._folder / f"{next(self._numbers)}.arrows", 0, 0
+        size = self._room // _BATCHES_PER_RUN
+        pieces = (p for it in rounds for p in gathering.pieces(*it, size, gathering.trimmed))
+        first = next(pieces)
+        with path.open("wb") as file, pa.ipc.new_stream(file, first.schema) as writer:
+            for piece in itertools.chain([first], pieces):
+                writer.write_table(piece)
+                rows, heaviest = rows + len(piece), max(heaviest, memory.weight(self._job, piece))
+        return _Run(path, rows, heaviest)
+
+    def _rounds(self, runs: Sequence[_Run]) -> Iterator[tuple[pa.Table, pa.Array]]:
+        """Yield tables, each with the positions of its rows that come next.
+
+        Of the last rows read from each run, the least is a bound: no unread row precedes it.
+        """
+        cursors = [_Cursor(self._job, run.path) for run in runs]
+        while cursors := [it for it in cursors if it.fill(self._room // 2 // len(cursors))]:
+            counts, bounding = self._within_bound(cursors)
+            parts = [cursor.batches[:count] for cursor, count in zip(cursors, counts, strict=True)]
+            ends = np.cumsum([sum(map(len, part)) for part in parts])
+            table = gathering.joined(list(itertools.chain(*parts)))
+            del parts
+            positions = buffers.values_of(order(self._job, table), np.int64)
+            positions = positions[: np.argmax(positions == ends[bounding] - 1) + 1]
+            is_taken = np.zeros(len(table), np.bool_)
+            is_taken[positions] = True
+            for cursor, flags in zip(cursors, np.split(is_taken, ends[:-1]), strict=True):
+                cursor.advance(int(np.count_nonzero(flags)))
+            yield table, buffers.from_numpy(positions)
+
+    def _within_bound(self, cursors: Sequence["_Cursor"]) -> tuple[list[int], int]:
+        """How many of each run's batches start within the bound, and which run sets it."""
+        marks = [[*(batch[:1] for batch in it.batches), it.batches[-1][-1:]] for it in cursors]
+        ranks = np.argsort(
+            buffers.values_of(order(self._job, pa.concat_tables(itertools.chain(*marks))), np.int64)
+        )
+        by_run = np.split(ranks, np.cumsum(list(map(len, marks)))[:-1])
+        bound, bounding = min((its[-1], number) for number, its in enumerate(by_run))
+        return [int(np.count_nonzero(its < bound)) for its in by_run], bounding
+
+
+class _Cursor:
+    """The batches of a run that were read, and not yet merged."""
+
+    def __init__(self, job: Job, path: Path) -> None:
+        self._unread = (
+            (table, memory.weight(job, table)) for table in _tables_of(path) if len(table)
+        )
+        self.batches: list[pa.Table] = []
+        self._weights: list[int] = []
+
+    def fill(self, room: int) -> bool:
+        """Read up to `room`, and say whether any rows are left."""
+        while sum(self._weights) <= room and (read := next(self._unread, None)):
+            self.batches.append(read[0])
+            self._weights.append(read[1])
+        return bool(self.batches)
+
+    def advance(self, rows: int) -> None:
+        while self.batches and rows >= len(self.batches[0]):
+            rows -= len(self.batches.pop(0))
+            self._weights.pop(0)
+        if rows:
+            self.batches[0] = self.batches[0][rows:]
+
+
+def order(job: Job, table: pa.Table) -> pa.Array:
+    return strcol.argsort(steps.with_keys(job, table), **job.ordering)
+
+
+def _tables_of(path: Path) -> Iterator[pa.Table]:
+    with pa.OSFile(str(path)) as file:
+        for batch in pa.ipc.open_stream(file):
+            yield pa.Table.from_batches([batch])
+    path.unlink()

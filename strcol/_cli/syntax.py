@@ -1,0 +1,199 @@
+"""Parse `--by`, `--where` and `--columns`. An exact column name always wins over the syntax."""
+
+from __future__ import annotations
+
+import csv
+import itertools
+import re
+from collections.abc import Sequence
+from typing import Any, cast
+
+from strcol._cli import dates
+from strcol._cli.job import Condition, Operator, SortKey
+from strcol._files.model import JobError, note
+from strcol._interop.arrow.collation import check_collation
+
+_READINGS = ("num", "casefold", "natural", "locale=", "date=")
+_KEY_MODIFIERS = ("asc", "desc", "nulls-first", "nulls-last", *_READINGS)
+_CONFLICTS = [
+    ("asc", "desc"),
+    ("nulls-first", "nulls-last"),
+    *(pair for pair in itertools.combinations(_READINGS, 2) if pair != ("casefold", "natural")),
+]
+# A date's format may hold colons, so it runs up to the next modifier.
+_MODIFIER = re.compile(
+    rf":(?:(date=)(.*?)(?=:(?:{'|'.join(_KEY_MODIFIERS)})|$)|(locale=|[^:]*)([^:]*))", re.DOTALL
+)
+
+_TEST = re.compile(
+    r"\s*(?P<sign>==|!=|<>|<=|>=|\^=|=|<|>)(?P<value>.*)"
+    r"|\s+(?P<listed>in|not\s+in)\b(?P<list>.+)"
+    r"|\s+(?P<null>is\s+null|is\s+not\s+null)\s*",
+    re.IGNORECASE | re.DOTALL,
+)
+_QUOTED_ITEM = r"""(?<![^\s,(\[])("[^"]*"|'[^']*')"""
+_FORMS = "a column, then =, !=, <, <=, >, >= or ^= and a value, or 'in a,b', or 'is null'"
+# Values that other tools read as syntax, and how the same is said here.
+_LOOKALIKES = {
+    r"null|none": "for missing values, write 'is null' or 'is not null'",
+    r"~.*|[*%].+|.+\*|.*[^\d\s]%": "there are no patterns, but ^= matches a prefix",
+    r".*\d\.\.-?\d.*": "for a range, give one --where for each end",
+    r".*([^\d\s],|,[^\d\s]|\||\sor\s).*": "for any of several values, write 'in a,b'",
+    r"[\u2018\u201c].*[\u2019\u201d]": "only straight quotes quote",
+}
+
+
+class MissingColumnError(JobError):
+    def __init__(self, name: str, columns: Sequence[str]) -> None:
+        listed = ", ".join(repr(column[:60]) for column in columns[:40])
+        more = f" and {len(columns) - 40} more" if len(columns) > 40 else ""
+        alike = _alike(name, columns)
+        guess = f" (it could be {' or '.join(map(repr, alike))}: spell it exactly)" if alike else ""
+        super().__init__(f"no column {name!r}{guess}; the columns are {listed}{more}")
+        self.name = name
+
+
+def parse_key(text: str, columns: Sequence[str]) -> SortKey:
+    column, modifiers = _split_modifiers(text, columns, _KEY_MODIFIERS)
+    descending, nulls_last = "desc" in modifiers, "nulls-first" not in modifiers
+    return SortKey(column, **_reading(modifiers), descending=descending, nulls_last=nulls_last)
+
+
+def parse_condition(text: str, columns: Sequence[str]) -> Condition:
+    splits = [
+        (text[:end], test) for end in range(len(text)) if (test := _TEST.fullmatch(text, end))
+    ]
+    # The = of a modifier is no operator.
+    splits = [s for s in splits if s[0] in columns or not s[0].endswith((":date", ":locale"))]
+    if not splits:
+        raise JobError(f"--where {text!r} is not a condition; give {_FORMS}")
+    splits = [(_unquoted_name(subject, columns), test) for subject, test in splits]
+    known = [split for split in splits if _longest_name(split[0], columns) is not None]
+    known = known or [split for split in splits if _loose_name(split[0], columns)][:1]
+    subject, test = max(
+        known, key=lambda split: len(_longest_name(split[0], columns) or ""), default=splits[0]
+    )
+    column, modifiers = _split_modifiers(subject, columns, _READINGS)
+
+    spelled = test["sign"] or test["listed"] or test["null"]
+    operator = " ".join(spelled.lower().replace("==", "=").replace("<>", "!=").split())
+    values: tuple[str, ...] = ()
+    if test["sign"]:
+        values = (_value(text, test["value"], columns),)
+        if operator in ("=", "!=", "^=") and not {"num", "date="} & modifiers.keys():
+            _note_lookalike(text, test["value"].strip())
+    elif test["listed"]:
+        _check_single(text, re.sub(_QUOTED_ITEM, "", test["list"]), columns)
+        values = _list(test["list"])
+    if operator == "^=" and modifiers.keys() - {"casefold"}:
+        raise JobError(f"--where {text!r}: a prefix is text, so only :casefold applies to it")
+    return Condition(
+        column, **_reading(modifiers), operator=cast(Operator, operator), values=values
+    )
+
+
+def parse_columns(texts: Sequence[str], columns: Sequence[str]) -> tuple[str, ...]:
+    names = [name for text in texts for name in ([text] if text in columns else text.split(","))]
+    names = [_column(name if name in columns else name.strip(), columns) for name in names]
+    for number, name in enumerate(names):
+        if name in names[:number]:
+            raise JobError(f"--columns names {name!r} twice; name each column once")
+    return tuple(names)
+
+
+def _unquoted_name(subject: str, columns: Sequence[str]) -> str:
+    """Let a name stand in quotes, as in SQL."""
+    if _longest_name(subject, columns) is not None:
+        return subject
+    return re.sub(r"""^(["'`])(.*)\1""", r"\2", subject)
+
+
+def _longest_name(text: str, columns: Sequence[str]) -> str | None:
+    names = [name for name in columns if text == name or text.startswith(f"{name}:")]
+    return max(names, key=len, default=None)
+
+
+def _loose_name(text: str, columns: Sequence[str]) -> str | None:
+    """The longest start of `text` that is a name but for its case and outer spaces."""
+    starts = itertools.accumulate(text.split(":"), "{}:{}".format)
+    return max((start for start in starts if _alike(start, columns)), key=len, default=None)
+
+
+def _alike(name: str, columns: Sequence[str]) -> list[str]:
+    return [column for column in columns if column.strip().casefold() == name.strip().casefold()]
+
+
+def _column(name: str, columns: Sequence[str]) -> str:
+    matches = [name] if name in columns else _alike(name, columns)
+    if len(matches) != 1:
+        raise MissingColumnError(name, columns)
+    return matches[0]
+
+
+def _split_modifiers(
+    text: str, columns: Sequence[str], allowed: Sequence[str]
+) -> tuple[str, dict[str, str]]:
+    name = _longest_name(text, columns)
+    name = _loose_name(text, columns) if name is None else name
+    if name is None:
+        raise MissingColumnError(
+            re.sub(f"(:({'|'.join(allowed)})((?<==).*)?)+$", "", text), columns
+        )
+    column = _column(name, columns)
+    found = _MODIFIER.findall(text, len(name))
+    modifiers = {date or other: format or value for date, format, other, value in found}
+    if unknown := sorted(modifiers.keys() - allowed):
+        choices = ", ".join(f":{modifier}" for modifier in allowed)
+        raise JobError(f"{text!r} has the unknown modifier ':{unknown[0]}'; choose from {choices}")
+    for one, other in _CONFLICTS:
+        if {one, other} <= modifiers.keys():
+            raise JobError(f"{text!r} asks for both :{one} and :{other}; keep one of them")
+    return column, modifiers
+
+
+def _reading(modifiers: dict[str, str]) -> dict[str, Any]:
+    collation = "_".join(name for name in ("natural", "casefold") if name in modifiers) or "bytes"
+    if "locale=" in modifiers:
+        check_collation(collation := f"locale:{modifiers['locale=']}")
+    if (format := modifiers.get("date=")) is not None:
+        dates.check_format(format)
+    return {"numeric": "num" in modifiers, "date_format": format, "collation": collation}
+
+
+def _value(condition: str, text: str, columns: Sequence[str]) -> str:
+    """Take a value literally, unless it reads like an expression, which would match nothing."""
+    text = text.strip()
+    if len(text) >= 2 and text[0] == text[-1] and text[0] in "\"'" and text[0] not in text[1:-1]:
+        return text[1:-1]
+    _check_single(condition, text, columns)
+    return text
+
+
+def _check_single(condition: str, text: str, columns: Sequence[str]) -> None:
+    names = "|".join(re.escape(column.strip()) for column in columns)
+    joined = rf"(\s(and|or)\s|[&|,;])[\s(]*({names})(:\w+)*(\s*[=!<>^]|\s+(in|is|not)\b)"
+    if re.search(joined, text, re.IGNORECASE) or text.startswith(("<", ">", "=")):
+        raise JobError(
+            f"--where {condition!r} is not one condition: give {_FORMS}; repeat --where for "
+            "each condition, or put the value in quotes if it is meant literally"
+        )
+
+
+def _note_lookalike(condition: str, value: str) -> None:
+    if value.startswith(("'", '"')):
+        return
+    for pattern, advice in _LOOKALIKES.items():
+        if re.fullmatch(pattern, value, re.IGNORECASE):
+            message = f"--where {condition!r} takes {value!r} literally; {advice}"
+            note(f"{message}. Quote the value if you mean it")
+            return
+
+
+def _list(text: str) -> tuple[str, ...]:
+    text = text.strip()
+    if text[:1] + text[-1:] in ("()", "[]"):
+        text = text[1:-1].strip()
+    single = re.search(r"(^|,)\s*'[^']*'\s*(,|$)", text) and not text.startswith('"')
+    cells = next(csv.reader([text], quotechar="'" if single else '"', skipinitialspace=True))
+    quoted = re.findall(r"'([^']*)'" if single else r'"([^"]*)"', text)
+    return tuple(cell if cell in quoted else cell.strip() for cell in cells or [""])

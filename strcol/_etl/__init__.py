@@ -1,4 +1,0 @@
-"""The command line and its files.
-
-cli -> planning -> Job -> local (or cluster): reading -> steps -> writing
-"""

@@ -1,0 +1,4 @@
+"""Files, in and out, with nothing lost in silence.
+
+Each format's package offers `describe`, `stream` and `write`.
+"""

@@ -1,0 +1,35 @@
+"""Files and folders that appear whole or not at all."""
+
+import contextlib
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from strcol._files.model import JobError
+
+
+@contextlib.contextmanager
+def replacing(path: Path, *, overwrite: bool) -> Iterator[Path]:
+    """Yield a name for a file or a folder that replaces `path` if the block succeeds."""
+    # Hidden, so that readers of the folder around it pass over it.
+    with tempfile.TemporaryDirectory(
+        ".partial", ".strcol-", path.parent, ignore_cleanup_errors=True
+    ) as folder:
+        draft, previous = Path(folder, "draft"), Path(folder, "previous")
+        yield draft
+        check_vacant(path, overwrite=overwrite)
+        if path.exists():
+            shutil.copymode(path, draft)
+        try:
+            if path.is_dir():  # No rename replaces a folder that holds anything.
+                path.replace(previous)
+            draft.replace(path)
+        finally:
+            if previous.exists() and not path.exists():
+                previous.replace(path)
+
+
+def check_vacant(path: Path, *, overwrite: bool) -> None:
+    if not overwrite and (any(path.iterdir()) if path.is_dir() else path.exists()):
+        raise JobError(f"{path} already exists; give --overwrite to replace it")

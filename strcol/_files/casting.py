@@ -1,0 +1,47 @@
+"""Give the columns of one input the types and the categories of the whole job."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import pyarrow as pa
+
+from strcol._files import schemas
+from strcol._files.model import JobError
+from strcol._interop.arrow import dictionaries
+from strcol._interop.arrow.take import take
+
+
+def cast(column: pa.ChunkedArray, field: pa.Field, label: str) -> pa.ChunkedArray:
+    if column.type == field.type:
+        return column
+    try:
+        if list(schemas.dictionary_types(column.type)):
+            column = column.cast(schemas.without_views(field.with_type(column.type)).type)
+        return column.cast(field.type)
+    except MemoryError:
+        raise
+    except pa.ArrowException as error:
+        raise JobError(
+            f"column {field.name!r} of {label} cannot go from {column.type} to {field.type} to "
+            f"match the other inputs ({error}); convert it to one type, or leave it out with "
+            "--columns"
+        ) from None
+
+
+def recoded(table: pa.Table, categories: Mapping[str, pa.Array]) -> pa.Table:
+    """Give each column named in `categories` that dictionary, which has each of its values once."""
+    for number, field in enumerate(table.schema):
+        if field.name not in categories:
+            continue
+        values, chunks = categories[field.name], table.column(number).chunks
+        if all(chunk.dictionary.equals(values) for chunk in chunks):
+            continue
+        known = [values, *(chunk.dictionary for chunk in chunks)]
+        recodings = dictionaries.number_values(known, take)[0][1:]
+        codes = [c.cast(field.type.index_type) for c in dictionaries.recode(chunks, recodings)]
+        arrays = [
+            pa.DictionaryArray.from_arrays(c, values, ordered=field.type.ordered) for c in codes
+        ]
+        table = table.set_column(number, field, pa.chunked_array(arrays))
+    return table

@@ -1,0 +1,128 @@
+"""Fit the differing dictionaries of a category column into one output file."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from strcol._files import casting, ipc, parquet, reading, schemas
+from strcol._files.model import FileJob, JobError, Loss, Source
+from strcol._interop.arrow import buffers, dictionaries
+from strcol._interop.arrow.take import take
+
+Job = TypeVar("Job", bound=FileJob)
+
+
+def settled(job: Job, compared: set[str], *, writes: bool) -> Job:
+    """Read the dictionaries ahead where the first row written depends on all of them.
+
+    A file fixes the width of its codes, and readers take the order of categories from its first
+    dictionary. An Arrow file has only that one: it could be extended, but Polars cannot read that.
+    The order matters too in the columns that are `compared` with a bound.
+    """
+    written = set(job.columns) if writes and job.output.format != "csv" else set()
+    first = job.inputs[0]
+    may_differ = (
+        len(job.inputs) > 1
+        or first.is_stream
+        or (first.format == "parquet" and len(first.groups) > 1)
+    )
+    fields, categories, losses = list(job.schema), {}, []
+    for number, field in enumerate(job.schema):
+        kinds = list(schemas.dictionary_types(field.type))
+        is_flat = pa.types.is_dictionary(field.type)
+        keeps_order = any(k.ordered for k in kinds) and field.name in written | compared
+        may_overflow = writes and job.output.format != "csv"
+        may_overflow &= any(kind.index_type.bit_width < 32 for kind in kinds)
+        needs_one = is_flat and job.output.is_arrow_file and field.name in written
+        if not (needs_one or (may_differ and (keeps_order or may_overflow))):
+            continue
+        found = _dictionaries(job.inputs, field, kinds, keeps_order=keeps_order)
+        fields[number] = _widened(field, found)
+        if is_flat and (needs_one or keeps_order):
+            categories[field.name] = found[0].values
+        elif keeps_order and any(each.is_ordered and each.differ for each in found):
+            what = f"the ordered categories inside column {field.name!r} differ between batches"
+            losses.append(Loss(f"{what}, so their order is not kept", is_grave=True))
+    schema = pa.schema(fields, job.schema.metadata)
+    return dataclasses.replace(job, schema=schema, categories=categories, losses=tuple(losses))
+
+
+class _Union:
+    """The values of all the dictionaries at one place in a column's type."""
+
+    def __init__(self, kind: pa.DataType, *, is_ordered: bool) -> None:
+        self.is_ordered = is_ordered
+        self.values = pa.nulls(0, kind)
+        self.differ = False
+        self.largest = 0
+        self._held: list[pa.Array] = []
+
+    def add(self, dictionary: pa.Array) -> None:
+        if not len(dictionary) or any(map(dictionary.equals, self._held[-1:])):
+            return
+        self.differ |= self.largest > 0
+        self.largest = max(self.largest, len(dictionary))
+        self._held.append(dictionary)
+        # Merging each time that the values double keeps the work linear and the memory bounded.
+        # Orders are merged all at once, since an early choice could contradict a later input.
+        if not self.is_ordered and sum(map(len, self._held)) > 4 * self.largest + 2 * len(
+            self.values
+        ):
+            self.merge()
+            self._held = [self.values, dictionary]
+
+    def merge(self) -> None:
+        if not self._held:
+            return
+        codes = pa.nulls(0, pa.int64())
+        kind = pa.dictionary(codes.type, self.values.type, self.is_ordered)
+        column = pa.chunked_array([dictionaries.encoded(kind, codes, each) for each in self._held])
+        values = buffers.chunked(dictionaries.unify(column, take)[1])
+        self.values = dictionaries.deduplicate(values, take)[1].cast(kind.value_type)
+
+
+def _dictionaries(
+    inputs: Sequence[Source], field: pa.Field, kinds: list[pa.DictionaryType], *, keeps_order: bool
+) -> list[_Union]:
+    unions = [_Union(kind.value_type, is_ordered=keeps_order and kind.ordered) for kind in kinds]
+    for source in (each for each in inputs if field.name in each.schema.names):
+        for chunk in _chunks(source, field):
+            coded = (a for a in schemas.values_in(chunk) if pa.types.is_dictionary(a.type))
+            for union, array in zip(unions, coded, strict=True):
+                union.add(array.dictionary)
+    for union in unions:
+        try:
+            union.merge()
+        except pa.ArrowException:
+            raise
+        except ValueError as error:
+            raise JobError(f"column {field.name!r}: {error}") from None
+    return unions
+
+
+def _widened(field: pa.Field, unions: list[_Union]) -> pa.Field:
+    # Codes already fit if one chunk has all the values.
+    counts = (len(each.values) if len(each.values) > each.largest else 0 for each in unions)
+    return schemas.with_dictionaries(field, lambda kind: _holding(kind, next(counts)))
+
+
+def _chunks(source: Source, field: pa.Field) -> Iterator[pa.Array]:
+    if source.format == "parquet":
+        tables = parquet.stream(source, [field.name], None)
+    else:
+        tables = ipc.stream(source, reading.TABLE_BYTES)
+    with reading.blaming(source.label):
+        for table in tables:
+            yield from casting.cast(table[field.name], field, source.label).chunks
+
+
+def _holding(kind: pa.DictionaryType, count: int) -> pa.DictionaryType:
+    # Arrow joins dictionaries only if the number of values is itself a valid code.
+    choices = (kind.index_type, pa.int16(), pa.int32(), pa.int64())
+    codes = next(each for each in choices if count <= np.iinfo(buffers.numpy_dtype(each)).max)
+    return pa.dictionary(codes, kind.value_type, kind.ordered)

@@ -1,0 +1,135 @@
+"""Read the top of a CSV file: its separator, its line ends and the names of its columns."""
+
+from __future__ import annotations
+
+import codecs
+import contextlib
+import dataclasses
+import io
+import itertools
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import pyarrow as pa
+
+from strcol._files import schemas, text
+from strcol._files.csv import rows
+from strcol._files.model import Dialect, JobError, Source
+
+MAX_COLUMNS = 100_000
+
+_MARK = "\ufeff"
+_DELIMITERS = ",;\t|"
+_SAMPLE_CHARACTERS = 1 << 16
+_TITLE_LINES = 100
+
+
+def describe(path: Path, label: str, compression: str | None, asked: Dialect) -> Source:
+    """Complete the dialect that was `asked` for, whose delimiter is empty if it is to be found."""
+    source = _marked(Source(path, label, "csv", pa.schema([]), compression, dialect=asked))
+    with _open(source) as file:
+        titles = [file.readline(rows.MAX_ROW_CHARACTERS) for _ in range(asked.skip_rows)]
+        blanks, line = [], file.readline(_SAMPLE_CHARACTERS)
+        while line and not line.strip(" \r\n"):
+            blanks.append(line)
+            line = file.readline(_SAMPLE_CHARACTERS)
+        sample = line + file.read(_SAMPLE_CHARACTERS)
+    if not sample and asked.has_header:
+        below = f" below --skip-rows {asked.skip_rows}" if asked.skip_rows else ""
+        raise JobError(f"{label} is empty{below}; a CSV file needs at least a header")
+    if "\0" in line and (asked.has_header or "\0" in line[:2]):
+        raise JobError(
+            f"{label} has NUL bytes in its header; give --encoding utf-16-le if it is UTF-16 text"
+        )
+
+    delimiter = asked.delimiter or _find_delimiter(sample, label, quotes=asked.quotes)
+    skipped = len(titles) + len(blanks)
+    dialect = dataclasses.replace(source.dialect, delimiter=delimiter, skip_rows=skipped)
+    start, gap = source.start + len("".join(titles).encode()), len("".join(blanks))
+    source = dataclasses.replace(source, dialect=dialect, start=start + gap)
+    block = next(rows.blocks(source, _SAMPLE_CHARACTERS), rows.Block(b"\n", 0))
+    row = next(rows.row_pattern(dialect).finditer(block.data))[0].decode(errors="replace")
+    if row.count(delimiter) >= MAX_COLUMNS:
+        raise JobError(
+            f"{label} passes the limit of {MAX_COLUMNS:,} columns; check its line ends, "
+            "or give --delimiter"
+        )
+    header = names = rows.split_row(row, dialect)
+    if not asked.has_header:
+        header, names = [], [str(number + 1) for number in range(len(header))]
+    elif dialect.quotes:
+        names = text.unquote(text.array_of(header)).to_pylist()
+    schema, repeated = schemas.numbered(pa.schema([(name, pa.string()) for name in names]))
+    return dataclasses.replace(
+        source,
+        schema=schema,
+        dialect=dataclasses.replace(dialect, line_end=row[len(row.rstrip("\r\n")) :]),
+        header=tuple(header),
+        repeated=repeated,
+        rows=None if sample or blanks else 0,
+        start=start + gap + len(row.encode()) if asked.has_header else start,
+    )
+
+
+def spellings(source: Source) -> list[str]:
+    """How the header shows again among the rows, if files were joined with `cat`."""
+    line = source.dialect.delimiter.join(source.header)
+    return [line, _MARK + line] if len(source.header) > 1 else []
+
+
+def advice_on_missing(source: Source, name: str) -> str | None:
+    """Say why the header may have been misread, given a column that it should have had."""
+    if not source.dialect.has_header:
+        return "under --no-header, columns go by their numbers"
+    if name.isdecimal() and int(name) <= len(source.schema):
+        return "give --no-header if the first line is a row, and columns go by number"
+    cell = re.compile(rf'(^|[{_DELIMITERS}])"?{re.escape(name)}"?([{_DELIMITERS}\r\n]|$)')
+    with _open(source) as file:
+        lines = iter(lambda: file.readline(_SAMPLE_CHARACTERS), "")
+        for number, line in enumerate(itertools.islice(lines, _TITLE_LINES)):
+            if number != source.dialect.skip_rows and cell.search(line):
+                return f"line {number + 1} looks like the header, so give --skip-rows {number}"
+    if len(source.schema) == 1:
+        return "give --delimiter if the header holds several, or --skip-rows if it is a title"
+    return None
+
+
+def _marked(source: Source) -> Source:
+    """Note a byte order mark, and the order that it shows, for the output to have the same."""
+    encoding = source.dialect.encoding
+    with pa.input_stream(source.path, compression=source.compression) as file:
+        top = file.read(len(codecs.BOM_UTF32))
+    is_wide = encoding in ("utf-16", "utf-32")
+    for each in [f"{encoding}-le", f"{encoding}-be"] if is_wide else [encoding]:
+        if (mark := _MARK.encode(each, "ignore")) and top.startswith(mark):
+            dialect = dataclasses.replace(source.dialect, encoding=each, byte_order_mark=_MARK)
+            return dataclasses.replace(source, dialect=dialect, start=len(_MARK.encode()))
+    if is_wide and top:
+        raise JobError(
+            f"{source.label} has no byte order mark; if it is {encoding} text, give --encoding "
+            f"{encoding}-le or --encoding {encoding}-be"
+        )
+    return source
+
+
+@contextlib.contextmanager
+def _open(source: Source) -> Iterator[io.TextIOWrapper]:
+    with rows.open_as_utf8(source) as file:
+        yield io.TextIOWrapper(file, "utf-8-sig", newline="")
+
+
+def _find_delimiter(sample: str, label: str, *, quotes: bool) -> str:
+    """The one separator that the header has, or else the one that every row has as often."""
+    if quotes:
+        sample = re.sub(rf'(?<![^{_DELIMITERS}\r\n])"(?:[^"]++|"")*+("|$)', "x", sample)
+    header, *lines = re.split(r"[\r\n]+", sample)
+    lines = [row for row in lines[:-1] or lines if row.strip()]  # The sample may end in mid-row.
+    found = [mark for mark in _DELIMITERS if mark in header]
+    regular = [m for m in found if all(row.count(m) == header.count(m) for row in lines)]
+    if len(regular) > 1:
+        raise JobError(
+            f"{label} could be separated by {' or by '.join(map(repr, regular))}; "
+            "say which with --delimiter"
+        )
+    return max(regular or found, key=header.count, default=",")

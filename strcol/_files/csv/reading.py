@@ -1,0 +1,153 @@
+"""Read the rows of a CSV file: the values that a job looks at, and each line as it was typed."""
+
+import functools
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from strcol._files import streams, text
+from strcol._files.csv import header, rows
+from strcol._files.csv.rows import Block
+from strcol._files.model import LINE, FileJob, JobError, Source
+from strcol._interop.arrow import buffers
+
+_MAX_THREADS = 8  # More would outrun the one that cuts the blocks.
+_CR, _LF = b"\r\n"
+
+
+def stream(
+    job: FileJob, source: Source, columns: list[str], table_bytes: int, note: Callable[[str], None]
+) -> Iterator[pa.Table]:
+    threads = min(pa.cpu_count(), _MAX_THREADS)
+    blocks = rows.blocks(source, min(rows.BLOCK_BYTES, 1 + table_bytes // (4 * threads)))
+    return streams.in_threads(functools.partial(_read, job, source, columns, note), blocks, threads)
+
+
+def count_rows(source: Source) -> int:
+    blocks = rows.blocks(source, rows.BLOCK_BYTES)
+    return sum(len(_parse(source, block, source.schema.names[:1])) for block in blocks)
+
+
+def _read(
+    job: FileJob, source: Source, columns: list[str], note: Callable[[str], None], block: Block
+) -> pa.Table:
+    dialect, end = source.dialect, job.output.dialect.line_end
+    try:
+        buffers.from_bytes([block.data]).cast(pa.large_string())
+    except pa.ArrowInvalid:
+        raise rows.wrong_encoding(source) from None
+    table = _parse(source, block, columns)
+    lines = _lines(source, block.data, len(table), end)
+    if job.as_typed:
+        is_whole = list(job.columns) == source.schema.names
+        table = table.append_column(LINE, lines if is_whole else _chosen_cells(job, source, block))
+
+    def rows_that_are(line: str) -> pa.Array:
+        return pc.equal(lines, text.scalar_of(line + end, lines.type))
+
+    if any(rows_that_are(line).true_count for line in header.spellings(source)):
+        note(
+            f"{source.label} repeats its header, which is kept as a row; if it is several files "
+            "joined, give each as its own input"
+        )
+    # A row of bare separators may be a spreadsheet's padding, or a true row of nulls.
+    empty = rows_that_are(dialect.delimiter * (len(source.schema) - 1))
+    if empty.true_count and not dialect.drop_empty_rows:
+        note(f"{source.label} has empty rows, which are kept; --drop-empty-rows drops them")
+    return table.filter(pc.invert(empty)) if dialect.drop_empty_rows else table
+
+
+def _parse(source: Source, block: Block, columns: Sequence[str], quote: bytes = b'"') -> pa.Table:
+    """The values of these columns, once each quote in the block is spelled as `quote`."""
+    names = source.schema.names
+    # The skipped line keeps pyarrow from taking a cell's first character for a byte order mark.
+    data = b"-\n" + (block.data if quote == b'"' else block.data.replace(b'"', quote))
+    try:
+        return csv.read_csv(
+            pa.BufferReader(data),
+            csv.ReadOptions(
+                column_names=names, skip_rows=1, block_size=len(data) + 1, use_threads=False
+            ),
+            csv.ParseOptions(
+                delimiter=source.dialect.delimiter,
+                quote_char='"' if source.dialect.quotes else False,
+                newlines_in_values=True,
+                # With one column, an empty line is the only way to spell a null.
+                ignore_empty_lines=len(names) > 1,
+                invalid_row_handler=lambda row: "error" if row.text.strip(" ") else "skip",
+            ),
+            csv.ConvertOptions(
+                include_columns=columns,
+                include_missing_columns=True,
+                column_types=dict.fromkeys(columns, pa.string()),
+                check_utf8=False,
+                null_values=[""],
+                strings_can_be_null=True,
+                quoted_strings_can_be_null=False,
+            ),
+        )
+    except pa.ArrowInvalid:
+        _raise_for_ragged_row(source, block)
+        raise
+
+
+def _lines(source: Source, data: bytes, count: int, end: str) -> pa.Array:
+    """The `count` rows of a block, as typed, each ending in `end`."""
+    codes, has_returns = np.frombuffer(data, np.uint8), b"\r" in data
+    is_last = codes == _LF
+    if has_returns:
+        is_last |= (codes == _CR) & ~np.append(is_last[1:], False)
+    offsets = np.append(0, np.flatnonzero(is_last) + 1)
+    if len(offsets) == count + 1:
+        parts = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
+        lines = pa.Array.from_buffers(pa.large_string(), count, parts)
+    else:  # Some lines are empty, or end inside quotes.
+        found = rows.row_pattern(source.dialect).findall(data)
+        found = [row for row in found if not _is_blank(source, row)]
+        lines = buffers.from_bytes(found).view(pa.large_string())
+    if has_returns or end != "\n":
+        lines = text.lines_of([pc.ascii_rtrim(lines, "\r\n")], "", end)
+    return lines
+
+
+def _is_blank(source: Source, row: bytes) -> bool:
+    """Whether the parser passes over this row: it holds only spaces, and too few or many cells."""
+    delimiter = source.dialect.delimiter.encode()
+    return not row.strip(b" \r\n") and row.count(delimiter) + 1 != len(source.schema)
+
+
+def _chosen_cells(job: FileJob, source: Source, block: Block) -> pa.Array:
+    """Lines of just the job's columns, with each cell as typed."""
+    # pyarrow strips quotes. Tripled, each leaves one behind: """a""" parses to "a".
+    is_quoted = source.dialect.quotes and b'"' in block.data
+    table = _parse(source, block, job.columns, b'"""' if is_quoted else b'"')
+    cells = [buffers.contiguous(column) for column in table.columns]
+    cells = list(map(_untriple, cells)) if is_quoted else cells
+    return text.lines_of(cells, source.dialect.delimiter, job.output.dialect.line_end)
+
+
+def _untriple(cells: pa.Array) -> pa.Array:
+    """Restore quotes inside cells. Those around a cell came through the parser as typed."""
+    quoted = pc.starts_with(cells, '"')
+    if np.count_nonzero(text.bytes_of(cells) == ord('"')) == 2 * quoted.true_count:
+        return cells
+    requoted = text.quote(text.unquote(cells, escaped_quote='"""'))
+    return pc.if_else(quoted, requoted, pc.replace_substring(cells, '"""', '"'))
+
+
+def _raise_for_ragged_row(source: Source, block: Block) -> None:
+    """pyarrow counts rows, not lines, so look for the one it refused."""
+    for match in rows.row_pattern(source.dialect).finditer(block.data):
+        row = match[0].decode()
+        cells = rows.split_row(row, source.dialect)
+        if row.strip(" \r\n") and len(cells) != len(source.schema):
+            model = "header" if source.dialect.has_header else "first row"
+            raise JobError(
+                f"{rows.place(source, block.start + match.start())}: {len(cells)} cell(s) where "
+                f"the {model} has {len(source.schema)}, in {row.rstrip()[:60]!r}; mend the row, "
+                f"or give --delimiter if {source.dialect.delimiter!r} is not the separator, "
+                "or --skip-rows if a title stands above the header"
+            ) from None

@@ -1,0 +1,137 @@
+"""Cut a CSV file into blocks of whole rows, with sound quoting, for pyarrow to parse.
+
+Left to cut blocks itself, pyarrow drops the LF of a quoted CRLF that straddles two of them, and
+lets a quote that is never closed swallow the rows after it. It does both in silence.
+"""
+
+import contextlib
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from strcol._files.model import Dialect, JobError, Source
+
+MAX_ROW_CHARACTERS = 1 << 25
+BLOCK_BYTES = 1 << 22
+
+
+class Block(NamedTuple):
+    data: bytes
+    start: int
+
+
+@contextlib.contextmanager
+def open_as_utf8(source: Source) -> Iterator[pa.NativeFile]:
+    encoding = source.dialect.encoding
+    try:
+        with pa.input_stream(source.path, compression=source.compression) as file:
+            is_utf8 = encoding == "utf-8"
+            yield file if is_utf8 else pa.transcoding_input_stream(file, encoding, "utf-8")
+    except UnicodeError:
+        raise wrong_encoding(source) from None
+
+
+def wrong_encoding(source: Source) -> JobError:
+    return JobError(
+        f"{source.label} is not {source.dialect.encoding} text; name its encoding, as in "
+        "--encoding cp1252 or --encoding utf-16"
+    )
+
+
+def blocks(source: Source, size: int) -> Iterator[Block]:
+    """Yield the rows from `source.start` on, about `size` bytes at a time."""
+    with open_as_utf8(source) as file:
+        (file.seek if file.seekable() else file.read)(source.start)
+        pending, start, room, at_end = b"", source.start, MAX_ROW_CHARACTERS + 2, False
+        while not at_end:
+            # Doubling keeps the work on one long row linear.
+            wanted = min(max(size, len(pending)), room)
+            more = file.read(min(wanted, source.stop - file.tell()) if source.stop else wanted)
+            pending, at_end = pending + more, not more
+            if at_end and pending and pending[-1] not in b"\r\n":
+                pending += b"\n"
+            # A last CR may be half of a CRLF.
+            stop = len(pending) - (not at_end and pending.endswith(b"\r"))
+            cut = _end_of_rows(pending, stop, source.dialect)
+            whole, pending = Block(pending[:cut], start), pending[cut:]
+            start += cut
+            room = _room_in_unfinished_row(source, Block(pending, start), at_end=at_end)
+            if cut:
+                yield whole
+
+
+def place(source: Source, position: int) -> str:
+    """Name the line that holds a byte. Lines are counted only when something is wrong."""
+    feeds = returns = 0
+    with open_as_utf8(source) as file:
+        while data := file.read(min(position, BLOCK_BYTES)):
+            position -= len(data)
+            feeds, returns = feeds + data.count(b"\n"), returns + data.count(b"\r")
+    return f"{source.label}, line {1 + (feeds or returns)}"
+
+
+def row_pattern(dialect: Dialect) -> re.Pattern[bytes]:
+    """Matches one row and its line end."""
+    return re.compile(_cells(dialect) + rb"(?:\r\n?|\n)")
+
+
+def split_row(row: str, dialect: Dialect) -> list[str]:
+    """The cells of one row, as typed."""
+    delimiter = re.escape(dialect.delimiter)
+    quoted = r'"(?:[^"]|"")*+"|' if dialect.quotes else ""
+    cell = rf"({quoted}[^{delimiter}]*){delimiter}"
+    return re.findall(cell, row.rstrip("\r\n") + dialect.delimiter)
+
+
+def _cells(dialect: Dialect) -> bytes:
+    """A pattern for a row's cells. A quote counts only at the start of one, so 5" is plain text."""
+    if not dialect.quotes:
+        return rb"[^\r\n]*+"
+    edge = rf"{re.escape(dialect.delimiter)}\r\n"
+    quoted = rf'(?<![^{edge}])"[^"]*+(?:""[^"]*+)*+"(?![^{edge}])'
+    return rf'[^"\r\n]*+(?:(?:{quoted}|(?<=[^{edge}])")[^"\r\n]*+)*+'.encode()
+
+
+def _end_of_rows(data: bytes, stop: int, dialect: Dialect) -> int:
+    end = max(data.rfind(b"\n", 0, stop), data.rfind(b"\r", 0, stop)) + 1
+    if not dialect.quotes or b'"' not in data or _are_paired(data, end, dialect):
+        return end
+    return _match_end(rb'(?:[^"]*[\r\n]|%b)*+' % row_pattern(dialect).pattern, data, 0, stop)
+
+
+def _are_paired(data: bytes, end: int, dialect: Dialect) -> bool:
+    """Whether every quote opens or closes a cell, or is doubled. A pattern is far slower."""
+    codes, edges = np.frombuffer(data, np.uint8, end), list(f'{dialect.delimiter}"\r\n'.encode())
+    quotes = np.flatnonzero(codes == ord('"'))
+    outside = codes[np.append(quotes[::2] - 1, quotes[1::2] + 1)]
+    return len(quotes) % 2 == 0 and not np.delete(np.bincount(outside, minlength=256), edges).any()
+
+
+def _match_end(pattern: bytes, data: bytes, start: int, stop: int) -> int:
+    match = re.compile(pattern).match(data, start, stop)
+    return match.end() if match else start
+
+
+def _room_in_unfinished_row(source: Source, row: Block, *, at_end: bool) -> int:
+    """How many characters the row may still gain. Raises unless it can still become a row."""
+    data = row.data
+    stuck = _match_end(_cells(source.dialect), data, 0, len(data))
+    if data.startswith(b'"', stuck):
+        is_closed = _match_end(rb'"(?:[^"]++|"")*+"', data, stuck, len(data)) > stuck
+        if is_closed or at_end:
+            fault = "quoted cell goes on after its closing quote"
+            raise JobError(
+                f"{place(source, row.start + stuck)}: a "
+                f"{fault if is_closed else 'quote is never closed'}; mend the row, check "
+                "--delimiter, or give --no-quotes if quotes are ordinary characters in this file"
+            )
+    room = MAX_ROW_CHARACTERS + 2 - len(data.decode(errors="replace"))
+    if room <= 0:
+        raise JobError(
+            f"{place(source, row.start)}: the row passes the limit of {MAX_ROW_CHARACTERS:,} "
+            "characters; look for a quote that is never closed, or keep such values in Parquet"
+        )
+    return room

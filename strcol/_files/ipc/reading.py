@@ -1,0 +1,92 @@
+"""Read Arrow IPC in either form."""
+
+import contextlib
+import mmap
+from collections.abc import Iterator
+from pathlib import Path
+
+import pyarrow as pa
+
+from strcol._files import schemas
+from strcol._files.ipc import headers
+from strcol._files.model import Loss, Source
+
+_RESIDENT_BYTES = 4 << 20
+
+
+class _Mapped:
+    """A file that is read where it lies, so that even one huge batch comes a slice at a time."""
+
+    def __init__(self, path: Path) -> None:
+        if not path.stat().st_size:
+            raise pa.ArrowInvalid("it is empty")
+        with path.open("rb") as file:
+            self._pages = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        self.file = pa.BufferReader(self._pages)
+        self._resident = 0
+
+    def passed(self, size: int) -> None:
+        """Pages that were read count as this process's memory until it gives them back."""
+        self._resident += size
+        if self._resident > _RESIDENT_BYTES and hasattr(mmap, "MADV_DONTNEED"):
+            self._pages.madvise(mmap.MADV_DONTNEED)
+            self._resident = 0
+
+
+def is_arrow(path: Path) -> bool:
+    """Streams written before Arrow 0.15 have no magic bytes, so only opening one tells."""
+    with contextlib.suppress(pa.ArrowException, OSError):
+        headers.open_reader(_Mapped(path).file)
+        return True
+    return False
+
+
+def describe(path: Path, label: str) -> Source:
+    mapped, batches = _Mapped(path), []
+    stored = headers.open_reader(mapped.file).schema
+    for batch in headers.batches(mapped.file):
+        batches.append(batch)
+        mapped.passed(batch.size)
+    tags = headers.footer_tags(mapped.file) | (stored.metadata or {})
+    losses = []
+    if any(batch.has_metadata for batch in batches):
+        losses.append(Loss("the metadata of single Arrow batches is not kept"))
+    schema, repeated = schemas.numbered(stored.with_metadata(tags) if tags else stored)
+    return Source(
+        path,
+        label,
+        "arrow",
+        schema,
+        batches[0].codec if batches else None,
+        rows=sum(batch.rows for batch in batches),
+        group_rows=tuple(batch.rows for batch in batches),
+        repeated=repeated,
+        is_stream=headers.is_stream(mapped.file),
+        losses=tuple(losses),
+    )
+
+
+def stream(source: Source, table_bytes: int) -> Iterator[pa.Table]:
+    mapped = _Mapped(source.path)
+    for batch in _batches(source, mapped.file):
+        size = batch.get_total_buffer_size()
+        rows = max(1, len(batch) * table_bytes // max(1, size))
+        batch.validate()
+        for start in range(0, len(batch), rows):
+            table = pa.Table.from_batches([batch.slice(start, rows)])
+            # IPC buffers are used as they lie, so damaged offsets would send reads astray.
+            table.validate(full=True)
+            yield table.rename_columns(source.schema.names)
+            mapped.passed(min(size, table_bytes))
+
+
+def _batches(source: Source, file: pa.NativeFile) -> Iterator[pa.RecordBatch]:
+    reader = headers.open_reader(file)
+    if not source.is_stream:
+        yield from map(reader.get_batch, source.groups)
+        return
+    yield from reader
+    if file.tell() < file.size():
+        raise pa.ArrowInvalid(
+            "more data follows the end of its Arrow stream; give each stream as its own input"
+        )

@@ -1,0 +1,1 @@
+"""What other programs record beside the rows."""

@@ -1,0 +1,194 @@
+"""Keep a pandas index with its rows, and pandas' metadata true of the output.
+
+pandas stores a RangeIndex as three numbers in the metadata. Those cannot follow rows that move,
+so the index becomes a column, as pandas stores any other.
+"""
+
+from __future__ import annotations
+
+import collections
+import dataclasses
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from strcol._files import json_tags, schemas
+from strcol._files.json_tags import PANDAS
+from strcol._files.model import Labels, Loss, Source
+
+_UNNAMED = "__index_level_"
+# The dtypes that hold nulls. Under NumPy's, pandas reads integers beside a null as floats.
+_NULLABLE = re.compile(r"(U?Int|Float)\d+|boolean|.*\[pyarrow\]")
+
+
+def as_columns(inputs: Sequence[Source]) -> tuple[Source, ...]:
+    """Give the inputs a column for each range in their index, unless all only count their rows."""
+    if not any(_telling(s.schema) or f"{_UNNAMED}0__" in _indexes(s.schema) for s in inputs):
+        return tuple(inputs)
+    inputs = list(_noting_shared_ranges(inputs))
+    labelled = tuple(map(_labelled, inputs))
+    made = {level.column for source in labelled for level in source.labels}
+    if all(made.issubset(schemas.whole(source).names) for source in labelled):
+        return labelled
+    return tuple(map(_unlabelled, inputs))
+
+
+def merged(inputs: Sequence[Source], schema: pa.Schema, columns: Sequence[str]) -> pa.Schema:
+    """Make the first input's metadata true of the `columns` that are written, in their types."""
+    tag = json_tags.read(schema, PANDAS)
+    if not tag:
+        return schema
+    indexes = [
+        index
+        for index in _indexes(schema)
+        if (index in columns if isinstance(index, str) else not _telling(schema))
+    ]
+    described = [(source.schema, _entries(source.schema)) for source in inputs]
+    entries = [_entry_for(described, schema, entry) for entry in tag["columns"]]
+    return json_tags.replaced(schema, PANDAS, tag | {"index_columns": indexes, "columns": entries})
+
+
+def nameless(inputs: Sequence[Source]) -> set[str]:
+    """The columns that no input stores, and that stand for a range with no name of its own."""
+    made = ({level.column for level in source.labels} for source in inputs)
+    return {name for name in set.intersection(*made) if name.startswith(_UNNAMED)}
+
+
+def unnamed(inputs: Sequence[Source]) -> set[str]:
+    """The columns that hold row labels with no name, which are no part of a row's values."""
+    names = (name for source in inputs for name in schemas.whole(source).names)
+    return {name for name in names if name.startswith(_UNNAMED)}
+
+
+def left_out_of_text(inputs: Sequence[Source], columns: Sequence[str]) -> Iterator[Loss]:
+    for name in sorted(nameless(inputs).difference(columns)):
+        yield Loss(f"pandas' row labels are left out; to write them, add {name} to --columns")
+
+
+def losses(inputs: Sequence[Source], schema: pa.Schema, columns: Sequence[str]) -> Iterator[Loss]:
+    """What pandas finds in the inputs, and not in an output with the metadata of `schema`."""
+    kept, entries = _indexes(schema), _entries(schema)
+    made, written, frame = nameless(inputs), set(columns), _of_the_frame(schema)
+    for source in inputs:
+        for what, value in _of_the_frame(source.schema).items():
+            if value and value != frame[what]:
+                yield Loss(f"the inputs differ in their pandas {what}; only the first's are kept")
+        for name, entry in _entries(source.schema).items():
+            if name in written and _is_nullable(entry) and not _is_nullable(entries.get(name, {})):
+                what = f"column {name!r} loses its pandas dtype {entry['numpy_type']}"
+                yield Loss(f"{what}, since another input has none like it", is_grave=True)
+        for index in _indexes(source.schema):
+            if (
+                isinstance(index, str)
+                and index not in kept
+                and index in schemas.whole(source).names
+            ):
+                # Slicing a frame leaves such a range, which tells only where the rows once stood.
+                is_position = index in made and _entries(source.schema)[index]["name"] is None
+                fate = "becomes a plain column" if index in columns else "is not among --columns"
+                yield Loss(f"the pandas index {index!r} {fate}", is_grave=not is_position)
+
+
+def _indexes(schema: pa.Schema) -> list[Any]:
+    """Each level is the name of a column, or a range."""
+    return json_tags.read(schema, PANDAS).get("index_columns") or []
+
+
+def _entries(schema: pa.Schema) -> dict[str, dict[str, Any]]:
+    entries = json_tags.read(schema, PANDAS).get("columns", [])
+    return {entry["field_name"]: entry for entry in entries if entry.get("field_name")}
+
+
+def _of_the_frame(schema: pa.Schema) -> dict[str, Any]:
+    tag = json_tags.read(schema, PANDAS)
+    names = [level["name"] for level in tag.get("column_indexes") or [] if level.get("name")]
+    return {"attrs": tag.get("attributes"), "names for the axis of columns": names}
+
+
+def _telling(schema: pa.Schema) -> list[dict[str, Any]]:
+    """The ranges that say more than where each row stands, as any level of a MultiIndex does."""
+    levels = _indexes(schema)
+    return [
+        index
+        for index in levels
+        if isinstance(index, dict)
+        and (len(levels) > 1 or (index["start"], index["step"], index["name"]) != (0, 1, None))
+    ]
+
+
+def _values(index: dict[str, Any]) -> range:
+    return range(index["start"], index["stop"], index["step"])
+
+
+def _noting_shared_ranges(inputs: Sequence[Source]) -> Iterator[Source]:
+    """Each part of a partitioned frame has the range of the whole, and no record of its share.
+
+    Any other range of the wrong length is left over from an earlier table. pandas ignores it too.
+    """
+    rows: collections.Counter[range] = collections.Counter()
+    for source in inputs:
+        rows.update({_values(index): source.rows or 0 for index in _telling(source.schema)})
+    for source in inputs:
+        lost = [
+            Loss(
+                f"the pandas index {values} is not kept, since it spans more than one file's rows "
+                "and does not say which are whose (pandas stores the labels under index=True)",
+                is_grave=True,
+            )
+            for index in _telling(source.schema)
+            if source.rows and len(values := _values(index)) > source.rows
+            if index["name"] is not None or rows[values] == len(values)
+        ]
+        yield dataclasses.replace(source, losses=(*source.losses, *lost))
+
+
+def _labelled(source: Source) -> Source:
+    tag, levels = json_tags.read(source.schema, PANDAS), _indexes(source.schema)
+    taken, labels = set(schemas.whole(source).names), []
+    for number, index in enumerate(levels):
+        if isinstance(index, dict) and len(_values(index)) == source.rows:
+            name = index["name"]
+            column = f"{_UNNAMED}{number}__" if name is None or str(name) in taken else str(name)
+            types = {"pandas_type": "int64", "numpy_type": "int64", "metadata": None}
+            tag["columns"].append({"name": name, "field_name": column} | types)
+            levels[number] = column
+            taken.add(column)
+            labels.append(Labels(column, _values(index)))
+    if not labels:
+        return source
+    schema = json_tags.replaced(source.schema, PANDAS, tag | {"index_columns": levels})
+    return dataclasses.replace(source, schema=schema, labels=tuple(labels))
+
+
+def _unlabelled(source: Source) -> Source:
+    if not any(len(_values(index)) == source.rows for index in _telling(source.schema)):
+        return source
+    what = f"the pandas index of {source.label} is not kept, since another input has none like it"
+    return dataclasses.replace(source, losses=(*source.losses, Loss(what, is_grave=True)))
+
+
+def _is_nullable(entry: dict[str, Any]) -> bool:
+    return bool(_NULLABLE.fullmatch(str(entry.get("numpy_type"))))
+
+
+def _entry_for(
+    described: Sequence[tuple[pa.Schema, dict[str, Any]]], schema: pa.Schema, entry: dict[str, Any]
+) -> dict[str, Any]:
+    """pandas would force the values of every input into the dtype of the first."""
+    name = entry.get("field_name")
+    if name is None or any(s.get_field_index(name) < 0 for s in (schema, described[0][0])):
+        return entry
+    kind = schema.field(name).type
+    others = [
+        (s, each[name]) for s, each in described if name in each and s.get_field_index(name) >= 0
+    ]
+    nullable = [(s, other) for s, other in others if _is_nullable(other)]
+    for stored, other in nullable or others:
+        if stored.field(name).type == kind:
+            return other | {"name": entry["name"]}
+    if nullable and pa.types.is_integer(kind):
+        sign = "U" if pa.types.is_unsigned_integer(kind) else ""
+        return entry | {"pandas_type": str(kind), "numpy_type": f"{sign}Int{kind.bit_width}"}
+    return entry | {"numpy_type": "object"}  # pandas then goes by the Arrow type.

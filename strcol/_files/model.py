@@ -1,0 +1,151 @@
+"""What is known of the inputs and the output. It is plain data, so it can travel to a worker."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Format: TypeAlias = Literal["parquet", "arrow", "csv"]
+
+# The suffixes of compressed text, and pyarrow's names for their codecs.
+CODECS = {".gz": "gzip", ".zst": "zstd", ".bz2": "bz2"}
+LINE = "__strcol_line"
+
+
+class JobError(ValueError):
+    """A fault in the command or in its files. The message gives the cause and the way out."""
+
+
+class Note(UserWarning):
+    """Something the user should know, though the result is what was asked for."""
+
+
+def note(message: str) -> None:
+    warnings.warn(message, Note, stacklevel=2)
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How a CSV file is spelled."""
+
+    delimiter: str = ","
+    quotes: bool = True
+    encoding: str = "utf-8"
+    byte_order_mark: str = ""
+    line_end: str = "\n"
+    skip_rows: int = 0
+    has_header: bool = True
+    drop_empty_rows: bool = False
+
+
+@dataclass(frozen=True)
+class Loss:
+    """Something that an input holds and the output will not. See `losses`."""
+
+    what: str
+    is_grave: bool = False  # a type, an index or a value, for which no input may be replaced
+    column: str | None = None  # if it matters only to jobs that read this column
+
+
+@dataclass(frozen=True)
+class Leaf:
+    """One column as Parquet stores it. A nested column has several."""
+
+    path: str
+    physical: str
+    logical: Mapping[str, Any]  # its "Type", and that type's parameters
+    groups: tuple[str, ...]  # the logical types of the groups in its column, such as Variant
+    codec: str
+    has_bloom_filter: bool
+    has_page_index: bool
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A pandas index level that a file holds in its metadata and a job reads as a column."""
+
+    column: str
+    values: range
+
+
+@dataclass(frozen=True)
+class Source:
+    """One input file, or the piece of one from `start` to `stop`."""
+
+    path: Path
+    label: str  # what messages call it
+    format: Format
+    schema: pa.Schema
+    compression: str | None = None  # the first codec of a typed file, or the one around a CSV file
+    int96_unit: str = "ns"  # in which to read Parquet's legacy timestamps
+    dialect: Dialect = Dialect()
+    header: tuple[str, ...] = ()  # a CSV file's header cells, as typed
+    partition: tuple[tuple[str, str | None], ...] = ()  # from folders called name=value
+    is_named: bool = True  # by an argument of its own, not found in a folder or by a glob
+    rows: int | None = None  # as its footer or its headers count them; CSV has neither
+    group_rows: tuple[int, ...] = ()  # in each row group or batch
+    start: int = 0  # counts those groups or, in CSV, the bytes of its text as UTF-8
+    stop: int | None = None
+    repeated: Mapping[str, str] = field(default_factory=dict)  # `name.1` is stored as `name`
+    labels: tuple[Labels, ...] = ()
+    leaves: Mapping[str, tuple[Leaf, ...]] = field(default_factory=dict)  # of each Parquet column
+    has_checksums: bool = False  # on Parquet's pages
+    hides_bloom_filters: bool = False  # from an old version of pyarrow
+    is_stream: bool = False  # Arrow's stream form
+    losses: tuple[Loss, ...] = ()  # whatever the output is
+
+    @property
+    def groups(self) -> range:
+        return range(len(self.group_rows))[self.start : self.stop]
+
+
+@dataclass(frozen=True)
+class Output:
+    path: Path | None  # None is standard output
+    format: Format
+    suffix: str = ""  # of each part, if `path` is a folder
+    is_folder: bool = False
+    overwrite: bool = False
+    compression: str | None = None
+    dialect: Dialect = Dialect()
+    is_stream: bool = False  # Arrow's stream form
+    replaces_input: bool = False
+
+    @property
+    def is_arrow_file(self) -> bool:
+        return self.format == "arrow" and not self.is_stream
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileJob:
+    """What a job reads and writes, whatever it does to the rows in between."""
+
+    inputs: tuple[Source, ...]
+    output: Output
+    schema: pa.Schema  # of every table that is read: the columns the job needs, and no others
+    columns: tuple[str, ...]  # of the output
+    # From CSV to CSV, the column `LINE` holds each row as it was typed, and ready to write.
+    as_typed: bool = False
+    # The leading keys that order the output as it is stored: name, descending and nulls last.
+    sorted_by: tuple[tuple[str, bool, bool], ...] = ()
+    decoded: frozenset[str] = frozenset()  # the columns whose categories the job spells out
+    # All the values of the category columns that must have one dictionary throughout.
+    categories: Mapping[str, pa.Array] = field(default_factory=dict)
+    losses: tuple[Loss, ...] = ()  # that only reading the categories ahead could show
+
+    @property
+    def carried(self) -> tuple[str, ...]:
+        """The columns of a table that the writer needs."""
+        return (LINE,) if self.as_typed else self.columns
+
+    @property
+    def restored_names(self) -> Mapping[str, str]:
+        """Columns that shared a name do so again in their own format. Others may not allow it."""
+        first = self.inputs[0]
+        return first.repeated if first.format == self.output.format != "csv" else {}

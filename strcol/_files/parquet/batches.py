@@ -1,0 +1,91 @@
+"""How many rows of a Parquet row group to decode at once, for memory to stay bounded."""
+
+from __future__ import annotations
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from strcol._files import schemas, text
+from strcol._files.model import Source
+from strcol._files.parquet import footer
+from strcol._interop.arrow import buffers
+
+_MAX_ROWS = 8192
+_FAIR_ROWS = 1024  # In shorter batches, the cost of each batch starts to show.
+_FIRST_ROWS = 16
+_MEASURED_BYTES = 32 << 20
+READ_BUFFER_BYTES = 1 << 16
+
+
+def rows(
+    source: Source, file: pq.ParquetFile, number: int, columns: list[str], batch_bytes: int
+) -> int:
+    group = file.metadata.row_group(number)
+    stored = group.num_rows * batch_bytes // max(1, group.total_byte_size)
+    most = max(1, min(stored, group.num_rows, _MAX_ROWS))
+
+    # A dictionary, or a shared prefix, stores a long value once, however many rows have it.
+    paths = {leaf.path for name in columns for leaf in source.leaves[name]}
+    chunks = {
+        leaf: chunk
+        for leaf, chunk in enumerate(footer.chunks(file, number))
+        if chunk.path_in_schema in paths
+        and chunk.physical_type.endswith("BYTE_ARRAY")
+        and (_is_coded(chunk) or _has_prefixes(chunk))
+    }
+
+    def fitting(widths: dict[int, int]) -> int:
+        decoded = sum(width * chunks[leaf].num_values for leaf, width in widths.items())
+        return group.num_rows * batch_bytes // max(1, decoded)
+
+    # Each bound on the width of a value is tighter than the one before, and dearer to find.
+    widths = {leaf: chunk.total_uncompressed_size for leaf, chunk in chunks.items()}
+    if fitting(widths) >= most:
+        return most
+    coded = [leaf for leaf, chunk in chunks.items() if _is_coded(chunk)]
+    options = {"metadata": file.metadata, "pre_buffer": False, "buffer_size": READ_BUFFER_BYTES}
+    with pq.ParquetFile(source.path, read_dictionary=coded, **options) as as_codes:
+        widths = {leaf: _longest(as_codes, number, leaf) for leaf in chunks}
+        for leaf in sorted(coded, key=widths.__getitem__, reverse=True):
+            if fitting(widths) >= min(most, _FAIR_ROWS):
+                break
+            is_small = chunks[leaf].total_uncompressed_size <= _MEASURED_BYTES
+            if is_small and not _has_prefixes(chunks[leaf]):
+                # One long value among many short ones must not make every batch short.
+                fullest = _fullest_batch(as_codes, number, leaf, most)
+                if fullest is not None and fullest <= batch_bytes:
+                    widths[leaf] = fullest // most
+    return max(1, min(most, fitting(widths)))
+
+
+def _is_coded(chunk: pq.ColumnChunkMetaData) -> bool:
+    return any(encoding.endswith("DICTIONARY") for encoding in chunk.encodings)
+
+
+def _has_prefixes(chunk: pq.ColumnChunkMetaData) -> bool:
+    return "DELTA_BYTE_ARRAY" in chunk.encodings
+
+
+def _longest(file: pq.ParquetFile, number: int, leaf: int) -> int:
+    """The size of the longest value in a column's dictionary, or else among its first values."""
+    chunk = file.metadata.row_group(number).column(leaf)
+    if chunk.physical_type == "FIXED_LEN_BYTE_ARRAY":
+        return file.schema.column(leaf).length
+    for batch in file.reader.iter_batches(1 if _is_coded(chunk) else _FIRST_ROWS, [number], [leaf]):
+        return max(map(text.longest, schemas.values_in(batch.column(0))))
+    return 0
+
+
+def _fullest_batch(file: pq.ParquetFile, number: int, leaf: int, rows: int) -> int | None:
+    """The most bytes that `rows` neighbouring rows hold, read from their codes. None if nested."""
+    column = file.reader.read_row_group(number, [leaf]).column(0)
+    if not pa.types.is_dictionary(column.type):
+        return None
+    sizes = [
+        pc.binary_length(c.dictionary).cast(pa.int64()).take(c.indices.drop_null())
+        for c in column.chunks
+    ]
+    ends = np.cumsum(np.concatenate([[0], *(buffers.values_of(s, np.int64) for s in sizes)]))
+    return int(np.max(ends[rows:] - ends[:-rows], initial=ends[:rows][-1]))

@@ -1,0 +1,89 @@
+"""How a Parquet file is stored, which its Arrow schema does not say."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import json
+import mmap
+import re
+from pathlib import Path
+from typing import Any
+
+import pyarrow.parquet as pq
+
+from strcol._files import schemas
+from strcol._files.model import Leaf
+
+# pyarrow shows the type of a group, such as Variant, only in the text of the schema.
+_TOP_FIELD = re.compile(r"^  (?=optional |required |repeated )", re.MULTILINE)
+_GROUP_TYPE = re.compile(r" \((?!List\)|Map\)|MAP_KEY_VALUE\))(\S+)\) \{$", re.MULTILINE)
+_HOW_PYARROW_READ_IT = ("is_from_converted_type", "force_set_converted_type")
+# The Thrift for the only algorithm, hash and compression that a Bloom filter's header can name.
+_BLOOM_HEADER = b"\x1c\x1c\x00\x00" * 3
+# A page's header opens with three Thrift integers, and with a fourth if it has a checksum.
+_CHECKED_PAGE = re.compile(rb"(\x15[\x80-\xff]{0,4}[\x00-\x7f]){3}\x15")
+
+
+def chunks(file: pq.ParquetFile, number: int) -> list[pq.ColumnChunkMetaData]:
+    """The columns of a row group. `file` must be mapped or buffered, or all their pages are read.
+
+    Asked directly about a damaged one, pyarrow aborts the process. Its reader raises instead.
+    """
+    next(file.reader.iter_batches(0, [number], use_threads=False), None)
+    group = file.metadata.row_group(number)
+    return [group.column(leaf) for leaf in range(group.num_columns)]
+
+
+def leaves(file: pq.ParquetFile) -> dict[str, tuple[Leaf, ...]]:
+    """The stored columns inside each column of the table, as the first row group has them."""
+    group = chunks(file, 0) if file.num_row_groups else None
+    schema = schemas.numbered(file.schema_arrow)[0]
+    texts = _TOP_FIELD.split(str(file.schema))[1:]
+    numbers = itertools.count()
+
+    def leaf(number: int, text: str) -> Leaf:
+        column, chunk = file.schema.column(number), group[number] if group else None
+        return Leaf(
+            column.path,
+            column.physical_type,
+            _logical(column.physical_type, column.logical_type.to_json()),
+            tuple(_GROUP_TYPE.findall(text)),
+            chunk.compression.lower() if chunk else "snappy",
+            has_bloom_filter=bool(getattr(chunk, "bloom_filter_offset", None)),
+            has_page_index=bool(chunk and (chunk.has_column_index or chunk.has_offset_index)),
+        )
+
+    return {
+        field.name: tuple(leaf(next(numbers), text) for _ in schemas.leaves(field.type))
+        for field, text in zip(schema, texts, strict=False)
+    }
+
+
+def has_checksums(path: Path) -> bool:
+    """Whether the first page, which follows the four magic bytes, has one."""
+    with path.open("rb") as file:
+        return bool(_CHECKED_PAGE.match(file.read(32), 4))
+
+
+def hides_bloom_filters(path: Path, file: pq.ParquetFile) -> bool:
+    """Whether Bloom filters that this pyarrow cannot see follow the last row group."""
+    if hasattr(pq.ColumnChunkMetaData, "bloom_filter_offset"):
+        return False
+    if not file.num_row_groups or not file.metadata.num_columns:
+        return False
+    last = chunks(file, file.num_row_groups - 1)[-1]
+    end = (last.dictionary_page_offset or last.data_page_offset) + last.total_compressed_size
+    with path.open("rb") as raw, mmap.mmap(raw.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        return data.find(_BLOOM_HEADER, end, len(data) - file.metadata.serialized_size) >= 0
+
+
+@functools.cache
+def _logical(physical: str, description: str) -> dict[str, Any]:
+    """The logical type, in one spelling for all the ways in which files say the same."""
+    if physical == "INT96":
+        return {"Type": "INT96"}
+    logical = json.loads(description)
+    if logical.get("isSigned") and physical == f"INT{logical['bitWidth']}":
+        return {"Type": "None"}
+    return {key: value for key, value in logical.items() if key not in _HOW_PYARROW_READ_IT}

@@ -1,0 +1,153 @@
+"""Read Parquet files, and check that they give the rows that their footers count."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from strcol._files import schemas
+from strcol._files.metadata import geo
+from strcol._files.model import Loss, Source
+from strcol._files.parquet import batches, footer, int96
+from strcol._files.parquet.batches import READ_BUFFER_BYTES
+from strcol._interop.arrow import buffers
+
+
+def describe(path: Path, label: str, int96_unit: str = "ns") -> Source:
+    with _open(path, int96_unit, memory_map=True) as file:
+        schema, metadata, leaves = file.schema_arrow, file.metadata, footer.leaves(file)
+        hides_bloom_filters = footer.hides_bloom_filters(path, file)
+    legacy = [
+        (name, leaf.path) for name in leaves for leaf in leaves[name] if leaf.physical == "INT96"
+    ]
+    if int96_unit == "ns" and not all(int96.fits_nanoseconds(path, leaf) for _, leaf in legacy):
+        return describe(path, label, "us")
+    losses = [
+        Loss(
+            f"column {name!r} of {label} has INT96 timestamps that pyarrow misreads: dates near "
+            "the year 290000 get a wrong value and place, and nanoseconds are cut beside dates "
+            "outside the years 1677 to 2262",
+            is_grave=True,
+            column=name,
+        )
+        for name, leaf in legacy
+        if int96_unit == "us" and not int96.fits_microseconds(path, leaf)
+    ]
+
+    group_rows = tuple(metadata.row_group(n).num_rows for n in range(metadata.num_row_groups))
+    rows = sum(group_rows)
+    # Some old writers left the file's own count at 0.
+    _check_rows(rows, metadata.num_rows or rows)
+    tags = (schema.metadata or {}) | (metadata.metadata or {})
+    tags.pop(b"ARROW:schema", None)
+    schema, repeated = schemas.numbered(schema.with_metadata(tags) if tags else schema)
+    return Source(
+        path,
+        label,
+        "parquet",
+        schema,
+        next((leaf.codec for column in leaves.values() for leaf in column), None),
+        int96_unit,
+        rows=rows,
+        group_rows=group_rows,
+        repeated=repeated,
+        leaves=leaves,
+        has_checksums=footer.has_checksums(path),
+        hides_bloom_filters=hides_bloom_filters,
+        losses=tuple(losses),
+    )
+
+
+def in_one_unit(inputs: tuple[Source, ...]) -> tuple[Source, ...]:
+    """If one file's INT96 timestamps need the range of microseconds, all are read in those."""
+    if all(source.int96_unit == "ns" for source in inputs):
+        return inputs
+
+    def again(source: Source) -> Source:
+        new = describe(source.path, source.label, "us")
+        return dataclasses.replace(new, partition=source.partition, is_named=source.is_named)
+
+    return tuple(again(s) if s.format == "parquet" and s.int96_unit == "ns" else s for s in inputs)
+
+
+@contextlib.contextmanager
+def _open(
+    path: Path, int96_unit: str, *, memory_map: bool = False, **options: Any
+) -> Iterator[pq.ParquetFile]:
+    options |= {"page_checksum_verification": True, "coerce_int96_timestamp_unit": int96_unit}
+    with (pa.memory_map if memory_map else pa.OSFile)(str(path)) as file:
+        yield pq.ParquetFile(file, pre_buffer=False, **options)
+
+
+def small_dictionaries(source: Source) -> set[str]:
+    """The string columns that the file stores, throughout, as codes for a few values."""
+    names = {
+        field.name
+        for field in source.schema
+        if (buffers.has_offsets(field.type) or buffers.is_view(field.type))
+        and field.name not in source.repeated
+        and source.leaves[field.name][0].logical["Type"] not in geo.TYPES
+    }
+    with _open(source.path, source.int96_unit, memory_map=True) as file:
+        for number in range(file.num_row_groups):
+            rows = file.metadata.row_group(number).num_rows
+            for chunk in footer.chunks(file, number):
+                # A value that is spelled out takes four bytes for its length alone.
+                if not chunk.has_dictionary_page or chunk.total_uncompressed_size > 2 * rows:
+                    names.discard(chunk.path_in_schema)
+    return names
+
+
+def stream(
+    source: Source,
+    columns: list[str],
+    table_bytes: int | None,
+    has_enough: Callable[[], bool] = lambda: False,
+    as_dictionaries: Sequence[str] = (),
+) -> Iterator[pa.Table]:
+    """Yield rows until the caller `has_enough`: with no `table_bytes`, a row group at a time.
+
+    A row group, once begun, is counted to its end.
+    """
+    asked, coded = _asked(source, columns), [n for n in as_dictionaries if n not in source.repeated]
+    unit, size = source.int96_unit, READ_BUFFER_BYTES
+    with _open(source.path, unit, read_dictionary=coded, buffer_size=size) as file:
+        for number in source.groups:
+            if table_bytes is None:
+                pieces = file.read_row_group(number, asked).to_batches()
+            else:
+                step = batches.rows(source, file, number, columns, table_bytes // 4)
+                pieces = file.iter_batches(step, [number], asked)
+            rows = 0
+            for batch in pieces:
+                batch.validate()
+                rows += len(batch)
+                if not has_enough():
+                    yield _named(source, pa.Table.from_batches([batch]))
+            _check_rows(rows, source.group_rows[number])
+            if has_enough():
+                return
+
+
+def _asked(source: Source, columns: list[str]) -> list[str] | None:
+    """pyarrow finds columns by name, so a file that repeats one is read whole."""
+    return None if source.repeated else columns
+
+
+def _named(source: Source, table: pa.Table) -> pa.Table:
+    return table.rename_columns(source.schema.names) if source.repeated else table
+
+
+def _check_rows(found: int, counted: int | None) -> None:
+    """pyarrow passes over a page whose header it does not recognise, and says nothing."""
+    if found != counted:
+        raise pa.ArrowInvalid(
+            f"{found:,} rows were found where its footer counts {counted:,}, so the file is "
+            "damaged; restore it from a copy"
+        )

@@ -1,0 +1,161 @@
+"""Read a job's inputs as Arrow tables of `job.schema`, whole or a bounded piece at a time."""
+
+from __future__ import annotations
+
+import collections
+import contextlib
+import dataclasses
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from strcol._files import casting, csv, ipc, model, parquet, streams, text
+from strcol._files.model import FileJob, JobError, Source
+from strcol._interop.arrow import buffers
+
+TABLE_BYTES = 32 << 20
+_CODED_ROWS = 1000  # In smaller files, finding the dictionaries costs more than they save.
+
+Job = TypeVar("Job", bound=FileJob)
+
+
+class Stream:
+    """Every input's rows, in order, in tables of about `table_bytes`. None is empty.
+
+    With no `table_bytes`, Parquet is read faster, a whole row group at a time.
+    """
+
+    def __init__(
+        self, job: FileJob, table_bytes: int | None, note: Callable[[str], None] = model.note
+    ) -> None:
+        self._job, self._bound, self._note = job, table_bytes, note
+        self._table_bytes = table_bytes or TABLE_BYTES
+        self._has_enough = False
+        wanted = itertools.takewhile(lambda _: not self._has_enough, job.inputs)
+        conformed = itertools.chain.from_iterable(map(self._conformed, wanted))
+        tables = streams.gathered(conformed, self._table_bytes)
+        self._tables = itertools.chain.from_iterable(map(self._decodable, tables))
+
+    def __iter__(self) -> Iterator[pa.Table]:
+        return self._tables
+
+    def stop(self) -> None:
+        """Read on only as far as it takes to check the rows that were yielded."""
+        self._has_enough = True
+        collections.deque(self._tables, maxlen=0)
+
+    def _conformed(self, source: Source) -> Iterator[pa.Table]:
+        first_row = sum(source.group_rows[: source.start])
+        with blaming(source.label):
+            for piece in self._stored(source):
+                yield _conform(self._job, source, piece, first_row)
+                first_row += len(piece)
+
+    def _stored(self, source: Source) -> Iterator[pa.Table]:
+        schema, stored = self._job.schema, set(source.schema.names)
+        # A file's rows must be counted even if it stores none of the columns that the job needs.
+        columns = [name for name in schema.names if name in stored] or source.schema.names[:1]
+        if source.format == "parquet":
+            coded = [f.name for f in schema if pa.types.is_dictionary(f.type) and f.name in stored]
+            coded = [] if self._bound else coded
+            yield from parquet.stream(source, columns, self._bound, lambda: self._has_enough, coded)
+            return
+        for piece in (
+            csv.stream(self._job, source, columns, self._table_bytes, self._note)
+            if source.format == "csv"
+            else ipc.stream(source, self._table_bytes)
+        ):
+            yield piece
+            if self._has_enough:
+                return
+
+    def _decodable(self, table: pa.Table) -> Iterator[pa.Table]:
+        """Slice a table whose categories the job will spell out, so that they fit even then."""
+        row_bytes = sum(
+            max(map(text.longest, table[field.name].chunks))
+            for field in table.schema
+            if field.name in self._job.decoded and pa.types.is_dictionary(field.type)
+        )
+        step = max(1, self._table_bytes // row_bytes) if row_bytes else len(table)
+        return (table.slice(start, step) for start in range(0, len(table), step))
+
+
+def pieces(source: Source, size: int) -> Iterator[tuple[Source, int]]:
+    """Divide a file into pieces that can be read apart, each with the bytes that it takes up."""
+    stored = source.path.stat().st_size
+    if source.format == "csv" and not source.compression and source.dialect.encoding == "utf-8":
+        for data, start in csv.rows.blocks(source, size):
+            yield dataclasses.replace(source, start=start, stop=start + len(data)), len(data)
+    elif source.format == "csv" or source.is_stream or not source.rows:
+        yield source, stored
+    else:
+        rows, most = source.rows, size * source.rows // stored
+        for groups in streams.packs(source.groups, source.group_rows.__getitem__, most):
+            piece = dataclasses.replace(source, start=groups[0], stop=groups[-1] + 1)
+            yield piece, stored * sum(source.group_rows[piece.start : piece.stop]) // rows
+
+
+def keeping_dictionaries(job: Job) -> Job:
+    """Leave few-valued strings as Parquet stores them, if they go back to Parquet.
+
+    Codes are several times cheaper to decode, move and encode. A dictionary is written whole, so
+    this is not for a job that drops rows: their values would stay in the file.
+    """
+    is_small = sum(file.rows or 0 for file in job.inputs) < _CODED_ROWS * len(job.inputs)
+    if is_small or {job.output.format, *(file.format for file in job.inputs)} != {"parquet"}:
+        return job
+    names = set(job.schema.names)
+    for source in job.inputs:
+        with blaming(source.label):
+            names &= parquet.reading.small_dictionaries(source)
+    fields = [
+        field.with_type(
+            pa.dictionary(pa.int32(), pa.string() if buffers.is_text(field.type) else pa.binary())
+        )
+        if field.name in names
+        else field
+        for field in job.schema
+    ]
+    return dataclasses.replace(job, schema=pa.schema(fields, job.schema.metadata))
+
+
+def concatenate(tables: Iterable[pa.Table], schema: pa.Schema) -> pa.Table:
+    return pa.concat_tables([pa.Table.from_batches([], schema), *tables])
+
+
+@contextlib.contextmanager
+def blaming(label: str) -> Iterator[None]:
+    """Name the file in the errors of Arrow's readers, which seldom do."""
+    try:
+        yield
+    except MemoryError:
+        raise
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+        # The system's errors have a number, and our own give their way out after a semicolon.
+        is_clear = getattr(error, "errno", None) or "; " in str(error)
+        cause = "" if is_clear else "; the file is damaged, or uses something unsupported"
+        raise JobError(f"cannot read {label}: {str(error).rstrip()}{cause}") from error
+
+
+def _conform(job: FileJob, source: Source, table: pa.Table, start: int) -> pa.Table:
+    """Give the job's schema to the rows of `source` from `start` on."""
+    for level in source.labels:
+        labels = level.values[start : start + len(table)]
+        values = labels.start + labels.step * np.arange(len(labels), dtype=np.int64)
+        table = table.append_column(level.column, buffers.from_numpy(values))
+    for name, value in source.partition:
+        cell = pa.nulls(1, pa.string())[0] if value is None else text.scalar_of(value)
+        table = table.append_column(name, pa.repeat(cell, len(table)))
+    held = dict(zip(table.schema.names, table.columns, strict=True))
+    columns = [
+        casting.cast(held[field.name], field, source.label)
+        if field.name in held
+        else pa.nulls(len(table), field.type)
+        for field in job.schema
+    ]
+    # Conditions and keys must see the order that the inputs declare between them.
+    ordered = {n: v for n, v in job.categories.items() if job.schema.field(n).type.ordered}
+    return casting.recoded(pa.Table.from_arrays(columns, schema=job.schema), ordered)

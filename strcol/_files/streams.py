@@ -1,0 +1,83 @@
+"""Streams of tables: measure, count, cut short, regroup, and work ahead on threads."""
+
+import collections
+import functools
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+import pyarrow as pa
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def size_of(data: pa.Array | pa.ChunkedArray | pa.Table) -> int:
+    """`data.nbytes`. Before pyarrow 24 that refuses views, so their whole buffers count."""
+    try:
+        return data.nbytes
+    except pa.ArrowTypeError:
+        if isinstance(data, pa.Table):
+            return sum(map(size_of, data.columns))
+        return data.get_total_buffer_size()
+
+
+class Tally:
+    """Counts the rows of the tables that pass through it."""
+
+    def __init__(self, rows: int = 0) -> None:
+        self.rows = rows
+
+    def count(self, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+        for table in tables:
+            self.rows += len(table)
+            yield table
+
+
+def head(tables: Iterable[pa.Table], limit: int | None) -> Iterator[pa.Table]:
+    for table in tables:
+        if limit is not None and len(table) >= limit:
+            yield table[:limit]
+            return
+        yield table
+        limit = None if limit is None else limit - len(table)
+
+
+def packs(items: Iterable[Item], weigh: Callable[[Item], int], most: int) -> Iterator[list[Item]]:
+    """Group neighbours up to a weight of `most`. An item that is heavier goes alone."""
+    pack: list[Item] = []
+    total = 0
+    for item in items:
+        weight = weigh(item)
+        if pack and total + weight > most:
+            yield pack
+            pack, total = [], 0
+        pack.append(item)
+        total += weight
+    if pack:
+        yield pack
+
+
+def gathered(tables: Iterable[pa.Table], table_bytes: int) -> Iterator[pa.Table]:
+    return map(pa.concat_tables, packs(filter(len, tables), size_of, table_bytes))
+
+
+def in_threads(
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> Iterator[Result]:
+    """`map`, with `threads` calls under way while the caller uses a result."""
+    coming: collections.deque[Future[Result]] = collections.deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for item in items:
+            coming.append(pool.submit(function, item))
+            if len(coming) > threads:
+                yield coming.popleft().result()
+        while coming:
+            yield coming.popleft().result()
+
+
+def ahead(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """Make each table while the caller uses the one before: readers and writers use one core."""
+    made = in_threads(functools.partial(next, iter(tables)), itertools.repeat(None), 1)
+    return itertools.takewhile(lambda table: table is not None, made)

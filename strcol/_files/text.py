@@ -1,0 +1,77 @@
+"""Small operations on columns of text."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from strcol._interop.arrow import buffers
+from strcol._interop.arrow.take import check_taken, decode_runs, storage_of
+
+
+def array_of(values: Sequence[str], kind: pa.DataType | None = None) -> pa.Array:
+    """Like `pa.array`, which imports pandas, and that takes longer than most jobs."""
+    encoded = [value.encode(errors="surrogateescape") for value in values]
+    return buffers.from_bytes(encoded).cast(kind or pa.string())
+
+
+def scalar_of(value: str, kind: pa.DataType | None = None) -> pa.Scalar:
+    return array_of([value], kind)[0]
+
+
+def null_where(mask: Any, values: Any) -> Any:
+    return pc.if_else(mask, pa.nulls(1, values.type)[0], values)
+
+
+def bytes_of(array: pa.Array) -> np.typing.NDArray[np.uint8]:
+    """The bytes of all rows, end to end."""
+    strings = buffers.to_strings(array)
+    return strings.data[strings.offsets[0] : strings.offsets[-1]]
+
+
+def plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Undo dictionaries, runs, views and extensions, which most of Arrow's kernels refuse."""
+    kind = column.type
+    if isinstance(kind, pa.BaseExtensionType):
+        return plain(storage_of(column))
+    if pa.types.is_run_end_encoded(kind):
+        return plain(decode_runs(column))
+    if pa.types.is_dictionary(kind):
+        empty = plain(pa.chunked_array([], kind.value_type))
+        decoded = [plain(buffers.chunked(c.dictionary)).take(c.indices) for c in column.chunks]
+        return pa.chunked_array([check_taken(c) for d in decoded for c in d.chunks], empty.type)
+    if buffers.is_view(kind) or pa.types.is_fixed_size_binary(kind):
+        return column.cast(buffers.large_type(kind))
+    return column
+
+
+def longest(array: pa.Array) -> int:
+    """The bytes of the longest string in an array or in its dictionary; 0 for other types."""
+    return buffers.longest(plain(buffers.chunked(getattr(array, "dictionary", array))))
+
+
+def lines_of(cells: Sequence[pa.Array], delimiter: str, line_end: str) -> pa.Array:
+    """Join columns of CSV cells into rows. A null is an empty cell."""
+    separator, end, nothing = array_of([delimiter, line_end, ""], pa.large_string())
+    *others, last = (column.cast(pa.large_string()) for column in cells)
+    last = pc.binary_join_element_wise(last, end, nothing, null_handling="replace")
+    return pc.binary_join_element_wise(*others, last, separator, null_handling="replace")
+
+
+def quote(values: Any) -> Any:
+    mark, nothing = array_of(['"', ""], values.type)
+    return pc.binary_join_element_wise(mark, pc.replace_substring(values, '"', '""'), mark, nothing)
+
+
+def unquote(cells: Any, escaped_quote: str = '""') -> Any:
+    """The values of CSV cells that are spelled as they were typed."""
+    quoted = pc.starts_with(cells, '"')
+    if not pc.any(quoted).as_py():
+        return cells
+    inner = pc.binary_slice(cells.cast(pa.binary()), 1, -1)
+    inner = pc.replace_substring(inner, escaped_quote, '"').cast(cells.type, safe=False)
+    return pc.if_else(quoted, inner, cells)

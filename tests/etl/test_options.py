@@ -1,0 +1,170 @@
+"""Codecs, headerless text, dates, locales, unique rows, groups and files that gain a column."""
+
+import bz2
+import datetime
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from strcol._files import reading
+from tests import oracle
+from tests.etl.files import read
+
+DAYS = "id,day\na,02.01.2024\nb,31.12.2023\nc,\nd,1.2.2023\n"
+
+
+def ids(text):
+    return "".join(line[0] for line in text.splitlines()[1:])
+
+
+def unpacked(name):
+    with pa.input_stream(name) as file:
+        return file.read()
+
+
+@pytest.mark.parametrize("suffix", ["gz", "zst", "bz2"])
+def test_compressed_text_in_and_out(command, save, suffix):
+    command.output("select", save("k\nb\na\n"), "-o", f"mid.csv.{suffix}")
+    assert unpacked(f"mid.csv.{suffix}") == b"k\nb\na\n"
+    command.output("sort", f"mid.csv.{suffix}", "--by=k", "-o", "parts/")
+    assert unpacked(f"parts/part-000000.csv.{suffix}") == b"k\na\nb\n"
+
+    packed = command("select", "in.csv", f"--format=csv.{suffix}").out
+    assert command.output("sort", save(packed, "nameless"), "--by=k") == "k\na\nb\n"
+    assert "cannot read cut" in command.error("sort", save(packed[:-4], "cut"), "--by=k")
+    assert "only text" in command.error("select", "in.csv", "-o", f"out.parquet.{suffix}")
+
+
+def test_every_stream_of_a_joined_file_is_read(command, save):
+    save(bz2.compress(b"k\nc\n") + bz2.compress(b"b\na\n"), "in.csv.bz2")
+    assert command.output("sort", "in.csv.bz2", "--by=k") == "k\na\nb\nc\n"
+
+
+def test_no_header(command, save):
+    save('\ufeffb;10\n"a";9\nb;2\n')
+    assert "--no-header" in command.error("sort", "in.csv", "--by=2")
+    assert command.output("sort", "in.csv", "--no-header", "--by=2:num") == 'b;2\n"a";9\nb;10\n'
+    flags = ["--no-header", "--where=1=b", "--columns=2,1"]
+    assert command.output("select", "in.csv", *flags) == "10;b\n2;b\n"
+    command.output("select", "in.csv", save("", "empty.csv"), "--no-header", "-o", "out.parquet")
+    assert read("out.parquet").to_pydict() == {"1": ["b", "a", "b"], "2": ["10", "9", "2"]}
+    assert "by their numbers" in command.error("sort", "in.csv", "--no-header", "--by=name")
+
+
+@given(
+    st.lists(st.none() | st.datetimes(datetime.datetime(1000, 1, 1)), max_size=8),
+    st.sampled_from(["%d.%m.%Y", "%m/%d/%Y %H:%M:%S", "%d %b %y", "%H:%M", "%Y%j %S.%f"]),
+)
+def test_dates_sort_as_strptime_reads_them(command, moments, format):
+    texts = [moment and moment.strftime(format) for moment in moments]
+    pq.write_table(pa.table({"at": pa.array(texts, pa.string())}), "in.parquet")
+    key = f"--by=at:date={format}:desc"
+    command.output("sort", "in.parquet", key, "-o", "out.parquet", "--overwrite")
+    parsed = [text and datetime.datetime.strptime(text, format).isoformat() for text in texts]
+    expected = oracle.pick(texts, oracle.argsort(parsed, descending=True))
+    assert read("out.parquet")["at"].to_pylist() == expected
+
+
+def test_offsets_count(command, save):
+    save("id,at\na,10:00+0000\nb,11:00+0200\n")
+    assert ids(command.output("sort", "in.csv", "--by=at:date=%H:%M%z")) == "ba"
+
+
+@pytest.mark.parametrize(
+    ("test", "kept"),
+    [(">=31.12.2023", "ab"), ("<2023-12-31", "d"), (" in 01.02.2023,2.1.2024", "ad")],
+)
+def test_conditions_on_dates(command, save, test, kept):
+    assert ids(command.output("select", save(DAYS), f"--where=day:date=%d.%m.%Y{test}")) == kept
+
+
+@pytest.mark.parametrize("cell", ["31.02.2024", "01.13.2024", "1.1.24", "soon"])
+def test_a_cell_that_is_no_date_is_named(command, save, cell):
+    arguments = ["sort", save(f"{DAYS}e,{cell}\n"), "--by=day:date=%d.%m.%Y"]
+    assert f"holds {cell!r}, which is no date" in command.error(*arguments)
+    assert ids(command.output(*arguments, "--null-value", cell)) == "dbace"
+
+
+@pytest.mark.parametrize(
+    ("cell", "format"),
+    [("31.12.2023", "%d.%m.%Y"), ("12/31/2023 10:00", "%m/%d/%Y"), ("3-Jan-2024", "%d-%b-%Y")],
+)
+def test_dates_that_will_not_sort_as_text_earn_a_note(command, save, cell, format):
+    assert f"day:date={format}" in command.note("sort", save(f"day\n{cell}\n"), "--by=day")
+
+
+@pytest.mark.parametrize("cell", ["2023-12-31", "2023/12/31 10:00", "1.2.3"])
+def test_other_text_earns_none(command, save, cell):
+    assert command.note("sort", save(f"day\n{cell}\n"), "--by=day") == ""
+
+
+def test_locales(command, save):
+    pytest.importorskip("icu")
+    save("name\nZander\nÄrmel\nbach\n")
+    assert ids(command.output("sort", "in.csv", "--by=name:locale=de")) == "ÄbZ"
+    assert ids(command.output("sort", "in.csv", "--by=name:locale=sv:desc")) == "ÄZb"
+    assert ids(command.output("select", "in.csv", "--where=name:locale=de<C")) == "Äb"
+    assert "xx" in command.error("sort", "in.csv", "--by=name:locale=xx")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("sort --by=day:date=dd.mm.yyyy", "not a format"),
+        ("sort --by=day:date=%d:num", "keep one of them"),
+        ("select --where=day:date=%d.%m.%Y>soon", "no date in the format"),
+        ("sort --by=day --per=id", "--per needs --limit"),
+        ("select --limit=1 --per=absent", "no column 'absent'"),
+        ("select --by=id", "only with --unique"),
+    ],
+)
+def test_misuse(command, save, arguments, message):
+    assert message in command.error(*arguments.split(), save(DAYS))
+
+
+@given(st.lists(st.tuples(*[st.sampled_from(["", "a", "A", "b"])] * 2), max_size=30), st.data())
+def test_select_keeps_first_rows_in_input_order(command, save, monkeypatch, rows, data):
+    monkeypatch.setattr(reading, "TABLE_BYTES", data.draw(st.sampled_from([20, 10**6])))
+    flags, key, most = data.draw(
+        st.sampled_from(
+            [
+                (["--unique"], tuple, 1),
+                (["--unique", "--by=v:casefold"], lambda row: row[1].lower(), 1),
+                (["--limit=2", "--per=k"], lambda row: row[0], 2),
+                (["--limit=3", "--per=k", "--per=v"], tuple, 3),
+            ]
+        )
+    )
+    keys = list(map(key, rows))
+    kept = [row for number, row in enumerate(rows) if keys[:number].count(keys[number]) < most]
+    typed, expected = ("k,v,w\n" + "".join(f"{k},{v},0\n" for k, v in it) for it in (rows, kept))
+    assert command.output("select", save(typed), *flags) == expected
+
+
+def test_the_latest_row_of_each_id_is_one_command(command, save):
+    save("id,time\nb,2\na,5\nb,17\na,1\n")
+    flags = ["--by=time:num:desc", "--limit=1", "--per=id"]
+    assert command.output("sort", "in.csv", *flags) == "id,time\nb,17\na,5\n"
+
+
+def test_fill_missing_in_text(command, save):
+    inputs = [save('k,v\nc,"1"\n', "old.csv"), save("w,k,v\nx,a,2\n", "new.csv")]
+    assert "--fill-missing" in command.error("sort", *inputs, "--by=k")
+    assert command.output("sort", *inputs, "--by=w", "--fill-missing") == 'k,v,w\na,2,x\nc,"1",\n'
+
+
+@pytest.mark.parametrize("output", ["out.parquet", "out.arrow"])
+def test_fill_missing_keeps_types(command, output):
+    gained = {"n": pa.array([7], pa.int8()), "c": pa.array(["x"]).dictionary_encode(), "l": [[1]]}
+    new = pa.table({"k": ["a"]} | gained)
+    new = new.cast(pa.schema([field.with_nullable(False) for field in new.schema]))
+    Path("in").mkdir()
+    pq.write_table(pa.table({"k": ["b"]}), "in/1.parquet")
+    pq.write_table(new, "in/2.parquet")
+    command.output("sort", "in", "--by=n:nulls-first", "--fill-missing", "-o", output)
+    assert read(output).schema.types == pq.read_schema("in/2.parquet").types
+    assert read(output).to_pylist() == [{"k": "b"} | dict.fromkeys(gained), *new.to_pylist()]

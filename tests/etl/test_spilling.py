@@ -1,0 +1,218 @@
+"""`--memory-limit`: runs on disk merge into what a sort in memory gives, inside the limit."""
+
+import collections
+import resource
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bench import spill
+from strcol._cli import memory, spilling
+from tests import oracle
+from tests.etl.files import read
+
+KEYS = st.none() | st.text("aAb", max_size=2) | st.just("a" * 300)
+ROWS = st.lists(st.tuples(KEYS, st.none() | st.integers(0, 3), st.sampled_from("xyz")), max_size=40)
+
+SPILLING = ["--memory-limit=1GB", "--tmp-dir=spill"]
+
+# Says when the named method of the runs is reached, and then waits to be stopped.
+STALLED = """
+import sys
+from strcol._cli import cli, memory, spilling
+memory.run_bytes = lambda job: 200_000
+name, owner = sys.argv.pop(1), spilling.Runs
+method = getattr(owner, name)
+def stalled(*given):
+    result = method(*given)
+    print("reached", flush=True)
+    sys.stdin.read()
+    return result
+setattr(owner, name, stalled)
+cli.main()
+"""
+
+
+@pytest.fixture
+def room(monkeypatch):
+    """Gives runs so few bytes that a handful of rows spill. Returns the options for that."""
+
+    def limit_to(size):
+        monkeypatch.setattr(memory, "run_bytes", lambda job: job.memory_limit and size)
+        return ["--memory-limit=1GB", "--tmp-dir=."]
+
+    return limit_to
+
+
+def firsts(rows, key, count):
+    seen = collections.Counter()
+    return [row for row in rows if not seen.update([key(row)]) and seen[key(row)] <= count]
+
+
+@given(
+    ROWS,
+    st.sampled_from([None, 60, 400, 2000]),
+    st.sampled_from(["bytes", "casefold"]),
+    st.booleans(),
+    st.booleans(),
+    st.sampled_from([(None, False), (0, False), (3, False), (25, False), (1, True), (4, True)]),
+)
+def test_any_room_gives_the_stable_sort(command, room, rows, size, collation, desc, unique, most):
+    texts, numbers, groups = ([row[n] for row in rows] for n in range(3))
+    columns = [pa.array(texts, pa.string()), pa.array(numbers, pa.int8()), pa.array(groups, "str")]
+    table = pa.table([*columns, np.arange(len(rows))], ["text", "number", "group", "row"])
+    pq.write_table(table, "in.parquet", row_group_size=7)
+    limit, per = most
+    flags = [f"--by=text{':casefold' * (collation != 'bytes')}{':desc' * desc}"]
+    flags += ["--by=number:nulls-first", *["--unique"] * unique, *["--per=group"] * per]
+    flags += [f"--limit={limit}"] * (limit is not None) + (room(size) if size else [])
+    command.output("sort", "in.parquet", *flags, "-o", "out.parquet", "--overwrite")
+
+    order = oracle.argsort_table(
+        [texts, numbers], [desc, False], [True, False], [collation, "bytes"]
+    )
+    if unique:
+        folded = [text and oracle.sort_key(text, collation) for text in texts]
+        order = firsts(order, lambda row: (folded[row], numbers[row]), 1)
+    order = firsts(order, groups.__getitem__, limit) if per else order[:limit]
+    assert read("out.parquet").equals(table.take(pa.array(order, pa.int64())))
+    assert sorted(path.name for path in Path().iterdir()) == ["in.parquet", "out.parquet"]
+
+
+@pytest.mark.parametrize("output", ["out.parquet", "out.arrow", "out.arrows"])
+def test_types_and_categories_come_through_the_disk(command, room, output):
+    words = [f"a value that no view can hold inline {n * 7 % 600:03}" for n in range(900)]
+    levels = pa.array(["low", "mid", "high"])
+    columns = {
+        "coded": pa.array(words).dictionary_encode(),
+        "view": pa.array(words, pa.string_view()),
+        "level": pa.DictionaryArray.from_arrays(np.arange(900) % 3, levels, ordered=True),
+        "tags": pa.array([[n] * (n % 3) for n in range(900)]),
+    }
+    with pa.ipc.new_file("in.arrow", pa.table(columns).schema) as file:
+        file.write_table(pa.table(columns), 100)
+    arguments = ["sort", "in.arrow", "--by=level:desc", "--by=coded"]
+    command.output(*arguments, "-o", output, *room(60_000))
+    command.output(*arguments, "-o", f"whole-{output}")
+    assert read(output).schema == read(f"whole-{output}").schema
+    assert read(output).to_pylist() == read(f"whole-{output}").to_pylist()
+
+
+def test_csv_comes_through_the_disk_as_typed(command, room, save):
+    cells = ['"00501"', "1.10", '""', "", "NA", '"two\r\nlines"', '"a;""b"""']
+    amounts = [f"{n * 37 % 101 - 50}.{'5' * (n // 20)}" for n in range(600)]
+    lines = [f"{cells[n % 7]};{amounts[n]};{n}\r\n" for n in range(600)]
+    source = save("code;amount;row\r\n" + "".join(lines))
+    command.output("sort", source, "--by=amount:num", "-o", "out.csv", *room(8000))
+    command.output("sort", source, "--by=amount:num", "-o", "whole.csv")
+    assert Path("out.csv").read_bytes() == Path("whole.csv").read_bytes()
+
+
+def test_a_run_that_loses_rows_is_an_error(command, room, save, monkeypatch):
+    tables_of = spilling._tables_of
+    monkeypatch.setattr(spilling, "_tables_of", lambda path: iter(list(tables_of(path))[1:]))
+    arguments = [save("\nk".join(map(str, range(500)))), "--by=0", "--unique", "-o", "out.csv"]
+    assert "are due" in command.error("sort", *arguments, *room(4000))
+    assert not Path("out.csv").exists()
+
+
+@pytest.mark.parametrize("kind", spill.KINDS)
+def test_the_whole_process_stays_inside_the_smallest_limit(tmp_path, kind):
+    result = spill.measure(kind, tmp_path, 220 * 10**6, times=1.2)
+    assert result["correct"]
+    assert 50e6 < result["peak_bytes"] <= 220e6
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["input.parquet", "sorted.parquet"]
+
+
+@pytest.mark.parametrize(
+    ("name", "flag"),
+    [
+        ("in.arrow", "--memory-limit=220MB"),
+        ("in.csv", "--memory-limit=220MB"),
+        ("in.csv", "--limit=9"),
+    ],
+)
+def test_other_formats_are_read_in_bounded_memory(command, name, flag):
+    spill.generate(spill.KINDS["skewed keys"], Path("in.parquet"), 300e6)
+    command.output("select", "in.parquet", "-o", name)
+    assert spill.watch("sort", name, "--by=key", flag, "-o", f"out-{name}")["peak_bytes"] < 220e6
+
+
+@pytest.mark.parametrize(
+    ("numbers", "right"),
+    [([0, 4, 8], True), ([0, 8, 4], False), ([0, 4, 4], False), ([0, 4], False)],
+)
+def test_the_benchmark_notices_a_wrong_result(tmp_path, numbers, right):
+    kind = spill.KINDS["skewed keys"]
+    table = kind.rows_of(np.array([*numbers, 1, 2, 3, 5, 6, 7])).sort_by("key")
+    pq.write_table(table, tmp_path / "result.parquet")
+    assert spill.is_stable_sort(kind, tmp_path / "result.parquet", 9) is right
+
+
+@pytest.fixture
+def over_earlier(tmp_path, save):
+    """The arguments of a sort that spills, and would replace an earlier result."""
+    save("key\n" + "pear\nfig\n" * 50_000)
+    save("earlier", "out.csv")
+    (tmp_path / "spill").mkdir()
+    yield ["sort", "in.csv", "--by=key", *SPILLING, "--output=out.csv", "--overwrite"]
+    assert (tmp_path / "out.csv").read_text() == "earlier"
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("stage", ["add", "_within_bound"], ids=["spill", "merge"])
+def test_a_kill_leaves_the_earlier_output(tmp_path, over_earlier, stage, stop):
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    command = [sys.executable, "-c", STALLED, stage, *over_earlier]
+    with subprocess.Popen(command, cwd=tmp_path, **pipes) as process:
+        assert process.stdout.readline() == b"reached\n"
+        assert list(tmp_path.glob("spill/*/*/*.arrows"))
+        process.send_signal(stop)
+        assert process.communicate(timeout=60)[1] == b""
+    if stop == signal.SIGTERM:
+        assert process.returncode == 128 + stop
+        assert sorted(path.name for path in tmp_path.rglob("*")) == ["in.csv", "out.csv", "spill"]
+
+
+@pytest.mark.parametrize("most_bytes", [1000, 400_000], ids=["spill", "merge"])
+def test_a_full_disk_leaves_the_earlier_output(tmp_path, over_earlier, most_bytes):
+    result = subprocess.run(
+        [sys.executable, "-B", "-c", STALLED, "__init__", *over_earlier],
+        cwd=tmp_path,
+        input=b"",
+        capture_output=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (most_bytes, most_bytes)),
+        check=False,
+    )
+    assert (result.returncode, result.stderr.count(b"\n")) == (2, 1)
+    assert b"make room" in result.stderr
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["in.csv", "out.csv", "spill"]
+
+
+@pytest.mark.parametrize(
+    ("text", "size"),
+    [("4GB", 4e9), ("1.5 gib", 1.5 * 2**30), ("500M", 5e8), ("3e8", 3e8), ("300000kB", 3e8)],
+)
+def test_sizes(text, size):
+    assert memory.parse_limit(text, "auto", None) == size
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--memory-limit", "100MB"], "give at least 220MB"),
+        (["--memory-limit", "0"], "too small"),
+        (["--memory-limit", "300MB", "--engine", "native"], "give at least 420MB"),
+        (["--memory-limit", "lots"], "a size such as 4GB"),
+    ],
+)
+def test_a_limit_that_cannot_work_is_refused(command, save, options, message):
+    assert message in command.error("sort", save("key\nb\na\n"), "--by", "key", *options)
