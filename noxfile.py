@@ -65,7 +65,8 @@ def oldest(session: nox.Session) -> None:
     floors = [need.replace(">=", "==") for need in needs if not need.startswith("torch")]
     install_cudf(session, "26.6", *floors)
     files = ["dask/test_verbs.py", "etl/test_commands.py", "etl/test_formats.py"]
-    files += ["etl/test_row_counts.py", "etl/test_mixed_inputs.py"]
+    files += ["etl/test_row_counts.py", "etl/test_mixed_inputs.py", "etl/test_options.py"]
+    files += ["etl/test_csv.py", "etl/test_cluster.py"]
     tests = ["tests/tables", *(f"tests/{file}" for file in files)]
     session.run(*PYTEST, "-m", "not slow and not gpu", *tests, *session.posargs)
     # With no Triton here, the simulated device runs the plain torch kernels.

@@ -65,7 +65,7 @@ def sort(request: Request) -> None:
     Example: strcol sort bank.csv --by job --by age:num:desc -o sorted.csv
     """
     if request.memory_limit:
-        process.share_one_heap()
+        process.give_memory_back()
     from strcol._cli import pipeline, planning
 
     with planning.plan(request, writes=not request.check) as job, process.quiet_if_unread():

@@ -19,6 +19,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from distributed import Client, Future, KilledWorker
+from distributed.utils import silence_logging_cmgr
 
 import strcol
 from strcol._cli import gathering, hints, memory, pipeline, progress, steps
@@ -59,7 +60,7 @@ def run(job: Job) -> None:
                 _write_parts(client, job, shared, parts, draft, rows)
         else:
             tables = streams.head(_fetched(parts), None if job.per else job.limit)
-            pipeline.write(job, tables, streams.Tally(rows))
+            pipeline.write(job, tables, rows)
 
 
 def _load(client: Client, job: Job, shared: Future, size: int) -> Iterator[Future]:
@@ -154,9 +155,7 @@ def _partition_bytes(client: Client, job: Job) -> int:
 
 @contextlib.contextmanager
 def _connected(job: Job) -> Iterator[Client]:
-    with contextlib.ExitStack() as cleanup:
-        logging.disable(logging.CRITICAL)  # Dask logs a traceback for each fault that it raises.
-        cleanup.callback(logging.disable, logging.NOTSET)
+    with silence_logging_cmgr(logging.CRITICAL):  # Dask logs a traceback with each fault.
         try:
             client = Client(job.scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
@@ -165,7 +164,8 @@ def _connected(job: Job) -> Iterator[Client]:
                 "`dask scheduler` prints, or --memory-limit to sort through this machine's disk"
             ) from error
         try:
-            yield cleanup.enter_context(client)
+            with client:
+                yield client
         except (CancelledError, KilledWorker) as error:
             raise JobError(
                 "a Dask worker was killed or ran out of memory, and its work could not be done "

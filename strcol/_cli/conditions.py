@@ -1,7 +1,5 @@
 """Turn a `--where` condition into a mask. As in SQL, a null meets only `is null`."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 
@@ -39,8 +37,7 @@ def mask_of(condition: Condition, column: pa.ChunkedArray, spelling: Spelling) -
         return pc.starts_with(column, values[0].as_py())
     if operator in _COMPARISONS:
         return pc.call_function(_COMPARISONS[operator], [column, values[0]])
-    if pa.types.is_floating(column.type):
-        # `is_in` tells 0.0 from -0.0, which `=` does not.
+    if pa.types.is_floating(column.type):  # `is_in` tells 0.0 from -0.0, which `=` does not.
         listed = functools.reduce(pc.or_, [pc.equal(column, value) for value in values])
     else:
         listed = pc.is_in(column, values)

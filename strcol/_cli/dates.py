@@ -19,26 +19,20 @@ _MICROSECOND = datetime.timedelta(microseconds=1)
 def keys(column: pa.ChunkedArray, name: str, format: str) -> pa.ChunkedArray:
     """Microseconds since 1970. Blank text is null."""
     values = pc.utf8_trim_whitespace(buffers.contiguous(column))
-    values = pc.dictionary_encode(text.null_where(pc.invert(_is_filled(values)), values))
+    is_blank = pc.equal(values, text.scalar_of("", values.type))
+    values = pc.dictionary_encode(text.null_where(is_blank, values))
     stamps, is_sure = _by_arrow(values.dictionary, format)
     doubtful = values.dictionary.filter(buffers.from_numpy(~is_sure)).to_pylist()
-    try:
-        stamps[~is_sure] = [
-            _microseconds(datetime.datetime.strptime(it, format)) for it in doubtful
-        ]
-    except ValueError as error:
-        value = next(it for it in doubtful if _parsed(it, format) is None)
-        raise JobError(
-            f"column {name!r} holds {value[:60]!r}, which is no date in the format {format} "
-            f"({str(error)[:100]}); mend the one or the other, or pass it to --null-value"
-        ) from None
+    stamps[~is_sure] = [_microseconds(_cell(it, name, format)) for it in doubtful]
     return buffers.chunked(buffers.from_numpy(stamps).take(values.indices))
 
 
 def bound(value: str, format: str) -> datetime.datetime:
     """The user may write a date as the file does, or as ISO 8601 does."""
     with contextlib.suppress(ValueError):
-        return _parsed(value, format) or datetime.datetime.fromisoformat(value)
+        return datetime.datetime.strptime(value, format)
+    with contextlib.suppress(ValueError):
+        return datetime.datetime.fromisoformat(value)
     raise JobError(f"--where was given {value!r}, which is no date in the format {format}")
 
 
@@ -53,14 +47,14 @@ def check_format(format: str) -> None:
     raise JobError(f":date={format} is not a format of strptime's; write it as in :date=%d.%m.%Y")
 
 
-def _is_filled(values: pa.Array) -> pa.Array:
-    return pc.binary_length(values).cast(pa.bool_())
-
-
-def _parsed(value: str, format: str) -> datetime.datetime | None:
-    with contextlib.suppress(ValueError):
+def _cell(value: str, name: str, format: str) -> datetime.datetime:
+    try:
         return datetime.datetime.strptime(value, format)
-    return None
+    except ValueError:
+        raise JobError(
+            f"column {name!r} holds {value[:60]!r}, which is no date in the format {format}; "
+            "mend the one or the other, or pass it to --null-value"
+        ) from None
 
 
 def _microseconds(moment: datetime.datetime) -> int:

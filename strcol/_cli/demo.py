@@ -1,7 +1,5 @@
 """Sort a generated table on every engine that this machine has, and compare the results."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Sequence
 
@@ -62,9 +60,7 @@ def run(rows: int) -> None:
 def generate(rows: int) -> pa.Table:
     """Orders with few cities, some of them null, and many customers, most of whom return."""
     random = np.random.default_rng(0)
-    cities = text.array_of(_CITIES).take(
-        buffers.from_numpy(random.integers(len(_CITIES), size=rows))
-    )
+    cities = text.array_of(_CITIES).take(buffers.from_numpy(random.choice(len(_CITIES), rows)))
     cities = text.null_where(buffers.from_numpy(random.random(rows) < 0.02), cities)
     numbers = buffers.from_numpy(random.integers(rows // 4 + 1, size=rows) * 7919 % 10**8)
     customers = pc.binary_replace_slice(numbers.cast(pa.string()), 0, 0, "C-")

@@ -1,7 +1,5 @@
 """Decide where a result goes and in what format, and refuse before any work is done."""
 
-from __future__ import annotations
-
 import contextlib
 import dataclasses
 import os
@@ -33,12 +31,8 @@ def choose(request: Request, inputs: Sequence[Source], first: Source, delimiter:
     format = sources.FORMATS.get(suffix)
     is_arrow_stream = path is None or suffix == ".arrows"
     # A suffix that is not known, such as .stream, means what it does on the input.
-    if (
-        format is None
-        and first.format != "csv"
-        and not request.format
-        and suffix == sources.suffix_of(first.path)
-    ):
+    is_like_input = not request.format and suffix == sources.suffix_of(first.path)
+    if format is None and is_like_input and first.format != "csv":
         format, is_arrow_stream = first.format, first.is_stream
     packed = next((it for it in CODECS for n in (name, path) if f"{n}".lower().endswith(it)), "")
     if format and packed and format != "csv":
@@ -51,7 +45,6 @@ def choose(request: Request, inputs: Sequence[Source], first: Source, delimiter:
         )
     if path is None and format != "csv" and sys.stdout.isatty():
         raise JobError(f"{format} is not for a terminal; give -o, or redirect the output")
-
     if path is None:
         _check_stdout_is_no_input(inputs)
 
@@ -65,15 +58,9 @@ def choose(request: Request, inputs: Sequence[Source], first: Source, delimiter:
     elif path is not None:
         path = path.resolve()  # Write through a symbolic link, not over it.
         _check_writable(path, inputs, is_folder=is_folder, overwrite=request.overwrite)
-        replaces_input = path.exists() and any(
-            s.path.resolve().is_relative_to(path) for s in inputs
-        )
+        replaces_input = bool(replaced := _inside(path, inputs))
         # Whatever reads a stream may not open the file form, so a stream stays one in place.
-        is_arrow_stream |= any(s.is_stream and s.path.resolve() == path for s in inputs)
-        if not replaces_input:
-            _note_if_found_later(
-                request, path, path / writing.part_name(0, suffix) if is_folder else path
-            )
+        is_arrow_stream |= not is_folder and any(source.is_stream for source in replaced)
     return Output(
         path,
         format,
@@ -85,6 +72,19 @@ def choose(request: Request, inputs: Sequence[Source], first: Source, delimiter:
         is_arrow_stream,
         replaces_input,
     )
+
+
+def note_if_among_inputs(request: Request, output: Output) -> None:
+    """Call once the output is written."""
+    if not (path := output.path) or output.replaces_input:
+        return
+    for argument in request.inputs:
+        files = (file for file, _ in sources.files_of(argument, note=lambda _: None))
+        if any(file.resolve().is_relative_to(path) for file in files):
+            note(
+                f"the output {path} lies inside the input {argument}, so whatever reads that "
+                "next will find these rows twice; move it, or write elsewhere"
+            )
 
 
 def _means_folder(request: Request, path: Path) -> bool:
@@ -120,11 +120,14 @@ def _check_writable(
         raise JobError(f"cannot write {path}: no permission to write in {path.parent}")
     if is_folder and path.is_file():
         raise JobError(f"{path} is a file, not a folder; give -o another name")
-    if path.exists():
-        _check_not_swept_up(path, inputs)
+    _check_not_swept_up(path, inputs)
     atomic.check_vacant(path, overwrite=overwrite)
     if is_folder and path.is_dir():
         _check_holds_only_data(path, inputs)
+
+
+def _inside(path: Path, inputs: Sequence[Source]) -> list[Source]:
+    return [s for s in inputs if s.path.resolve().is_relative_to(path)] if path.exists() else []
 
 
 def _check_stdout_is_no_input(inputs: Sequence[Source]) -> None:
@@ -141,24 +144,12 @@ def _check_stdout_is_no_input(inputs: Sequence[Source]) -> None:
 
 def _check_not_swept_up(path: Path, inputs: Sequence[Source]) -> None:
     """Run again, `sort data -o data/all.csv` would read its first result and double each row."""
-    replaced = [source for source in inputs if source.path.resolve().is_relative_to(path)]
-    if not replaced or len(replaced) == len(inputs) or any(s.is_named for s in replaced):
-        return
-    if any(not s.is_named and not s.path.resolve().is_relative_to(path) for s in inputs):
+    replaced, found = _inside(path, inputs), sum(not source.is_named for source in inputs)
+    if 0 < len(replaced) < found and not any(source.is_named for source in replaced):
         raise JobError(
             f"the output {path} lies among the inputs, so an earlier result would be read in "
             "again; delete it, write elsewhere, or name the input files one by one"
         )
-
-
-def _note_if_found_later(request: Request, path: Path, file: Path) -> None:
-    for argument in request.inputs:
-        if sources.would_find(argument, file):
-            note(
-                f"the output {path} lies inside the input {argument}, so whatever reads that "
-                "next will find these rows twice; move it, or write elsewhere"
-            )
-            return
 
 
 def _check_holds_only_data(folder: Path, inputs: Sequence[Source]) -> None:

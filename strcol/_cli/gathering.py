@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from strcol._files import parquet
 from strcol._files.streams import size_of
@@ -52,10 +51,7 @@ def trimmed(table: pa.Table) -> pa.Table:
     def trim(chunk: pa.DictionaryArray) -> pa.DictionaryArray:
         if size_of(chunk.dictionary) <= _SMALL_DICTIONARY_BYTES:
             return chunk
-        used = pc.unique(chunk.indices).drop_null().sort()
-        codes = pc.index_in(chunk.indices, used).cast(chunk.type.index_type)
-        (values,) = take_columns([buffers.chunked(chunk.dictionary)], used.cast(pa.int64()))
-        return pa.DictionaryArray.from_arrays(codes, buffers.contiguous(values))
+        return dictionaries.of_used_values(chunk.type, chunk.indices, chunk.dictionary, take)
 
     for number, field in enumerate(table.schema):
         # An ordered dictionary needs every value, to declare the order.
@@ -67,11 +63,11 @@ def trimmed(table: pa.Table) -> pa.Table:
 
 def _joined(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """A column that is too large for its offsets or its codes stays as it is."""
-    with contextlib.suppress(OverflowError, pa.ArrowInvalid):
-        if column.num_chunks > 1 and pa.types.is_dictionary(column.type):
-            return buffers.chunked(dictionaries.join(column, take))
-        if column.num_chunks > 1 and buffers.is_flat(column.type):
-            return buffers.chunked(buffers.join(column))
-        if column.num_chunks > 1:
+    if column.num_chunks > 1:
+        with contextlib.suppress(OverflowError, pa.ArrowInvalid):
+            if pa.types.is_dictionary(column.type):
+                return buffers.chunked(dictionaries.join(column, take))
+            if buffers.is_flat(column.type):
+                return buffers.chunked(buffers.join(column))
             return take(column, np.arange(len(column)))
     return column

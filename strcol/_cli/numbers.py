@@ -1,7 +1,5 @@
 """Exact order for numbers that are spelled as text, however many digits they have."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 
@@ -34,20 +32,18 @@ def looks_numeric(column: pa.ChunkedArray) -> bool:
 
 def exact_keys(column: pa.ChunkedArray, name: str, spelling: Spelling) -> pa.ChunkedArray:
     """Binary keys that order as the numbers do, and can be compared between tables."""
-    return _in_slices(
-        lambda part: _encode(_normalize(part, name, spelling)), column, pa.large_binary()
-    )
+    return _in_slices(lambda part: _encode(_normalize(part, name, spelling)), column)
 
 
 def narrowest_keys(column: pa.ChunkedArray, name: str, spelling: Spelling) -> pa.ChunkedArray:
     """Keys that order as the numbers do: machine numbers, if those are exact for this column."""
     if buffers.longest(column) <= _INTEGER_DIGITS and pc.all(pc.ascii_is_decimal(column)).as_py():
         return column.cast(pa.int64())
-    numbers = _in_slices(lambda part: _normalize(part, name, spelling), column, column.type)
+    numbers = _in_slices(lambda part: _normalize(part, name, spelling), column)
     is_short = buffers.longest(numbers) <= _FLOAT_DIGITS
     if is_short and not pc.any(pc.match_substring(numbers, "e")).as_py():
         return numbers.cast(pa.float64())
-    return _in_slices(_encode, numbers, pa.large_binary())
+    return _in_slices(_encode, numbers)
 
 
 def _normalize(column: pa.Array, name: str, spelling: Spelling) -> pa.Array:
@@ -80,16 +76,11 @@ def _cure(value: str, point: str) -> str:
     return f"give --decimal-comma if it has a decimal comma, or {grouping}"
 
 
-def _in_slices(
-    function: Callable[[pa.Array], pa.Array], column: pa.ChunkedArray, kind: pa.DataType
-) -> pa.ChunkedArray:
+def _in_slices(convert: Callable[[pa.Array], pa.Array], column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Slices keep the many temporary arrays small, and give every core some work."""
-    slices = [
-        chunk[start : start + _SLICE_ROWS]
-        for chunk in column.chunks
-        for start in range(0, len(chunk), _SLICE_ROWS)
-    ]
-    return pa.chunked_array(parallel_map(function, slices, pa.cpu_count()), kind)
+    starts = range(0, len(column) or 1, _SLICE_ROWS)
+    slices = [buffers.contiguous(column.slice(start, _SLICE_ROWS)) for start in starts]
+    return pa.chunked_array(parallel_map(convert, slices, pa.cpu_count()))
 
 
 def _encode(numbers: pa.Array) -> pa.Array:

@@ -31,14 +31,15 @@ def sort(job: Job) -> None:
             folder = Path(cleanup.enter_context(scratch))
         stream = reading.Stream(read, None if holds_all else _table_bytes(job))
         tables = due.count(matching(job, progress.shown(job, "reading", ahead(stream))))
-        write(job, ordering.ordered(job, tables, folder), due)
+        result = ordering.ordered(job, tables, folder)
+        write(job, result, due.rows)
 
 
-def write(job: Job, tables: Iterable[pa.Table], read: Tally) -> None:
+def write(job: Job, tables: Iterable[pa.Table], read: int) -> None:
     """Write the result of a sort, unless rows of those that were `read` have gone astray."""
-    due = rows_due(job, read.rows)
+    due = rows_due(job, read)
     tables = progress.shown(job, "writing", ahead(tables), due, writes=True)
-    writing.write(job, tables if due is None else audit.accounted(tables, Tally(due)))
+    writing.write(job, tables if due is None else audit.accounted(tables, due))
 
 
 def rows_due(job: Job, read: int) -> int | None:
@@ -82,7 +83,7 @@ def first_disorder(job: Job) -> int | None:
 
 def explain(job: Job) -> str:
     tables = progress.shown(job, "reading", reading.Stream(job, None))
-    table = pa.concat_tables(matching(job, [pa.Table.from_batches([], job.schema), *tables]))
+    table = pa.concat_tables(matching(job, [reading.concatenate(tables, job.schema)]))
     lines = [f"input: {len(job.inputs):,} file(s), {len(table):,} rows to sort"]
     for key in job.deciding.values():
         traits = [

@@ -1,7 +1,5 @@
 """Check a request against its files, and turn it into a job."""
 
-from __future__ import annotations
-
 import codecs
 import contextlib
 import dataclasses
@@ -43,6 +41,7 @@ def plan(request: Request, *, sorts: bool = True, writes: bool = True) -> Iterat
         _rehearse(job, writes=writes)
         losses.settle(job, writes=writes)
         yield job
+    destination.note_if_among_inputs(request, job.output)
 
 
 def _check_options(request: Request, *, sorts: bool) -> None:
@@ -94,7 +93,7 @@ def _job(
     typed = set(columns if writes and output.format != "csv" else ())
     schema = pandas_index.merged(inputs, schemas.common(shown, needed, typed), columns)
     schema = geo.merged(inputs, schema, columns if writes else ())
-    limit = request.memory_limit
+    limit, route = request.memory_limit, (request.engine, request.device)
     job = Job(
         inputs=tuple(shown),
         output=output,
@@ -110,9 +109,7 @@ def _job(
         spelling=_spelling(request),
         engine=request.engine,
         device=request.device,
-        memory_limit=None
-        if limit is None
-        else memory.parse_limit(limit, request.engine, request.device),
+        memory_limit=None if limit is None else memory.parse_limit(limit, *route),
         scheduler=request.scheduler,
     )
     stored = itertools.takewhile(lambda key: sorts and not job.derives(key), job.deciding.values())

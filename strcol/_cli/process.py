@@ -1,11 +1,10 @@
 """How the command ends: one line on standard error, an exit status, and never a traceback."""
 
-from __future__ import annotations
-
 import atexit
 import contextlib
 import ctypes
 import errno
+import functools
 import gc
 import logging
 import os
@@ -16,11 +15,11 @@ import warnings
 from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
-from strcol._files.model import JobError, Note
+from strcol._files.model import JobError, note
 
 NOT_SORTED, FAILED = 1, 2  # as in POSIX sort
 _SIGNALLED = 128
-_M_ARENA_MAX = -8
+_M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
 _SIGPIPE = 13  # Windows has no name for it.
 
 
@@ -42,10 +41,11 @@ def start_lean() -> None:
     atexit.register(gc.freeze)
 
 
-def share_one_heap() -> None:
-    """glibc gives each thread a heap, and what one has freed is of no use to the others."""
+def give_memory_back() -> None:
+    """glibc keeps what is freed in a heap for each thread, and large blocks leave holes there."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 1 << 20)
 
 
 def status_of(command: Callable[[], int | None]) -> int:
@@ -74,20 +74,14 @@ def quiet_if_unread() -> Iterator[None]:
     """End as other tools do when a reader such as `head` has seen enough."""
     try:
         yield
-    except BrokenPipeError:
-        _discard_output()
-        sys.exit(_SIGNALLED + _SIGPIPE)
-    except OSError:
-        _discard_output()
+    except OSError as error:
+        try:
+            sys.stdout.flush()
+        except OSError:  # Python would fail once more, as it flushes on its way out.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            sys.exit(_SIGNALLED + _SIGPIPE)
         raise
-
-
-def _discard_output() -> None:
-    """Keep Python from failing once more, as it flushes standard output on its way out."""
-    try:
-        sys.stdout.flush()
-    except OSError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _unwind(number: int, _frame: Any) -> NoReturn:
@@ -97,23 +91,18 @@ def _unwind(number: int, _frame: Any) -> NoReturn:
 
 @contextlib.contextmanager
 def _notes_on_one_line() -> Iterator[None]:
-    said = set()
-
-    def show(message: Warning | str, *_: Any, **__: Any) -> None:
-        if str(message) not in said:
-            said.add(str(message))
-            say(f"note: {message}")
+    once = functools.cache(say)
 
     class Handler(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
-            show(record.getMessage())
+            once(f"note: {record.getMessage()}")
 
     library = logging.getLogger("strcol")
     library.setLevel(logging.INFO)
     library.addHandler(handler := Handler())
     try:
-        with warnings.catch_warnings(action="always", category=Note):
-            warnings.showwarning = show
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: note(str(message))
             yield
     finally:
         library.removeHandler(handler)

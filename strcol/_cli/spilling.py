@@ -41,16 +41,12 @@ class Runs:
 
     def merged(self, table_bytes: int) -> Iterator[pa.Table]:
         runs, most = self._runs, self._room // _SHARE_OF_BATCHES
-        due = streams.Tally(sum(run.rows for run in runs))
-        # However large their rows, any two runs can be merged.
-        while (
-            len(
-                packs := list(
-                    streams.packs(runs, lambda run: min(run.heaviest_batch, most // 2), most)
-                )
-            )
-            > 1
-        ):
+        due = sum(run.rows for run in runs)
+
+        def weigh(run: _Run) -> int:
+            return min(run.heaviest_batch, most // 2)  # Any two runs can be merged.
+
+        while (packs := list(streams.packs(runs, weigh, most)))[1:]:
             runs = [self._write(self._rounds(pack)) if pack[1:] else pack[0] for pack in packs]
         pieces = (p for it in self._rounds(runs) for p in gathering.pieces(*it, table_bytes))
         return audit.accounted(streams.gathered(pieces, table_bytes), due)
@@ -89,9 +85,8 @@ class Runs:
     def _within_bound(self, cursors: Sequence["_Cursor"]) -> tuple[list[int], int]:
         """How many of each run's batches start within the bound, and which run sets it."""
         marks = [[*(batch[:1] for batch in it.batches), it.batches[-1][-1:]] for it in cursors]
-        ranks = np.argsort(
-            buffers.values_of(order(self._job, pa.concat_tables(itertools.chain(*marks))), np.int64)
-        )
+        positions = order(self._job, pa.concat_tables(itertools.chain(*marks)))
+        ranks = np.argsort(buffers.values_of(positions, np.int64))
         by_run = np.split(ranks, np.cumsum(list(map(len, marks)))[:-1])
         bound, bounding = min((its[-1], number) for number, its in enumerate(by_run))
         return [int(np.count_nonzero(its < bound)) for its in by_run], bounding
@@ -101,9 +96,7 @@ class _Cursor:
     """The batches of a run that were read, and not yet merged."""
 
     def __init__(self, job: Job, path: Path) -> None:
-        self._unread = (
-            (table, memory.weight(job, table)) for table in _tables_of(path) if len(table)
-        )
+        self._unread = ((it, memory.weight(job, it)) for it in _tables_of(path) if len(it))
         self.batches: list[pa.Table] = []
         self._weights: list[int] = []
 

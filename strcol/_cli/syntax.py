@@ -1,15 +1,13 @@
 """Parse `--by`, `--where` and `--columns`. An exact column name always wins over the syntax."""
 
-from __future__ import annotations
-
 import csv
 import itertools
 import re
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import Any
 
 from strcol._cli import dates
-from strcol._cli.job import Condition, Operator, SortKey
+from strcol._cli.job import Condition, SortKey
 from strcol._files.model import JobError, note
 from strcol._interop.arrow.collation import check_collation
 
@@ -60,9 +58,7 @@ def parse_key(text: str, columns: Sequence[str]) -> SortKey:
 
 
 def parse_condition(text: str, columns: Sequence[str]) -> Condition:
-    splits = [
-        (text[:end], test) for end in range(len(text)) if (test := _TEST.fullmatch(text, end))
-    ]
+    splits = [(text[:at], test) for at in range(len(text)) if (test := _TEST.fullmatch(text, at))]
     # The = of a modifier is no operator.
     splits = [s for s in splits if s[0] in columns or not s[0].endswith((":date", ":locale"))]
     if not splits:
@@ -76,7 +72,7 @@ def parse_condition(text: str, columns: Sequence[str]) -> Condition:
     column, modifiers = _split_modifiers(subject, columns, _READINGS)
 
     spelled = test["sign"] or test["listed"] or test["null"]
-    operator = " ".join(spelled.lower().replace("==", "=").replace("<>", "!=").split())
+    operator: Any = " ".join(spelled.lower().replace("==", "=").replace("<>", "!=").split())
     values: tuple[str, ...] = ()
     if test["sign"]:
         values = (_value(text, test["value"], columns),)
@@ -87,9 +83,7 @@ def parse_condition(text: str, columns: Sequence[str]) -> Condition:
         values = _list(test["list"])
     if operator == "^=" and modifiers.keys() - {"casefold"}:
         raise JobError(f"--where {text!r}: a prefix is text, so only :casefold applies to it")
-    return Condition(
-        column, **_reading(modifiers), operator=cast(Operator, operator), values=values
-    )
+    return Condition(column, **_reading(modifiers), operator=operator, values=values)
 
 
 def parse_columns(texts: Sequence[str], columns: Sequence[str]) -> tuple[str, ...]:
@@ -136,9 +130,8 @@ def _split_modifiers(
     name = _longest_name(text, columns)
     name = _loose_name(text, columns) if name is None else name
     if name is None:
-        raise MissingColumnError(
-            re.sub(f"(:({'|'.join(allowed)})((?<==).*)?)+$", "", text), columns
-        )
+        bare = re.sub(f"(:({'|'.join(allowed)})((?<==).*)?)+$", "", text)
+        raise MissingColumnError(bare, columns)
     column = _column(name, columns)
     found = _MODIFIER.findall(text, len(name))
     modifiers = {date or other: format or value for date, format, other, value in found}

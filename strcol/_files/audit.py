@@ -1,7 +1,5 @@
 """Count rows from the inputs' footers to the result's, so that none can go astray in silence."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -14,11 +12,11 @@ from strcol._files.model import FileJob, JobError
 from strcol._files.streams import Tally
 
 
-def accounted(tables: Iterable[pa.Table], due: Tally) -> Iterator[pa.Table]:
+def accounted(tables: Iterable[pa.Table], due: int) -> Iterator[pa.Table]:
     """Pass on a result, and fail at its end unless it had the rows `due`."""
     result = Tally()
     yield from result.count(tables)
-    check_count(result.rows, due.rows)
+    check_count(result.rows, due)
 
 
 def check_count(found: int, due: int) -> None:

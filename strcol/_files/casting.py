@@ -1,7 +1,5 @@
 """Give the columns of one input the types and the categories of the whole job."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 import pyarrow as pa
@@ -40,8 +38,6 @@ def recoded(table: pa.Table, categories: Mapping[str, pa.Array]) -> pa.Table:
         known = [values, *(chunk.dictionary for chunk in chunks)]
         recodings = dictionaries.number_values(known, take)[0][1:]
         codes = [c.cast(field.type.index_type) for c in dictionaries.recode(chunks, recodings)]
-        arrays = [
-            pa.DictionaryArray.from_arrays(c, values, ordered=field.type.ordered) for c in codes
-        ]
+        arrays = [dictionaries.encoded(field.type, each, values) for each in codes]
         table = table.set_column(number, field, pa.chunked_array(arrays))
     return table

@@ -1,7 +1,5 @@
 """Fit the differing dictionaries of a category column into one output file."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
@@ -26,11 +24,8 @@ def settled(job: Job, compared: set[str], *, writes: bool) -> Job:
     """
     written = set(job.columns) if writes and job.output.format != "csv" else set()
     first = job.inputs[0]
-    may_differ = (
-        len(job.inputs) > 1
-        or first.is_stream
-        or (first.format == "parquet" and len(first.groups) > 1)
-    )
+    has_groups = first.format == "parquet" and len(first.groups) > 1
+    may_differ = len(job.inputs) > 1 or first.is_stream or has_groups
     fields, categories, losses = list(job.schema), {}, []
     for number, field in enumerate(job.schema):
         kinds = list(schemas.dictionary_types(field.type))
@@ -70,9 +65,8 @@ class _Union:
         self._held.append(dictionary)
         # Merging each time that the values double keeps the work linear and the memory bounded.
         # Orders are merged all at once, since an early choice could contradict a later input.
-        if not self.is_ordered and sum(map(len, self._held)) > 4 * self.largest + 2 * len(
-            self.values
-        ):
+        most = 4 * self.largest + 2 * len(self.values)
+        if not self.is_ordered and sum(map(len, self._held)) > most:
             self.merge()
             self._held = [self.values, dictionary]
 
@@ -113,7 +107,7 @@ def _widened(field: pa.Field, unions: list[_Union]) -> pa.Field:
 
 def _chunks(source: Source, field: pa.Field) -> Iterator[pa.Array]:
     if source.format == "parquet":
-        tables = parquet.stream(source, [field.name], None)
+        tables = parquet.reading.row_groups(source, [field.name], ())
     else:
         tables = ipc.stream(source, reading.TABLE_BYTES)
     with reading.blaming(source.label):

@@ -1,7 +1,5 @@
 """The JSON objects that other programs keep in a schema's metadata."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 

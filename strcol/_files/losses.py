@@ -3,8 +3,6 @@
 The modules that know a format report each `Loss`. Only `settle` decides what follows from one.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from strcol._files import csv, parquet, schemas
@@ -46,11 +44,8 @@ def _in_writing(job: FileJob) -> Iterator[Loss]:
         yield from schemas.dropped_tags(job.inputs, job.schema)
         yield from pandas_index.losses(job.inputs, job.schema, job.columns)
         yield from geo.losses(job.inputs, job.schema)
-    if (
-        job.output.is_arrow_file
-        and job.output.replaces_input
-        and any(s.is_stream for s in job.inputs)
-    ):
+    replaces_stream = job.output.replaces_input and any(s.is_stream for s in job.inputs)
+    if replaces_stream and job.output.is_arrow_file:
         yield Loss("the rows of Arrow streams are written in Arrow's file form")
     repeated = job.inputs[0].repeated
     renamed = [name for name in job.columns if name in repeated and name not in job.restored_names]

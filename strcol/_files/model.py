@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import warnings
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -22,12 +22,9 @@ class JobError(ValueError):
     """A fault in the command or in its files. The message gives the cause and the way out."""
 
 
-class Note(UserWarning):
-    """Something the user should know, though the result is what was asked for."""
-
-
 def note(message: str) -> None:
-    warnings.warn(message, Note, stacklevel=2)
+    """Say something that the user should know, though the result is what was asked for."""
+    logging.getLogger("strcol").info(message)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """Read a job's inputs as Arrow tables of `job.schema`, whole or a bounded piece at a time."""
 
-from __future__ import annotations
-
 import collections
 import contextlib
 import dataclasses
@@ -16,7 +14,7 @@ from strcol._files import casting, csv, ipc, model, parquet, streams, text
 from strcol._files.model import FileJob, JobError, Source
 from strcol._interop.arrow import buffers
 
-TABLE_BYTES = 32 << 20
+TABLE_BYTES = 16 << 20
 _CODED_ROWS = 1000  # In smaller files, finding the dictionaries costs more than they save.
 
 Job = TypeVar("Job", bound=FileJob)
@@ -58,19 +56,16 @@ class Stream:
         schema, stored = self._job.schema, set(source.schema.names)
         # A file's rows must be counted even if it stores none of the columns that the job needs.
         columns = [name for name in schema.names if name in stored] or source.schema.names[:1]
+        if source.format == "parquet" and self._bound:
+            return parquet.stream(source, columns, self._bound, lambda: self._has_enough)
         if source.format == "parquet":
             coded = [f.name for f in schema if pa.types.is_dictionary(f.type) and f.name in stored]
-            coded = [] if self._bound else coded
-            yield from parquet.stream(source, columns, self._bound, lambda: self._has_enough, coded)
-            return
-        for piece in (
-            csv.stream(self._job, source, columns, self._table_bytes, self._note)
-            if source.format == "csv"
-            else ipc.stream(source, self._table_bytes)
-        ):
-            yield piece
-            if self._has_enough:
-                return
+            return parquet.reading.row_groups(source, columns, coded)
+        if source.format == "csv":
+            tables = csv.stream(self._job, source, columns, self._table_bytes, self._note)
+        else:
+            tables = ipc.stream(source, self._table_bytes)
+        return iter(lambda: None if self._has_enough else next(tables, None), None)
 
     def _decodable(self, table: pa.Table) -> Iterator[pa.Table]:
         """Slice a table whose categories the job will spell out, so that they fit even then."""
@@ -111,14 +106,11 @@ def keeping_dictionaries(job: Job) -> Job:
     for source in job.inputs:
         with blaming(source.label):
             names &= parquet.reading.small_dictionaries(source)
-    fields = [
-        field.with_type(
-            pa.dictionary(pa.int32(), pa.string() if buffers.is_text(field.type) else pa.binary())
-        )
-        if field.name in names
-        else field
-        for field in job.schema
-    ]
+
+    def coded(kind: pa.DataType) -> pa.DataType:
+        return pa.dictionary(pa.int32(), pa.string() if buffers.is_text(kind) else pa.binary())
+
+    fields = [it.with_type(coded(it.type)) if it.name in names else it for it in job.schema]
     return dataclasses.replace(job, schema=pa.schema(fields, job.schema.metadata))
 
 

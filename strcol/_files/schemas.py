@@ -1,7 +1,5 @@
 """One schema for all the inputs of a job, and what each gives up to fit it."""
 
-from __future__ import annotations
-
 import collections
 import contextlib
 import itertools
@@ -189,9 +187,9 @@ def _decoded(field: pa.Field) -> pa.Field:
 
 def changed_types(inputs: Sequence[Source], schema: pa.Schema) -> Iterator[Loss]:
     """A wider type of the same family loses nothing, but a decimal that becomes a float does."""
-    for field in schema:
-        kinds = {str(kind): kind for kind in _types_of(inputs, field.name) if kind != field.type}
-        for kind in kinds.values():
+    wanted = dict(zip(schema.names, schema, strict=True))
+    for stored in itertools.chain.from_iterable(source.schema for source in inputs):
+        if (kind := stored.type) != (field := wanted.get(stored.name, stored)).type:
             coded = [len(list(dictionary_types(each))) for each in (kind, field.type)]
             if not _families(kind) <= _families(field.type) or coded[0] > coded[1]:
                 yield Loss(
@@ -213,12 +211,6 @@ def dropped_tags(inputs: Sequence[Source], schema: pa.Schema) -> Iterator[Loss]:
                     f"the inputs differ in the metadata {key.decode(errors='replace')!r}{owner}; "
                     f"only what {inputs[0].label} has is kept"
                 )
-
-
-def _types_of(inputs: Sequence[Source], name: str) -> Iterator[pa.DataType]:
-    for source in inputs:
-        if source.schema.get_field_index(name) >= 0:
-            yield source.schema.field(name).type
 
 
 def _families(kind: pa.DataType) -> set[int]:

@@ -1,37 +1,27 @@
 """Find the files that a command names, and learn what each one holds."""
 
-from __future__ import annotations
-
 import contextlib
 import dataclasses
-import fnmatch
 import glob
-import itertools
 import os
 import re
 import shutil
 import sys
 import tempfile
 import urllib.parse
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
 from strcol._files import csv, ipc, parquet, reading
 from strcol._files.metadata import lake_tables
 from strcol._files.model import CODECS, Dialect, Format, JobError, Source, note
+from strcol._files.writing import is_device
 
 FORMATS: dict[str, Format] = {
-    ".parquet": "parquet",
-    ".parq": "parquet",
-    ".pq": "parquet",
-    ".arrow": "arrow",
-    ".arrows": "arrow",
-    ".feather": "arrow",
-    ".ipc": "arrow",
-    ".csv": "csv",
-    ".tsv": "csv",
-    ".txt": "csv",
+    **dict.fromkeys((".parquet", ".parq", ".pq"), "parquet"),
+    **dict.fromkeys((".arrow", ".arrows", ".feather", ".ipc"), "arrow"),
+    **dict.fromkeys((".csv", ".tsv", ".txt"), "csv"),
 }
 # Taken for CSV, these would be blamed on their encoding, or misread.
 _FOREIGN = {
@@ -54,62 +44,34 @@ def find(
     argument: str, dialect: Dialect, tmp_dir: Path | None, cleanup: contextlib.ExitStack
 ) -> Iterator[Source]:
     """The files behind one argument: a file, a folder, a glob, a pipe or `-`."""
+    for path, folder in files_of(argument, note):
+        label = "standard input" if argument == "-" else str(path)
+        is_named = path == Path(argument)
+        if argument == "-":
+            path = _spool(sys.stdin.buffer, tmp_dir, cleanup)
+        elif is_device(path):
+            with path.open("rb") as pipe:
+                path = _spool(pipe, tmp_dir, cleanup)
+        source = dataclasses.replace(_describe(path, label, dialect), is_named=is_named)
+        yield _with_partition(source, path.relative_to(folder)) if folder else source
+
+
+def files_of(argument: str, note: Callable[[str], None]) -> Iterator[tuple[Path, Path | None]]:
+    """Each path, with the folder that was searched for it."""
     path = Path(argument)
-    if argument == "-":
-        yield _describe(_spool(sys.stdin.buffer, tmp_dir, cleanup), "standard input", dialect)
-    elif path.is_fifo() or path.is_char_device():
-        with path.open("rb") as pipe:
-            yield _describe(_spool(pipe, tmp_dir, cleanup), argument, dialect)
-    elif path.is_dir():
-        for file in _files_in(path):
-            source = dataclasses.replace(_describe(file, str(file), dialect), is_named=False)
-            yield _with_partition(source, file.relative_to(path))
-    elif path.exists():
-        yield _describe(path, argument, dialect)
+    if argument != "-" and path.is_dir():
+        yield from ((file, path) for file in _files_in(path, note))
+    elif argument == "-" or path.exists():
+        yield path, None
     elif matches := glob.glob(argument, recursive=True):  # noqa: PTH207 (it may be absolute)
         found = sorted({Path(match) for match in matches}, key=_natural)
         # A pattern that ends in ** names both a folder and the files in it.
-        if Path(argument).name == "**":
+        if path.name == "**":
             found = [match for match in found if not match.is_dir()] or found
         for match in [match for match in found if match.name not in MARKERS] or found:
-            for source in find(str(match), dialect, tmp_dir, cleanup):
-                yield dataclasses.replace(source, is_named=False)
+            yield from files_of(str(match), note)
     else:
         raise JobError(f"{argument}: no such file or folder")
-
-
-def would_find(argument: str, file: Path) -> bool:
-    """Whether the folder or the glob `argument` will pick up `file`, once that exists."""
-    given = Path(argument)
-    if given.is_dir():
-        return _is_data_below(given.resolve(), file)
-    if given.exists():
-        return False
-    fixed = list(itertools.takewhile(lambda part: glob.escape(part) == part, given.parts))
-    root, pattern = Path(*fixed).resolve(), given.parts[len(fixed) :]
-    return any(
-        path.is_relative_to(root)
-        and _matches(path.relative_to(root).parts, pattern)
-        and (path == file or _is_data_below(path, file))
-        for path in (file, *file.parents)
-    )
-
-
-def _is_data_below(folder: Path, file: Path) -> bool:
-    is_visible = file.is_relative_to(folder) and not any(
-        map(is_hidden, file.relative_to(folder).parts)
-    )
-    return is_visible and suffix_of(file) in FORMATS
-
-
-def _matches(parts: Sequence[str], pattern: Sequence[str]) -> bool:
-    if not pattern:
-        return not parts
-    if pattern[0] == "**":
-        return any(_matches(parts[skip:], pattern[1:]) for skip in range(len(parts) + 1))
-    return (
-        bool(parts) and fnmatch.fnmatch(parts[0], pattern[0]) and _matches(parts[1:], pattern[1:])
-    )
 
 
 def suffix_of(path: Path) -> str:
@@ -118,12 +80,7 @@ def suffix_of(path: Path) -> str:
     return Path(name.stem).suffix if name.suffix in CODECS else name.suffix
 
 
-def is_hidden(name: str) -> bool:
-    """Whether a dataset's readers pass over this name, as they do over `_SUCCESS`."""
-    return name.startswith((".", "_"))
-
-
-def _files_in(folder: Path) -> list[Path]:
+def _files_in(folder: Path, note: Callable[[str], None]) -> list[Path]:
     visible = sorted(_walk(folder, ()), key=_natural)
     files = [path for path in visible if suffix_of(path) in FORMATS]
     # Beside data files, a .txt is a note. Alone, it is the data.
@@ -148,12 +105,8 @@ def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
         return
     lake_tables.refuse(folder)
     for path in folder.iterdir():
-        if is_hidden(path.name):
-            continue
-        if path.is_dir():
-            yield from _walk(path, (*above, folder.resolve()))
-        else:
-            yield path
+        if not path.name.startswith((".", "_")):  # as other readers of datasets have it
+            yield from _walk(path, (*above, folder.resolve())) if path.is_dir() else [path]
 
 
 def note_lost_partitions(inputs: Sequence[Source]) -> None:

@@ -26,8 +26,7 @@ def size_of(data: pa.Array | pa.ChunkedArray | pa.Table) -> int:
 class Tally:
     """Counts the rows of the tables that pass through it."""
 
-    def __init__(self, rows: int = 0) -> None:
-        self.rows = rows
+    rows = 0
 
     def count(self, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
         for table in tables:

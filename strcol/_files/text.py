@@ -1,7 +1,5 @@
 """Small operations on columns of text."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

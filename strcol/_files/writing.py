@@ -1,24 +1,18 @@
 """Write a job's result: to one file, to ordered parts in a folder, or to standard output."""
 
-from __future__ import annotations
-
 import io
 import itertools
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
 import pyarrow as pa
 
 from strcol._files import atomic, audit, casting, csv, ipc, parquet
 from strcol._files.model import FileJob
 from strcol._files.streams import Tally, size_of
-
-if TYPE_CHECKING:
-    from _typeshed import ReadableBuffer
 
 PART_BYTES = 256 << 20
 
@@ -44,22 +38,12 @@ def write_parts(job: FileJob, tables: Iterable[pa.Table], folder: Path) -> None:
 
 
 def write_file(job: FileJob, tables: Iterable[pa.Table], path: Path) -> int:
-    """Sync each table while the next is encoded, so that the last sync has little to wait for."""
     written = Tally()
-    # A compressor closes the file that it is given, so the syncs have their own.
-    with path.open("wb") as file, path.open("ab") as twin, ThreadPoolExecutor(1) as pool:
-        syncs: list[Future[None]] = []
-
-        def syncing() -> Iterator[pa.Table]:
-            for table in written.count(tables):
-                yield table
-                if not syncs or syncs[-1].done():
-                    syncs.append(pool.submit(os.fsync, twin.fileno()))
-
-        _encode(job, syncing(), file)
-        file.close()
-        for sync in [*syncs, pool.submit(os.fsync, twin.fileno())]:
-            sync.result()
+    # A compressor closes the file that it is given, so the sync has its own.
+    with path.open("ab") as twin:
+        with path.open("wb") as file:
+            _encode(job, written.count(tables), file)
+        os.fsync(twin.fileno())
     audit.reopen(job, path, written.rows)
     return written.rows
 
@@ -102,7 +86,7 @@ class _OneByteBehind(io.RawIOBase):
     def writable(self) -> bool:
         return True
 
-    def write(self, data: ReadableBuffer) -> int:
+    def write(self, data: Any) -> int:
         pending = self.held + data
         self._file.write(memoryview(pending)[:-1])
         self.held = pending[-1:]

@@ -49,7 +49,6 @@ def test_every_cell_comes_out_as_it_was_typed(command, save, rows, end, last_lin
     assert Path("o.csv").read_bytes().decode() == typed(oracle.pick(rows, order), end)
 
 
-@pytest.mark.filterwarnings("ignore:.*has empty rows")
 @given(ROWS, LINE_ENDS, st.integers(1, 20))
 def test_blocks_of_any_size_give_the_same_values(command, save, rows, end, block):
     with planning.plan(Request([save(typed(rows, end))], format="arrow"), sorts=False) as job:

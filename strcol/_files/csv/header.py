@@ -1,7 +1,5 @@
 """Read the top of a CSV file: its separator, its line ends and the names of its columns."""
 
-from __future__ import annotations
-
 import codecs
 import contextlib
 import dataclasses

@@ -1,7 +1,5 @@
 """Write CSV. pyarrow's writer quotes every string, which would turn 56 into "56"."""
 
-from __future__ import annotations
-
 import codecs
 import contextlib
 import gzip

@@ -1,10 +1,8 @@
 """Geometry: Parquet's own types for it, and GeoParquet's metadata."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, Self
 
 import pyarrow as pa
 
@@ -31,7 +29,7 @@ class _Wkb(pa.ExtensionType):  # type: ignore[misc]
         return self._description
 
     @classmethod
-    def __arrow_ext_deserialize__(cls, storage: pa.DataType, description: bytes) -> _Wkb:
+    def __arrow_ext_deserialize__(cls, storage: pa.DataType, description: bytes) -> Self:
         return cls(storage, description)
 
 
@@ -59,9 +57,7 @@ def typed(table: pa.Table, descriptions: Mapping[str, bytes]) -> pa.Table:
         if not isinstance(field.type, pa.BaseExtensionType):
             kind = _Wkb(field.type, description)
             column = pa.chunked_array(map(kind.wrap_array, table[name].chunks), kind)
-            table = table.set_column(
-                table.schema.get_field_index(name), field.with_type(kind), column
-            )
+            table = table.set_column(table.column_names.index(name), field.with_type(kind), column)
     return table
 
 
@@ -96,13 +92,10 @@ def merged(inputs: Sequence[Source], schema: pa.Schema, columns: Sequence[str]) 
 
 def losses(inputs: Sequence[Source], schema: pa.Schema) -> Iterator[Loss]:
     for name in json_tags.read(schema, GEO).get("columns", ()):
-        for source in inputs:
-            if name not in json_tags.read(source.schema, GEO).get("columns", ()):
-                yield Loss(
-                    f"{source.label} has no GeoParquet metadata for column {name!r}, so its rows "
-                    "are given the CRS of the other inputs"
-                )
-                break
+        bare = [s for s in inputs if name not in json_tags.read(s.schema, GEO).get("columns", ())]
+        if bare:
+            what = f"{bare[0].label} has no GeoParquet metadata for column {name!r}"
+            yield Loss(f"{what}, so its rows are given the CRS of the other inputs")
 
 
 def _description(source: Source, name: str) -> bytes | None:

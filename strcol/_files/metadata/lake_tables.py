@@ -1,7 +1,5 @@
 """Delta, Iceberg and Hudi tables, whose rows are decided by a log that strcol does not read."""
 
-from __future__ import annotations
-
 import glob
 from collections.abc import Iterator, Sequence
 from pathlib import Path

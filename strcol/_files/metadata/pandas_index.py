@@ -4,8 +4,6 @@ pandas stores a RangeIndex as three numbers in the metadata. Those cannot follow
 so the index becomes a column, as pandas stores any other.
 """
 
-from __future__ import annotations
-
 import collections
 import dataclasses
 import re
@@ -79,12 +77,8 @@ def losses(inputs: Sequence[Source], schema: pa.Schema, columns: Sequence[str]) 
             if name in written and _is_nullable(entry) and not _is_nullable(entries.get(name, {})):
                 what = f"column {name!r} loses its pandas dtype {entry['numpy_type']}"
                 yield Loss(f"{what}, since another input has none like it", is_grave=True)
-        for index in _indexes(source.schema):
-            if (
-                isinstance(index, str)
-                and index not in kept
-                and index in schemas.whole(source).names
-            ):
+        for index in (each for each in _indexes(source.schema) if isinstance(each, str)):
+            if index not in kept and index in schemas.whole(source).names:
                 # Slicing a frame leaves such a range, which tells only where the rows once stood.
                 is_position = index in made and _entries(source.schema)[index]["name"] is None
                 fate = "becomes a plain column" if index in columns else "is not among --columns"

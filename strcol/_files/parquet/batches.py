@@ -1,7 +1,5 @@
 """How many rows of a Parquet row group to decode at once, for memory to stay bounded."""
 
-from __future__ import annotations
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,7 +10,7 @@ from strcol._files.model import Source
 from strcol._files.parquet import footer
 from strcol._interop.arrow import buffers
 
-_MAX_ROWS = 8192
+_LEAST_ROW_BYTES = 256  # Sizes are averages, so this leaves room for a stretch of wide rows.
 _FAIR_ROWS = 1024  # In shorter batches, the cost of each batch starts to show.
 _FIRST_ROWS = 16
 _MEASURED_BYTES = 32 << 20
@@ -24,7 +22,7 @@ def rows(
 ) -> int:
     group = file.metadata.row_group(number)
     stored = group.num_rows * batch_bytes // max(1, group.total_byte_size)
-    most = max(1, min(stored, group.num_rows, _MAX_ROWS))
+    most = max(1, min(stored, group.num_rows, batch_bytes // _LEAST_ROW_BYTES))
 
     # A dictionary, or a shared prefix, stores a long value once, however many rows have it.
     paths = {leaf.path for name in columns for leaf in source.leaves[name]}

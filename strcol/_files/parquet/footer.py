@@ -1,7 +1,5 @@
 """How a Parquet file is stored, which its Arrow schema does not say."""
 
-from __future__ import annotations
-
 import functools
 import itertools
 import json

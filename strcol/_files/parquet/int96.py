@@ -1,7 +1,5 @@
 """Parquet's legacy timestamps, whose range and precision no one Arrow type has."""
 
-from __future__ import annotations
-
 import functools
 import io
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Read Parquet files, and check that they give the rows that their footers count."""
 
-from __future__ import annotations
-
 import contextlib
 import dataclasses
 from collections.abc import Callable, Iterator, Sequence
@@ -11,21 +9,21 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from strcol._files import schemas
+from strcol._files import schemas, streams
 from strcol._files.metadata import geo
 from strcol._files.model import Loss, Source
 from strcol._files.parquet import batches, footer, int96
 from strcol._files.parquet.batches import READ_BUFFER_BYTES
 from strcol._interop.arrow import buffers
 
+_PACK_ROWS, _READERS = 1 << 20, 3
+
 
 def describe(path: Path, label: str, int96_unit: str = "ns") -> Source:
     with _open(path, int96_unit, memory_map=True) as file:
         schema, metadata, leaves = file.schema_arrow, file.metadata, footer.leaves(file)
         hides_bloom_filters = footer.hides_bloom_filters(path, file)
-    legacy = [
-        (name, leaf.path) for name in leaves for leaf in leaves[name] if leaf.physical == "INT96"
-    ]
+    legacy = [(name, it.path) for name in leaves for it in leaves[name] if it.physical == "INT96"]
     if int96_unit == "ns" and not all(int96.fits_nanoseconds(path, leaf) for _, leaf in legacy):
         return describe(path, label, "us")
     losses = [
@@ -90,9 +88,8 @@ def small_dictionaries(source: Source) -> set[str]:
     names = {
         field.name
         for field in source.schema
-        if (buffers.has_offsets(field.type) or buffers.is_view(field.type))
-        and field.name not in source.repeated
-        and source.leaves[field.name][0].logical["Type"] not in geo.TYPES
+        if buffers.is_string(field.type) and field.name not in source.repeated
+        if source.leaves[field.name][0].logical["Type"] not in geo.TYPES
     }
     with _open(source.path, source.int96_unit, memory_map=True) as file:
         for number in range(file.num_row_groups):
@@ -107,40 +104,40 @@ def small_dictionaries(source: Source) -> set[str]:
 def stream(
     source: Source,
     columns: list[str],
-    table_bytes: int | None,
+    table_bytes: int,
     has_enough: Callable[[], bool] = lambda: False,
-    as_dictionaries: Sequence[str] = (),
 ) -> Iterator[pa.Table]:
-    """Yield rows until the caller `has_enough`: with no `table_bytes`, a row group at a time.
-
-    A row group, once begun, is counted to its end.
-    """
-    asked, coded = _asked(source, columns), [n for n in as_dictionaries if n not in source.repeated]
-    unit, size = source.int96_unit, READ_BUFFER_BYTES
-    with _open(source.path, unit, read_dictionary=coded, buffer_size=size) as file:
+    """Yield rows until the caller `has_enough`. A row group, once begun, is counted to its end."""
+    with _open(source.path, source.int96_unit, buffer_size=READ_BUFFER_BYTES) as file:
         for number in source.groups:
-            if table_bytes is None:
-                pieces = file.read_row_group(number, asked).to_batches()
-            else:
-                step = batches.rows(source, file, number, columns, table_bytes // 4)
-                pieces = file.iter_batches(step, [number], asked)
-            rows = 0
-            for batch in pieces:
-                batch.validate()
+            step, rows = batches.rows(source, file, number, columns, table_bytes // 4), 0
+            for batch in file.iter_batches(step, [number], None if source.repeated else columns):
                 rows += len(batch)
                 if not has_enough():
-                    yield _named(source, pa.Table.from_batches([batch]))
+                    yield _checked(source, pa.Table.from_batches([batch]))
             _check_rows(rows, source.group_rows[number])
             if has_enough():
                 return
 
 
-def _asked(source: Source, columns: list[str]) -> list[str] | None:
-    """pyarrow finds columns by name, so a file that repeats one is read whole."""
-    return None if source.repeated else columns
+def row_groups(source: Source, columns: list[str], coded: Sequence[str]) -> Iterator[pa.Table]:
+    """Faster than `stream`, in any memory that it takes. Those `coded` come as dictionaries."""
+    coded = [name for name in coded if name not in source.repeated]
+
+    def read(numbers: list[int]) -> pa.Table:
+        with _open(source.path, source.int96_unit, read_dictionary=coded) as file:
+            table = file.read_row_groups(numbers, None if source.repeated else columns)
+        _check_rows(len(table), sum(source.group_rows[number] for number in numbers))
+        return _checked(source, table)
+
+    # A column is decoded by one thread, and one column may be most of the work.
+    packs = list(streams.packs(source.groups, source.group_rows.__getitem__, _PACK_ROWS))
+    return streams.in_threads(read, packs, _READERS) if packs[1:] else map(read, packs)
 
 
-def _named(source: Source, table: pa.Table) -> pa.Table:
+def _checked(source: Source, table: pa.Table) -> pa.Table:
+    """pyarrow finds columns by name, so a file that repeats one was read whole."""
+    table.validate()
     return table.rename_columns(source.schema.names) if source.repeated else table
 
 

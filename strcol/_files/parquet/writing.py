@@ -1,7 +1,5 @@
 """Write Parquet as the inputs were written, and find out beforehand what cannot be."""
 
-from __future__ import annotations
-
 import base64
 import dataclasses
 import inspect
@@ -110,14 +108,11 @@ def _as_read(field: pa.Field) -> pa.DataType:
     """pyarrow may read a dictionary with other codes and offsets, which loses nothing."""
 
     def plain(kind: pa.DictionaryType) -> pa.DictionaryType:
-        return pa.dictionary(pa.int32(), _large(kind.value_type), kind.ordered)
+        values = kind.value_type
+        values = buffers.large_type(values) if buffers.is_string(values) else values
+        return pa.dictionary(pa.int32(), values, kind.ordered)
 
     return schemas.with_dictionaries(field, plain).type
-
-
-def _large(kind: pa.DataType) -> pa.DataType:
-    is_string = buffers.has_offsets(kind) or buffers.is_view(kind)
-    return buffers.large_type(kind) if is_string else kind
 
 
 def _changed_annotations(
@@ -220,18 +215,14 @@ def _dictionary_columns(table: pa.Table) -> list[str] | bool:
     # Random rows, since evenly spaced ones from a sorted column would all differ.
     rows = np.random.default_rng(0).choice(len(table), _SAMPLE_ROWS, replace=False)
     sample = take_columns(table.columns, buffers.from_numpy(np.sort(rows)))
-    return [
-        name
-        for name, column in zip(table.schema.names, sample, strict=True)
-        if not _is_nearly_distinct(column)
-    ]
+    return list(itertools.compress(table.schema.names, map(_has_repeats, sample)))
 
 
-def _is_nearly_distinct(column: pa.ChunkedArray) -> bool:
+def _has_repeats(column: pa.ChunkedArray) -> bool:
     kind = column.type
     if buffers.has_offsets(kind) or (pa.types.is_primitive(kind) and kind.bit_width >= 32):
-        return len(pc.unique(column)) > _DISTINCT_SHARE * len(column)
-    return False
+        return len(pc.unique(column)) <= _DISTINCT_SHARE * len(column)
+    return True
 
 
 def _sorting_columns(job: FileJob, schema: pa.Schema) -> list[pq.SortingColumn]:

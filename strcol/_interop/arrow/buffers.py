@@ -61,6 +61,10 @@ def is_view(kind: pa.DataType) -> bool:
     return kind.id in _VIEWS
 
 
+def is_string(kind: pa.DataType) -> bool:
+    return has_offsets(kind) or is_view(kind)
+
+
 def large_type(kind: pa.DataType) -> pa.DataType:
     return pa.large_string() if is_text(kind) else pa.large_binary()
 

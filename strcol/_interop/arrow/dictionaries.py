@@ -65,11 +65,18 @@ def join(column: pa.ChunkedArray, take: Take) -> pa.DictionaryArray:
     codes, values = unify(column, take)
     capacity = np.iinfo(buffers.numpy_dtype(kind.index_type)).max + 1
     if len(values) > capacity:
-        used = pc.unique(codes).drop_null().sort()
-        if len(used) > capacity:
-            raise OverflowError(f"{len(used)} values do not fit codes of type {kind.index_type}")
-        kept = take(buffers.chunked(values), buffers.values_of(used.cast(pa.int64()), np.int64))
-        codes, values = pc.index_in(codes, used), buffers.contiguous(kept)
+        return of_used_values(kind, codes, values, take)
+    return encoded(kind, codes.cast(kind.index_type), values.cast(kind.value_type))
+
+
+def of_used_values(
+    kind: pa.DictionaryType, codes: pa.Array, values: pa.Array, take: Take
+) -> pa.DictionaryArray:
+    used = pc.unique(codes).drop_null().sort()
+    if len(used) > np.iinfo(buffers.numpy_dtype(kind.index_type)).max + 1:
+        raise OverflowError(f"{len(used)} values do not fit codes of type {kind.index_type}")
+    kept = take(buffers.chunked(values), buffers.values_of(used.cast(pa.int64()), np.int64))
+    codes, values = pc.index_in(codes, used), buffers.contiguous(kept)
     return encoded(kind, codes.cast(kind.index_type), values.cast(kind.value_type))
 
 

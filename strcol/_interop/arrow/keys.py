@@ -19,7 +19,7 @@ def holds_strings(kind: pa.DataType) -> bool:
         return holds_strings(kind.storage_type)
     if pa.types.is_dictionary(kind) or pa.types.is_run_end_encoded(kind):
         return holds_strings(kind.value_type)
-    return buffers.has_offsets(kind) or buffers.is_view(kind) or pa.types.is_fixed_size_binary(kind)
+    return buffers.is_string(kind) or pa.types.is_fixed_size_binary(kind)
 
 
 def may_declare_order(kind: pa.DataType) -> bool:
