@@ -77,6 +77,18 @@ def test_a_damaged_cache_is_mended(tmp_path):
     assert [run(program, tmp_path) for _ in range(2)] == ["0", "1"]
 
 
+def test_code_that_another_process_saved_under_the_same_name_is_not_run(tmp_path):
+    program = """
+import pyarrow as pa, strcol
+for kind in (pa.string(), pa.large_string()):
+    print(strcol.sort(pa.array(["b", "a"], kind), engine="native").to_pylist(), end="")
+"""
+    assert run(program, tmp_path) == "['a', 'b']" * 2
+    narrow, wide = sorted(tmp_path.rglob("*measure*.nbc"))
+    narrow.write_bytes(wide.read_bytes())
+    assert run(program, tmp_path) == "['a', 'b']" * 2
+
+
 @MOMENTS
 def test_a_retry_after_ctrl_c(tmp_path, module):
     program = f"""

@@ -15,7 +15,7 @@ import strcol
 from strcol import _routing
 from strcol._engines.arrow.engine import ArrowEngine
 from strcol._engines.cudf import CudfEngine
-from strcol._engines.native import NativeEngine
+from strcol._engines.numba import NumbaEngine
 from strcol._interop import libraries
 
 EXHAUSTION = {
@@ -29,7 +29,7 @@ def run(error, *, automatic=True):
     """Run work that raises `error` on the native engine, and elsewhere returns its engine."""
 
     def work(engine):
-        if isinstance(engine, NativeEngine):
+        if isinstance(engine, NumbaEngine):
             raise error()
         return engine
 

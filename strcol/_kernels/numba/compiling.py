@@ -58,7 +58,17 @@ class _ForgivingCache(caching.FunctionCache):  # type: ignore[misc]
 
 
 class _CheckedFiles(caching.IndexDataCacheFile):  # type: ignore[misc]
-    """Machine code is followed by a checksum, since damaged code would kill the process."""
+    """Machine code is followed by a checksum, since damaged code would kill the process.
+
+    It also says what it is for: two processes that compile at once may pick the same file name.
+    """
+
+    def save(self, key: Any, data: Any) -> None:
+        super().save(key, ((key, self._version, self._source_stamp), data))
+
+    def load(self, key: Any) -> Any:
+        purpose, data = super().load(key) or (None, None)
+        return data if purpose == (key, self._version, self._source_stamp) else None
 
     def _dump(self, value: Any) -> bytes:
         pickled = super()._dump(value)
