@@ -6,6 +6,7 @@ through this process, and those that it has sent are lost if their worker dies.
 
 import contextlib
 import dataclasses
+import itertools
 import logging
 import math
 import operator
@@ -43,9 +44,6 @@ def run(job: Job) -> None:
     job = dataclasses.replace(job, engine=with_override(job.engine))
     with _connected(job) as client:
         size, shared = _partition_bytes(client, job), client.submit(lambda: job, pure=False)
-        for top in reading.Stream(job, size, note=lambda _: None):
-            hints.text_that_is_not(job, top)
-            break
         with progress.stage("reading"):
             loaded = list(_load(client, job, shared, size))
             facts = client.gather(client.map(operator.itemgetter(1), loaded))
@@ -64,15 +62,14 @@ def run(job: Job) -> None:
 
 
 def _load(client: Client, job: Job, shared: Future, size: int) -> Iterator[Future]:
+    top = reading.concatenate(itertools.islice(reading.Stream(job, size // 8), 1), job.schema)
+    hints.text_that_is_not(job, top)
+    row_bytes = streams.size_of(top) // (len(top) or 1)
     reached = _reached(client, [source.path for source in job.inputs], os.R_OK)
-    pieces = (
-        piece
-        for source in job.inputs
-        for piece in (reading.pieces(source, size // 2) if reached else [(source, math.inf)])
-    )
-    for pack in streams.packs(pieces, operator.itemgetter(1), size // 2):
+    pieces = (piece for source in job.inputs for piece in reading.pieces(source, size, row_bytes))
+    for pack in streams.packs(pieces, operator.itemgetter(1), size):
         sources = tuple(source for source, _ in pack)
-        if pack[0][1] <= _MAX_PIECE_IN_PARTITIONS * size:
+        if reached and pack[0][1] <= _MAX_PIECE_IN_PARTITIONS * size:
             yield client.submit(_read, shared, sources, pure=False)
             continue
         for table in reading.Stream(dataclasses.replace(job, inputs=sources), size):

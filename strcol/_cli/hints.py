@@ -1,26 +1,23 @@
 """Point out text that is being compared as text, though it looks like numbers or dates."""
 
+import contextlib
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from strcol._cli import numbers, steps
+from strcol._cli import dates, numbers, steps
 from strcol._cli.job import RANGES, Job, Reading
 from strcol._files import text
-from strcol._files.model import note
+from strcol._files.model import JobError, note
 from strcol._interop.arrow import buffers
 
 # The first size settles most columns at no cost; the second keeps the hint from misfiring.
 _SAMPLE_ROWS = (100, 100_000)
-_SORTABLE_DATE = r"\d{4}[./-]\d\d[./-]\d\d"
-_DATES = {
-    "%d.%m.%Y": r"\d\d?\.\d\d?\.\d{4}",
-    "%m/%d/%Y": r"(0?[1-9]|1[0-2])/\d\d?/(\d\d){1,2}",
-    "%d/%m/%Y": r"\d\d?/\d\d?/(\d\d){1,2}",
-    "%d-%m-%Y": r"\d\d?-\d\d?-\d{4}",
-    "%d-%b-%Y": r"\d\d?[ -](jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[ -](\d\d){1,2}",
-    "%b %d, %Y": r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]* \d\d?,? \d{4}",
-    "%Y/%m/%d": r"\d{4}[/-]\d\d?[/-]\d\d?",
-}
+_DATE_ROWS = 1000
+_UNSORTABLE_DATE = r"^(\d\d?[ ./-]|[A-Za-z]{3,9} \d|\d{4}[/-](\d[/-]|\d\d[/-]\d\b))"
+_DAYS = "%d.%m.%Y|%m/%d/%Y|%d/%m/%Y|%d-%m-%Y|%d-%b-%Y|%d %b %Y|%b %d, %Y|%Y/%m/%d|%Y-%m-%d"
+_DAYS += "|%d %B %Y|%B %d, %Y|%d.%m.%y|%m/%d/%y|%d/%m/%y|%d-%b-%y"
+_TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 
 
 def text_that_is_not(job: Job, table: pa.Table) -> None:
@@ -45,11 +42,9 @@ def _advice(job: Job, table: pa.Table, name: str) -> str | None:
             f"numeric, but is compared as text, so 10 comes before 9; write {name}:num to compare "
             "numbers"
         )
-
-    def all_are(date: str) -> bool:
-        return pc.all(pc.match_substring_regex(column, rf"(?i)^{date}($|[ T,]+\d)")).as_py()
-
-    if (format := next((it for it in _DATES if all_are(_DATES[it])), None)) is None:
-        return None
-    advice = f"like dates, but is compared as text; give their format, as in '{name}:date={format}'"
-    return None if all_are(_SORTABLE_DATE) else advice
+    if pc.any(pc.match_substring_regex(column := column[:_DATE_ROWS], _UNSORTABLE_DATE)).as_py():
+        for format in (day + time for time in _TIMES for day in _DAYS.split("|")):
+            with contextlib.suppress(JobError):
+                dates.keys(column, name, format)
+                return f"like dates, but is compared as text; write '{name}:date={format}'"
+    return None

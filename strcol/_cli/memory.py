@@ -6,7 +6,7 @@ import re
 import pyarrow as pa
 
 from strcol._cli.job import Job
-from strcol._files.model import JobError
+from strcol._files.model import JobError, note
 from strcol._files.streams import size_of
 from strcol._routing import with_override
 
@@ -17,6 +17,8 @@ _IDLE_BYTES = 140 * MB
 # numba's peak is while it compiles. The allowance for torch and CUDA is not measured.
 _NUMBA_BYTES, _CUDA_BYTES = 200 * MB, 880 * MB
 _LEAST_ROOM = 80 * MB
+# Parquet's reader holds a dictionary and a page of each column, both as stored and decoded.
+_PAGE_COPIES, _PAGE_BYTES = 3, 1 << 20
 # A run is copied as its chunks are joined, and the allocator holds on to some of what is freed.
 _ROOM_IN_RUNS = 4
 # The positions and words that a sort works with, which outweigh narrow rows.
@@ -53,8 +55,19 @@ def run_bytes(job: Job) -> int | None:
     """The `weight` of the rows that may be sorted at once. With `--per`, two sorts run together."""
     if job.memory_limit is None:
         return None
-    room = job.memory_limit - idle_bytes(job.engine, job.device)
+    room = max(job.memory_limit - _fixed_bytes(job), _LEAST_ROOM // 2)
     return room // _ROOM_IN_RUNS // (2 if job.per else 1)
+
+
+def note_if_too_wide(job: Job) -> None:
+    if job.memory_limit and job.memory_limit < (needed := _fixed_bytes(job) + _LEAST_ROOM // 2):
+        note(f"these Parquet columns may take {needed // MB}MB to read, which passes the limit")
+
+
+def _fixed_bytes(job: Job) -> int:
+    files = ([it for n in job.schema.names for it in s.leaves.get(n, ())] for s in job.inputs)
+    pages = max(sum(min(leaf.size, _PAGE_BYTES) for leaf in leaves) for leaves in files)
+    return idle_bytes(job.engine, job.device) + _PAGE_COPIES * pages
 
 
 def weight(job: Job, table: pa.Table) -> int:

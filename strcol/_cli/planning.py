@@ -40,6 +40,7 @@ def plan(request: Request, *, sorts: bool = True, writes: bool = True) -> Iterat
         job = categories.settled(dataclasses.replace(job, tmp_dir=tmp_dir), compared, writes=writes)
         _rehearse(job, writes=writes)
         losses.settle(job, writes=writes)
+        memory.note_if_too_wide(job)
         yield job
     destination.note_if_among_inputs(request, job.output)
 
@@ -81,7 +82,7 @@ def _job(
         left_out = pandas_index.nameless(inputs) if output.format == "csv" else ()
         columns = tuple(name for name in names if name not in left_out)
     if request.unique and not keys:
-        labels = pandas_index.unnamed(inputs)
+        labels = pandas_index.nameless(inputs)
         keys = [SortKey(name) for name in [it for it in columns if it not in labels] or columns]
     as_typed = writes and all(
         source.format == output.format == "csv"
@@ -124,8 +125,12 @@ def _job(
 def _rehearse(job: Job, *, writes: bool) -> None:
     """Run the job on no rows, so that a bad type or engine is refused before a long read."""
     table = steps.with_keys(job, steps.matching(job, pa.Table.from_batches([], job.schema)))
-    for name in [*job.by, *(job.groups or ())]:
-        strcol.explain(table, name, **job.route)
+    try:
+        for name in [*job.by, *(job.groups or ())]:
+            strcol.explain(table, name, **job.route)
+    except TypeError as error:
+        way_out = "" if job.sorts else ", or name the columns to compare with --by"
+        raise JobError(f"{error}{way_out}") from None
     if not job.keys:
         strcol.take(table, np.empty(0, np.int64), **job.route)
     if writes and job.output.format == "csv":

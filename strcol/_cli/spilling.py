@@ -18,6 +18,7 @@ from strcol._interop.arrow import buffers
 # A merge holds at least one batch of each run, in at most this share of its room.
 _SHARE_OF_BATCHES = 4
 _BATCHES_PER_RUN = 256
+_LEAST_COLUMN_BYTES = 2048  # Each column of a batch costs a call, and some memory of its own.
 
 
 class _Run(NamedTuple):
@@ -53,7 +54,8 @@ class Runs:
 
     def _write(self, rounds: Iterable[tuple[pa.Table, pa.Array]]) -> _Run:
         path, rows, heaviest = self._folder / f"{next(self._numbers)}.arrows", 0, 0
-        size = self._room // _BATCHES_PER_RUN
+        size = max(self._room // _BATCHES_PER_RUN, _LEAST_COLUMN_BYTES * len(self._job.schema))
+        size = min(size, self._room // 2 // _SHARE_OF_BATCHES)
         pieces = (p for it in rounds for p in gathering.pieces(*it, size, gathering.trimmed))
         first = next(pieces)
         with path.open("wb") as file, pa.ipc.new_stream(file, first.schema) as writer:

@@ -61,6 +61,7 @@ class Leaf:
     codec: str
     has_bloom_filter: bool
     has_page_index: bool
+    size: int = field(compare=False)  # in the first row group, uncompressed
 
 
 @dataclass(frozen=True)

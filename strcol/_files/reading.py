@@ -15,6 +15,7 @@ from strcol._files.model import FileJob, JobError, Source
 from strcol._interop.arrow import buffers
 
 TABLE_BYTES = 16 << 20
+_TEXT_COMPRESSION = 16  # A cautious guess, since only reading it all would tell.
 _CODED_ROWS = 1000  # In smaller files, finding the dictionaries costs more than they save.
 
 Job = TypeVar("Job", bound=FileJob)
@@ -78,19 +79,19 @@ class Stream:
         return (table.slice(start, step) for start in range(0, len(table), step))
 
 
-def pieces(source: Source, size: int) -> Iterator[tuple[Source, int]]:
-    """Divide a file into pieces that can be read apart, each with the bytes that it takes up."""
+def pieces(source: Source, size: int, row_bytes: int) -> Iterator[tuple[Source, int]]:
+    """Divide a file into pieces that can be read apart, each with its likely size once read."""
     stored = source.path.stat().st_size
     if source.format == "csv" and not source.compression and source.dialect.encoding == "utf-8":
         for data, start in csv.rows.blocks(source, size):
             yield dataclasses.replace(source, start=start, stop=start + len(data)), len(data)
-    elif source.format == "csv" or source.is_stream or not source.rows:
-        yield source, stored
+    elif source.is_stream or not source.rows:
+        yield source, max(stored * _TEXT_COMPRESSION, (source.rows or 0) * row_bytes)
     else:
-        rows, most = source.rows, size * source.rows // stored
-        for groups in streams.packs(source.groups, source.group_rows.__getitem__, most):
-            piece = dataclasses.replace(source, start=groups[0], stop=groups[-1] + 1)
-            yield piece, stored * sum(source.group_rows[piece.start : piece.stop]) // rows
+        row_bytes = max(row_bytes, 1 + stored // source.rows)
+        for each in streams.packs(source.groups, source.group_rows.__getitem__, size // row_bytes):
+            piece = dataclasses.replace(source, start=each[0], stop=each[-1] + 1)
+            yield piece, row_bytes * sum(source.group_rows[piece.start : piece.stop])
 
 
 def keeping_dictionaries(job: Job) -> Job:

@@ -127,7 +127,7 @@ def column_names(inputs: Sequence[Source], *, fill_missing: bool) -> list[str]:
         if not fill_missing and (odd := set(names) ^ set(first)):
             raise JobError(
                 f"{inputs[0].label} and {source.label} have different columns: only one has "
-                f"{min(odd)!r}; give --fill-missing for nulls where a file lacks one"
+                f"{max(odd)!r}; unless that is a title above its header, give --fill-missing"
             )
     return list(dict.fromkeys(itertools.chain(first, *others)))
 

@@ -128,6 +128,16 @@ def test_notes_from_the_workers_reach_the_user(command, on_cluster, save):
     assert "has empty rows" in command.note(*arguments, *on_cluster)
 
 
+def test_pieces_are_sized_as_read_not_as_stored(command, on_cluster, monkeypatch):
+    table = pa.table({"key": [letter * 1000 for letter in "ba" * 100]})
+    pq.write_table(table, "in.parquet", row_group_size=50, write_statistics=False)
+    assert Path("in.parquet").stat().st_size < 15_000
+    counts, sort = [], graph.sort
+    monkeypatch.setattr(graph, "sort", lambda *given: counts.append(len(given[1])) or sort(*given))
+    command.output("sort", "in.parquet", "--by=key", "-o", "out.parquet", *on_cluster)
+    assert counts == [4]
+
+
 def test_views_and_large_dictionaries(command, on_cluster):
     values = [f"a value that no view can hold inline {n * 7 % 600:03}" for n in range(600)]
     table = pa.table(

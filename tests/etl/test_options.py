@@ -4,6 +4,7 @@ import bz2
 import datetime
 from pathlib import Path
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -91,10 +92,15 @@ def test_a_cell_that_is_no_date_is_named(command, save, cell):
 
 @pytest.mark.parametrize(
     ("cell", "format"),
-    [("31.12.2023", "%d.%m.%Y"), ("12/31/2023 10:00", "%m/%d/%Y"), ("3-Jan-2024", "%d-%b-%Y")],
+    [
+        ("31.12.2023", "%d.%m.%Y"),
+        ("12/31/2023 10:00", "%m/%d/%Y %H:%M"),
+        ("3-Jan-24", "%d-%b-%y"),
+        ("2024/1/15", "%Y/%m/%d"),
+    ],
 )
 def test_dates_that_will_not_sort_as_text_earn_a_note(command, save, cell, format):
-    assert f"day:date={format}" in command.note("sort", save(f"day\n{cell}\n"), "--by=day")
+    assert f"'day:date={format}'" in command.note("sort", save(f"day\n{cell}\n"), "--by=day")
 
 
 @pytest.mark.parametrize("cell", ["2023-12-31", "2023/12/31 10:00", "1.2.3"])
@@ -143,6 +149,18 @@ def test_select_keeps_first_rows_in_input_order(command, save, monkeypatch, rows
     kept = [row for number, row in enumerate(rows) if keys[:number].count(keys[number]) < most]
     typed, expected = ("k,v,w\n" + "".join(f"{k},{v},0\n" for k, v in it) for it in (rows, kept))
     assert command.output("select", save(typed), *flags) == expected
+
+
+def test_unique_rows_differ_in_a_stored_index_but_not_in_a_range(command):
+    for index, rows in [(pd.date_range("2024", periods=3), 3), (pd.RangeIndex(5, 8), 2)]:
+        pd.DataFrame({"temp": [20, 20, 21]}, index).to_parquet("in.parquet")
+        command.output("select", "in.parquet", "--unique", "-o", "out.parquet", "--overwrite")
+        assert len(read("out.parquet")) == rows
+
+
+def test_unique_rows_need_columns_that_compare(command):
+    pq.write_table(pa.table({"k": ["a"], "tags": [[1]]}), "in.parquet")
+    assert "with --by" in command.error("select", "in.parquet", "--unique", "-o", "out.parquet")
 
 
 def test_the_latest_row_of_each_id_is_one_command(command, save):

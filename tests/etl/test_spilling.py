@@ -146,6 +146,14 @@ def test_other_formats_are_read_in_bounded_memory(command, name, flag):
     assert spill.watch("sort", name, "--by=key", flag, "-o", f"out-{name}")["peak_bytes"] < 220e6
 
 
+def test_the_pages_of_many_columns_count_towards_the_limit(command):
+    draw = np.random.default_rng(0).random
+    pq.write_table(pa.table({f"c{n}": draw(130_000) for n in range(60)}), "in.parquet")
+    arguments = ["sort", "in.parquet", "--by=c0", "-o", "out.parquet", "--overwrite"]
+    assert "may take 368MB" in command.note(*arguments, "--limit=1", "--memory-limit=250MB")
+    assert spill.watch(*arguments, "--memory-limit=369MB")["peak_bytes"] <= 369e6
+
+
 @pytest.mark.parametrize(
     ("numbers", "right"),
     [([0, 4, 8], True), ([0, 8, 4], False), ([0, 4, 4], False), ([0, 4], False)],

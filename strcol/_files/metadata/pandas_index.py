@@ -54,12 +54,6 @@ def nameless(inputs: Sequence[Source]) -> set[str]:
     return {name for name in set.intersection(*made) if name.startswith(_UNNAMED)}
 
 
-def unnamed(inputs: Sequence[Source]) -> set[str]:
-    """The columns that hold row labels with no name, which are no part of a row's values."""
-    names = (name for source in inputs for name in schemas.whole(source).names)
-    return {name for name in names if name.startswith(_UNNAMED)}
-
-
 def left_out_of_text(inputs: Sequence[Source], columns: Sequence[str]) -> Iterator[Loss]:
     for name in sorted(nameless(inputs).difference(columns)):
         yield Loss(f"pandas' row labels are left out; to write them, add {name} to --columns")

@@ -50,6 +50,7 @@ def leaves(file: pq.ParquetFile) -> dict[str, tuple[Leaf, ...]]:
             chunk.compression.lower() if chunk else "snappy",
             has_bloom_filter=bool(getattr(chunk, "bloom_filter_offset", None)),
             has_page_index=bool(chunk and (chunk.has_column_index or chunk.has_offset_index)),
+            size=chunk.total_uncompressed_size if chunk else 0,
         )
 
     return {
