@@ -61,7 +61,7 @@ def run_bytes(job: Job) -> int | None:
 
 def note_if_too_wide(job: Job) -> None:
     if job.memory_limit and job.memory_limit < (needed := _fixed_bytes(job) + _LEAST_ROOM // 2):
-        note(f"these Parquet columns may take {needed // MB}MB to read, which passes the limit")
+        note(f"these Parquet columns may take {needed // MB}MB to read; raise --memory-limit")
 
 
 def _fixed_bytes(job: Job) -> int:
