@@ -60,10 +60,10 @@ class NumbaEngine(ArrowEngine):
         )
 
     def top_k(self, keys: ArrowKeys, k: int, general: TopK[pa.ChunkedArray]) -> Vector:
-        """The kernel compares whole strings in less time than it takes to screen them."""
-        return (
-            general(keys, k) if _suits_kernel(keys[0].column) else super().top_k(keys, k, general)
-        )
+        """On many rows, the kernel compares whole strings quicker than they can be screened."""
+        if self.count(keys) >= tuning.CPU_UNSCREENED_ROWS and _suits_kernel(keys[0].column):
+            return general(keys, k)
+        return super().top_k(keys, k, general)
 
     def _check(self, held: Sequence[pa.ChunkedArray]) -> None:
         for column in held:

@@ -30,6 +30,7 @@ THRESHOLDS = st.fixed_dictionaries(
         "CPU_DICTIONARY_VALUES": st.sampled_from([2, 64]),
         "CPU_HASHED_KEYS": st.sampled_from([1, 8]),
         "CPU_GATHERED_ROWS": st.just(0),
+        "CPU_UNSCREENED_ROWS": st.sampled_from([0, 1000]),
         "ARROW_COMPARED_TIE_ROWS": st.sampled_from([1, 1000]),
         "ARROW_VIEWED_ROWS": st.sampled_from([2, 10**9]),
     }

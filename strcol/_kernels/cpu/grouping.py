@@ -56,7 +56,7 @@ class Classes(NamedTuple):
 def classes(kernels: Kernels, keys: ArrowKeys) -> Classes:
     rows = len(keys[0].column)
     if rows < tuning.DICTIONARY_MIN_ROWS:
-        return Classes(_firsts_by_sorting(kernels, keys), rows, are_first_rows=True)
+        return _classes_of_few_rows(kernels, keys)
     numbered = _number(kernels, buffers.contiguous(keys[0].column))
     while numbered and len(keys) > 1:
         more = _number(kernels, buffers.contiguous(keys[1].column))
@@ -66,6 +66,14 @@ def classes(kernels: Kernels, keys: ArrowKeys) -> Classes:
         else:
             numbered, keys = _combine(numbered, more), keys[1:]
     return numbered or Classes(_firsts_by_hashing(kernels, keys), rows, are_first_rows=True)
+
+
+def _classes_of_few_rows(kernels: Kernels, keys: ArrowKeys) -> Classes:
+    column = keys[0].column
+    is_lone_text = len(keys) == 1 and buffers.has_offsets(column.type)
+    if is_lone_text and (encoded := kernels.encode(buffers.contiguous(column))):
+        return Classes(encoded[0], len(encoded[1]), are_counted=True)
+    return Classes(_firsts_by_sorting(kernels, keys), len(column), are_first_rows=True)
 
 
 def _number(kernels: Kernels, array: pa.Array) -> Classes | None:
