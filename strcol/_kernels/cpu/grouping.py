@@ -32,8 +32,7 @@ class Classes(NamedTuple):
         if self.are_first_rows:
             return np.flatnonzero(self.codes == np.arange(len(self.codes), dtype=self.codes.dtype))
         if self.are_counted:
-            highest = np.maximum.accumulate(self.codes[: self.codes.argmax() + 1])
-            return np.append(0, np.flatnonzero(highest[1:] > highest[:-1]) + 1)
+            return _record_highs(self.codes, self.size)
         return np.sort(_first_places(self.codes, self.size))
 
     def last_rows(self) -> Rows:
@@ -81,10 +80,10 @@ def _number(kernels: Kernels, array: pa.Array) -> Classes | None:
     if buffers.has_offsets(array.type):
         if (encoded := encode_if_few(kernels, array)) is None:
             return None
-        listed = buffers.values_of(pc.index_in(encoded.values, encoded.values), np.int32)
-        numbers, firsts = Classes(listed, len(listed), are_first_rows=True).numbered()
-        narrow = numbers.astype(np.min_scalar_type(len(firsts)))
-        return Classes(encoded.look_up(narrow), len(firsts), are_counted=True)
+        merged = pc.dictionary_encode(encoded.values, null_encoding="encode")
+        size = len(merged.dictionary)
+        numbers = buffers.values_of(merged.indices, np.int32).astype(np.min_scalar_type(size))
+        return Classes(encoded.look_up(numbers), size, are_counted=True)
     values, *apart = ordering.as_integers(array, Order())
     least = values.min()
     size = int(values.max()) - int(least) + 1
@@ -99,6 +98,18 @@ def _combine(first: Classes, second: Classes) -> Classes:
     size = first.size * second.size
     codes = np.multiply(first.codes, second.size, dtype=np.min_scalar_type(size), casting="unsafe")
     return Classes(np.add(codes, second.codes, out=codes, casting="unsafe"), size)
+
+
+def _record_highs(codes: NDArray[Any], size: int) -> Rows:
+    """Where each code first occurs, given that they do so in increasing order."""
+    places, seen = [], 0
+    for block in blocks_of(len(codes)):
+        unseen = np.flatnonzero(codes[block] >= seen) + block.start
+        highest = np.maximum.accumulate(codes.take(unseen))
+        places.append(unseen[np.diff(highest, prepend=seen - 1) > 0])
+        if (seen := seen + len(places[-1])) == size:
+            break
+    return np.concatenate(places)
 
 
 def _first_places(codes: NDArray[Any], size: int) -> Rows:
