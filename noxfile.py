@@ -68,10 +68,12 @@ def oldest(session: nox.Session) -> None:
     files += ["etl/test_row_counts.py", "etl/test_mixed_inputs.py", "etl/test_options.py"]
     files += ["etl/test_csv.py", "etl/test_cluster.py"]
     tests = ["tests/tables", *(f"tests/{file}" for file in files)]
+    # The other sessions run these properties in depth. Here only the libraries differ.
+    session.env["STRCOL_EXAMPLES"] = "10"
     session.run(*PYTEST, "-m", "not slow and not gpu", *tests, *session.posargs)
     # With no Triton here, the simulated device runs the plain torch kernels.
     frames = [f"tests/cudf/test_{name}.py" for name in ("device", "frames", "sharing")]
-    session.run(*PYTEST, "--simulate", *frames, env={"STRCOL_EXAMPLES": "10"})
+    session.run(*PYTEST, "--simulate", *frames)
     session.run("strcol", "sort", "--help", silent=True)
 
 

@@ -8,6 +8,7 @@ TOY = ["--scale", "0.00001", "--seconds", "0"]
 # A child process that imports torch takes seconds, so most suites run theirs without it.
 NO_NATIVE = ["--contender", "^(?!strcol native)"]
 EVERY_PEER = {PYARROW, "pandas", "Polars", "DuckDB", "StringZilla"}
+FILE_SORTERS = {DEFAULT, PYARROW, "Polars", "DuckDB"}
 
 
 def run(folder, suite, *flags):
@@ -28,7 +29,8 @@ def run(folder, suite, *flags):
         ("scaling", ["--case", "random.*20M", *NO_NATIVE], 3, {DEFAULT, PYARROW}),
         ("hard", NO_NATIVE, 4 * 2, {DEFAULT, PYARROW}),
         ("startup", ["--contender", "default"], 2, {DEFAULT}),
-        ("files", NO_NATIVE, 16, {DEFAULT, PYARROW, "Polars", "DuckDB"}),
+        ("files", ["--case", "Parquet to", *NO_NATIVE], 4, FILE_SORTERS),
+        pytest.param("files", NO_NATIVE, 16, FILE_SORTERS, marks=pytest.mark.slow),
     ],
 )
 def test_every_contender_gives_the_right_answer(tmp_path, suite, flags, count, contenders):
