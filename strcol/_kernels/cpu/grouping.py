@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from strcol._core import tuning
 from strcol._core.order import Key, Order
 from strcol._core.threads import blocks_of, parallel_map, split_range, threads_for
 from strcol._interop.arrow import buffers
+from strcol._interop.arrow.dictionaries import deduplicate
 from strcol._interop.arrow.take import look_up, take
 from strcol._kernels.cpu import ordering
 from strcol._kernels.cpu.comparing import ArrowKeys
@@ -80,10 +80,9 @@ def _number(kernels: Kernels, array: pa.Array) -> Classes | None:
     if buffers.has_offsets(array.type):
         if (encoded := encode_if_few(kernels, array)) is None:
             return None
-        merged = pc.dictionary_encode(encoded.values, null_encoding="encode")
-        size = len(merged.dictionary)
-        numbers = buffers.values_of(merged.indices, np.int32).astype(np.min_scalar_type(size))
-        return Classes(encoded.look_up(numbers), size, are_counted=True)
+        numbers, distinct = deduplicate(buffers.chunked(encoded.values), take)
+        narrow = numbers.astype(np.min_scalar_type(len(distinct)))
+        return Classes(encoded.look_up(narrow), len(distinct), are_counted=True)
     values, *apart = ordering.as_integers(array, Order())
     least = values.min()
     size = int(values.max()) - int(least) + 1
