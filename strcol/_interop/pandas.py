@@ -20,14 +20,19 @@ _WITH_INTEGERS = ("integer", "mixed-integer-float")
 _ONE_KIND = ("string", "bytes", "boolean", "floating", "datetime", *_WITH_INTEGERS)
 # Arrow would refuse some of these objects, and drop the nanoseconds or time zones of others.
 _RANKED = (decimal.Decimal, date, time, timedelta, pd.Period, np.datetime64, np.timedelta64)
+# NumPy's letters for the numbers and times that Arrow lays out in the same way.
+_SHARED = "bBhHiIlLqQefdmM"
+_NOT_A_TIME = np.iinfo(np.int64).min
 
 
 def to_arrow(series: Values, *, may_rank: bool = True) -> pa.ChunkedArray:
     """Convert values to Arrow, sharing the buffers of those that pandas already holds in it.
 
-    If `may_rank`, integers that order as the values do may stand for them.
+    If `may_rank`, numbers that order as the values do may stand for them, NaN for a null too.
     """
     dtype = series.dtype
+    if may_rank and isinstance(dtype, np.dtype) and dtype.char in _SHARED and dtype.isnative:
+        return buffers.chunked(_shared(series.to_numpy()))
     array: Any = series.array
     if is_held_by_arrow(dtype):
         return array.__arrow_array__()
@@ -67,6 +72,15 @@ def to_arrow(series: Values, *, may_rank: bool = True) -> pa.ChunkedArray:
         raise TypeError(
             f"Arrow has no type for its values ({error}); convert them, as with .astype('str')"
         ) from None
+
+
+def _shared(values: np.typing.NDArray[Any]) -> pa.Array:
+    """Numbers, or times as their ticks. pyarrow's search for nulls takes several times as long."""
+    if values.dtype.kind not in "mM":
+        return buffers.from_numpy(values)
+    ticks = values.view(np.int64)
+    has_nulls = ticks.min(initial=0) == _NOT_A_TIME
+    return pa.array(ticks, mask=ticks == _NOT_A_TIME) if has_nulls else buffers.from_numpy(ticks)
 
 
 def _check_one_kind(objects: np.typing.NDArray[np.object_]) -> str:

@@ -5,12 +5,20 @@ import pytest
 from hypothesis import strategies as st
 
 from strcol._core import tuning
+from strcol._kernels.compiled import numba_kernels
+from strcol._kernels.cpu.vectorized import NumpyKernels
 from strcol._kernels.numba import launchers
+from tests.native.tracing import Traced
 
 
 @pytest.fixture(scope="module", params=["arrow", "native"])
 def engine(request):
     return request.param
+
+
+@pytest.fixture
+def kernels(engine):
+    return Traced(numba_kernels() if engine == "native" else NumpyKernels())
 
 
 # At their least, these send a few rows down the paths that millions take.

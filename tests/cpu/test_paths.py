@@ -11,12 +11,9 @@ from hypothesis import given, settings
 import strcol
 from strcol._core import sampling
 from strcol._core.order import Key, Order
-from strcol._kernels.compiled import numba_kernels
 from strcol._kernels.cpu import grouping, ordering, presorted
-from strcol._kernels.cpu.vectorized import NumpyKernels
 from tests import keys, oracle, strings
 from tests.cpu.conftest import THRESHOLDS, tuned
-from tests.native.tracing import Traced
 
 MANY = settings(max_examples=3 * settings().max_examples)
 
@@ -70,11 +67,6 @@ def test_wide_numbers_that_differ_only_in_their_last_bits(engine, large):
     values = generator.choice([-(2**63), 0, 2**63 - 50], 6000) + generator.integers(50, size=6000)
     with tuned(CPU_LARGE_TIE_ROWS=large, CPU_BATCH_ROWS=300):
         check([pa.array(values)], [Order(descending=True)], engine)
-
-
-@pytest.fixture
-def kernels(engine):
-    return Traced(numba_kernels() if engine == "native" else NumpyKernels())
 
 
 def as_keys(*columns):

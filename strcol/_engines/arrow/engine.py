@@ -49,13 +49,14 @@ class ArrowEngine(Engine[pa.ChunkedArray]):
         return ordering.runs(self._kernels, keys)
 
     def factorize(self, keys: ArrowKeys) -> Codes:
-        return Codes(*grouping.classes(self._kernels, keys).numbered())
+        return Codes(*grouping.classes(self._kernels, keys).numbered(self._kernels.threads))
 
     def search(self, keys: ArrowKeys, sought: slice, side: Side) -> Vector:
-        if not searching.suits_bisection(self.count(keys), sought):
-            return super().search(keys, sought, side)
-        rows, places = searching.bisect(self._kernels, keys, sought, side)
-        return vectors.scatter(places, rows)
+        others = slice(sought.stop, None) if side == "left" else slice(sought.start)
+        data, values = (comparing.sliced(keys, rows) for rows in (others, sought))
+        if searching.suits_bisection(self.count(data), self.count(values)):
+            return searching.places(self._kernels, data, values, side)
+        return super().search(keys, sought, side)
 
     def screen_groups(self, key: Key[pa.ChunkedArray], groups: Codes, k: int) -> Vector | None:
         return screening.by_group(self._kernels, key, groups, k)

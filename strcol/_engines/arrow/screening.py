@@ -1,5 +1,7 @@
 """Shortcuts to the first `k` rows: rule most rows out by their leading bytes, or use a heap."""
 
+import math
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -7,10 +9,11 @@ from numpy.typing import NDArray
 
 from strcol._core import sampling, tuning
 from strcol._core.order import Key
+from strcol._core.threads import blocks_of, parallel_map, threads_for
 from strcol._engines.arrow import prefixes
 from strcol._engines.base import Codes, TopK
 from strcol._interop.arrow import buffers
-from strcol._interop.arrow.take import look_up, take
+from strcol._interop.arrow.take import take
 from strcol._kernels.cpu import ordering
 from strcol._kernels.cpu.comparing import ArrowKeys
 from strcol._kernels.cpu.interface import Kernels
@@ -41,17 +44,28 @@ def top_k(keys: ArrowKeys, k: int, general: TopK[pa.ChunkedArray]) -> NDArray[np
 def by_group(
     kernels: Kernels, key: Key[pa.ChunkedArray], groups: Codes, k: int
 ) -> NDArray[np.int64] | None:
-    """Deal each group's rows into k buckets. The worst of their best rows bounds its first k."""
-    codes, size = groups.codes, len(groups.first_rows)
-    if len(codes) < tuning.ARROW_SCREEN_MIN_ROWS or size * k > len(codes):
+    """Deal each group's rows into k buckets. The worst of their best rows bounds its first k.
+
+    So does that of a sample, which is enough where the groups are large.
+    """
+    codes, size, rows = groups.codes, len(groups.first_rows), len(groups.codes)
+    if rows < tuning.ARROW_SCREEN_MIN_ROWS or size * k > rows:
         return None
     words = ordering.leading_words(kernels, buffers.contiguous(key.column), key.order)
-    bounds = np.full(size, np.iinfo(words.dtype).min, words.dtype)
+    limits, sampled = np.iinfo(words.dtype), 8 * math.isqrt(size * k * rows)
+    sample = sampling.sample_rows(rows, sampled) if 8 * sampled < rows else slice(None)
+    dealt_codes, dealt_words = codes[sample], words[sample]
+    bounds = np.full(size, limits.min, words.dtype)
     for bucket in range(k):
-        best = np.full(size, np.iinfo(words.dtype).max, words.dtype)
-        np.minimum.at(best, codes[bucket::k], words[bucket::k])
+        best = np.full(size, limits.max, words.dtype)
+        np.minimum.at(best, dealt_codes[bucket::k], dealt_words[bucket::k])
         np.maximum(bounds, best, out=bounds)
-    return np.flatnonzero(words <= look_up(bounds, codes))
+
+    def within_bounds(block: slice) -> NDArray[np.int64]:
+        return np.flatnonzero(words[block] <= bounds.take(codes[block])) + block.start
+
+    threads = threads_for(rows, kernels.threads)
+    return np.concatenate(parallel_map(within_bounds, blocks_of(rows), threads))
 
 
 def pick(keys: ArrowKeys, rows: NDArray[np.int64]) -> ArrowKeys:

@@ -1,7 +1,6 @@
 """Take rows from an Arrow column of any type and any size."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -43,11 +42,6 @@ def take_flat(array: pa.Array, indices: pa.Array) -> pa.Array:
         # Given the values too, older pyarrow damages views that lie inside an extension type.
         return dictionaries.encoded(array.type, take_flat(array.indices, indices), array.dictionary)
     return check_taken(_ARRAY_TAKE.call([array, indices], _UNCHECKED))
-
-
-def look_up(table: NDArray[Any], codes: NDArray[Any]) -> NDArray[Any]:
-    """`table[codes]`. NumPy would first widen the codes, and check each."""
-    return buffers.values_of(take_flat(*map(buffers.from_numpy, (table, codes))), table.dtype)
 
 
 def check_taken(taken: pa.Array) -> pa.Array:

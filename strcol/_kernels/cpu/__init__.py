@@ -1,7 +1,7 @@
 """The sort on the CPU, for both engines: only their `interface.Kernels` differ.
 
 presorted    input that is in order already, or nearly
-grouping     which rows are equal
+grouping     which rows are equal, as `classes`
 ordering     the order on any number of keys: each sorts only the rows that still tie
 encoding     few values, as a dictionary
 refining     one key: large ties are split, and the rest finished in batches that fit the cache
@@ -9,5 +9,6 @@ splitting    a large tie, divided by one word
 words        a key's values, as words
 searching    where values belong among sorted rows
 comparing    neighbours, or rows and a pivot, with Arrow's comparisons
+cells        strings as fixed-width cells, which NumPy can hash and compare
 vectorized   the kernels in plain NumPy; those in numba are in `../numba`
 """

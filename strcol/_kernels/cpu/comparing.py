@@ -16,6 +16,10 @@ ArrowKeys: TypeAlias = Sequence[Key[pa.ChunkedArray]]
 Pair: TypeAlias = tuple[pa.ChunkedArray, pa.ChunkedArray | pa.Scalar, Order]
 
 
+def sliced(keys: ArrowKeys, rows: slice) -> ArrowKeys:
+    return [Key(column[rows], order) for column, order in keys]
+
+
 def sorted_rows(keys: ArrowKeys, threads: int) -> int:
     """How many rows are in order from the first on. It stops soon after the last of them."""
 

@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from strcol._core import sampling, tuning
-from strcol._core.threads import parallel_map, split_range, threads_for
+from strcol._core.threads import blocks_of, parallel_map, split_range, threads_for
 from strcol._interop.arrow import buffers
-from strcol._interop.arrow.take import look_up, take_flat
+from strcol._interop.arrow.take import take_flat
 from strcol._kernels.cpu.interface import Kernels, Rows
 
 
@@ -28,7 +28,9 @@ class Encoded(NamedTuple):
         starts = list(itertools.accumulate(map(len, self.codes), initial=0))
 
         def fill(part: int) -> None:
-            found[starts[part] : starts[part + 1]] = look_up(tables[part], self.codes[part])
+            codes, ours = self.codes[part], found[starts[part] : starts[part + 1]]
+            for block in blocks_of(len(codes)):
+                tables[part].take(codes[block], out=ours[block], mode="clip")
 
         parallel_map(fill, range(len(tables)), len(tables))
         return found
@@ -40,7 +42,7 @@ class Encoded(NamedTuple):
 
 def encode_if_few(kernels: Kernels, array: pa.Array) -> Encoded | None:
     rows = len(array)
-    if rows < kernels.dictionary_rows:
+    if rows < tuning.DICTIONARY_MIN_ROWS:
         return None
     sample = sampling.sample_rows(rows, min(tuning.CPU_SAMPLE_ROWS, -(-rows // 128)))
     tally = pc.value_counts(take_flat(array, buffers.from_numpy(sample)).drop_null())

@@ -1,7 +1,7 @@
 """Which rows are equal. Few values are numbered; many are hashed, and each match is checked."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,51 +11,18 @@ from strcol._core import tuning
 from strcol._core.order import Key, Order
 from strcol._core.threads import blocks_of, parallel_map, split_range, threads_for
 from strcol._interop.arrow import buffers
-from strcol._interop.arrow.dictionaries import deduplicate
-from strcol._interop.arrow.take import look_up, take
+from strcol._interop.arrow.take import take
 from strcol._kernels.cpu import ordering
+from strcol._kernels.cpu.classes import Classes
 from strcol._kernels.cpu.comparing import ArrowKeys
 from strcol._kernels.cpu.encoding import encode_if_few
 from strcol._kernels.cpu.interface import Flags, Kernels, Rows, Words, mix
 
 
-class Classes(NamedTuple):
-    """Rows share a code if, and only if, they are equal."""
-
-    codes: NDArray[Any]
-    size: int  # every code is less
-    are_first_rows: bool = False  # whether each code is the first row that has it
-    are_counted: bool = False  # whether the codes first appear as 0, 1, 2 and so on
-
-    def first_rows(self) -> Rows:
-        """Of each class, in input order."""
-        if self.are_first_rows:
-            return np.flatnonzero(self.codes == np.arange(len(self.codes), dtype=self.codes.dtype))
-        if self.are_counted:
-            return _record_highs(self.codes, self.size)
-        return np.sort(_first_places(self.codes, self.size))
-
-    def last_rows(self) -> Rows:
-        kept = np.zeros(len(self.codes), np.bool_)
-        kept[::-1][_first_places(self.codes[::-1], self.size)] = True
-        return np.flatnonzero(kept)
-
-    def numbered(self) -> tuple[Rows, Rows]:
-        """Codes that count the classes as they first appear, and the rows where they do."""
-        firsts = self.first_rows()
-        if self.are_counted:
-            codes = buffers.empty(len(self.codes), np.int64)
-            codes[:] = self.codes
-            return codes, firsts
-        numbers = buffers.empty(self.size, np.int64)
-        numbers[self.codes.take(firsts)] = np.arange(len(firsts))
-        return look_up(numbers, self.codes), firsts
-
-
 def classes(kernels: Kernels, keys: ArrowKeys) -> Classes:
     rows = len(keys[0].column)
     if rows < tuning.DICTIONARY_MIN_ROWS:
-        return _classes_of_few_rows(kernels, keys)
+        return _unsampled(kernels, keys)
     numbered = _number(kernels, buffers.contiguous(keys[0].column))
     while numbered and len(keys) > 1:
         more = _number(kernels, buffers.contiguous(keys[1].column))
@@ -64,11 +31,14 @@ def classes(kernels: Kernels, keys: ArrowKeys) -> Classes:
             numbered = None
         else:
             numbered, keys = _combine(numbered, more), keys[1:]
-    return numbered or Classes(_firsts_by_hashing(kernels, keys), rows, are_first_rows=True)
+    return numbered or _unsampled(kernels, keys)
 
 
-def _classes_of_few_rows(kernels: Kernels, keys: ArrowKeys) -> Classes:
+def _unsampled(kernels: Kernels, keys: ArrowKeys) -> Classes:
+    """The classes of few rows, or of rows that have many values."""
     column = keys[0].column
+    if len(column) >= tuning.DICTIONARY_MIN_ROWS:
+        return Classes(_firsts_by_hashing(kernels, keys), len(column), are_first_rows=True)
     is_lone_text = len(keys) == 1 and buffers.has_offsets(column.type)
     if is_lone_text and (encoded := kernels.encode(buffers.contiguous(column))):
         return Classes(encoded[0], len(encoded[1]), are_counted=True)
@@ -80,9 +50,12 @@ def _number(kernels: Kernels, array: pa.Array) -> Classes | None:
     if buffers.has_offsets(array.type):
         if (encoded := encode_if_few(kernels, array)) is None:
             return None
-        numbers, distinct = deduplicate(buffers.chunked(encoded.values), take)
-        narrow = numbers.astype(np.min_scalar_type(len(distinct)))
-        return Classes(encoded.look_up(narrow), len(distinct), are_counted=True)
+        if len(encoded.codes) == 1:
+            return Classes(encoded.codes[0], len(encoded.values), are_counted=True)
+        listed = [Key(buffers.chunked(encoded.values), Order())]
+        numbers, firsts = _unsampled(kernels, listed).numbered(kernels.threads)
+        narrow = numbers.astype(np.min_scalar_type(len(firsts)))
+        return Classes(encoded.look_up(narrow), len(firsts), are_counted=True)
     values, *apart = ordering.as_integers(array, Order())
     least = values.min()
     size = int(values.max()) - int(least) + 1
@@ -99,28 +72,6 @@ def _combine(first: Classes, second: Classes) -> Classes:
     return Classes(np.add(codes, second.codes, out=codes, casting="unsafe"), size)
 
 
-def _record_highs(codes: NDArray[Any], size: int) -> Rows:
-    """Where each code first occurs, given that they do so in increasing order."""
-    places, seen = [], 0
-    for block in blocks_of(len(codes)):
-        unseen = np.flatnonzero(codes[block] >= seen) + block.start
-        highest = np.maximum.accumulate(codes.take(unseen))
-        places.append(unseen[np.diff(highest, prepend=seen - 1) > 0])
-        if (seen := seen + len(places[-1])) == size:
-            break
-    return np.concatenate(places)
-
-
-def _first_places(codes: NDArray[Any], size: int) -> Rows:
-    """Where each code that occurs first does, in no order."""
-    places = np.full(size, len(codes))
-    for block in blocks_of(len(codes)):
-        np.minimum.at(places, codes[block], np.arange(block.start, block.stop))
-        if size <= tuning.CPU_BLOCK_ROWS and places.max() < len(codes):
-            break
-    return places[places < len(codes)]
-
-
 def _firsts_by_sorting(kernels: Kernels, keys: ArrowKeys) -> Rows:
     """For each row, the first that equals it: a stable sort puts that at the start of its run."""
     rows, begins = ordering.runs(kernels, keys)
@@ -132,8 +83,9 @@ def _firsts_by_sorting(kernels: Kernels, keys: ArrowKeys) -> Rows:
 def _firsts_by_hashing(kernels: Kernels, keys: ArrowKeys) -> Rows:
     """Rows that differ from the first with their hash are sorted: a collision costs only time."""
     arrays = [buffers.contiguous(key.column) for key in keys]
-    blocks, threads = blocks_of(len(arrays[0])), threads_for(len(arrays[0]), kernels.threads)
     hashes = buffers.empty(len(arrays[0]), np.uint64)
+    # Each row is read twice.
+    blocks, threads = blocks_of(len(hashes)), threads_for(2 * len(hashes), kernels.threads)
 
     def hash_rows(block: slice) -> None:
         hashes[block] = _hashes(

@@ -92,10 +92,6 @@ class Kernels(Protocol):
     @property
     def threads(self) -> int: ...
 
-    @property
-    def dictionary_rows(self) -> int:
-        """Fewer rows than this sort in less time than it takes to try a dictionary."""
-
     def shared_bytes(self, spans: Spans) -> int:
         """The length of a prefix that all the spans share. It need not be the longest."""
 

@@ -24,7 +24,8 @@ def _by_shortcut(kernels: Kernels, keys: ArrowKeys) -> Rows | None:
     if (done := comparing.sorted_rows(keys, kernels.threads)) == rows:
         return np.arange(rows)
     if rows - done <= rows * tuning.CPU_APPENDED_SHARE:
-        added, places = searching.bisect(kernels, keys, slice(done, rows), "right")
+        start, rest = (comparing.sliced(keys, it) for it in (slice(done), slice(done, rows)))
+        added, places = searching.bisect(kernels, start, rest, "right")
         return np.insert(np.arange(done), places, added + done)
     opposite = [Key(it, Order(not order.descending, not order.nulls_last)) for it, order in keys]
     return _reversed(keys) if comparing.sorted_rows(opposite, kernels.threads) == rows else None

@@ -13,7 +13,9 @@ from strcol._core.order import Order
 from strcol._core.sampling import sample_rows
 from strcol._core.strings import Strings
 from strcol._interop.arrow import buffers
-from strcol._interop.arrow.take import take_flat
+from strcol._interop.arrow.dictionaries import deduplicate
+from strcol._interop.arrow.take import take, take_flat
+from strcol._kernels.cpu import cells
 from strcol._kernels.cpu.interface import (
     COUNTED_MASKS,
     GOES_ON,
@@ -29,10 +31,6 @@ from strcol._kernels.cpu.interface import (
     mix,
 )
 
-Bytes = NDArray[np.uint8]
-
-# A row that is far away in memory costs about the same to read, be it 8 bytes or this many.
-_MOST_SHARED = 63
 # Each table settles most of the rows that are left.
 _TABLES = 16
 
@@ -42,21 +40,17 @@ class NumpyKernels:
     def threads(self) -> int:
         return pa.cpu_count()
 
-    @property
-    def dictionary_rows(self) -> int:
-        return tuning.DICTIONARY_MIN_ROWS
-
     def shared_bytes(self, spans: Spans) -> int:
-        width = min(_MOST_SHARED, int((spans.stops - spans.starts).min()))
+        width = min(cells.MAX_WIDTH - 1, int((spans.stops - spans.starts).min()))
         words = width // 8 + 1
-        columns = _read(spans.data, spans.starts, 8 * words).view((np.uint64, words)).T
+        columns = cells.read(spans.data, spans.starts, 8 * words).view((np.uint64, words)).T
         varying = np.array([_varying_bits(column) for column in columns], np.uint64)
         return int(np.append(varying.view(np.uint8).nonzero()[0], width).min())
 
     def read_words(self, spans: Spans) -> Words:
         counts = np.minimum(spans.stops - spans.starts, GOES_ON)
         words = COUNTED_MASKS.take(counts)
-        words &= _read(spans.data, spans.starts, 8).view(">u8")
+        words &= cells.read(spans.data, spans.starts, 8).view(">u8")
         words |= counts.view(np.uint64)
         return words
 
@@ -106,13 +100,16 @@ class NumpyKernels:
         return np.bincount(groups, minlength=len(tree)).cumsum()
 
     def hashes(self, strings: Strings[NDArray[Any]]) -> Words:
-        """Of the length, and of the words at the start, in the middle and at the end."""
+        """Of the length and the first cell, and of a longer row's last cell too."""
         offsets = strings.offsets.astype(np.int64, copy=False)
-        firsts, stops = offsets[:-1], offsets[1:]
-        lasts, hashes = np.maximum(firsts, stops - WORD_BYTES), (stops - firsts).view(np.uint64)
-        for starts in (firsts, (firsts + lasts) >> 1, lasts):
-            mix(hashes, self.read_words(Spans(strings.data, starts, stops)))
-        return hashes
+        starts, sizes = offsets[:-1], np.diff(offsets)
+        hashes = cells.hashes(strings.data, starts, sizes)
+        if len(long := np.flatnonzero(sizes > cells.MAX_WIDTH)):
+            lasts = offsets[1:].take(long) - cells.MAX_WIDTH
+            ends = cells.hashes(strings.data, lasts, sizes.take(long))
+            mix(ends, hashes.take(long))
+            hashes[long] = ends
+        return hashes + sizes.view(np.uint64)
 
     def first_alike(self, hashes: Words, rows: Rows, firsts: Rows) -> None:
         """The least row claims each slot of a table. Those with another hash try a new table."""
@@ -130,12 +127,17 @@ class NumpyKernels:
             rows, ours = rows.take(missed), ours.take(missed)
 
     def are_equal(self, array: pa.Array, rows: Rows, others: Rows) -> Flags:
-        sides = (take_flat(array, buffers.from_numpy(it)) for it in (rows, others))
-        return buffers.flags_of(pc.equal(*sides))
+        strings = buffers.to_strings(array)
+        ours, theirs = (Spans.of(strings, it, 0) for it in (rows, others))
+        sizes = ours.stops - ours.starts
+        if sizes.max() > cells.MAX_WIDTH:
+            sides = (take_flat(array, buffers.from_numpy(it)) for it in (rows, others))
+            return buffers.flags_of(pc.equal(*sides))
+        equal = cells.are_equal(strings.data, ours.starts, theirs.starts, sizes)
+        return equal & (sizes == theirs.stops - theirs.starts)
 
     def encode(self, array: pa.Array) -> tuple[NDArray[np.int32], pa.Array]:
-        encoded = pc.dictionary_encode(array, null_encoding="encode")
-        return buffers.values_of(encoded.indices, np.int32), encoded.dictionary
+        return deduplicate(buffers.chunked(array), take)
 
 
 def _compare(key: StringKey, batch: Batch) -> None:
@@ -170,18 +172,3 @@ def _varying_digits(numbers: NDArray[Any]) -> list[NDArray[np.uint16]]:
 def _reorder(order: Rows, *arrays: NDArray[Any]) -> None:
     for array in arrays:
         array[:] = array.take(order)
-
-
-def _read(data: Bytes, starts: Rows, width: int) -> NDArray[np.void]:
-    """The `width` bytes from each start on, with zeros past the end of `data`."""
-    last = len(data) - width
-    if starts.max() <= last:
-        windows = np.ndarray(last + 1, f"V{width}", data, strides=(1,))
-        return windows[starts]
-    tail = max(last, 0)
-    padded = np.append(data[tail:], np.zeros(width, np.uint8))
-    if tail == 0:
-        return _read(padded, starts, width)
-    found, late = _read(data, np.minimum(starts, last), width), np.flatnonzero(starts > last)
-    found[late] = _read(padded, starts[late] - tail, width)
-    return found

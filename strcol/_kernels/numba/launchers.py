@@ -24,10 +24,6 @@ class NumbaKernels:
     def threads(self) -> int:
         return thread_limit()
 
-    @property
-    def dictionary_rows(self) -> int:
-        return tuning.CPU_LARGE_TIE_ROWS
-
     def shared_bytes(self, spans: Spans) -> int:
         size = len(spans.starts)
         return reading.shared_bytes(_loadable(spans), np.arange(size), 0, size)
@@ -89,10 +85,10 @@ class NumbaKernels:
 
     def encode(self, array: pa.Array) -> tuple[NDArray[np.int32], pa.Array] | None:
         offsets, data, mask, mask_offset, _ = buffers.to_strings(array)
-        limit = min(max(len(array) // 8, tuning.SAMPLE_ROWS), tuning.CPU_DICTIONARY_VALUES)
+        limit = min(max(len(array) // 4, tuning.SAMPLE_ROWS), tuning.CPU_DICTIONARY_VALUES)
         codes, examples = buffers.empty(len(array), np.int32), buffers.empty(limit, np.int64)
         source = offsets, _padded(data), NO_MASK if mask is None else mask, mask_offset
-        count = dictionary.encode(*source, codes, examples, *dictionary.scratch(limit))
+        count = dictionary.encode(*source, codes, examples, dictionary.scratch(limit))
         return (
             None if count < 0 else (codes, take_flat(array, buffers.from_numpy(examples[:count])))
         )

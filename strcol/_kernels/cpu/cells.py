@@ -1,0 +1,66 @@
+"""Strings as NumPy can work on them: one fixed-width cell of bytes for each row.
+
+A row that is far away in memory costs about the same to read, be it 8 bytes or 64.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from strcol._kernels.cpu.interface import ODD, Flags, Rows, Words
+
+Bytes = NDArray[np.uint8]
+
+MAX_WIDTH = 64
+# Row n keeps the first n bytes of a cell.
+_MASKS = np.tri(MAX_WIDTH + 1, MAX_WIDTH, -1, np.uint8) * np.uint8(0xFF)
+_MULTIPLIERS = np.full(MAX_WIDTH // 8, ODD).cumprod()
+
+
+def read(data: Bytes, starts: Rows, width: int) -> NDArray[np.void]:
+    """The `width` bytes from each start on, with zeros past the end of `data`."""
+    last = len(data) - width
+    if starts.max() <= last:
+        windows = np.ndarray(last + 1, f"V{width}", data, strides=(1,))
+        return windows[starts]
+    tail = max(last, 0)
+    padded = np.append(data[tail:], np.zeros(width, np.uint8))
+    if tail == 0:
+        return read(padded, starts, width)
+    found, late = read(data, np.minimum(starts, last), width), np.flatnonzero(starts > last)
+    found[late] = read(padded, starts[late] - tail, width)
+    return found
+
+
+def hashes(data: Bytes, starts: Rows, sizes: Rows) -> Words:
+    """Of up to `MAX_WIDTH` bytes of each row. Padding adds nothing, so the width does not count."""
+    width, used = _widths(sizes)
+    words = _masked(read(data, starts, width), sizes)
+    words ^= words >> np.uint64(32)  # A product carries its bits only upwards.
+    total = np.zeros(len(words), np.uint64)
+    for column, multiplier in zip(words.T[:used], _MULTIPLIERS, strict=False):
+        total += column * multiplier
+    return total
+
+
+def are_equal(data: Bytes, starts: Rows, others: Rows, sizes: Rows) -> Flags:
+    """Whether pairs of rows agree on their first `sizes` bytes, or `MAX_WIDTH` if that is fewer."""
+    width, _ = _widths(sizes)
+    differences = read(data, starts, width).view(np.uint64)
+    differences ^= read(data, others, width).view(np.uint64)
+    # The flags of one row's words, read as one integer.
+    return (_masked(differences, sizes) != 0).view(f"u{width // 8}").ravel() == 0
+
+
+def _widths(sizes: Rows) -> tuple[int, int]:
+    """A cell's bytes, and its words in use. NumPy moves cells fastest if that is a power of two."""
+    used = max(1, -(-min(int(sizes.max()), MAX_WIDTH) // 8))
+    return 8 << (used - 1).bit_length(), used
+
+
+def _masked(cells: NDArray[Any], sizes: Rows) -> Words:
+    """Clear each cell past its row's size, in place. Returns [rows, words]."""
+    words = cells.view(np.uint64).reshape(len(sizes), -1)
+    words &= _MASKS.view(np.uint64)[:, : words.shape[1]].take(sizes, axis=0, mode="clip")
+    return words

@@ -1,0 +1,70 @@
+"""Equal rows, groups and look-ups on the CPU, at the sizes where the shortcuts begin."""
+
+import bisect
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+import strcol
+from tests import strings
+from tests.cpu.conftest import tuned
+
+DICTIONARY = {"FEW_VALUES_SHARE": 1}
+HASHES = {"FEW_VALUES_SHARE": 0, "FEW_VALUES": 0}
+
+
+def near_misses(longest):
+    """Of each length, zeros, and each string that differs from those in one byte."""
+    zeros = [bytes(size) for size in range(longest + 1)]
+    return zeros + [it[:at] + b"\x80" + it[at + 1 :] for it in zeros for at in range(len(it))]
+
+
+@pytest.mark.parametrize("limits", [DICTIONARY, HASHES], ids=["dictionary", "hashes"])
+@pytest.mark.parametrize("longest", [8, 16, 25, 64, 140])
+def test_one_byte_or_the_length_tells_values_apart(engine, limits, longest):
+    values = [None, *near_misses(longest)]
+    # Sorted by length at first, so that equal values meet in blocks of different widths.
+    values = sorted(values, key=lambda it: len(it or b"")) + values * (8 + 5000 // len(values))
+    with tuned(**limits, CPU_ROWS_PER_THREAD=1000, CPU_BLOCK_ROWS=500):
+        codes, uniques = strcol.factorize(strings.build(values, skip=3), engine=engine)
+    numbers = {value: code for code, value in enumerate(dict.fromkeys(values), start=-1)}
+    assert codes.to_pylist() == [numbers[value] for value in values]
+    assert uniques.to_pylist() == list(numbers)[1:]
+
+
+@pytest.mark.parametrize("k", [1, 3])
+@pytest.mark.parametrize("times", ["shuffled", "rising", "tied"])
+def test_large_groups_are_screened_by_a_sample_that_misses_small_ones(engine, k, times):
+    generator, rows = np.random.default_rng(0), 150_000
+    ids = generator.choice(["a", "b", "c"], rows)
+    ids[generator.choice(rows, 8, replace=False)] = list("wxxyyyyz")
+    time = {"shuffled": generator.permutation(rows), "rising": np.arange(rows), "tied": ids == "a"}
+    frame = pd.DataFrame({"id": ids, "time": time[times].astype("M8[s]")})
+    frame.loc[::7, "time"] = pd.NaT
+    wanted = frame.sort_values("time", ascending=False, kind="stable").groupby("id").head(k)
+    found = strcol.top_k(frame, k, "time", per="id", descending=True, engine=engine)
+    pd.testing.assert_frame_equal(found, wanted)
+
+
+@pytest.mark.parametrize("side", ["left", "right"])
+@pytest.mark.parametrize("nulls", [0, 0.1])
+def test_values_that_repeat_are_each_sought_once(engine, side, nulls):
+    values = strings.generate("few", 9000, nulls)
+    rows = sorted(value for value in strings.generate("skewed", 9000) + values[:50] if value)
+    find = getattr(bisect, f"bisect_{side}")
+    with tuned(CPU_ROWS_PER_THREAD=1000):
+        found = strcol.searchsorted(
+            pa.array(rows), pa.array(values, pa.binary()), side=side, engine=engine
+        )
+    assert found.to_pylist() == [len(rows) if it is None else find(rows, it) for it in values]
+
+
+@pytest.mark.parametrize("longest", [8, 16, 25, 64, 70])
+def test_rows_whose_hashes_collide_are_compared_in_every_byte(kernels, longest):
+    values = near_misses(longest)
+    rows = np.arange(len(values))
+    for others in (rows, np.array([len(it) for it in values]), np.roll(rows, 1)):
+        equal = kernels.are_equal(strings.build(values), rows, others)
+        assert equal.tolist() == [a == values[b] for a, b in zip(values, others, strict=True)]
