@@ -39,10 +39,10 @@ NARROWED_ROWS_PER_SOUGHT = 1024
 
 # Measured: a second thread slowed sorts of 40,000 rows, and sped up those of 350,000.
 CPU_ROWS_PER_THREAD = 65_536
-# Measured: batches of 8,192 to 32,768 tied rows took about the same time.
-CPU_BATCH_ROWS = 24_576
-# Measured: a tie of more rows is split first. Half as many was slower on phrases.
-CPU_LARGE_TIE_ROWS = 65_536
+# Measured: batches of 8,192 to 49,152 tied rows were within a tenth of each other.
+CPU_BATCH_ROWS = 49_152
+# Measured: a tie of more rows is split first. Half as many was slower on phrases and URLs.
+CPU_LARGE_TIE_ROWS = 131_072
 # Estimated: the temporary arrays of a pass over this many rows stay in the cache.
 CPU_BLOCK_ROWS = 32_768
 # Measured: samples of 1,024 took names, of which nearly half were distinct, for few values.
@@ -51,9 +51,6 @@ CPU_SAMPLE_ROWS = 16_384
 CPU_SORTED_CHECK_ROWS = 32_768
 # Estimated: up to this share of rows, after a sorted start, are quicker to merge in than to sort.
 CPU_APPENDED_SHARE = 0.25
-# Measured: rows of 5,000 bytes, each a prefix of the next, took 4 times as long to read by words as
-# to compare. From about this mean length, the copy outweighs either.
-CPU_COMPARED_BYTES = 2048
 # Estimated: rows that agree on this many keys mostly agree on the rest, so only these are hashed.
 CPU_HASHED_KEYS = 8
 # Estimated: on fewer rows of several columns, a call to Arrow costs less than one to numba.

@@ -61,6 +61,15 @@ def test_each_kind_of_data(engine, kind, large):
             check([strings.build(strings.generate(kind, 6000, nulls), skip=5)], [order], engine)
 
 
+@pytest.mark.parametrize("order", [Order(), Order(descending=True)])
+def test_long_rows_that_part_at_every_depth(engine, order):
+    stem = b"\x00\x7f\xff" * 110
+    ends = [b"", b"\x00", b"\x80", b"\xff" * 6, b"\xff" * 7, b"\x01" * 200]
+    values = [stem[:depth] + end for depth in range(len(stem)) for end in ends] * 2
+    shuffle = np.random.default_rng(0).permutation(len(values))
+    check([strings.build(oracle.pick(values, shuffle))], [order], engine)
+
+
 @pytest.mark.parametrize("large", [500, 10**9], ids=["split", "whole"])
 def test_wide_numbers_that_differ_only_in_their_last_bits(engine, large):
     generator = np.random.default_rng(0)
@@ -78,7 +87,7 @@ def as_keys(*columns):
     [("sorted", False, False), ("few", False, True), ("shared prefix", True, False)],
 )
 def test_only_the_work_that_the_data_needs(kernels, kind, spread, encoded):
-    presorted.argsort(kernels, as_keys(strings.generate(kind, 70_000)))
+    presorted.argsort(kernels, as_keys(strings.generate(kind, 140_000)))
     assert ("spread" in kernels.calls, "encode" in kernels.calls) == (spread, encoded)
 
 

@@ -49,13 +49,6 @@ class Spans(NamedTuple):
     starts: Rows
     stops: Rows
 
-    @classmethod
-    def of(cls, strings: Strings[NDArray[Any]], rows: Rows, depths: Rows | int) -> "Spans":
-        starts = np.add(strings.offsets.take(rows), depths, dtype=np.int64)
-        return cls(
-            strings.data, starts, strings.offsets[1:].take(rows).astype(np.int64, copy=False)
-        )
-
 
 class StringKey(NamedTuple):
     array: pa.Array
@@ -92,11 +85,14 @@ class Kernels(Protocol):
     @property
     def threads(self) -> int: ...
 
+    def spans(self, strings: Strings[NDArray[Any]], rows: Rows, depths: Rows | int) -> Spans:
+        """Of these rows, from `depths` bytes into each."""
+
     def shared_bytes(self, spans: Spans) -> int:
         """The length of a prefix that all the spans share. It need not be the longest."""
 
     def read_words(self, spans: Spans) -> Words:
-        """The first word of each span."""
+        """The first word of each span. It may move their starts."""
 
     def sort_words(self, words: Words, batch: Batch) -> None:
         """Sort each tie by its rows' words, stably, and the words with it."""

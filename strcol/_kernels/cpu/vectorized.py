@@ -40,6 +40,11 @@ class NumpyKernels:
     def threads(self) -> int:
         return pa.cpu_count()
 
+    def spans(self, strings: Strings[NDArray[Any]], rows: Rows, depths: Rows | int) -> Spans:
+        starts = np.add(strings.offsets.take(rows), depths, dtype=np.int64)
+        stops = strings.offsets[1:].take(rows).astype(np.int64, copy=False)
+        return Spans(strings.data, starts, stops)
+
     def shared_bytes(self, spans: Spans) -> int:
         width = min(cells.MAX_WIDTH - 1, int((spans.stops - spans.starts).min()))
         words = width // 8 + 1
@@ -68,7 +73,7 @@ class NumpyKernels:
         if len(batch.rows) < max(tuning.ARROW_COMPARED_TIE_ROWS * ties, tuning.DICTIONARY_MIN_ROWS):
             _compare(key, batch)
             return
-        spans = Spans.of(key.strings, batch.rows, depths)
+        spans = self.spans(key.strings, batch.rows, depths)
         if self.shared_bytes(Spans(spans.data, spans.starts[::64], spans.stops[::64])):  # a probe
             np.add(spans.starts, self.shared_bytes(spans), out=spans.starts)
         words = self.read_words(spans)
@@ -128,7 +133,7 @@ class NumpyKernels:
 
     def are_equal(self, array: pa.Array, rows: Rows, others: Rows) -> Flags:
         strings = buffers.to_strings(array)
-        ours, theirs = (Spans.of(strings, it, 0) for it in (rows, others))
+        ours, theirs = (self.spans(strings, it, 0) for it in (rows, others))
         sizes = ours.stops - ours.starts
         if sizes.max() > cells.MAX_WIDTH:
             sides = (take_flat(array, buffers.from_numpy(it)) for it in (rows, others))

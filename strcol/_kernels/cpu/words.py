@@ -10,7 +10,6 @@ from strcol._kernels.cpu.interface import (
     Flags,
     Kernels,
     Rows,
-    Spans,
     StringKey,
     Words,
     goes_on,
@@ -56,10 +55,10 @@ class StringWords:
         self._kernels, self._key = kernels, key
 
     def shared_bytes(self, rows: Rows, depth: int) -> int:
-        return self._kernels.shared_bytes(Spans.of(self._key.strings, rows, depth))
+        return self._kernels.shared_bytes(self._kernels.spans(self._key.strings, rows, depth))
 
     def words(self, rows: Rows, depth: int) -> Words:
-        words = self._kernels.read_words(Spans.of(self._key.strings, rows, depth))
+        words = self._kernels.read_words(self._kernels.spans(self._key.strings, rows, depth))
         return np.invert(words, out=words) if self._key.descending else words
 
     def goes_on(self, words: Words) -> Flags:

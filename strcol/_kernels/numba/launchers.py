@@ -24,13 +24,18 @@ class NumbaKernels:
     def threads(self) -> int:
         return thread_limit()
 
+    def spans(self, strings: Strings[NDArray[Any]], rows: Rows, depths: Rows | int) -> Spans:
+        starts, stops = np.empty((2, len(rows)), np.int64)
+        starts[:] = depths
+        reading.locate(strings.offsets, _read_only(rows), starts, stops)
+        return Spans(_padded(strings.data), starts, stops)
+
     def shared_bytes(self, spans: Spans) -> int:
         size = len(spans.starts)
-        return reading.shared_bytes(_loadable(spans), np.arange(size), 0, size)
+        return reading.shared_bytes(spans, np.arange(size), 0, size)
 
     def read_words(self, spans: Spans) -> Words:
         words = np.empty(len(spans.starts), np.uint64)
-        spans = _loadable(spans)._replace(starts=spans.starts.copy())  # The kernel moves them.
         reading.read_words(spans, np.arange(len(words)), 0, len(words), 0, 0, words)
         return words
 
@@ -39,17 +44,14 @@ class NumbaKernels:
 
     def sort_strings(self, key: StringKey, batch: Batch, depths: Rows | int) -> None:
         size, flip = len(batch.rows), -1 if key.descending else 0
-        starts, sizes = np.empty((2, size), key.strings.offsets.dtype)
-        gather.measure(key.strings.offsets, _read_only(batch.rows), starts, sizes)
-        ends = (np.add(starts, more, dtype=np.int64) for more in (depths, sizes))
-        spans = Spans(key.strings.data, *ends)
+        spans = self.spans(key.strings, batch.rows, depths)
         # As if each tie had just agreed on a whole word.
         words, order = np.full(size, GOES_ON ^ flip).view(np.uint64), np.arange(size)
-        radix.sort_ties(_loadable(spans), flip, words, order, batch.begins, radix.scratch(size))
+        radix.sort_ties(spans, flip, words, order, batch.begins, radix.scratch(size))
         batch.rows[:] = batch.rows.take(order)
 
     def prefers_comparison(self, array: pa.Array) -> bool:
-        return array.nbytes > tuning.CPU_COMPARED_BYTES * len(array)
+        return False
 
     def spread(self, words: Words, rows: Rows, tree: Words) -> Rows:
         _, ends, *_ = scratch = radix.scratch(len(words))
@@ -132,10 +134,6 @@ def thread_limit() -> int:
 def row_spans(rows: int) -> list[tuple[int, int]]:
     """One span for each thread."""
     return split_range(rows, threads_for(rows, thread_limit()))
-
-
-def _loadable(spans: Spans) -> Spans:
-    return spans._replace(data=_padded(spans.data))
 
 
 def _padded(data: Bytes) -> Bytes:

@@ -5,7 +5,7 @@ import numpy as np
 from strcol._kernels.cpu.interface import GOES_ON, Flags, Rows, Spans, Words
 from strcol._kernels.numba.compiling import inlined, kernel
 from strcol._kernels.numba.memory import AHEAD, Integers, leading_zeros, least, prefetch
-from strcol._kernels.numba.reading import read_words, shared_bytes
+from strcol._kernels.numba.reading import PIVOT_BYTES, read_beside_pivot, read_words, shared_bytes
 
 # Up to this many words, counting the lesser ones for each is quicker than a radix pass.
 _COUNTED_WORDS = 48
@@ -46,6 +46,29 @@ def _distribute(
         words[to], rows[to] = spare_words[at], spare_rows[at]
 
 
+@inlined
+def _count_out(
+    words: Words, rows: Rows, begins: Flags, low: int, size: int, top: int, scratch: Scratch
+) -> int:
+    """Put each word behind the lesser ones, and stack the ties. Returns the stack's new top."""
+    placed, _, spare_words, spare_rows, stack = scratch
+    for at in range(size):
+        spare_words[at], spare_rows[at] = words[np.uint64(low + at)], rows[np.uint64(low + at)]
+        placed[at] = 0
+    for at in range(size):
+        word, lesser, equal = spare_words[at], 0, 0
+        for other in range(size):
+            lesser += spare_words[other] < word
+            equal += spare_words[other] == word
+        start, earlier = low + lesser, placed[lesser]
+        placed[lesser] = earlier + 1
+        words[np.uint64(start + earlier)], rows[np.uint64(start + earlier)] = word, spare_rows[at]
+        begins[np.uint64(start)] = True
+        stack[np.uint64(top)], stack[np.uint64(top + 1)] = start, start + equal
+        top += 2 * (earlier == 1)
+    return top
+
+
 @kernel
 def sort_ties(
     spans: Spans, flip: int, words: Words, rows: Rows, begins: Flags, scratch: Scratch
@@ -79,23 +102,23 @@ def sort_ties(
                 varying |= words[np.uint64(low + at)] ^ words[low]
             if varying or len(spans.starts) == 0 or (words[low] ^ flip) & 0xFF != GOES_ON:
                 break
-            skipped = shared_bytes(spans, rows, low, high)
-            read_words(spans, rows, low, high, skipped, flip, words)
+            middle = rows[(low + high) >> 1]
+            if spans.stops[middle] - spans.starts[middle] > PIVOT_BYTES:
+                read_beside_pivot(spans, rows, low, high, flip, words)
+            else:
+                skipped = shared_bytes(spans, rows, low, high)
+                read_words(spans, rows, low, high, skipped, flip, words)
         if not varying:
             continue
 
         if size <= _COUNTED_WORDS:
-            kinds = size
-            for at in range(size):
-                word, lesser = words[np.uint64(low + at)], 0
-                for other in range(size):
-                    lesser += words[np.uint64(low + other)] < word
-                digits[at] = lesser
-        else:
-            bits = least(65 - leading_zeros(size), _MAX_DIGIT_BITS)
-            kinds, alike = 1 << bits, leading_zeros(varying)
-            for at in range(size):
-                digits[at] = words[np.uint64(low + at)] << alike >> 64 - bits
+            top = _count_out(words, rows, begins, low, size, top, scratch)
+            continue
+        # Clearing and scanning more digits than there are words costs more than it saves.
+        bits = least(63 - leading_zeros(size), _MAX_DIGIT_BITS)
+        kinds, alike = 1 << bits, leading_zeros(varying)
+        for at in range(size):
+            digits[at] = words[np.uint64(low + at)] << alike >> 64 - bits
         _distribute(words, rows, low, size, kinds, scratch)
 
         start = np.uint32(low)
@@ -110,10 +133,12 @@ def sort_ties(
 @kernel
 def spread(words: Words, rows: Rows, tree: Words, scratch: Scratch) -> None:
     """Sort by the leaf of `tree` that each word descends to."""
-    digits, leaves = scratch[0], np.uint64(len(tree))
+    digits, width = scratch[0], 1
     for at in range(len(words)):
-        node = np.uint64(1)
-        while node < leaves:
-            node = node + node + np.uint64(words[at] >= tree[node])
-        digits[at] = node - leaves
+        digits[at] = 0
+    # All words take each step together, so that none waits for its own last step.
+    while width < len(tree):
+        for at in range(len(words)):
+            digits[at] = 2 * digits[at] + (words[at] >= tree[np.uint64(width + digits[at])])
+        width *= 2
     _distribute(words, rows, np.int64(0), len(words), len(tree), scratch)
