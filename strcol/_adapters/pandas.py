@@ -42,7 +42,8 @@ class PandasFrame(Frame):
     def take(self, positions: Vector, engine: Engine[Any]) -> Any:
         data = self._data
         rows = vectors.host_positions(positions)
-        dtypes = [data.dtype] if data.ndim == 1 else data.dtypes.tolist()
+        # `data.dtypes` builds a Series, which takes a sixth as long as sorting a small frame.
+        dtypes = [data.dtype] if data.ndim == 1 else data._mgr.get_dtypes().tolist()
         # pandas would hand these to pyarrow's take, which fails on views and past 2 GiB.
         in_arrow = [number for number, dtype in enumerate(dtypes) if is_held_by_arrow(dtype)]
         # For a few rows, that is quicker than taking the frame apart.

@@ -103,6 +103,9 @@ ARROW_COMPARED_TIE_ROWS = 512
 ARROW_VIEWED_ROWS = 65_536
 # Measured: rows that lie 40 apart were quicker to take directly, and 150 apart through views.
 ARROW_VIEWED_STRIDE = 48
+# Measured: with a tenth of the rows dropped, a filter was as quick as a take of the others; with
+# half, it took up to 1.6 times as long.
+ARROW_FILTERED_SHARE = 0.1
 # Estimated: up to this many rows, pandas takes its own strings, since threads would gain nothing.
 PANDAS_TAKE_ROWS = 65_536
 # Estimated: from here, top_k looks at first bytes before it compares strings.

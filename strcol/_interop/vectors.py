@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from strcol._interop.arrow import buffers
@@ -89,7 +88,6 @@ def to_tensor(vector: Vector, device: torch.device) -> torch.Tensor:
 def host_positions(selection: Vector) -> NDArray[np.int64]:
     """The rows that `selection` names: its own values, or where it is true."""
     if isinstance(selection, pa.BooleanArray):
-        if len(selection) == 0:
-            return NO_ROWS
-        return buffers.values_of(pc.indices_nonzero(selection), np.int64)
+        # Arrow's own kernel branches on each row, and takes several times as long.
+        return buffers.flags_of(selection).nonzero()[0]
     return to_numpy(selection)

@@ -135,6 +135,7 @@ def test_malformed_offsets_are_an_error(offsets):
     as_payload = pa.table({"key": [2, 1, 0], "text": column})
     for call in (
         lambda: strcol.sort(column, engine="native"),
+        lambda: strcol.take(pa.chunked_array([encoded] * 200), [0], engine="native"),
         lambda: strcol.sort(pa.chunked_array([["a"], column]), engine="native"),
         lambda: strcol.sort(column, collation="natural_casefold", engine="native"),
         lambda: strcol.sort(as_payload, "key", engine="native"),

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from strcol._core import tuning
 from strcol._core.options import End, Side
 from strcol._core.order import Key, Order
 from strcol._core.strings import INT32_MAX
@@ -82,13 +83,14 @@ class ArrowEngine(Engine[pa.ChunkedArray]):
         return classes.first_rows() if keep == "first" else classes.last_rows()
 
     def true_rows(self, mask: Vector) -> Vector:
-        # The mask stands in for its positions, since Arrow filters faster than it takes.
+        # The mask stands in for its positions, since Arrow may filter faster than it takes.
         return vectors.to_arrow(mask)
 
     def take(self, held: Sequence[Column], rows: Vector) -> list[Column]:
         if not isinstance(rows, pa.BooleanArray):
             return columns.take(held, rows)
-        if all(columns.is_on_host(column) and _can_filter(column.type) for column in held):
+        can_filter = all(columns.is_on_host(it) and _can_filter(it.type) for it in held)
+        if can_filter and _is_quicker_to_filter(held, rows):
             threads = threads_for(len(rows) * len(held), pa.cpu_count())
             return parallel_map(lambda column: _FILTER.call([column, rows]), held, threads)
         return columns.take(held, vectors.host_positions(rows))
@@ -124,6 +126,13 @@ def _is_joinable_text(column: pa.ChunkedArray) -> bool:
     return buffers.has_offsets(column.type) and (
         column.num_chunks == 1 or column.nbytes <= INT32_MAX
     )
+
+
+def _is_quicker_to_filter(held: Sequence[pa.ChunkedArray], mask: pa.BooleanArray) -> bool:
+    """A filter branches on each row of each column, so it is slow where the CPU cannot guess."""
+    kept, rare = mask.true_count, len(mask) * tuning.ARROW_FILTERED_SHARE
+    is_predictable = len(mask) - kept <= rare or (len(held) == 1 and kept <= rare)
+    return is_predictable or any(column.num_chunks != 1 for column in held)
 
 
 def _can_filter(kind: pa.DataType) -> bool:

@@ -3,6 +3,7 @@
 pyarrow's own conversions import pandas, which takes longer than most sorts.
 """
 
+import contextlib
 import functools
 from collections.abc import Sequence
 from types import SimpleNamespace
@@ -126,8 +127,15 @@ def check_offsets(column: pa.ChunkedArray) -> None:
     """Kernels trust every offset, but `Array.validate()` looks only at the first and the last."""
     if is_flat(column.type) and not has_offsets(column.type):
         return
-    is_joined = has_offsets(column.type) and column.num_chunks > 100 and has_short_chunks(column)
-    if not all(map(_has_sound_offsets, [contiguous(column)] if is_joined else column.chunks)):
+    is_splintered = column.num_chunks > 100 and has_short_chunks(column)
+    if is_splintered and has_offsets(column.type):
+        column = chunked(contiguous(column))
+    elif is_splintered:
+        # One call checks them all. It also refuses what is no fault here, such as invalid UTF-8.
+        with contextlib.suppress(pa.ArrowInvalid):
+            column.validate(full=True)
+            return
+    if not all(map(_has_sound_offsets, column.chunks)):
         raise ValueError(_MALFORMED)
 
 

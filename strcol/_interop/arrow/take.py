@@ -79,9 +79,7 @@ def _take_whole(column: pa.ChunkedArray, indices: pa.Array) -> pa.Array:
     """Take rows into one array, or raise if it cannot hold them."""
     kind = column.type
     if buffers.is_view(kind):
-        # The bytes are copied as well as the views, so that the source can be freed.
-        compact = views.take(buffers.contiguous(column), indices, buffers.large_type(kind))
-        return buffers.contiguous(buffers.cast_strings(compact, kind))
+        return views.take_compact(buffers.contiguous(column), indices)
     if _suits_views(column, indices):
         return views.take(views.of(column), indices, kind)
     if buffers.is_flat(kind):

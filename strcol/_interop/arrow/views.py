@@ -6,6 +6,7 @@ one thread. Moving views, and then copying the bytes that they name, lets the wa
 
 import functools
 import itertools
+from collections.abc import Callable
 
 import numpy as np
 import pyarrow as pa
@@ -28,16 +29,26 @@ def of(column: pa.ChunkedArray) -> pa.Array:
     return buffers.contiguous(pa.chunked_array([it.cast(pa.binary_view()) for it in rebased]))
 
 
+def take_compact(views: pa.Array, indices: pa.Array) -> pa.Array:
+    """Take views, and copy their bytes too, so that the source can be freed."""
+    kind, move = views.type, _mover(views)
+
+    def copy(span: slice) -> list[pa.Array]:
+        moved = _as_views(move(indices[span]), views.buffers()[2:], kind)
+        return buffers.cast_strings(moved.cast(buffers.large_type(kind)), kind).chunks
+
+    pieces = parallel_map(copy, blocks_of(len(indices)), threads_for(len(indices), pa.cpu_count()))
+    return buffers.contiguous(pa.chunked_array(itertools.chain(*pieces), kind))
+
+
 def take(views: pa.Array, indices: pa.Array, kind: pa.DataType) -> pa.Array:
     """Copy rows to an array of `kind`, which has offsets. Raises OverflowError if they overflow."""
     if len(indices) == 0:
         return pa.nulls(0, kind)
-    validity, cells, *data = views.buffers()
-    cells = pa.Array.from_buffers(pa.binary(16), len(views), [validity, cells], -1, views.offset)
     spans, threads = blocks_of(len(indices)), threads_for(len(indices), pa.cpu_count())
-    move = functools.partial(pc.array_take, cells, boundscheck=False)
-    blocks = parallel_map(move, [indices[span] for span in spans], threads)
-    del views, cells, move  # The caller may have made them only for this.
+    blocks = parallel_map(_mover(views), [indices[span] for span in spans], threads)
+    data = views.buffers()[2:]
+    del views  # The caller may have made them only for this.
 
     bases = list(itertools.accumulate(map(_total_bytes, blocks), initial=0))
     is_narrow = buffers.has_narrow_offsets(kind)
@@ -49,7 +60,7 @@ def take(views: pa.Array, indices: pa.Array, kind: pa.DataType) -> pa.Array:
 
     def copy(number: int) -> None:
         block, base = blocks[number], bases[number]
-        moved = pa.Array.from_buffers(pa.binary_view(), len(block), [*block.buffers(), *data])
+        moved = _as_views(block, data, pa.binary_view())
         piece = buffers.to_strings(moved.cast(pa.binary() if is_narrow else pa.large_binary()))
         np.add(piece.offsets[1:], base, out=offsets[1:][spans[number]])
         copied[base : bases[number + 1]] = piece.data[: piece.offsets[-1]]
@@ -58,6 +69,16 @@ def take(views: pa.Array, indices: pa.Array, kind: pa.DataType) -> pa.Array:
     has_nulls = any(it.null_count for it in blocks)
     valid = pa.concat_arrays([it.is_valid() for it in blocks]).buffers()[1] if has_nulls else None
     return pa.Array.from_buffers(kind, len(indices), [valid, *map(pa.py_buffer, (offsets, copied))])
+
+
+def _mover(views: pa.Array) -> Callable[[pa.Array], pa.Array]:
+    """Arrow cannot take views, but it can take them as cells of 16 bytes."""
+    cells = pa.Array.from_buffers(pa.binary(16), len(views), views.buffers()[:2], -1, views.offset)
+    return functools.partial(pc.array_take, cells, boundscheck=False)
+
+
+def _as_views(cells: pa.Array, data: list[pa.Buffer], kind: pa.DataType) -> pa.Array:
+    return pa.Array.from_buffers(kind, len(cells), [*cells.buffers(), *data])
 
 
 def _total_bytes(cells: pa.Array) -> int:
