@@ -57,7 +57,10 @@ CPU_HASHED_KEYS = 8
 CPU_GATHERED_ROWS = 4096
 # Measured: the native top_k was twice as quick with a screen on 40,000 rows, and level on 400,000.
 CPU_UNSCREENED_ROWS = 1 << 18
-# Estimated: a larger hash table misses the cache, and sorting the bytes is quicker.
+# Measured, in place of FEW_VALUES: on 2M rows, a dictionary of 67,000 values made a sort 1.4 to 2.5
+# times as quick. One of 200,000 was slower on some columns.
+CPU_FEW_VALUES = 100_000
+# Estimated: the native dictionary gives up here, which leaves room for a sample that misleads.
 CPU_DICTIONARY_VALUES = 1 << 17
 # Estimated: a CPU StringColumn copies or sorts fewer bytes without numba, and avoids its start-up.
 CPU_NUMBA_MIN_BYTES = 1 << 18

@@ -23,7 +23,7 @@ def shows_few_values(kernels: Kernels[Array], key: comparing.NativeKey) -> bool:
     if rows < tuning.DICTIONARY_MIN_ROWS:
         return False
     counts = comparing.sample_counts(kernels, key, min(tuning.SAMPLE_ROWS, -(-rows // 32)))
-    return sampling.shows_few_values(counts, rows)
+    return sampling.shows_few_values(counts, rows, tuning.FEW_VALUES)
 
 
 def _sort_by_dictionary(

@@ -27,7 +27,7 @@ THRESHOLDS = st.fixed_dictionaries(
         "threads": st.integers(1, 4),
         "DICTIONARY_MIN_ROWS": st.sampled_from([1, 1, 10**9]),
         "FEW_VALUES_SHARE": st.sampled_from([0, 1]),
-        "FEW_VALUES": st.just(0),
+        "CPU_FEW_VALUES": st.just(0),
         "SAMPLE_ROWS": st.just(4),
         "MAX_ROUNDS": st.sampled_from([1, 12]),
         "CPU_ROWS_PER_THREAD": st.sampled_from([1, 10]),

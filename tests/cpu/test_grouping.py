@@ -12,7 +12,7 @@ from tests import strings
 from tests.cpu.conftest import tuned
 
 DICTIONARY = {"FEW_VALUES_SHARE": 1}
-HASHES = {"FEW_VALUES_SHARE": 0, "FEW_VALUES": 0}
+HASHES = {"FEW_VALUES_SHARE": 0, "CPU_FEW_VALUES": 0}
 
 
 def near_misses(longest):

@@ -111,7 +111,7 @@ def test_a_misleading_sample_costs_only_time(engine):
 def test_hashes_that_all_collide_cost_only_time(kernels):
     values = strings.generate("skewed", 5000, nulls=0.1)
     kernels.hashes = lambda strings: np.zeros(strings.rows, np.uint64)
-    with tuned(FEW_VALUES_SHARE=0, FEW_VALUES=0):
+    with tuned(FEW_VALUES_SHARE=0, CPU_FEW_VALUES=0):
         found = grouping.classes(kernels, as_keys(values)).first_rows()
     assert found.tolist() == oracle.distinct([values])
     assert "sort_strings" in kernels.calls

@@ -13,6 +13,7 @@ import torch
 import strcol
 from strcol._core import threads, tuning
 from tests import oracle, strings
+from tests.cpu.conftest import tuned
 
 
 @pytest.fixture(autouse=True)
@@ -68,3 +69,12 @@ threading.Thread(target=work).start()
 """
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert result.stdout == "True\n", result.stderr
+
+
+@pytest.mark.parametrize("threads", [2, 3])
+def test_a_few_rows_of_one_column_are_taken_in_parts_and_come_back_whole(threads):
+    values = [None if row % 7 == 0 else str(row) for row in range(1000)]
+    rows = [row * 37 % 1000 for row in range(401)]
+    with tuned(threads, ARROW_THREADED_TAKE_ROWS=1, CPU_ROWS_PER_THREAD=10):
+        taken = strcol.take(pa.chunked_array([values]), rows)
+    assert (taken.num_chunks, taken.to_pylist()) == (1, [values[row] for row in rows])

@@ -1,5 +1,6 @@
 """Take rows from an Arrow column of any type and any size."""
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from strcol._core import sampling, tuning
 from strcol._core.strings import INT32_MAX
-from strcol._core.threads import parallel_map
+from strcol._core.threads import parallel_map, split_range, threads_for
 from strcol._interop.arrow import buffers, dictionaries, nested, views
 
 _ARRAY_TAKE = pc.get_function("array_take")
@@ -22,8 +23,10 @@ def take_columns(
     columns: Sequence[pa.ChunkedArray], indices: pa.Int64Array
 ) -> list[pa.ChunkedArray]:
     """Take the same rows, known to be in range, from each column."""
-    if len(columns) == 1 or len(indices) < tuning.ARROW_THREADED_TAKE_ROWS:
+    if len(indices) < tuning.ARROW_THREADED_TAKE_ROWS:
         return [_take(column, indices) for column in columns]
+    if len(columns) == 1:
+        return [_take_in_parts(columns[0], indices)]
     # Views are moved on every thread. Each other column gets one.
     rest = [n for n, column in enumerate(columns) if not _suits_views(column, indices)]
     taken = parallel_map(lambda number: _take(columns[number], indices), rest, pa.cpu_count())
@@ -59,6 +62,21 @@ def decode_runs(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Expand a run-end encoded column. Arrow's own kernel covers only some value types."""
     values, runs = nested.find_runs(column, np.arange(len(column)))
     return take(values, runs)
+
+
+def _take_in_parts(column: pa.ChunkedArray, indices: pa.Array) -> pa.ChunkedArray:
+    """Strings that are too few for views are taken on threads and joined: a copy beats a wait."""
+    threads = threads_for(2 * len(indices), pa.cpu_count())
+    is_few = column.num_chunks == 1 and 2 * len(indices) < len(column)
+    if threads == 1 or not (is_few and buffers.has_offsets(column.type)):
+        return _take(column, indices)
+    parts = [indices[start:stop] for start, stop in split_range(len(indices), threads)]
+    taken = parallel_map(lambda part: _take(column, part).chunks, parts, threads)
+    pieces = pa.chunked_array(itertools.chain(*taken))
+    try:
+        return buffers.chunked(buffers.join(pieces))
+    except _OVERFLOW:
+        return pieces
 
 
 def _take(column: pa.ChunkedArray, indices: pa.Array) -> pa.ChunkedArray:

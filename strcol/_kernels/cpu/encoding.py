@@ -46,7 +46,8 @@ def encode_if_few(kernels: Kernels, array: pa.Array) -> Encoded | None:
         return None
     sample = sampling.sample_rows(rows, min(tuning.CPU_SAMPLE_ROWS, -(-rows // 128)))
     tally = pc.value_counts(take_flat(array, buffers.from_numpy(sample)).drop_null())
-    if not sampling.shows_few_values(buffers.values_of(tally.field(1), np.int64), rows):
+    counts = buffers.values_of(tally.field(1), np.int64)
+    if not sampling.shows_few_values(counts, rows, tuning.CPU_FEW_VALUES):
         return None
     threads = threads_for(rows, kernels.threads)
     parts = [array[start:stop] for start, stop in split_range(rows, threads)]
