@@ -1,5 +1,6 @@
 """The view of a column or table that the verbs work with."""
 
+import reprlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
@@ -77,7 +78,10 @@ class Frame(ABC):
             if by is None:
                 return [0]
             if all(name is None for name in self.level_names()):
-                raise ValueError(f"{argument}={by!r} was given for a single column; leave it out")
+                raise ValueError(
+                    f"{argument}={reprlib.repr(by)} was given for a single column; leave it out, "
+                    "or make a table and name its columns"
+                )
             labels = [] if self.name is None else [self.name]
         if by is not None:
             return naming.find(argument, by, labels, self.level_names)

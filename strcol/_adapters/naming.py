@@ -1,6 +1,7 @@
 """Find the columns and index levels that `by` or `per` names."""
 
 import math
+import reprlib
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
@@ -18,7 +19,7 @@ def find(argument: str, names: Any, labels: Labels, levels: Callable[[], Labels]
             found = places.get(_hashable(name))
         except TypeError:
             raise TypeError(
-                f"{argument} must be a column name or a list of names, not {type(name).__name__}"
+                f"{argument} must be a column name or a list of names, not {reprlib.repr(names)}"
             ) from None
         if found or name is None:  # A level without a name is not called None.
             return found or []
@@ -34,7 +35,10 @@ def find(argument: str, names: Any, labels: Labels, levels: Callable[[], Labels]
     for name in names:
         if not (found := matches(name)):
             purpose = "" if argument == "by" else f" for {argument}="
-            raise KeyError(f"there is no column {name!r}{purpose} ({describe(labels, levels())})")
+            problem = f"there is no column {name!r}{purpose} ({describe(labels, levels())})"
+            if len(names) > 1 and not numbers:
+                problem += f"; {argument} takes the names of columns, not their values"
+            raise KeyError(problem)
         if len(found) > 1:
             raise ValueError(
                 f"{len(found)} columns have the duplicate name {name!r}; rename all but the key"

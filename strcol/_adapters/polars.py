@@ -1,4 +1,4 @@
-"""Polars Series and DataFrames, for the accessor. Only the keys ever leave Polars."""
+"""Polars Series and DataFrames, as they are. Only the keys ever leave Polars."""
 
 from collections.abc import Sequence
 from typing import Any

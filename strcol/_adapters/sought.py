@@ -33,7 +33,9 @@ def as_columns(values: Any, labels: Sequence[Hashable]) -> list[pa.ChunkedArray]
         if len(set(map(len, found))) > 1:
             raise ValueError(f"the keys in values differ in length: {list(map(len, found))}")
         return found
-    frame = wrap(values if _is_container(values) else _convert(values))
+    if isinstance(values, (set, frozenset)) and len(values) > 1:
+        raise TypeError("values is a set, so its places would be in no order; pass a list")
+    frame = _frame_of(values)
     in_levels = [label for label in labels if label is not None and label in frame.level_names()]
     is_named = frame.labels is not None or bool(in_levels and _is_container(values))
     if frame.labels is not None and list(labels) == [None]:
@@ -55,6 +57,14 @@ def labelled(places: Any, values: Any, data: Frame) -> Any:
     if hasattr(type(values), "loc") and type(theirs := wrap(values)) is type(data):
         return theirs.wrap_per_row(places)
     return data.wrap_positions(places)
+
+
+def _frame_of(values: Any) -> Frame:
+    if is_from("polars", values):
+        from strcol._adapters.polars import PolarsFrame
+
+        return PolarsFrame(values)  # Its other columns need no type in Arrow.
+    return wrap(values if _is_container(values) else _convert(values))
 
 
 def _is_container(values: Any) -> bool:

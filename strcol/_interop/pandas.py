@@ -31,8 +31,8 @@ def to_arrow(series: Values, *, may_rank: bool = True) -> pa.ChunkedArray:
     If `may_rank`, numbers that order as the values do may stand for them, NaN for a null too.
     """
     dtype = series.dtype
-    if may_rank and isinstance(dtype, np.dtype) and dtype.char in _SHARED and dtype.isnative:
-        return buffers.chunked(_shared(series.to_numpy()))
+    if may_rank and isinstance(dtype, np.dtype) and dtype.char in _SHARED:
+        return buffers.chunked(_shared(np.asarray(series.to_numpy(), dtype.newbyteorder("="))))
     array: Any = series.array
     if is_held_by_arrow(dtype):
         return array.__arrow_array__()

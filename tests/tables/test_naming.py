@@ -36,6 +36,19 @@ def test_a_set_has_no_first_key():
         FLAT.col.tsort({"job", "day"})
 
 
+def test_values_given_for_names():
+    with pytest.raises(KeyError, match="per takes the names of columns, not their values"):
+        FLAT.col.top_k(1, "n", per=FLAT.job)
+    numbers = pd.Series(range(1000))
+    with pytest.raises(ValueError, match=r"per=\[0, .{,30}\] was given for a single column"):
+        strcol.top_k(numbers, 1, per=numbers % 7)
+
+
+def test_a_nested_list_is_shown():
+    with pytest.raises(TypeError, match=r"a list of names, not \[\['job', 'day'\]\]"):
+        FLAT.col.tsort([["job", "day"]])
+
+
 @pytest.mark.parametrize("by", ["city", ["job", "day"], ["day", "city"]])
 def test_levels_sort_as_in_pandas(by, route):
     expected = INDEXED.sort_values(by, kind="stable")

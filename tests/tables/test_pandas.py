@@ -251,3 +251,9 @@ def test_objects_without_an_order_name_the_column(values, error, cause, dtype, r
     for data in (series, series.to_frame()):
         with pytest.raises(error, match=f"column 'notes'.*{cause}"):
             strcol.sort(data, **route)
+
+
+@pytest.mark.parametrize("dtype", [">i4", ">u8", ">f8"])
+def test_big_endian_keys(dtype, route):
+    series = pd.Series(np.array([256, 1, 2], dtype))
+    assert strcol.argsort(series, **route).tolist() == [1, 2, 0]

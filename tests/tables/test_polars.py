@@ -54,3 +54,8 @@ def test_objects_ride_along_but_cannot_be_keys():
 def test_either_order_of_imports(imports):
     program = f"import {imports}; assert polars.Series(['b', 'a']).col.tsort()[0] == 'a'"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+def test_only_the_keys_of_sought_rows_need_a_type_in_arrow(route):
+    places = PLAIN.col.tsort("text").col.searchsorted(PLAIN, "text", **route)
+    assert places.to_list() == [1, 3, 0, 1]

@@ -105,3 +105,8 @@ def test_several_keys_are_matched_by_name():
 def test_values_that_do_not_fit(data, values, by, error, message):
     with pytest.raises(error, match=message):
         strcol.searchsorted(data, values, by)
+
+
+def test_a_set_has_no_order():
+    with pytest.raises(TypeError, match="values is a set"):
+        strcol.searchsorted(WORDS, {"a", "c"})
