@@ -15,7 +15,14 @@ from strcol._core.strings import INT32_MAX
 from strcol._engines.base import Engine
 from strcol._interop import vectors
 from strcol._interop.arrow import buffers, keys
-from strcol._interop.pandas import holds_strings, is_held_by_arrow, to_arrow
+from strcol._interop.pandas import (
+    holds_strings,
+    is_held_by_arrow,
+    is_laid_out_as_arrow,
+    lend,
+    restore,
+    to_arrow,
+)
 from strcol._interop.vectors import Vector
 
 
@@ -59,6 +66,14 @@ class PandasFrame(Frame):
                 taken.columns = data.columns.view()
             return taken
 
+        plain = [number for number, dtype in enumerate(dtypes) if is_laid_out_as_arrow(dtype)]
+        if len(plain) <= tuning.PANDAS_SEPARATE_COLUMNS:
+            in_arrow = sorted(in_arrow + plain)  # They fill the threads that strings leave idle.
+        return self._take_apart(in_arrow, rows, engine)
+
+    def _take_apart(self, in_arrow: list[int], rows: Vector, engine: Engine[Any]) -> Any:
+        """The engine takes the columns `in_arrow`, and pandas the others."""
+        data = self._data
         arrays = _take_in_arrow([self._series(number) for number in in_arrow], rows, engine)
         if isinstance(data.index.dtype, pd.ArrowDtype):
             index = pd.Index(_take_in_arrow([data.index], rows, engine)[0], name=data.index.name)
@@ -68,14 +83,12 @@ class PandasFrame(Frame):
             values = arrays[0] if arrays else data.array.take(rows)
             return data._constructor(values, index, data.dtype, copy=False).__finalize__(data)
 
-        others = np.setdiff1d(np.arange(len(dtypes)), in_arrow)
-        parts = [
-            data.iloc[:, others].reset_index(drop=True).take(rows).reset_index(drop=True),
-            pd.DataFrame(dict(enumerate(arrays)), copy=False),
-        ]
-        parts = [part.set_flags(allows_duplicate_labels=True) for part in parts]
-        result: Any = pd.concat(parts, axis=1, ignore_index=True)
-        result = result.take(np.argsort([*others, *in_arrow]), axis=1)
+        result: Any = data._constructor(dict(enumerate(arrays)), range(len(rows)), copy=False)
+        if others := sorted(set(range(data.shape[1])).difference(in_arrow)):
+            rest = data.iloc[:, others].reset_index(drop=True).take(rows).reset_index(drop=True)
+            parts = [rest.set_flags(allows_duplicate_labels=True), result]
+            result = pd.concat(parts, axis=1, ignore_index=True)
+            result = result.take(np.argsort([*others, *in_arrow]), axis=1)
         result.index, result.columns = index, data.columns.view()
         return result.__finalize__(data)
 
@@ -115,6 +128,6 @@ def _is_safe_to_take(series: pd.Series[Any], rows: int) -> bool:
 
 
 def _take_in_arrow(columns: list[Any], rows: Vector, engine: Engine[Any]) -> list[Any]:
-    """Take rows from Series or Indexes that pandas holds in Arrow, as arrays of their dtypes."""
-    taken = engine.take([to_arrow(column) for column in columns], rows) if columns else []
-    return [old.dtype.__from_arrow__(new) for old, new in zip(columns, taken, strict=True)]
+    """Take rows from Series or Indexes that Arrow can view, as arrays of their dtypes."""
+    taken = engine.take(list(map(lend, columns)), rows) if columns else []
+    return [restore(new, old.dtype) for old, new in zip(columns, taken, strict=True)]

@@ -111,6 +111,8 @@ ARROW_VIEWED_STRIDE = 48
 ARROW_FILTERED_SHARE = 0.1
 # Estimated: up to this many rows, pandas takes its own strings, since threads would gain nothing.
 PANDAS_TAKE_ROWS = 65_536
+# Estimated: more columns of numbers stay in pandas' blocks, since it slows on a frame of many.
+PANDAS_SEPARATE_COLUMNS = 32
 # Estimated: from here, top_k looks at first bytes before it compares strings.
 ARROW_SCREEN_MIN_ROWS = 8192
 # Estimated: copying a greater share of the rows costs more than comparing them all in place.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import decimal
 from datetime import date, time, timedelta
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -31,7 +31,7 @@ def to_arrow(series: Values, *, may_rank: bool = True) -> pa.ChunkedArray:
     If `may_rank`, numbers that order as the values do may stand for them, NaN for a null too.
     """
     dtype = series.dtype
-    if may_rank and isinstance(dtype, np.dtype) and dtype.char in _SHARED:
+    if may_rank and is_laid_out_as_arrow(dtype):
         return buffers.chunked(_shared(np.asarray(series.to_numpy(), dtype.newbyteorder("="))))
     array: Any = series.array
     if is_held_by_arrow(dtype):
@@ -126,6 +126,23 @@ def _dense(sparse: Values) -> pd.Series[Any]:
 
 def is_held_by_arrow(dtype: Any) -> bool:
     return getattr(dtype, "storage", None) == "pyarrow"
+
+
+def is_laid_out_as_arrow(dtype: Any) -> TypeGuard[np.dtype[Any]]:
+    return isinstance(dtype, np.dtype) and dtype.char in _SHARED
+
+
+def lend(values: Values) -> pa.ChunkedArray:
+    """Values that Arrow holds, or the bare bits of NumPy's, to be moved and then restored."""
+    if is_laid_out_as_arrow(dtype := values.dtype):
+        return buffers.chunked(buffers.from_numpy(values.to_numpy().view(f"u{dtype.itemsize}")))
+    return to_arrow(values)
+
+
+def restore(column: pa.ChunkedArray, dtype: Any) -> Any:
+    if is_laid_out_as_arrow(dtype):
+        return np.require(buffers.values_of(buffers.contiguous(column), dtype), requirements="W")
+    return dtype.__from_arrow__(column)
 
 
 def holds_strings(values: Values) -> bool:

@@ -2,6 +2,7 @@
 
 import datetime
 import decimal
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ import pytest
 from pandas.testing import assert_frame_equal, assert_series_equal
 
 import strcol
+from strcol._core import tuning
 from tests import oracle
 
 STRING_DTYPES = [
@@ -57,6 +59,8 @@ OTHER_KEYS = {
     "fixed bytes": pd.Series(np.array([b"a\0c", b"b", b"a\0a", b"a\0c", b"a\0b"])),
 }
 PAYLOADS = {
+    "halves": pd.Series([np.nan, -0.0, 1.5, np.inf, 2], dtype=np.float16),
+    "small": pd.Series([-128, 0, 1, 2, 127], dtype=np.int8),
     "complex": pd.Series([1j, 2j, 3j, 4j, 5j]),
     "interval": pd.Series(pd.interval_range(0, 5)),
     "anything": pd.Series([{}, [1], len, None, 2.5]),
@@ -74,6 +78,13 @@ INDEXES = [
     pd.interval_range(0, 5),
     pd.MultiIndex.from_arrays([list("aabbc"), [1, 2, 1, 2, 1]], names=["letter", None]),
 ]
+
+
+@pytest.fixture(autouse=True, params=["whole", "apart"])
+def _each_way_of_taking(request, monkeypatch):
+    """pandas takes a small frame whole, and only a large one is taken apart."""
+    if request.param == "apart":
+        monkeypatch.setattr(tuning, "PANDAS_TAKE_ROWS", 0)
 
 
 @pytest.mark.parametrize("dtype", STRING_DTYPES, ids=repr)
@@ -219,6 +230,16 @@ def test_attrs_flags_and_subclass_survive(columns, route):
     assert (type(result), result.year, result.attrs) == (Survey, 2014, {"source": ["bank"]})
     assert not result.flags.allows_duplicate_labels
     assert strcol.sort(frame[columns[-1]], **route).attrs == {"source": ["bank"]}
+
+
+@pytest.mark.parametrize("width", [3, 120])
+def test_a_block_of_numbers(width, route):
+    frame = pd.DataFrame(np.arange(5.0 * width).reshape(5, width), copy=False)
+    frame.insert(1, "key", pd.array(list("c~acb"), "string[pyarrow]"))
+    result = strcol.sort(frame, **route)
+    assert_frame_equal(result, frame.take(ORDER))
+    with warnings.catch_warnings(action="error"):  # pandas warns of a frame in many pieces.
+        result["more"] = 0
 
 
 def test_results_are_writable_and_apart_from_the_input(route):
