@@ -23,6 +23,13 @@ class Codes(NamedTuple):
     first_rows: Any  # int64 [codes]
 
 
+class Groups(NamedTuple):
+    """Equal rows, numbered in any order."""
+
+    codes: Any  # integers [rows]
+    size: int  # how many differ
+
+
 class Engine(ABC, Generic[Values]):
     """Serves one call. `Values` is the form in which it holds a key's column.
 
@@ -87,6 +94,10 @@ class Engine(ABC, Generic[Values]):
         codes = vectors.scatter(run_codes[begins[:-1].cumsum(0) - 1], rows)
         return Codes(codes, leaders[appearance])
 
+    def group(self, keys: Keys[Values]) -> Groups:
+        codes, first_rows = self.factorize(keys)
+        return Groups(codes, len(first_rows))
+
     def argsort_integers(self, integers: Any) -> Any:
         """The stable order of a tensor or a NumPy array, as one of the same."""
         return vectors.library_of(integers).argsort(integers, stable=True)
@@ -101,7 +112,7 @@ class Engine(ABC, Generic[Values]):
         places = vectors.nonzero((order >= sought.start) & (order < sought.stop))
         return vectors.scatter(places - vectors.places_in(places), order[places] - sought.start)
 
-    def screen_groups(self, key: Key[Values], groups: Codes, k: int) -> Vector | None:
+    def screen_groups(self, key: Key[Values], groups: Groups, k: int) -> Vector | None:
         """Rows that include each group's first `k` by this leading key, or None for all rows."""
         return None
 

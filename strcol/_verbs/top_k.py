@@ -35,12 +35,12 @@ def top_k(data: Any, k: SupportsIndex, options: Options) -> Any:
 
 
 def _of_each_group(engine: Engine[Any], keys: Keys[Any], k: int, per: Keys[Any]) -> Vector:
-    groups = engine.factorize(per)
+    groups = engine.group(per)
     if (candidates := engine.screen_groups(keys[0], groups, k)) is None:
         rows = vectors.to_array(engine.argsort(keys))
     else:
         rows = candidates[engine.argsort(engine.pick(keys, candidates))]
-    if len(rows) == len(groups.first_rows):
+    if len(rows) == groups.size:
         return rows
     # Once the groups stand together, a row is among the first k if the row k back is another's.
     codes = groups.codes[rows]

@@ -14,7 +14,7 @@ from strcol._core.order import Key, Order
 from strcol._core.strings import INT32_MAX
 from strcol._core.threads import parallel_map, split_range, threads_for
 from strcol._engines.arrow import screening
-from strcol._engines.base import Codes, Engine, Keys, TopK
+from strcol._engines.base import Codes, Engine, Groups, Keys, TopK
 from strcol._interop import columns, vectors
 from strcol._interop.arrow import buffers
 from strcol._interop.columns import Column
@@ -43,7 +43,7 @@ class ArrowEngine(Engine[pa.ChunkedArray]):
     def argsort(self, keys: ArrowKeys) -> Vector:
         return presorted.argsort(self._kernels, keys)
 
-    def argsort_integers(self, integers: NDArray[np.int64]) -> Vector:
+    def argsort_integers(self, integers: NDArray[np.integer]) -> Vector:
         return self.argsort([Key(buffers.chunked(buffers.from_numpy(integers)), Order())])
 
     def runs(self, keys: ArrowKeys) -> tuple[Vector, Vector]:
@@ -52,6 +52,13 @@ class ArrowEngine(Engine[pa.ChunkedArray]):
     def factorize(self, keys: ArrowKeys) -> Codes:
         return Codes(*grouping.classes(self._kernels, keys).numbered(self._kernels.threads))
 
+    def group(self, keys: ArrowKeys) -> Groups:
+        classes = grouping.classes(self._kernels, keys)
+        if classes.are_counted:
+            return Groups(classes.codes, classes.size)
+        codes, first_rows = classes.numbered(self._kernels.threads)
+        return Groups(codes, len(first_rows))
+
     def search(self, keys: ArrowKeys, sought: slice, side: Side) -> Vector:
         others = slice(sought.stop, None) if side == "left" else slice(sought.start)
         data, values = (comparing.sliced(keys, rows) for rows in (others, sought))
@@ -59,7 +66,7 @@ class ArrowEngine(Engine[pa.ChunkedArray]):
             return searching.places(self._kernels, data, values, side)
         return super().search(keys, sought, side)
 
-    def screen_groups(self, key: Key[pa.ChunkedArray], groups: Codes, k: int) -> Vector | None:
+    def screen_groups(self, key: Key[pa.ChunkedArray], groups: Groups, k: int) -> Vector | None:
         return screening.by_group(self._kernels, key, groups, k)
 
     def is_sorted(self, keys: ArrowKeys) -> bool:

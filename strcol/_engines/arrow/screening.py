@@ -11,7 +11,7 @@ from strcol._core import sampling, tuning
 from strcol._core.order import Key
 from strcol._core.threads import blocks_of, parallel_map, threads_for
 from strcol._engines.arrow import prefixes
-from strcol._engines.base import Codes, TopK
+from strcol._engines.base import Groups, TopK
 from strcol._interop.arrow import buffers
 from strcol._interop.arrow.take import take
 from strcol._kernels.cpu import ordering
@@ -42,13 +42,13 @@ def top_k(keys: ArrowKeys, k: int, general: TopK[pa.ChunkedArray]) -> NDArray[np
 
 
 def by_group(
-    kernels: Kernels, key: Key[pa.ChunkedArray], groups: Codes, k: int
+    kernels: Kernels, key: Key[pa.ChunkedArray], groups: Groups, k: int
 ) -> NDArray[np.int64] | None:
     """Deal each group's rows into k buckets. The worst of their best rows bounds its first k.
 
     So does that of a sample, which is enough where the groups are large.
     """
-    codes, size, rows = groups.codes, len(groups.first_rows), len(groups.codes)
+    (codes, size), rows = groups, len(groups.codes)
     if rows < tuning.ARROW_SCREEN_MIN_ROWS or size * k > rows:
         return None
     words = ordering.leading_words(kernels, buffers.contiguous(key.column), key.order)
