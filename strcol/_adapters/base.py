@@ -54,9 +54,9 @@ class Frame(ABC):
     def level_names(self) -> Sequence[Hashable]:
         return ()
 
-    def comparable(self, number: int, collation: str) -> Column:
-        """This column as plain bytes or numbers that order as it should."""
-        return keys.comparable(self.values(number), collation)
+    def comparable(self, number: int, collation: str, *, needs_order: bool) -> Column:
+        """This column as plain bytes or numbers that order, or at least tie, as it should."""
+        return keys.comparable(self.values(number), collation, needs_order=needs_order)
 
     def head(self, rows: int) -> "Frame | None":
         """The first rows, with no copy; None where they alone might be ordered differently."""
@@ -103,11 +103,12 @@ class Frame(ABC):
             check_collation(collation)
         return list(zip(numbers, map(Order, directions, null_sides), collations, strict=True))
 
-    def keys(self, options: Options) -> list[Key[Column]]:
-        return [self._key(*each) for each in self.orders(options)]
+    def keys(self, options: Options, *, needs_order: bool = True) -> list[Key[Column]]:
+        return [self._key(*each, needs_order=needs_order) for each in self.orders(options)]
 
     def group_keys(self, per: Any) -> list[Key[Column]]:
-        return [self._key(number, Order(), "bytes") for number in self.key_numbers(per, "per")]
+        numbers = self.key_numbers(per, "per")
+        return [self._key(number, Order(), "bytes", needs_order=False) for number in numbers]
 
     def list_non_string_columns(self) -> str | None:
         """The columns that `by=None` leaves out, for a message; None if there are none."""
@@ -126,6 +127,6 @@ class Frame(ABC):
             column = "the column" if label is None else f"column {label!r}"
             raise kind(f"{column} {fault}: {error}") from None
 
-    def _key(self, number: int, order: Order, collation: str) -> Key[Column]:
+    def _key(self, number: int, order: Order, collation: str, *, needs_order: bool) -> Key[Column]:
         with self.blaming(number):
-            return Key(self.comparable(number, collation), order)
+            return Key(self.comparable(number, collation, needs_order=needs_order), order)

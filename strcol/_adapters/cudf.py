@@ -36,7 +36,7 @@ class CudfFrame(Frame):
     def values(self, number: int) -> Column:
         return self._columns[number] if number >= 0 else frames.level_of(self._data, ~number)
 
-    def comparable(self, number: int, collation: str) -> Column:
+    def comparable(self, number: int, collation: str, *, needs_order: bool) -> Column:
         return keys.comparable(self.values(number), collation)
 
     def take(self, positions: Vector, engine: Engine[Any]) -> Any:

@@ -28,9 +28,9 @@ class ProxyFrame(Frame):
         with real_pandas():
             return self._inner.holds_strings(number)
 
-    def comparable(self, number: int, collation: str) -> Column:
+    def comparable(self, number: int, collation: str, *, needs_order: bool) -> Column:
         with real_pandas():
-            return self._inner.comparable(number, collation)
+            return self._inner.comparable(number, collation, needs_order=needs_order)
 
     def level_names(self) -> Sequence[Hashable]:
         with real_pandas():

@@ -47,10 +47,14 @@ CPU_LARGE_TIE_ROWS = 131_072
 CPU_BLOCK_ROWS = 32_768
 # Measured: samples of 1,024 took names, of which nearly half were distinct, for few values.
 CPU_SAMPLE_ROWS = 16_384
-# Estimated: from here, looking for input that is already sorted costs under 5% of a sort.
+# Estimated: from here, looking for input that is sorted, or in runs, costs under 5% of a sort.
 CPU_SORTED_CHECK_ROWS = 32_768
 # Estimated: up to this share of rows, after a sorted start, are quicker to merge in than to sort.
 CPU_APPENDED_SHARE = 0.25
+# Estimated: from runs of this many equal rows, comparing neighbours is quicker than a dictionary.
+CPU_RUN_ROWS = 6
+# Estimated: with a greater share of nulls, copying the other rows is quicker than hashing them all.
+CPU_SKIPPED_NULLS_SHARE = 0.25
 # Estimated: rows that agree on this many keys mostly agree on the rest, so only these are hashed.
 CPU_HASHED_KEYS = 8
 # Estimated: on fewer rows of several columns, a call to Arrow costs less than one to numba.

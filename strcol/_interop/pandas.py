@@ -37,8 +37,7 @@ def to_arrow(series: Values, *, may_rank: bool = True) -> pa.ChunkedArray:
     if is_held_by_arrow(dtype):
         return array.__arrow_array__()
     if isinstance(dtype, pd.CategoricalDtype):
-        codes = array.codes
-        indices = pa.array(codes, mask=codes < 0)
+        codes, indices = array.codes, codes_of(series)
         if (ordered := bool(dtype.ordered)) and may_rank:
             return buffers.chunked(indices)
         used = dtype.categories
@@ -78,9 +77,17 @@ def _shared(values: np.typing.NDArray[Any]) -> pa.Array:
     """Numbers, or times as their ticks. pyarrow's search for nulls takes several times as long."""
     if values.dtype.kind not in "mM":
         return buffers.from_numpy(values)
-    ticks = values.view(np.int64)
-    has_nulls = ticks.min(initial=0) == _NOT_A_TIME
-    return pa.array(ticks, mask=ticks == _NOT_A_TIME) if has_nulls else buffers.from_numpy(ticks)
+    return _null_at(_NOT_A_TIME, values.view(np.int64))
+
+
+def codes_of(categorical: Any) -> pa.Array:
+    return _null_at(-1, categorical.array.codes)
+
+
+def _null_at(least: int, integers: np.typing.NDArray[Any]) -> pa.Array:
+    if integers.min(initial=0) > least:
+        return buffers.from_numpy(integers)
+    return pa.array(integers, mask=integers == least)
 
 
 def _check_one_kind(objects: np.typing.NDArray[np.object_]) -> str:

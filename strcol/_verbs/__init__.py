@@ -14,9 +14,9 @@ from strcol._engines.base import Keys
 
 
 def prepare(
-    data: Any, options: Options, *, has_keys: bool = True
+    data: Any, options: Options, *, has_keys: bool = True, needs_order: bool = True
 ) -> tuple[Frame, Keys[Any], _routing.Route]:
     """Wrap the data, check its keys and choose an engine. A selection has no keys."""
     frame = wrap(data)
-    keys = frame.keys(options) if has_keys else []
+    keys = frame.keys(options, needs_order=needs_order) if has_keys else []
     return frame, keys, _routing.choose(keys, options, frame.on_gpu)

@@ -11,7 +11,7 @@ from strcol._verbs import prepare
 
 
 def distinct(data: Any, keep: Keep, options: Options) -> Any:
-    frame, keys, route = prepare(data, options)
+    frame, keys, route = prepare(data, options, needs_order=False)
     check_choice("keep", keep, get_args(Keep))
     if options.by is None and (ignored := frame.list_non_string_columns()):
         warn(

@@ -13,7 +13,7 @@ from strcol._verbs import prepare
 
 def factorize(data: Any, sort: bool, options: Options) -> tuple[Any, Any]:
     sort = check_flag("sort", sort)
-    frame, keys, route = prepare(data, options)
+    frame, keys, route = prepare(data, options, needs_order=sort)
     numbers = frame.key_numbers(options.by)
 
     def work(engine: Engine[Any]) -> tuple[Any, Any]:

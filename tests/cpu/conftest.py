@@ -36,6 +36,8 @@ THRESHOLDS = st.fixed_dictionaries(
         "CPU_BLOCK_ROWS": st.sampled_from([3, 1000]),
         "CPU_SORTED_CHECK_ROWS": st.sampled_from([2, 10**9]),
         "CPU_DICTIONARY_VALUES": st.sampled_from([2, 64]),
+        "CPU_RUN_ROWS": st.sampled_from([0, 6]),
+        "CPU_SKIPPED_NULLS_SHARE": st.sampled_from([0, 1]),
         "CPU_HASHED_KEYS": st.sampled_from([1, 8]),
         "CPU_GATHERED_ROWS": st.just(0),
         "CPU_UNSCREENED_ROWS": st.sampled_from([0, 1000]),

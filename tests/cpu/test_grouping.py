@@ -68,3 +68,59 @@ def test_rows_whose_hashes_collide_are_compared_in_every_byte(kernels, longest):
     for others in (rows, np.array([len(it) for it in values]), np.roll(rows, 1)):
         equal = kernels.are_equal(strings.build(values), rows, others)
         assert equal.tolist() == [a == values[b] for a, b in zip(values, others, strict=True)]
+
+
+def in_runs(generator, rows):
+    return generator.integers(3000, size=rows // 10).repeat(10)
+
+
+def text(numbers, are_null):
+    return pd.Series(numbers).astype("string").mask(are_null)
+
+
+SHAPES = {
+    "runs": lambda draw, rows: text(in_runs(draw, rows), in_runs(draw, rows) < 300),
+    "sorted": lambda draw, rows: np.sort(in_runs(draw, rows)) / 2,
+    "half null": lambda draw, rows: text(draw.integers(10**5, size=rows), draw.random(rows) < 0.5),
+    "few wide integers": lambda draw, rows: draw.integers(-50, 50, rows) * 10**15,
+    "few floats": lambda draw, rows: draw.choice([0.0, -0.0, np.nan, 1.5, -2], rows),
+    "categories": lambda draw, rows: pd.Categorical.from_codes(
+        draw.integers(-1, 4, rows), [*"dbeac"]
+    ),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("by", [["key"], ["key", "part"]], ids="+".join)
+def test_each_shape_of_repeats_against_pandas(engine, shape, by):
+    generator, rows = np.random.default_rng(0), 40_000
+    frame = pd.DataFrame({"key": SHAPES[shape](generator, rows), "part": np.arange(rows) // 15_005})
+    frame["time"] = generator.permutation(rows)
+    with tuned(CPU_ROWS_PER_THREAD=1000):
+        for ours, theirs in (("first", "first"), ("last", "last"), ("none", False)):
+            found = strcol.distinct(frame, by, keep=ours, engine=engine)
+            pd.testing.assert_frame_equal(found, frame.drop_duplicates(by, keep=theirs))
+        found = strcol.top_k(frame, 2, "time", per=by, engine=engine)
+        codes, _ = strcol.factorize(frame["key"], engine=engine)
+    groups = frame.sort_values("time").groupby(by, dropna=False, observed=True)
+    pd.testing.assert_frame_equal(found, groups.head(2))
+    assert codes.tolist() == frame["key"].factorize()[0].tolist()
+
+
+@pytest.mark.parametrize("method", ["min", "max", "dense"])
+def test_ranks_of_sorted_rows(engine, method):
+    series = SHAPES["runs"](np.random.default_rng(0), 40_000).sort_values()
+    with tuned(CPU_ROWS_PER_THREAD=1000):
+        ranks = strcol.rank(series, method=method, engine=engine)
+    assert ranks.tolist() == series.rank(method=method, na_option="bottom").tolist()
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+@pytest.mark.parametrize(
+    "listed", [["a", "b", "c"], ["c", "a", "b"], ["a", "a", "b"], ["b", None, "b"]]
+)
+def test_a_dictionary_groups_by_its_values(engine, listed, ordered):
+    column = pa.DictionaryArray.from_arrays([2, 0, None, 1, 0], listed, ordered=ordered)
+    wanted, uniques = pd.Series(column.to_pylist()).factorize()
+    codes, found = strcol.factorize(column, engine=engine)
+    assert (codes.to_pylist(), found.to_pylist()) == (wanted.tolist(), uniques.tolist())

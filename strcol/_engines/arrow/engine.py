@@ -38,7 +38,7 @@ class ArrowEngine(Engine[pa.ChunkedArray]):
         return len(keys[0].column)
 
     def pick(self, keys: ArrowKeys, rows: Vector) -> ArrowKeys:
-        return screening.pick(keys, rows)
+        return comparing.pick(keys, rows)
 
     def argsort(self, keys: ArrowKeys) -> Vector:
         return presorted.argsort(self._kernels, keys)
@@ -47,17 +47,14 @@ class ArrowEngine(Engine[pa.ChunkedArray]):
         return self.argsort([Key(buffers.chunked(buffers.from_numpy(integers)), Order())])
 
     def runs(self, keys: ArrowKeys) -> tuple[Vector, Vector]:
-        return ordering.runs(self._kernels, keys)
+        return presorted.runs(self._kernels, keys)
 
     def factorize(self, keys: ArrowKeys) -> Codes:
         return Codes(*grouping.classes(self._kernels, keys).numbered(self._kernels.threads))
 
     def group(self, keys: ArrowKeys) -> Groups:
-        classes = grouping.classes(self._kernels, keys)
-        if classes.are_counted:
-            return Groups(classes.codes, classes.size)
-        codes, first_rows = classes.numbered(self._kernels.threads)
-        return Groups(codes, len(first_rows))
+        classes = grouping.classes(self._kernels, keys).counted(self._kernels.threads)
+        return Groups(classes.codes, classes.size)
 
     def search(self, keys: ArrowKeys, sought: slice, side: Side) -> Vector:
         others = slice(sought.stop, None) if side == "left" else slice(sought.start)
@@ -115,11 +112,13 @@ class ArrowEngine(Engine[pa.ChunkedArray]):
             else key.column
         )
         keys = self.load([Key(values, key.order)])
+        if (rows := presorted.by_shortcut(self._kernels, keys)) is not None:
+            return self.take([values], rows)[0]
         if encoded := encode_if_few(self._kernels, values.chunk(0)):
             values = buffers.chunked(encoded.values)
             order = self.argsort([Key(values, key.order)])
             return self.take([values], order.repeat(encoded.counts()[order]))[0]
-        return self.take([values], presorted.argsort(self._kernels, keys, has_many_values=True))[0]
+        return self.take([values], ordering.argsort(self._kernels, keys, has_many_values=True))[0]
 
     def unique_values(self, key: Key[pa.ChunkedArray]) -> pa.ChunkedArray | None:
         """On too few rows for threads, nothing beats Arrow's one call."""

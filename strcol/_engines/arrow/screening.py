@@ -13,9 +13,8 @@ from strcol._core.threads import blocks_of, parallel_map, threads_for
 from strcol._engines.arrow import prefixes
 from strcol._engines.base import Groups, TopK
 from strcol._interop.arrow import buffers
-from strcol._interop.arrow.take import take
 from strcol._kernels.cpu import ordering
-from strcol._kernels.cpu.comparing import ArrowKeys
+from strcol._kernels.cpu.comparing import ArrowKeys, pick
 from strcol._kernels.cpu.interface import Kernels
 
 
@@ -66,10 +65,6 @@ def by_group(
 
     threads = threads_for(rows, kernels.threads)
     return np.concatenate(parallel_map(within_bounds, blocks_of(rows), threads))
-
-
-def pick(keys: ArrowKeys, rows: NDArray[np.int64]) -> ArrowKeys:
-    return [Key(take(column, rows), order) for column, order in keys]
 
 
 def _compare(keys: ArrowKeys, k: int, general: TopK[pa.ChunkedArray]) -> NDArray[np.int64]:

@@ -27,8 +27,13 @@ def may_declare_order(kind: pa.DataType) -> bool:
     return not (buffers.is_flat(kind) or buffers.is_view(kind))
 
 
-def comparable(column: pa.ChunkedArray, collation: str) -> pa.ChunkedArray:
-    """Return strings with offsets, integers or floats that order as `column` should."""
+def comparable(
+    column: pa.ChunkedArray, collation: str, *, needs_order: bool = True
+) -> pa.ChunkedArray:
+    """Return strings with offsets, integers or floats that order as `column` should.
+
+    Unless it `needs_order`, they may show only which rows are equal.
+    """
     kind = column.type
     if buffers.has_offsets(kind):
         return collate(column, collation)
@@ -45,7 +50,7 @@ def comparable(column: pa.ChunkedArray, collation: str) -> pa.ChunkedArray:
         listed = len(column.chunk(0).dictionary) if column.num_chunks == 1 else 0
         if listed > max(len(column), tuning.DICTIONARY_MIN_ROWS) and not kind.ordered:
             return comparable(dictionaries.decode(column, take), collation)
-        return _dictionary_ranks(column, collation)
+        return _dictionary_ranks(column, collation, needs_order=needs_order)
     if pa.types.is_boolean(kind) or pa.types.is_null(kind):
         return column.cast(pa.uint8())
     if pa.types.is_floating(kind):
@@ -64,23 +69,35 @@ def no_order(kind: object) -> TypeError:
     )
 
 
-def _dictionary_ranks(column: pa.ChunkedArray, collation: str) -> pa.ChunkedArray:
+def _dictionary_ranks(
+    column: pa.ChunkedArray, collation: str, *, needs_order: bool
+) -> pa.ChunkedArray:
     if column.num_chunks == 0:
         return pa.chunked_array([], pa.uint8())
     buffers.check_offsets(column)
     codes, values = dictionaries.unify(column, take)
-    if column.type.ordered and not holds_strings(values.type):
+    is_declared = column.type.ordered
+    if is_declared and not holds_strings(values.type):
         ranks = np.arange(len(values))
-    elif column.type.ordered:
-        # A dictionary may list a string twice. Its first place counts.
-        values = buffers.contiguous(comparable(buffers.chunked(values), "bytes"))
-        ranks = buffers.values_of(pc.dictionary_encode(values).indices, np.int32)
     else:
-        values = buffers.contiguous(comparable(buffers.chunked(values), collation))
-        ranks = buffers.values_of(pc.rank(values, tiebreaker="dense"), np.int64)
+        values = comparable(buffers.chunked(values), "bytes" if is_declared else collation)
+        values = buffers.contiguous(values)
+        if _are_increasing(values):  # as pandas lists categories
+            return buffers.chunked(codes)
+        if is_declared or not needs_order:
+            # A dictionary may list a string twice. Its first place counts.
+            if len((hashed := pc.dictionary_encode(values)).dictionary) == len(values):
+                return buffers.chunked(codes)
+            ranks = buffers.values_of(hashed.indices, np.int32)
+        else:
+            ranks = buffers.values_of(pc.rank(values, tiebreaker="dense"), np.int64)
     narrow = buffers.from_numpy(ranks.astype(np.min_scalar_type(len(values))))
     nullable = [buffers.validity_of(values), narrow.buffers()[1]]
     return buffers.chunked(pa.Array.from_buffers(narrow.type, len(values), nullable).take(codes))
+
+
+def _are_increasing(values: pa.Array) -> bool:
+    return not values.null_count and pc.less(values[:-1], values[1:]).false_count == 0
 
 
 def _without_nans(array: pa.Array) -> pa.Array:

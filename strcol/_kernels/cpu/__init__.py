@@ -2,6 +2,7 @@
 
 presorted    input that is in order already, or nearly
 grouping     which rows are equal, as `classes`
+first_equals for each row, the first that equals it: by hashes, or by a sort
 ordering     the order on any number of keys: each sorts only the rows that still tie
 encoding     few values, as a dictionary
 refining     one key: large ties are split, and the rest finished in batches that fit the cache

@@ -18,19 +18,28 @@ class Classes(NamedTuple):
     size: int  # every code is less
     are_first_rows: bool = False  # whether each code is the first row that has it
     are_counted: bool = False  # whether the codes first appear as 0, 1, 2 and so on
+    known_firsts: Rows | None = None
 
     def first_rows(self) -> Rows:
         """Of each class, in input order."""
+        if self.known_firsts is not None:
+            return self.known_firsts
         if self.are_first_rows:
             return np.flatnonzero(self.codes == np.arange(len(self.codes), dtype=self.codes.dtype))
         if self.are_counted:
             return _record_highs(self.codes, self.size)
-        return np.sort(_first_places(self.codes, self.size))
+        return self._ends(1)
 
     def last_rows(self) -> Rows:
-        kept = np.zeros(len(self.codes), np.bool_)
-        kept[::-1][_first_places(self.codes[::-1], self.size)] = True
-        return np.flatnonzero(kept)
+        return self._ends(-1)
+
+    def counted(self, threads: int) -> "Classes":
+        """The same classes, under narrow codes that count them."""
+        if self.are_counted:
+            return self
+        codes, firsts = self.numbered(threads)
+        narrow = codes.astype(np.min_scalar_type(len(firsts)))
+        return Classes(narrow, len(firsts), are_counted=True, known_firsts=firsts)
 
     def numbered(self, threads: int) -> tuple[Rows, Rows]:
         """Codes that count the classes as they first appear, and the rows where they do."""
@@ -46,6 +55,12 @@ class Classes(NamedTuple):
             threads_for(len(codes), threads),
         )
         return codes, firsts
+
+    def _ends(self, step: int) -> Rows:
+        """The row of each class that is met first, going forwards or backwards."""
+        kept = np.zeros(len(self.codes), np.bool_)
+        kept[::step][_first_places(self.codes[::step], self.size)] = True
+        return np.flatnonzero(kept)
 
 
 def _record_highs(codes: NDArray[Any], size: int) -> Rows:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -10,6 +11,8 @@ from strcol._core import sampling
 from strcol._core.order import Key, Order
 from strcol._core.threads import parallel_map, split_range, threads_for
 from strcol._interop.arrow import buffers
+from strcol._interop.arrow.take import take
+from strcol._kernels.cpu.interface import Flags, Rows
 
 ArrowKeys: TypeAlias = Sequence[Key[pa.ChunkedArray]]
 # One key of some rows, the same key of as many others or of one row, and its order.
@@ -20,11 +23,35 @@ def sliced(keys: ArrowKeys, rows: slice) -> ArrowKeys:
     return [Key(column[rows], order) for column, order in keys]
 
 
+def pick(keys: ArrowKeys, rows: Rows) -> ArrowKeys:
+    return [Key(take(column, rows), order) for column, order in keys]
+
+
+def run_begins(keys: ArrowKeys, threads: int) -> Flags:
+    """[rows + 1]: whether a row differs from the one before it. True at both ends."""
+    rows = len(keys[0].column)
+    begins = np.zeros(rows + 1, np.bool_)
+    begins[0] = begins[-1] = True
+
+    def compare(span: tuple[int, int]) -> None:
+        start, stop = span
+        for column, _ in keys:
+            ours, before = column[start + 1 : stop + 1], column[start:stop]
+            differs = pc.not_equal(ours, before)
+            if differs.null_count:
+                differs = pc.coalesce(differs, pc.xor(ours.is_null(), before.is_null()))
+            begins[start + 1 : stop + 1] |= buffers.flags_of(buffers.contiguous(differs))
+
+    threads = threads_for(rows, threads)
+    parallel_map(compare, split_range(rows - 1, threads), threads)
+    return begins
+
+
 def sorted_rows(keys: ArrowKeys, threads: int) -> int:
     """How many rows are in order from the first on. It stops soon after the last of them."""
 
     def first_descent(span: tuple[int, int]) -> int | None:
-        flags = descents(keys, *span)
+        flags = _descents(keys, *span)
         if not pc.any(flags).as_py():
             return None
         return span[0] + 1 + int(buffers.flags_of(buffers.contiguous(flags)).argmax())
@@ -37,7 +64,7 @@ def sorted_rows(keys: ArrowKeys, threads: int) -> int:
     return len(keys[0].column)
 
 
-def descents(keys: ArrowKeys, start: int, stop: int) -> pa.ChunkedArray:
+def _descents(keys: ArrowKeys, start: int, stop: int) -> pa.ChunkedArray:
     """For each of these rows, whether the next one belongs before it."""
     pairs = ((it[start + 1 : stop + 1], it[start:stop], order) for it, order in keys)
     return precedes(pairs, len(keys), or_ties=False)

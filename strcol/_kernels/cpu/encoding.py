@@ -1,4 +1,4 @@
-"""Strings that have few values, as a dictionary. Each thread encodes one part of the rows."""
+"""A column that has few values, as a dictionary. Each thread encodes one part of the rows."""
 
 import itertools
 from collections.abc import Sequence
@@ -14,6 +14,7 @@ from strcol._core.threads import blocks_of, parallel_map, split_range, threads_f
 from strcol._interop.arrow import buffers
 from strcol._interop.arrow.take import take_flat
 from strcol._kernels.cpu.interface import Kernels, Rows
+from strcol._kernels.cpu.vectorized import NumpyKernels
 
 
 class Encoded(NamedTuple):
@@ -51,7 +52,8 @@ def encode_if_few(kernels: Kernels, array: pa.Array) -> Encoded | None:
         return None
     threads = threads_for(rows, kernels.threads)
     parts = [array[start:stop] for start, stop in split_range(rows, threads)]
-    encoded = list(filter(None, parallel_map(kernels.encode, parts, threads)))
+    encode = kernels.encode if buffers.has_offsets(array.type) else NumpyKernels().encode
+    encoded = list(filter(None, parallel_map(encode, parts, threads)))
     if len(encoded) < len(parts):
         return None
     codes, values = zip(*encoded, strict=True)
