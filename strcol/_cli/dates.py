@@ -30,7 +30,7 @@ def keys(column: pa.ChunkedArray, name: str, format: str) -> pa.ChunkedArray:
 def bound(value: str, format: str) -> datetime.datetime:
     """The user may write a date as the file does, or as ISO 8601 does."""
     with contextlib.suppress(ValueError):
-        return datetime.datetime.strptime(value, format)
+        return _parse(value, format)
     with contextlib.suppress(ValueError):
         return datetime.datetime.fromisoformat(value)
     raise JobError(f"--where was given {value!r}, which is no date in the format {format}")
@@ -42,19 +42,26 @@ def bounds(values: tuple[str, ...], format: str) -> pa.Array:
 
 def check_format(format: str) -> None:
     with contextlib.suppress(ValueError, re.error):
-        if "%" in format and datetime.datetime.strptime(_EPOCH.strftime(format), format):
+        if "%" in format and _parse(_EPOCH.strftime(format), format):
             return
     raise JobError(f":date={format} is not a format of strptime's; write it as in :date=%d.%m.%Y")
 
 
 def _cell(value: str, name: str, format: str) -> datetime.datetime:
     try:
-        return datetime.datetime.strptime(value, format)
+        return _parse(value, format)
     except ValueError:
         raise JobError(
             f"column {name!r} holds {value[:60]!r}, which is no date in the format {format}; "
             "mend the one or the other, or pass it to --null-value"
         ) from None
+
+
+def _parse(value: str, format: str) -> datetime.datetime:
+    """A day with no year is taken in a leap year: Python's 1900 has no 29 February."""
+    if (fields := set(re.findall("%(.)", format))) & {*"dj"} and not fields & {*"YyGcx"}:
+        value, format = f"{value}|2000", f"{format}|%Y"
+    return datetime.datetime.strptime(value, format)
 
 
 def _microseconds(moment: datetime.datetime) -> int:

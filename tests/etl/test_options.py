@@ -75,6 +75,12 @@ def test_offsets_count(command, save):
     assert ids(command.output("sort", "in.csv", "--by=at:date=%H:%M%z")) == "ba"
 
 
+def test_a_birthday_on_a_leap_day(command, save):
+    source = save("id,born\na,01.03\nb,29.02\nc,28.02\n")
+    assert ids(command.output("sort", source, "--by=born:date=%d.%m")) == "cba"
+    assert ids(command.output("select", source, "--where=born:date=%d.%m>=29.02")) == "ab"
+
+
 @pytest.mark.parametrize(
     ("test", "kept"),
     [(">=31.12.2023", "ab"), ("<2023-12-31", "d"), (" in 01.02.2023,2.1.2024", "ad")],
