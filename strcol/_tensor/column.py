@@ -280,9 +280,11 @@ class StringColumn:
     def __torch_function__(
         cls, function: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None
     ) -> Any:
-        if function not in (torch.cat, torch.concat, torch.concatenate):
-            return NotImplemented
-        return _concatenate(*args, **(kwargs or {}))
+        if function in (torch.cat, torch.concat, torch.concatenate):
+            return _concatenate(*args, **(kwargs or {}))
+        if (name := getattr(function, "__name__", "")) in vars(cls) and name[0] != "_":
+            raise TypeError(f"torch.{name} takes no StringColumn; call column.{name}() instead")
+        return NotImplemented
 
     def __getstate__(self) -> dict[str, Any]:
         if not dispatch.is_eager(self.data):

@@ -92,6 +92,7 @@ def test_cat_of_slices_does_not_grow_with_their_parent(anywhere):
         (lambda c: torch.cat([c, c.to("meta")]), ValueError, "is on meta"),
         (lambda c: torch.cat([c, c], dim=1), IndexError, "one dimension"),
         (lambda c: torch.stack([c, c]), TypeError, "torch.stack"),
+        (lambda c: torch.sort(c), TypeError, r"call column.sort\(\)"),
         (lambda c: c.to(torch.float16), TypeError, "device"),
         (lambda c: StringColumn.from_list("abc"), TypeError, "collection"),
         (lambda c: StringColumn.from_list(["a", np.nan]), TypeError, r"row 1 is float \(nan\)"),
