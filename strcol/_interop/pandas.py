@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import decimal
 from datetime import date, time, timedelta
 from typing import Any, TypeAlias, TypeGuard
@@ -52,6 +53,8 @@ def to_arrow(series: Values, *, may_rank: bool = True) -> pa.ChunkedArray:
     # pyarrow would end each of NumPy's fixed-width bytes at its first NUL.
     if dtype == np.dtype(object) or dtype.kind == "S":
         values = series.to_numpy(object)
+        if (text := _as_text(values)) is not None:
+            return buffers.chunked(text)
         inferred = _check_one_kind(values)
         is_plain = inferred in ("string", "bytes")  # Looking for nulls would only cost time.
         if (
@@ -88,6 +91,15 @@ def _null_at(least: int, integers: np.typing.NDArray[Any]) -> pa.Array:
     if integers.min(initial=0) > least:
         return buffers.from_numpy(integers)
     return pa.array(integers, mask=integers == least)
+
+
+def _as_text(objects: np.typing.NDArray[np.object_]) -> pa.Array | pa.ChunkedArray | None:
+    """pyarrow makes text only of `str`, so the commonest objects need no other check."""
+    with contextlib.suppress(UnicodeEncodeError, pa.ArrowException):
+        if len(objects) and isinstance(objects[0], str):
+            converted = pa.array(objects, from_pandas=True)
+            return converted if buffers.is_text(converted.type) else None
+    return None
 
 
 def _check_one_kind(objects: np.typing.NDArray[np.object_]) -> str:

@@ -124,6 +124,8 @@ def test_an_index_of_views(dtype, route):
         ([datetime.date(2020, 1, 1), datetime.datetime(2020, 1, 1, 5)], "date, datetime"),
         ([datetime.datetime(2020, 1, 1), 3], "datetime, int"),
         ([1j, 2j], "Arrow has no type"),
+        (["a", b"b"], "bytes, str"),
+        (["a", None, 1], "int, str"),
         ([pd.Timestamp(1), pd.Timestamp(2, tz="UTC")], "naive"),
     ],
 )
