@@ -57,7 +57,7 @@ def by_hashing(kernels: Kernels, keys: ArrowKeys) -> Rows:
 
 
 def _first_alike(kernels: Kernels, hashes: Words, threads: int) -> Rows:
-    """Each range of the hashes has a table to itself, so that threads share nothing."""
+    """Past what the cache holds, each range of the hashes has a table, and a thread, to itself."""
     firsts, tops = buffers.empty(len(hashes), np.int64), hashes.view(np.uint8)[7::8].copy()
 
     def enter(span: tuple[int, int]) -> None:
@@ -65,7 +65,8 @@ def _first_alike(kernels: Kernels, hashes: Words, threads: int) -> Rows:
         if len(rows):
             kernels.first_alike(hashes, rows, firsts)
 
-    parallel_map(enter, split_range(256, max(threads, 4)), threads)
+    ranges = max(threads, 4) if len(hashes) > tuning.CPU_LARGE_TIE_ROWS else 1
+    parallel_map(enter, split_range(256, ranges), threads)
     return firsts
 
 
