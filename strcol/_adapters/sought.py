@@ -82,7 +82,7 @@ def _convert(values: Any) -> Any:
     plain = [values] if is_one(values) else values
     plain = plain if hasattr(plain, "__len__") else list(plain)
     kinds = {type(it).__name__ for it in plain} if isinstance(plain, (list, tuple)) else set()
-    if "Period" in kinds:
+    if kinds & {"Period", "Interval"}:
         return sys.modules["pandas"].Series(plain)
     if kinds in ({"datetime64"}, {"timedelta64"}):
         plain = np.array(plain)

@@ -152,9 +152,13 @@ class TestDictionaries:
         with pytest.raises(ValueError, match="conflicting orders"):
             strcol.sort(column, **route)
 
-    def test_a_value_listed_twice_ties_with_itself(self, route):
-        column = ordered([2, 1, 0], ["b", "a", "b"])
-        assert strcol.argsort(column, **route).to_pylist() == [0, 2, 1]
+    @pytest.mark.parametrize("listed", [["b", "a", "b"], [7, 5, 7], [0.0, -1.0, -0.0]])
+    def test_a_value_listed_twice_ties_with_itself(self, listed, route):
+        assert strcol.argsort(ordered([2, 1, 0], listed), **route).to_pylist() == [0, 2, 1]
+
+    def test_a_declared_nan_is_a_null(self, route):
+        column = ordered([0, 2, 1], [float("nan"), 2.0, 1.0])
+        assert strcol.argsort(column, **route).to_pylist() == [2, 1, 0]
 
     def test_more_values_than_one_chunk_can_code(self, route):
         kind = pa.dictionary(pa.int8(), pa.string())

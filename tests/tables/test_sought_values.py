@@ -110,3 +110,12 @@ def test_values_that_do_not_fit(data, values, by, error, message):
 def test_a_set_has_no_order():
     with pytest.raises(TypeError, match="values is a set"):
         strcol.searchsorted(WORDS, {"a", "c"})
+
+
+@pytest.mark.parametrize(
+    "categories", [pd.interval_range(0, 3)[::-1], pd.period_range("2020", periods=3, freq="M")]
+)
+def test_ordered_categories_of_any_type(categories, route):
+    column = pd.Series(pd.Categorical.from_codes([0, 0, 2, -1], categories, ordered=True))
+    assert strcol.searchsorted(column, column, **route).tolist() == [0, 0, 2, 3]
+    assert strcol.searchsorted(column, categories[1], **route) == 2

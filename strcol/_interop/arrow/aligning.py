@@ -13,6 +13,8 @@ def align(key: pa.ChunkedArray, values: pa.ChunkedArray) -> tuple[pa.ChunkedArra
     """No value is changed: one that the common type cannot hold exactly is an error."""
     if pa.types.is_dictionary(key.type) and key.type.ordered and key.num_chunks:
         return _as_places(key, values)
+    if pa.types.is_dictionary(key.type) or pa.types.is_dictionary(values.type):
+        return align(_decoded(key), _decoded(values))
     kinds = key.type, values.type
     # An extension's strings are strings, but its numbers, as of a period, mean something else.
     extensions = [it for it in kinds if isinstance(it, pa.BaseExtensionType)]
@@ -41,15 +43,22 @@ def _as_places(
     """Ordered categories compare by their places in the order that they declare."""
     codes, categories = dictionaries.unify(key, take)
     listed, values = align(buffers.chunked(categories), values)
-    listed = buffers.contiguous(listed)
-    places = pc.index_in(values, listed, skip_nulls=True)
-    if places.null_count > values.null_count:
-        unknown = values.filter(places.is_null()).drop_null()[0]
+    joined = pa.chunked_array([*listed.chunks, *values.chunks], listed.type)
+    numbers, _ = dictionaries.deduplicate(joined, take)
+    is_valid = buffers.contiguous(joined.is_valid())
+    is_unknown = buffers.flags_of(is_valid) & (numbers > numbers[: len(listed)].max(initial=-1))
+    if is_unknown.any():
         raise ValueError(
-            f"{unknown.as_py()!r} is not among its ordered categories, so it has no place; "
-            "add the category, or search the column as plain values"
+            f"{joined[is_unknown.argmax()].as_py()!r} is not among its ordered categories, so it "
+            "has no place; add the category, or search the column as plain values"
         )
-    return buffers.chunked(pc.index_in(listed, listed, skip_nulls=True).take(codes)), places
+    places = buffers.from_numpy(numbers)
+    places = pc.if_else(is_valid, places, pa.nulls(len(places), places.type))
+    return buffers.chunked(places.take(codes)), buffers.chunked(places[len(listed) :])
+
+
+def _decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    return dictionaries.decode(column, take) if pa.types.is_dictionary(column.type) else column
 
 
 def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:

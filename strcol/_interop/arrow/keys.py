@@ -77,7 +77,8 @@ def _dictionary_ranks(
     buffers.check_offsets(column)
     codes, values = dictionaries.unify(column, take)
     is_declared = column.type.ordered
-    if is_declared and not holds_strings(values.type):
+    is_plain = pa.types.is_primitive(values.type) and not pa.types.is_interval(values.type)
+    if is_declared and not (is_plain or holds_strings(values.type)):
         ranks = np.arange(len(values))
     else:
         values = comparable(buffers.chunked(values), "bytes" if is_declared else collation)
@@ -85,7 +86,7 @@ def _dictionary_ranks(
         if _are_increasing(values):  # as pandas lists categories
             return buffers.chunked(codes)
         if is_declared or not needs_order:
-            # A dictionary may list a string twice. Its first place counts.
+            # A dictionary may list a value twice. Its first place counts.
             if len((hashed := pc.dictionary_encode(values)).dictionary) == len(values):
                 return buffers.chunked(codes)
             ranks = buffers.values_of(hashed.indices, np.int32)
