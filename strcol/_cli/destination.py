@@ -57,8 +57,9 @@ def choose(request: Request, inputs: Sequence[Source], first: Source, delimiter:
         dialect = Dialect(delimiter, dialect.quotes, has_header=has_header)
     elif path is not None:
         path = path.resolve()  # Write through a symbolic link, not over it.
-        _check_writable(path, inputs, is_folder=is_folder, overwrite=request.overwrite)
         replaces_input = bool(replaced := _inside(path, inputs))
+        _check_not_swept_up(path, inputs, replaced)
+        _check_writable(path, inputs, is_folder=is_folder, overwrite=request.overwrite)
         # Whatever reads a stream may not open the file form, so a stream stays one in place.
         is_arrow_stream |= not is_folder and any(source.is_stream for source in replaced)
     return Output(
@@ -74,13 +75,14 @@ def choose(request: Request, inputs: Sequence[Source], first: Source, delimiter:
     )
 
 
-def note_if_among_inputs(request: Request, output: Output) -> None:
+def note_if_among_inputs(request: Request, inputs: Sequence[Source], output: Output) -> None:
     """Call once the output is written."""
     if not (path := output.path) or output.replaces_input:
         return
+    read = {source.label for source in inputs}
     for argument in request.inputs:
         files = (file for file, _ in sources.files_of(argument, note=lambda _: None))
-        if any(file.resolve().is_relative_to(path) for file in files):
+        if any(file.resolve().is_relative_to(path) for file in files if str(file) not in read):
             note(
                 f"the output {path} lies inside the input {argument}, so whatever reads that "
                 "next will find these rows twice; move it, or write elsewhere"
@@ -120,7 +122,6 @@ def _check_writable(
         raise JobError(f"cannot write {path}: no permission to write in {path.parent}")
     if is_folder and path.is_file():
         raise JobError(f"{path} is a file, not a folder; give -o another name")
-    _check_not_swept_up(path, inputs)
     atomic.check_vacant(path, overwrite=overwrite)
     if is_folder and path.is_dir():
         _check_holds_only_data(path, inputs)
@@ -142,9 +143,9 @@ def _check_stdout_is_no_input(inputs: Sequence[Source]) -> None:
                 )
 
 
-def _check_not_swept_up(path: Path, inputs: Sequence[Source]) -> None:
+def _check_not_swept_up(path: Path, inputs: Sequence[Source], replaced: list[Source]) -> None:
     """Run again, `sort data -o data/all.csv` would read its first result and double each row."""
-    replaced, found = _inside(path, inputs), sum(not source.is_named for source in inputs)
+    found = sum(not source.is_named for source in inputs)
     if 0 < len(replaced) < found and not any(source.is_named for source in replaced):
         raise JobError(
             f"the output {path} lies among the inputs, so an earlier result would be read in "

@@ -42,7 +42,7 @@ def plan(request: Request, *, sorts: bool = True, writes: bool = True) -> Iterat
         losses.settle(job, writes=writes)
         memory.note_if_too_wide(job)
         yield job
-    destination.note_if_among_inputs(request, job.output)
+    destination.note_if_among_inputs(request, inputs, job.output)
 
 
 def _check_options(request: Request, *, sorts: bool) -> None:

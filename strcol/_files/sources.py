@@ -53,7 +53,7 @@ def find(
             with path.open("rb") as pipe:
                 path = _spool(pipe, tmp_dir, cleanup)
         source = dataclasses.replace(_describe(path, label, dialect), is_named=is_named)
-        yield _with_partition(source, path.relative_to(folder)) if folder else source
+        yield _with_partition(source, folder, path) if folder else source
 
 
 def files_of(argument: str, note: Callable[[str], None]) -> Iterator[tuple[Path, Path | None]]:
@@ -76,8 +76,8 @@ def files_of(argument: str, note: Callable[[str], None]) -> Iterator[tuple[Path,
 
 def suffix_of(path: Path) -> str:
     """The suffix that tells the format, which may stand before a codec's."""
-    name = Path(path.name.lower())
-    return Path(name.stem).suffix if name.suffix in CODECS else name.suffix
+    *_, inner, outer = "", "", *map(str.lower, path.suffixes)
+    return inner if outer in CODECS else outer
 
 
 def _files_in(folder: Path, note: Callable[[str], None]) -> list[Path]:
@@ -111,9 +111,9 @@ def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
 
 def note_lost_partitions(inputs: Sequence[Source]) -> None:
     """Files picked from folders such as `year=2024` lack the column that tells them apart."""
-    root = os.path.commonpath([source.path.parent for source in inputs])
+    root = Path(os.path.commonpath([source.path.parent for source in inputs]))
     for source in inputs:
-        whole = _with_partition(source, source.path.relative_to(root))
+        whole = _with_partition(source, root, source.path)
         if lost := dict(whole.partition).keys() - dict(source.partition).keys():
             note(
                 f"the folders called {min(lost)}=... do not become a column; for that, give "
@@ -159,12 +159,12 @@ def _describe(path: Path, label: str, dialect: Dialect) -> Source:
         return csv.describe(path, label, compression, dialect)
 
 
-def _with_partition(source: Source, relative: Path) -> Source:
+def _with_partition(source: Source, root: Path, path: Path) -> Source:
     """Folders called `year=2024` hold a column that the files in them leave out."""
-    named = dict(part.split("=", 1) for part in relative.parent.parts if "=" in part)
+    named = dict(part.split("=", 1) for part in path.parts[len(root.parts) : -1] if "=" in part)
     partition = tuple(
         (name, None if value == _NULL_PARTITION else urllib.parse.unquote(value))
         for name, value in named.items()
         if name not in source.schema.names
     )
-    return dataclasses.replace(source, partition=partition)
+    return dataclasses.replace(source, partition=partition) if named else source

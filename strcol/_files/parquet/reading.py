@@ -17,6 +17,7 @@ from strcol._files.parquet.batches import READ_BUFFER_BYTES
 from strcol._interop.arrow import buffers
 
 _PACK_ROWS, _READERS = 1 << 20, 3
+_THREADED_ROWS = 1000  # Fewer are decoded sooner than a thread can be handed them.
 
 
 def describe(path: Path, label: str, int96_unit: str = "ns") -> Source:
@@ -123,11 +124,13 @@ def stream(
 def row_groups(source: Source, columns: list[str], coded: Sequence[str]) -> Iterator[pa.Table]:
     """Faster than `stream`, in any memory that it takes. Those `coded` come as dictionaries."""
     coded = [name for name in coded if name not in source.repeated]
+    names = None if source.repeated else columns
 
     def read(numbers: list[int]) -> pa.Table:
+        rows = sum(source.group_rows[number] for number in numbers)
         with _open(source.path, source.int96_unit, read_dictionary=coded) as file:
-            table = file.read_row_groups(numbers, None if source.repeated else columns)
-        _check_rows(len(table), sum(source.group_rows[number] for number in numbers))
+            table = file.read_row_groups(numbers, names, use_threads=rows >= _THREADED_ROWS)
+        _check_rows(len(table), rows)
         return _checked(source, table)
 
     # A column is decoded by one thread, and one column may be most of the work.
