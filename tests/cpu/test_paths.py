@@ -98,7 +98,7 @@ def test_a_later_key_is_not_read_once_no_rows_tie(kernels):
 
 
 def test_a_misleading_sample_costs_only_time(engine):
-    rows = 70_000
+    rows = 140_000
     values = [b"%d" % (row * 7919 % rows) for row in range(rows)]
     for size in (-(-rows // 128), 64):
         for row in sampling.sample_rows(rows, size):
