@@ -16,7 +16,6 @@ from strcol._engines.base import Engine
 from strcol._interop import vectors
 from strcol._interop.arrow import buffers, keys
 from strcol._interop.pandas import (
-    codes_of,
     holds_strings,
     is_held_by_arrow,
     is_laid_out_as_arrow,
@@ -45,14 +44,9 @@ class PandasFrame(Frame):
         return to_arrow(self._series(number), may_rank=False)
 
     def comparable(self, number: int, collation: str, *, needs_order: bool) -> pa.ChunkedArray:
-        series = self._series(number)
-        if (
-            not needs_order
-            and collation == "bytes"
-            and isinstance(series.dtype, pd.CategoricalDtype)
-        ):
-            return buffers.chunked(codes_of(series))  # pandas lists no category twice.
-        return keys.comparable(to_arrow(series), collation, needs_order=needs_order)
+        needs_values = needs_order or collation != "bytes"
+        column = to_arrow(self._series(number), needs_values=needs_values)
+        return keys.comparable(column, collation, needs_order=needs_order)
 
     def take(self, positions: Vector, engine: Engine[Any]) -> Any:
         data = self._data

@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime
+import functools
 import re
 
 import numpy as np
@@ -59,9 +60,19 @@ def _cell(value: str, name: str, format: str) -> datetime.datetime:
 
 def _parse(value: str, format: str) -> datetime.datetime:
     """A day with no year is taken in a leap year: Python's 1900 has no 29 February."""
-    if (fields := set(re.findall("%(.)", format))) & {*"dj"} and not fields & {*"YyGcx"}:
+    if _lacks_year(format):
         value, format = f"{value}|2000", f"{format}|%Y"
     return datetime.datetime.strptime(value, format)
+
+
+@functools.cache  # It is asked for each cell.
+def _lacks_year(format: str) -> bool:
+    fields = _fields(format)
+    return bool(fields & {*"dj"}) and not fields & {*"YyGcx"}
+
+
+def _fields(format: str) -> set[str]:
+    return set(re.findall("%(.)", format))
 
 
 def _microseconds(moment: datetime.datetime) -> int:
@@ -73,7 +84,7 @@ def _by_arrow(values: pa.Array, format: str) -> tuple[np.ndarray, np.ndarray]:
 
     It takes 31 February for a day early in March, and 24 for a year of the first century.
     """
-    if not {*"dmY"} <= set(re.findall("%(.)", format)) <= {*"dmYHMS"}:
+    if not {*"dmY"} <= _fields(format) <= {*"dmYHMS"}:
         return np.zeros(len(values), np.int64), np.zeros(len(values), np.bool_)
     stamps = pc.strptime(values, format, "us", error_is_null=True)
     day, year = (buffers.values_of(part(stamps), np.int64) for part in (pc.day, pc.year))

@@ -26,10 +26,13 @@ _SHARED = "bBhHiIlLqQefdmM"
 _NOT_A_TIME = np.iinfo(np.int64).min
 
 
-def to_arrow(series: Values, *, may_rank: bool = True) -> pa.ChunkedArray:
+def to_arrow(
+    series: Values, *, may_rank: bool = True, needs_values: bool = True
+) -> pa.ChunkedArray:
     """Convert values to Arrow, sharing the buffers of those that pandas already holds in it.
 
     If `may_rank`, numbers that order as the values do may stand for them, NaN for a null too.
+    Unless it `needs_values`, so may the codes of any categories: pandas lists none twice.
     """
     dtype = series.dtype
     if may_rank and is_laid_out_as_arrow(dtype):
@@ -38,8 +41,9 @@ def to_arrow(series: Values, *, may_rank: bool = True) -> pa.ChunkedArray:
     if is_held_by_arrow(dtype):
         return array.__arrow_array__()
     if isinstance(dtype, pd.CategoricalDtype):
-        codes, indices = array.codes, codes_of(series)
-        if (ordered := bool(dtype.ordered)) and may_rank:
+        codes, ordered = array.codes, bool(dtype.ordered)
+        indices = _null_at(-1, codes)
+        if may_rank and (ordered or not needs_values):
             return buffers.chunked(indices)
         used = dtype.categories
         if len(used) > len(codes) and not (ordered or is_held_by_arrow(used.dtype)):
@@ -81,10 +85,6 @@ def _shared(values: np.typing.NDArray[Any]) -> pa.Array:
     if values.dtype.kind not in "mM":
         return buffers.from_numpy(values)
     return _null_at(_NOT_A_TIME, values.view(np.int64))
-
-
-def codes_of(categorical: Any) -> pa.Array:
-    return _null_at(-1, categorical.array.codes)
 
 
 def _null_at(least: int, integers: np.typing.NDArray[Any]) -> pa.Array:

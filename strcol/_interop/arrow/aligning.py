@@ -68,7 +68,7 @@ def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_run_end_encoded(kind):
         return _plain(decode_runs(column))
     if pa.types.is_dictionary(kind):
-        return _plain(dictionaries.decode(column, take))
+        return _plain(_decoded(column))
     if buffers.is_view(kind) or pa.types.is_fixed_size_binary(kind):
         return column.cast(buffers.large_type(kind))
     return column

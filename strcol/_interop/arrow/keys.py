@@ -3,9 +3,12 @@
 Every engine sorts what this returns, so they cannot disagree about a type.
 """
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from strcol._core import tuning
 from strcol._interop.arrow import buffers, dictionaries
@@ -79,26 +82,28 @@ def _dictionary_ranks(
     is_declared = column.type.ordered
     is_plain = pa.types.is_primitive(values.type) and not pa.types.is_interval(values.type)
     if is_declared and not (is_plain or holds_strings(values.type)):
-        ranks = np.arange(len(values))
+        ranks: NDArray[Any] | None = np.arange(len(values))
     else:
         values = comparable(buffers.chunked(values), "bytes" if is_declared else collation)
         values = buffers.contiguous(values)
-        if _are_increasing(values):  # as pandas lists categories
-            return buffers.chunked(codes)
-        if is_declared or not needs_order:
-            # A dictionary may list a value twice. Its first place counts.
-            if len((hashed := pc.dictionary_encode(values)).dictionary) == len(values):
-                return buffers.chunked(codes)
-            ranks = buffers.values_of(hashed.indices, np.int32)
-        else:
-            ranks = buffers.values_of(pc.rank(values, tiebreaker="dense"), np.int64)
+        ranks = _ranks(values, by_value=needs_order and not is_declared)
+    if ranks is None:
+        return buffers.chunked(codes)
     narrow = buffers.from_numpy(ranks.astype(np.min_scalar_type(len(values))))
     nullable = [buffers.validity_of(values), narrow.buffers()[1]]
     return buffers.chunked(pa.Array.from_buffers(narrow.type, len(values), nullable).take(codes))
 
 
-def _are_increasing(values: pa.Array) -> bool:
-    return not values.null_count and pc.less(values[:-1], values[1:]).false_count == 0
+def _ranks(values: pa.Array, *, by_value: bool) -> NDArray[Any] | None:
+    """Of a dictionary's values, by value or by place. None if its codes serve as they are."""
+    if not values.null_count and pc.less(values[:-1], values[1:]).false_count == 0:
+        return None  # pandas lists categories in increasing order.
+    if by_value:
+        return buffers.values_of(pc.rank(values, tiebreaker="dense"), np.int64)
+    # A dictionary may list a value twice. Its first place counts.
+    hashed = pc.dictionary_encode(values)
+    has_no_repeats = len(hashed.dictionary) == len(values)
+    return None if has_no_repeats else buffers.values_of(hashed.indices, np.int32)
 
 
 def _without_nans(array: pa.Array) -> pa.Array:
