@@ -104,8 +104,17 @@ ARROW_THREADED_TAKE_ROWS = 16_384
 ARROW_JOINED_ROWS_PER_INDEX = 16
 # Estimated: joining this many rows costs what one more call from Python does.
 ARROW_JOINED_ROWS_PER_CHUNK = 4096
-# Measured: comparing took 80 ns a row within ties of 64 rows, and a round of words about as long.
-ARROW_COMPARED_TIE_ROWS = 512
+# Measured: Arrow's own sort was level with ours on 10,000 names, and 1.4 times slower on 50,000.
+ARROW_SHORT_COLUMN_ROWS = 24_576
+# Measured: ties of fewer rows, on average, are compared. At 32, repeated phrases took 7% longer.
+ARROW_COMPARED_TIE_ROWS = 128
+# Estimated: a sample of one row in this many shows the ties that are too large to compare.
+ARROW_PROBE_STRIDE = 64
+# Measured: words are sorted by until they tell this share of the sample's values apart. At 0.75,
+# names took up to 1.3 times as long.
+ARROW_TOLD_APART_SHARE = 0.9
+# Measured: on 20,000 rows, sorting by five words that differ beat comparing, and by seven lost.
+ARROW_SORTED_WORDS = 5
 # Estimated: from this many scattered rows, a take of strings goes through views, on threads.
 ARROW_VIEWED_ROWS = 65_536
 # Measured: rows that lie 40 apart were quicker to take directly, and 150 apart through views.

@@ -41,7 +41,9 @@ THRESHOLDS = st.fixed_dictionaries(
         "CPU_HASHED_KEYS": st.sampled_from([1, 8]),
         "CPU_GATHERED_ROWS": st.just(0),
         "CPU_UNSCREENED_ROWS": st.sampled_from([0, 1000]),
-        "ARROW_COMPARED_TIE_ROWS": st.sampled_from([1, 1000]),
+        "ARROW_COMPARED_TIE_ROWS": st.sampled_from([1, 1, 1000]),
+        "ARROW_PROBE_STRIDE": st.sampled_from([1, 1, 64]),
+        "ARROW_TOLD_APART_SHARE": st.sampled_from([0.6, 1]),
         "ARROW_VIEWED_ROWS": st.sampled_from([2, 10**9]),
     }
 )

@@ -12,6 +12,7 @@ import strcol
 from strcol._core import sampling
 from strcol._core.order import Key, Order
 from strcol._kernels.cpu import grouping, ordering, presorted
+from strcol._kernels.cpu.vectorized import NumpyKernels
 from tests import keys, oracle, strings
 from tests.cpu.conftest import THRESHOLDS, tuned
 
@@ -68,6 +69,17 @@ def test_long_rows_that_part_at_every_depth(engine, order):
     values = [stem[:depth] + end for depth in range(len(stem)) for end in ends] * 2
     shuffle = np.random.default_rng(0).permutation(len(values))
     check([strings.build(oracle.pick(values, shuffle))], [order], engine)
+
+
+@pytest.mark.parametrize("order", [Order(), Order(descending=True)])
+@pytest.mark.parametrize("width", range(8, 72, 8))
+def test_rows_that_end_or_part_around_the_last_byte_of_a_cell(width, order, monkeypatch):
+    stems = [head + b"\x00" * size for head in (b"a", b"b") for size in range(width - 4, width + 2)]
+    values = [stem + end for stem in stems for end in (b"", b"\x01", bytes([width]), b"\xff")] * 2
+    shuffle = np.random.default_rng(0).permutation(len(values))
+    monkeypatch.setattr(NumpyKernels, "_plan", lambda *_: (0, width))
+    with tuned(DICTIONARY_MIN_ROWS=1, FEW_VALUES_SHARE=0, CPU_FEW_VALUES=0):
+        check([strings.build(oracle.pick(values, shuffle))] * 2, [order] * 2, "arrow")
 
 
 @pytest.mark.parametrize("large", [500, 10**9], ids=["split", "whole"])

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from strcol._kernels.cpu.interface import ODD, Flags, Rows, Words
+from strcol._kernels.cpu.interface import ODD, Flags, Rows, Spans, Words
 
 Bytes = NDArray[np.uint8]
 
@@ -31,6 +31,22 @@ def read(data: Bytes, starts: Rows, width: int) -> NDArray[np.void]:
     found, late = read(data, np.minimum(starts, last), width), np.flatnonzero(starts > last)
     found[late] = read(padded, starts[late] - tail, width)
     return found
+
+
+def counted_words(spans: Spans, width: int) -> Words:
+    """[width / 8, rows]: each span's first `width - 1` bytes, and then a count of those left."""
+    sizes = spans.stops - spans.starts
+    cells = _masked(read(spans.data, spans.starts, width), sizes)
+    cells.view(np.uint8)[:, -1] = np.minimum(sizes, width)
+    return cells.view(">u8").T.astype(np.uint64, order="C")
+
+
+def count_prefixes(spans: Spans, ties: Rows) -> Rows:
+    """Entry n is about how many kinds of row there are, going by their ties and first n words."""
+    words = _masked(read(spans.data, spans.starts, MAX_WIDTH), spans.stops - spans.starts)
+    hashes = np.vstack([ties.view(np.uint64), (words * _MULTIPLIERS).T]).cumsum(axis=0)
+    hashes.sort()
+    return 1 + (hashes[:, 1:] != hashes[:, :-1]).sum(axis=1)
 
 
 def hashes(data: Bytes, starts: Rows, sizes: Rows) -> Words:

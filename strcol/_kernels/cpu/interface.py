@@ -37,9 +37,9 @@ def mix(hashes: Words, numbers: NDArray[Any]) -> None:
     hashes ^= hashes >> np.uint64(32)
 
 
-def goes_on(words: Words, descending: bool) -> Flags:
+def goes_on(words: Words, descending: bool, full_count: int = GOES_ON) -> Flags:
     """Whether strings have bytes after these words, which are inverted if `descending`."""
-    return words.astype(np.uint8) == GOES_ON ^ 0xFF * descending
+    return words.astype(np.uint8) == full_count ^ 0xFF * descending
 
 
 class Spans(NamedTuple):

@@ -1,5 +1,6 @@
 """The kernels in plain NumPy and Arrow, which need no compiler."""
 
+import itertools
 import os
 from typing import Any
 
@@ -17,8 +18,6 @@ from strcol._interop.arrow.dictionaries import deduplicate
 from strcol._interop.arrow.take import take, take_flat
 from strcol._kernels.cpu import cells
 from strcol._kernels.cpu.interface import (
-    COUNTED_MASKS,
-    GOES_ON,
     ODD,
     WORD_BYTES,
     Batch,
@@ -53,39 +52,43 @@ class NumpyKernels:
         return int(np.append(varying.view(np.uint8).nonzero()[0], width).min())
 
     def read_words(self, spans: Spans) -> Words:
-        counts = np.minimum(spans.stops - spans.starts, GOES_ON)
-        words = COUNTED_MASKS.take(counts)
-        words &= cells.read(spans.data, spans.starts, 8).view(">u8")
-        words |= counts.view(np.uint64)
-        return words
+        return cells.counted_words(spans, 8)[0]
 
     def sort_words(self, words: Words, batch: Batch) -> None:
-        """`lexsort` sorts 16-bit digits by radix. `np.sort` is unstable, and slow on Zen 4."""
-        if digits := _varying_digits(words):
-            if batch.begins[1:-1].any():
-                digits += _varying_digits(_tie_numbers(batch))
-            _reorder(np.lexsort(digits), words, batch.rows)
-            batch.begins[1:-1] |= words[1:] != words[:-1]
+        _sort_ties(words[np.newaxis], batch)
 
     def sort_strings(self, key: StringKey, batch: Batch, depths: Rows | int) -> None:
-        """Large ties are divided by one more word. What still ties is quicker to compare."""
-        ties = int(np.count_nonzero(batch.begins)) - 1
-        if len(batch.rows) < max(tuning.ARROW_COMPARED_TIE_ROWS * ties, tuning.DICTIONARY_MIN_ROWS):
+        """Sort by as many bytes as leave the ties small, and compare the rows that still tie."""
+        shared, width = self._plan(key, batch, depths)
+        if width == 0:
             _compare(key, batch)
             return
         spans = self.spans(key.strings, batch.rows, depths)
-        if self.shared_bytes(Spans(spans.data, spans.starts[::64], spans.stops[::64])):  # a probe
+        if shared:
             np.add(spans.starts, self.shared_bytes(spans), out=spans.starts)
-        words = self.read_words(spans)
-        self.sort_words(np.invert(words, out=words) if key.descending else words, batch)
-        with batch.still_tied(goes_on(words, key.descending)) as rest:
+        words = cells.counted_words(spans, width)
+        _sort_ties(np.invert(words, out=words) if key.descending else words, batch)
+        with batch.still_tied(goes_on(words[-1], key.descending, width)) as rest:
             _compare(key, rest)
+
+    def _plan(self, key: StringKey, batch: Batch, depths: Rows | int) -> tuple[int, int]:
+        """From a sample: the bytes that all rows share, and how many more are worth sorting by."""
+        rows, ties = len(batch.rows), int(np.count_nonzero(batch.begins)) - 1
+        if rows < max(tuning.ARROW_COMPARED_TIE_ROWS * ties, tuning.DICTIONARY_MIN_ROWS):
+            return 0, 0
+        places = sample_rows(rows, 1 + rows // tuning.ARROW_PROBE_STRIDE)
+        probe = self.spans(key.strings, batch.rows[places], np.broadcast_to(depths, rows)[places])
+        np.add(probe.starts, shared := self.shared_bytes(probe), out=probe.starts)
+        kinds = cells.count_prefixes(probe, batch.begins.nonzero()[0].searchsorted(places, "right"))
+        words = int(np.argmax(kinds >= kinds[-1] * tuning.ARROW_TOLD_APART_SHARE))
+        is_quicker = np.count_nonzero(np.diff(kinds[: words + 1])) <= tuning.ARROW_SORTED_WORDS
+        return shared, 8 * words if is_quicker else 0
 
     def prefers_comparison(self, array: pa.Array) -> bool:
         """On a short column, rounds pay only if values repeat, or their first words differ."""
         if len(array) < tuning.DICTIONARY_MIN_ROWS:
             return True
-        if len(array) > tuning.CPU_LARGE_TIE_ROWS or not buffers.has_offsets(array.type):
+        if len(array) > tuning.ARROW_SHORT_COLUMN_ROWS or not buffers.has_offsets(array.type):
             return False
         sample = take_flat(
             buffers.as_binary(array), buffers.from_numpy(sample_rows(len(array), 128))
@@ -145,15 +148,34 @@ class NumpyKernels:
         return deduplicate(buffers.chunked(array), take)
 
 
+def _sort_ties(words: Words, batch: Batch) -> None:
+    """Sort each tie stably by `words` [words a row, rows], and the words with it.
+
+    `lexsort` sorts 16-bit digits by radix. `np.sort` is unstable, and slow on Zen 4.
+    """
+    is_tied = ~batch.begins[1:-1]
+    changes = np.bitwise_or.reduce((words[:, 1:] ^ words[:, :-1]) * is_tied, axis=1)
+    if digits := [*itertools.chain(*map(_digits, words[::-1], changes[::-1]))]:
+        if not is_tied.all():
+            ties = _tie_numbers(batch)
+            digits += _digits(ties, (1 << int(ties[-1]).bit_length()) - 1)
+        _reorder(np.lexsort(digits), *words, batch.rows)
+        for column in words:
+            batch.begins[1:-1] |= column[1:] != column[:-1]
+
+
 def _compare(key: StringKey, batch: Batch) -> None:
     """Arrow's comparison sort, within each tie, on a copy that fits the cache."""
     if len(batch.rows) == 0:
         return
     near = take_flat(key.array, buffers.from_numpy(batch.rows))
-    keys = pa.RecordBatch.from_arrays(
-        [buffers.from_numpy(_tie_numbers(batch)), near], ["tie", "row"]
-    )
-    order = pc.sort_indices(keys, [("tie", "ascending"), ("row", Order(key.descending).name)])
+    direction = Order(key.descending).name
+    if batch.begins[1:-1].any():
+        ties = buffers.from_numpy(_tie_numbers(batch))
+        keys = pa.RecordBatch.from_arrays([ties, near], ["tie", "row"])
+        order = pc.sort_indices(keys, [("tie", "ascending"), ("row", direction)])
+    else:
+        order = pc.array_sort_indices(near, order=direction)
     _reorder(buffers.values_of(order, np.int64), batch.rows)
     if key.needs_runs:
         near = take_flat(near, order)
@@ -168,10 +190,10 @@ def _varying_bits(numbers: NDArray[Any]) -> int:
     return int(np.bitwise_or.reduce(numbers ^ numbers[0]))
 
 
-def _varying_digits(numbers: NDArray[Any]) -> list[NDArray[np.uint16]]:
-    """The 16-bit digits in which the numbers differ, least significant first."""
-    varying, digits = _varying_bits(numbers), numbers.view(np.uint16).reshape(len(numbers), -1).T
-    return [digit for place, digit in enumerate(digits) if varying >> 16 * place & 0xFFFF]
+def _digits(numbers: NDArray[Any], bits: int) -> list[NDArray[np.uint16]]:
+    """The 16-bit digits that hold any of these bits, least significant first."""
+    digits = numbers.view(np.uint16).reshape(len(numbers), -1).T
+    return [digit for place, digit in enumerate(digits) if int(bits) >> 16 * place & 0xFFFF]
 
 
 def _reorder(order: Rows, *arrays: NDArray[Any]) -> None:
