@@ -64,8 +64,7 @@ def sort(request: Request) -> None:
 
     Example: strcol sort bank.csv --by job --by age:num:desc -o sorted.csv
     """
-    if request.memory_limit:
-        process.give_memory_back()
+    process.set_heap(gives_back=bool(request.memory_limit))
     from strcol._cli import pipeline, planning
 
     with planning.plan(request, writes=not request.check) as job, process.quiet_if_unread():

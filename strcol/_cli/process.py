@@ -19,7 +19,7 @@ from strcol._files.model import JobError, note
 
 NOT_SORTED, FAILED = 1, 2  # as in POSIX sort
 _SIGNALLED = 128
-_M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -3, -4, -8
 _SIGPIPE = 13  # Windows has no name for it.
 
 
@@ -41,11 +41,17 @@ def start_lean() -> None:
     atexit.register(gc.freeze)
 
 
-def give_memory_back() -> None:
-    """glibc keeps what is freed in a heap for each thread, and large blocks leave holes there."""
+def set_heap(*, gives_back: bool) -> None:
+    """Have glibc keep one heap, since what a thread frees in its own is of no use to the others.
+
+    Large blocks leave holes there, so under a limit each is mapped apart, and given back when
+    freed. Otherwise they are reused: faulting in fresh pages took a sixth of a sort's time.
+    """
     if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
-        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 1 << 20)
+        reusing = {_M_MMAP_MAX: 0, _M_TRIM_THRESHOLD: 1 << 30}
+        settings = {_M_ARENA_MAX: 1} | ({_M_MMAP_THRESHOLD: 1 << 20} if gives_back else reusing)
+        for setting in settings.items():
+            ctypes.CDLL(None).mallopt(*setting)
 
 
 def status_of(command: Callable[[], int | None]) -> int:
