@@ -54,6 +54,9 @@ _WORK = {
     "--limit 10": Work(
         "rows.parquet", {DUCKDB: _DUCKDB + _DUCKDB_SORT.format(".limit(10)")}, ["--limit=10"], 10
     ),
+    "--limit 10, 60 row groups": Work(
+        "groups.parquet", {DUCKDB: _DUCKDB + _DUCKDB_SORT.format(".limit(10)")}, ["--limit=10"], 10
+    ),
     "--memory-limit 400MB": Work(
         "rows.parquet",
         {
@@ -127,6 +130,8 @@ def _write(table: pa.Table, path: Path) -> None:
     elif path.suffix == ".csv":
         # Quotes only where they are needed, as most programs write them.
         table.to_pandas().to_csv(path, index=False)
+    elif path.name == "groups.parquet":
+        pq.write_table(table, path, row_group_size=len(table) // 60)
     elif path.suffix:
         pq.write_table(table, path)
     else:

@@ -62,8 +62,9 @@ def run(job: Job) -> None:
 
 
 def _load(client: Client, job: Job, shared: Future, size: int) -> Iterator[Future]:
-    top = reading.concatenate(itertools.islice(reading.Stream(job, size // 8), 1), job.schema)
-    hints.text_that_is_not(job, top)
+    tables = hints.on_top(job, reading.Stream(job, size // 8))
+    top = reading.concatenate(itertools.islice(tables, 1), job.schema)
+    del tables  # Its file and its threads are no longer needed.
     row_bytes = streams.size_of(top) // (len(top) or 1)
     reached = _reached(client, [source.path for source in job.inputs], os.R_OK)
     pieces = (piece for source in job.inputs for piece in reading.pieces(source, size, row_bytes))

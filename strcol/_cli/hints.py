@@ -1,6 +1,7 @@
 """Point out text that is being compared as text, though it looks like numbers or dates."""
 
 import contextlib
+from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -20,8 +21,15 @@ _DAYS += "|%d %B %Y|%B %d, %Y|%d.%m.%y|%m/%d/%y|%d/%m/%y|%d-%b-%y"
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 
 
-def text_that_is_not(job: Job, table: pa.Table) -> None:
-    """Warn about keys and ranges, judging by `table`, which is the top of the input."""
+def on_top(job: Job, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """Pass on the input's tables, and judge its keys and ranges by the first."""
+    for number, table in enumerate(tables):
+        if number == 0:
+            _judge(job, table)
+        yield table
+
+
+def _judge(job: Job, table: pa.Table) -> None:
     readings: list[Reading] = [*job.keys] if job.sorts else []
     for reading in readings + [test for test in job.where if test.operator in RANGES]:
         if reading.numeric or reading.date_format or "natural" in reading.collation:

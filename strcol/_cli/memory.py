@@ -45,10 +45,13 @@ def parse_limit(text: str, engine: str, device: str | None) -> int:
 
 
 def idle_bytes(engine: str, device: str | None) -> int:
-    engine = with_override(engine)
-    if engine == "cudf" or device not in (None, "cpu"):
+    if uses_gpu(engine, device):
         return _IDLE_BYTES + _CUDA_BYTES
-    return _IDLE_BYTES + (_NUMBA_BYTES if engine == "native" else 0)
+    return _IDLE_BYTES + (_NUMBA_BYTES if with_override(engine) == "native" else 0)
+
+
+def uses_gpu(engine: str, device: str | None) -> bool:
+    return with_override(engine) == "cudf" or device not in (None, "cpu")
 
 
 def run_bytes(job: Job) -> int | None:

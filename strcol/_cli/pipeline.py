@@ -1,7 +1,6 @@
 """Run a job as one stream of tables: read, filter, order, write."""
 
 import bisect
-import contextlib
 import tempfile
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -10,29 +9,34 @@ from pathlib import Path
 import pyarrow as pa
 
 import strcol
-from strcol._cli import groups, hints, memory, ordering, progress, steps
+from strcol._cli import groups, hints, memory, ordering, progress, scouting, steps
 from strcol._cli.job import Job
 from strcol._files import audit, reading, text, writing
 from strcol._files.streams import Tally, ahead
 
 
 def sort(job: Job) -> None:
+    # numba takes half a second to load, and torch longer, so they load while the input is read.
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(lambda: strcol.sort(text.array_of(["b", "a"]), **job.route))
+        if scouting.suits(job):
+            best, matched = scouting.best_rows(job)
+            write(job, [best], matched)
+        elif job.memory_limit:
+            with tempfile.TemporaryDirectory(prefix="strcol-", dir=job.tmp_dir) as folder:
+                _sort_stream(job, Path(folder))
+        else:
+            _sort_stream(job, None)
+
+
+def _sort_stream(job: Job, folder: Path | None) -> None:
     holds_all = job.limit is None and job.memory_limit is None
     keeps_all = holds_all and not (job.where or job.unique)
-    read = reading.keeping_dictionaries(job) if keeps_all else job
-    due = Tally()
-    with contextlib.ExitStack() as cleanup:
-        # numba takes half a second to load, and torch longer, so they load while the input is read.
-        pool = cleanup.enter_context(ThreadPoolExecutor(1))
-        pool.submit(lambda: strcol.sort(text.array_of(["b", "a"]), **job.route))
-        folder = None
-        if job.memory_limit:
-            scratch = tempfile.TemporaryDirectory(prefix="strcol-", dir=job.tmp_dir)
-            folder = Path(cleanup.enter_context(scratch))
-        stream = reading.Stream(read, None if holds_all else _table_bytes(job))
-        tables = due.count(matching(job, progress.shown(job, "reading", ahead(stream))))
-        result = ordering.ordered(job, tables, folder)
-        write(job, result, due.rows)
+    read, due = reading.keeping_dictionaries(job) if keeps_all else job, Tally()
+    stream = reading.Stream(read, None if holds_all else _table_bytes(job))
+    tables = due.count(matching(job, progress.shown(job, "reading", ahead(stream))))
+    result = ordering.ordered(job, tables, folder)
+    write(job, result, due.rows)
 
 
 def write(job: Job, tables: Iterable[pa.Table], read: int) -> None:
@@ -96,12 +100,7 @@ def explain(job: Job) -> str:
 
 
 def matching(job: Job, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
-    is_top = True
-    for table in tables:
-        if is_top and len(table):
-            hints.text_that_is_not(job, table)
-            is_top = False
-        yield steps.matching(job, table)
+    return (steps.matching(job, table) for table in hints.on_top(job, tables))
 
 
 def _table_bytes(job: Job) -> int:

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -109,7 +110,10 @@ def stream(
     has_enough: Callable[[], bool] = lambda: False,
 ) -> Iterator[pa.Table]:
     """Yield rows until the caller `has_enough`. A row group, once begun, is counted to its end."""
-    with _open(source.path, source.int96_unit, buffer_size=READ_BUFFER_BYTES) as file:
+    is_piece = len(source.groups) < len(source.group_rows)
+    metadata = _footer_of(source.path, source.path.stat().st_ctime_ns) if is_piece else None
+    options: dict[str, Any] = {"buffer_size": READ_BUFFER_BYTES, "metadata": metadata}
+    with _open(source.path, source.int96_unit, **options) as file:
         for number in source.groups:
             step, rows = batches.rows(source, file, number, columns, table_bytes // 4), 0
             for batch in file.iter_batches(step, [number], None if source.repeated else columns):
@@ -119,6 +123,12 @@ def stream(
             _check_rows(rows, source.group_rows[number])
             if has_enough():
                 return
+
+
+@functools.lru_cache(maxsize=2)
+def _footer_of(path: Path, _changed: int) -> pq.FileMetaData:
+    """Parsing it for each piece would take time in the square of the file's row groups."""
+    return pq.read_metadata(path)
 
 
 def row_groups(source: Source, columns: list[str], coded: Sequence[str]) -> Iterator[pa.Table]:

@@ -1,0 +1,115 @@
+"""`--limit` on Parquet: find the best rows by their keys, and only then read the other columns."""
+
+import dataclasses
+import functools
+import itertools
+import operator
+from collections.abc import Collection, Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+import strcol
+from strcol._cli import hints, memory, progress, steps
+from strcol._cli.job import ROW, Job
+from strcol._files import reading, schemas, streams
+from strcol._files.model import Labels, Source
+from strcol._interop.arrow import buffers
+
+_MAX_LIMIT = 10_000  # The best rows are sorted again with each table that is read.
+_SHARE_BYTES = 32 << 20  # of the files, for one thread
+_MAX_THREADS = 8  # Each holds a table.
+
+
+def suits(job: Job) -> bool:
+    is_short = job.limit is not None and job.limit <= _MAX_LIMIT and not job.per
+    is_parquet = all(source.format == "parquet" for source in job.inputs)
+    return is_short and is_parquet and not (job.memory_limit or memory.uses_gpu(**job.route))
+
+
+def best_rows(job: Job) -> tuple[pa.Table, int]:
+    """The result, and how many rows met `--where`."""
+    job = dataclasses.replace(job, inputs=tuple(_numbered(job.inputs)))
+    # Categories are read with the keys, so that those of every input are kept.
+    early = {field.name for field in job.schema if list(schemas.dictionary_types(field.type))}
+    early |= {each.column for each in (*job.keys, *job.where)}
+    best, matched = _scout(_narrowed(job, early))
+    if late := set(job.columns) - early:
+        numbers = buffers.values_of(buffers.contiguous(best[ROW]), np.int64)
+        rest = _fetch(_narrowed(job, late), rising := np.sort(numbers)).drop_columns(ROW)
+        rest = strcol.take(rest, rising.searchsorted(numbers), **job.route)
+        schema = pa.schema([*best.schema, *rest.schema])
+        best = pa.Table.from_arrays(best.columns + rest.columns, schema=schema)
+    return best, matched
+
+
+def _numbered(inputs: Sequence[Source]) -> Iterator[Source]:
+    first = 0
+    for source in inputs:
+        numbers = range(first, first := first + (source.rows or 0))
+        yield dataclasses.replace(source, labels=(*source.labels, Labels(ROW, numbers)))
+
+
+def _narrowed(job: Job, names: Collection[str]) -> Job:
+    """The job, on these columns and the rows' numbers."""
+    schema = pa.schema([*(it for it in job.schema if it.name in names), (ROW, pa.int64())])
+    categories = {name: values for name, values in job.categories.items() if name in names}
+    return dataclasses.replace(
+        job, schema=schema, columns=tuple(schema.names), categories=categories
+    )
+
+
+def _scout(job: Job) -> tuple[pa.Table, int]:
+    """Each thread thins its own share of the row groups."""
+    nothing = reading.concatenate([], job.schema)
+
+    def better(best: pa.Table, table: pa.Table) -> pa.Table:
+        return steps.thinned(job, pa.concat_tables([best, table]))
+
+    def thin(share: tuple[int, list[tuple[Source, int]]]) -> tuple[pa.Table, int]:
+        number, pieces = share
+        tables, matched = _read(job, [source for source, _ in pieces]), streams.Tally()
+        tables = hints.on_top(job, tables) if number == 0 else tables
+        matching = matched.count(steps.matching(job, table) for table in tables)
+        return functools.reduce(better, matching, nothing), matched.rows
+
+    pieces = (it for source in job.inputs for it in reading.pieces(source, _SHARE_BYTES, 0))
+    shares = enumerate(streams.packs(pieces, operator.itemgetter(1), _SHARE_BYTES))
+    best, matched = nothing, 0
+    with progress.stage("reading") as advance:
+        for table, rows in streams.in_threads(thin, shares, _threads()):
+            best, matched = better(best, table), matched + rows
+            advance(rows)
+    return best, matched
+
+
+def _fetch(job: Job, numbers: NDArray[np.int64]) -> pa.Table:
+    """The rows with these rising numbers, from just the row groups that hold them."""
+
+    def pick(group: Source) -> list[pa.Table]:
+        found = []
+        for table in _read(job, [group]):
+            first = table[ROW][0].as_py()
+            start, stop = numbers.searchsorted([first, first + len(table)])
+            if start < stop:
+                found.append(strcol.take(table, numbers[start:stop] - first, **job.route))
+        return found
+
+    groups = [(source, number) for source in job.inputs for number in source.groups]
+    ends = np.cumsum([source.group_rows[number] for source, number in groups])
+    held = (groups[place] for place in np.unique(ends.searchsorted(numbers, "right")))
+    wanted = (dataclasses.replace(source, start=n, stop=n + 1) for source, n in held)
+    picked = streams.in_threads(pick, wanted, _threads())
+    return reading.concatenate(itertools.chain.from_iterable(picked), job.schema)
+
+
+def _read(job: Job, sources: Sequence[Source]) -> Iterator[pa.Table]:
+    return iter(
+        reading.Stream(dataclasses.replace(job, inputs=tuple(sources)), reading.TABLE_BYTES)
+    )
+
+
+def _threads() -> int:
+    """One more than there are cores, so that none idles through a file's last row group."""
+    return min(pa.cpu_count() + 1, _MAX_THREADS)

@@ -1,0 +1,76 @@
+"""`--limit` on Parquet finds its rows by their keys, and reads the other columns only for them."""
+
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from strcol._cli import cli, scouting
+from strcol._files import reading
+from tests import oracle
+from tests.etl.files import read
+
+SCHEMA = pa.schema([("key", pa.string()), ("kind", pa.int8()), ("row", pa.list_(pa.int64()))])
+FILES = st.lists(
+    st.lists(st.tuples(st.none() | st.text("ab", max_size=2), st.integers(0, 2)), max_size=20),
+    min_size=1,
+    max_size=3,
+)
+
+
+@given(FILES, st.integers(0, 12), st.sampled_from([1, 400, 10**6]), *[st.booleans()] * 3)
+def test_the_first_rows_of_the_stable_order(files, limit, size, descending, unique, filtered):
+    rows, arguments = [], ["sort", "--by=key" + ":desc" * descending, f"--limit={limit}"]
+    arguments += ["--unique"] * unique + ["--where=kind>0"] * filtered
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(scouting, "_SHARE_BYTES", size)
+        patch.setattr(reading, "TABLE_BYTES", size)
+        for number, pairs in enumerate(files):
+            own = [{"key": k, "kind": n, "row": [number, at]} for at, (k, n) in enumerate(pairs)]
+            pq.write_table(pa.Table.from_pylist(own, SCHEMA), f"{folder}/{number}.parquet", 3)
+            rows += [row for row in own if row["kind"] or not filtered]
+        output = Path(folder, "_best.parquet")
+        assert cli.run([*arguments, folder, f"-o{output}"]) == 0
+        result = read(output)
+    if unique:
+        rows = oracle.pick(rows, oracle.distinct([[row["key"] for row in rows]]))
+    order = oracle.argsort([row["key"] for row in rows], descending)
+    assert (result.schema, result.to_pylist()) == (SCHEMA, oracle.pick(rows, order[:limit]))
+
+
+def test_other_columns_are_read_only_in_the_row_groups_of_the_result(command):
+    table = pa.table({"key": list("cdabef"), "value": range(6)})
+    pq.write_table(table, "in.parquet", 2, write_page_checksum=True, use_dictionary=False)
+    chunk = pq.read_metadata("in.parquet").row_group(0).column(1)
+    data = bytearray(Path("in.parquet").read_bytes())
+    data[chunk.data_page_offset + chunk.total_compressed_size - 1] ^= 1
+    Path("in.parquet").write_bytes(data)
+    assert command.output("sort", "in.parquet", "--by=key", "--limit=2") == "key,value\na,2\nb,3\n"
+    assert "in.parquet" in command.error("sort", "in.parquet", "--by=key", "--limit=3")
+
+
+def test_labels_folders_and_categories_follow_their_rows(command, tmp_path):
+    for year, keys, start in ((2023, "dcfe", 10), (2024, "hgab", 20)):
+        labels = pd.RangeIndex(start, start + 8, 2, name="label")
+        frame = pd.DataFrame({"key": list(keys), "kind": pd.Categorical([f"k{year}"] * 4)}, labels)
+        (folder := tmp_path / f"in/year={year}").mkdir(parents=True)
+        frame.to_parquet(folder / "part.parquet", row_group_size=2)
+    command.output("sort", "in", "--by=key", "--limit=2", "-o", "out.parquet")
+    result = pd.read_parquet("out.parquet")
+    assert result.to_dict("index") == {
+        24: {"key": "a", "kind": "k2024", "year": "2024"},
+        26: {"key": "b", "kind": "k2024", "year": "2024"},
+    }
+    assert list(result["kind"].cat.categories) == ["k2023", "k2024"]
+
+
+def test_a_file_that_is_replaced_is_read_by_its_new_footer(command):
+    for keys in ("dcba", "zzzyyxw"):
+        pq.write_table(pa.table({"key": list(keys), "row": range(len(keys))}), "in.parquet", 2)
+        found = command.output("sort", "in.parquet", "--by=key", "--limit=1")
+        assert found == f"key,row\n{keys[-1]},{len(keys) - 1}\n"
