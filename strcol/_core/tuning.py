@@ -37,7 +37,8 @@ NARROWED_ROWS_PER_SOUGHT = 1024
 
 # --- CPU ------------------------------------------------------------------------------------------
 
-# Measured: a second thread slowed sorts of 40,000 rows, and sped up those of 350,000.
+# Measured: a second thread slowed a search for equal rows among 120,000, and sped up one among 1M.
+# It sped up most sorts and takes of 70,000, so those count each row twice.
 CPU_ROWS_PER_THREAD = 65_536
 # Measured: batches of 8,192 to 49,152 tied rows were within a tenth of each other.
 CPU_BATCH_ROWS = 49_152
@@ -104,8 +105,9 @@ ARROW_THREADED_TAKE_ROWS = 16_384
 ARROW_JOINED_ROWS_PER_INDEX = 16
 # Estimated: joining this many rows costs what one more call from Python does.
 ARROW_JOINED_ROWS_PER_CHUNK = 4096
-# Measured: Arrow's own sort was level with ours on 10,000 names, and 1.4 times slower on 50,000.
-ARROW_SHORT_COLUMN_ROWS = 24_576
+# Measured: on names, two words were level with Arrow's own sort at 10,000 rows, and 1.4 times as
+# quick at 50,000.
+ARROW_TWO_WORD_ROWS = 24_576
 # Measured: ties of fewer rows, on average, are compared. At 32, repeated phrases took 7% longer.
 ARROW_COMPARED_TIE_ROWS = 128
 # Estimated: a sample of one row in this many shows the ties that are too large to compare.
@@ -117,6 +119,9 @@ ARROW_TOLD_APART_SHARE = 0.9
 ARROW_SORTED_WORDS = 5
 # Estimated: from this many scattered rows, a take of strings goes through views, on threads.
 ARROW_VIEWED_ROWS = 65_536
+# Measured: but not if the column fits the cache. Views took up to 3 times as long on 1 to 8 MB, and
+# were level at 20.
+ARROW_CACHED_BYTES = 16 << 20
 # Measured: rows that lie 40 apart were quicker to take directly, and 150 apart through views.
 ARROW_VIEWED_STRIDE = 48
 # Measured: with a tenth of the rows dropped, a filter was as quick as a take of the others; with

@@ -44,6 +44,7 @@ THRESHOLDS = st.fixed_dictionaries(
         "ARROW_COMPARED_TIE_ROWS": st.sampled_from([1, 1, 1000]),
         "ARROW_PROBE_STRIDE": st.sampled_from([1, 1, 64]),
         "ARROW_TOLD_APART_SHARE": st.sampled_from([0.6, 1]),
+        "ARROW_CACHED_BYTES": st.sampled_from([0, 0, 10**9]),
         "ARROW_VIEWED_ROWS": st.sampled_from([2, 10**9]),
     }
 )

@@ -65,10 +65,10 @@ def decode_runs(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _take_in_parts(column: pa.ChunkedArray, indices: pa.Array) -> pa.ChunkedArray:
-    """Strings that are too few for views are taken on threads and joined: a copy beats a wait."""
+    """Strings that do not suit views are taken on threads and joined: a copy beats a wait."""
     threads = threads_for(2 * len(indices), pa.cpu_count())
-    is_few = column.num_chunks == 1 and 2 * len(indices) < len(column)
-    if threads == 1 or not (is_few and buffers.has_offsets(column.type)):
+    is_plain = column.num_chunks == 1 and buffers.has_offsets(column.type)
+    if threads == 1 or not is_plain or _suits_views(column, indices):
         return _take(column, indices)
     parts = [indices[start:stop] for start, stop in split_range(len(indices), threads)]
     taken = parallel_map(lambda part: _take(column, part).chunks, parts, threads)
@@ -116,6 +116,8 @@ def _suits_views(column: pa.ChunkedArray, indices: pa.Array) -> bool:
     if buffers.is_view(column.type):
         return True
     if not buffers.has_offsets(column.type) or len(indices) < tuning.ARROW_VIEWED_ROWS:
+        return False
+    if column.num_chunks == 1 and column.nbytes < tuning.ARROW_CACHED_BYTES:
         return False
     positions = buffers.values_of(indices, np.int64)
     sample = sampling.sample_rows(len(positions) - 1, 64)

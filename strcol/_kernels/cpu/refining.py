@@ -26,8 +26,10 @@ def refine(kernels: Kernels, source: Source, runs: Batch, ties: Ties[Rows]) -> N
         if ties.total == 0:
             return
         sizes = ties.stops - ties.starts
-        threads = threads_for(int(sizes.sum()), kernels.threads)
-        is_large = sizes > tuning.CPU_LARGE_TIE_ROWS
+        total = int(sizes.sum())
+        threads = threads_for(2 * total, kernels.threads)
+        # Too large for the cache, or for one thread's share of the work.
+        is_large = sizes > min(tuning.CPU_LARGE_TIE_ROWS, total // threads)
         if rounds == tuning.MAX_ROUNDS or not is_large.any():
             _finish(source, runs, ties, threads)
             return

@@ -85,16 +85,17 @@ class NumpyKernels:
         return shared, 8 * words if is_quicker else 0
 
     def prefers_comparison(self, array: pa.Array) -> bool:
-        """On a short column, rounds pay only if values repeat, or their first words differ."""
+        """On a column too short for threads, words pay only if values repeat, or soon differ."""
         if len(array) < tuning.DICTIONARY_MIN_ROWS:
             return True
-        if len(array) > tuning.ARROW_SHORT_COLUMN_ROWS or not buffers.has_offsets(array.type):
+        if len(array) >= tuning.CPU_ROWS_PER_THREAD or not buffers.has_offsets(array.type):
             return False
         sample = take_flat(
             buffers.as_binary(array), buffers.from_numpy(sample_rows(len(array), 128))
         )
         values = [value for value in sample.to_pylist() if value is not None]
-        depth = len(os.path.commonprefix(values)) + WORD_BYTES  # noqa: RUF071 (they are not paths)
+        depth = len(os.path.commonprefix(values))  # noqa: RUF071 (they are not paths)
+        depth += WORD_BYTES * (1 if len(array) < tuning.ARROW_TWO_WORD_ROWS else 2)
         return len({value[:depth] for value in values}) < 0.75 * len(set(values))
 
     def spread(self, words: Words, rows: Rows, tree: Words) -> Rows:
