@@ -57,7 +57,7 @@ class PandasFrame(Frame):
         in_arrow = [number for number, dtype in enumerate(dtypes) if is_held_by_arrow(dtype)]
         # For a few rows, that is quicker than taking the frame apart.
         is_small = len(rows) < tuning.PANDAS_TAKE_ROWS and all(
-            _is_safe_to_take(self._series(number), len(rows))
+            self._is_safe_to_take(number, dtypes[number].pyarrow_dtype, len(rows))
             for number in in_arrow
             if isinstance(dtypes[number], pd.ArrowDtype)
         )
@@ -72,6 +72,15 @@ class PandasFrame(Frame):
         if len(plain) <= tuning.PANDAS_SEPARATE_COLUMNS:
             in_arrow = sorted(in_arrow + plain)  # They fill the threads that strings leave idle.
         return self._take_apart(in_arrow, rows, engine)
+
+    def _is_safe_to_take(self, number: int, kind: pa.DataType, rows: int) -> bool:
+        if not buffers.is_flat(kind) or self.rows >= tuning.PANDAS_TAKE_ROWS:
+            return False
+        if not buffers.has_narrow_offsets(kind):
+            return True
+        column, rows = to_arrow(self._series(number)), max(rows, self.rows)
+        # The size of all the strings bounds the longest, and is quicker to find.
+        return rows * column.nbytes < INT32_MAX or rows * buffers.longest(column) < INT32_MAX
 
     def _take_apart(self, in_arrow: list[int], rows: Vector, engine: Engine[Any]) -> Any:
         """The engine takes the columns `in_arrow`, and pandas the others."""
@@ -120,13 +129,6 @@ class PandasFrame(Frame):
         # By name takes half as long as by position.
         by_name = data[label] if isinstance(label := self.labels[number], str) else None
         return by_name if isinstance(by_name, pd.Series) else data.iloc[:, number]
-
-
-def _is_safe_to_take(series: pd.Series[Any], rows: int) -> bool:
-    column = to_arrow(series)
-    if not buffers.is_flat(column.type) or len(column) >= tuning.PANDAS_TAKE_ROWS:
-        return False
-    return max(rows, len(column)) * buffers.longest(column) < INT32_MAX
 
 
 def _take_in_arrow(columns: list[Any], rows: Vector, engine: Engine[Any]) -> list[Any]:
