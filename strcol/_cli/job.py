@@ -1,5 +1,6 @@
 """What a command does to the rows between reading and writing them."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
@@ -10,7 +11,7 @@ Operator: TypeAlias = Literal[
     "=", "!=", "<", "<=", ">", ">=", "^=", "in", "not in", "is null", "is not null"
 ]
 RANGES = ("<", "<=", ">", ">=")
-ROW = "__strcol_row"  # a column of row numbers
+ROW = f"row {os.urandom(8).hex()}"  # a column of row numbers, which no input can have
 
 
 @dataclass(frozen=True)

@@ -126,8 +126,10 @@ def _rehearse(job: Job, *, writes: bool) -> None:
     """Run the job on no rows, so that a bad type or engine is refused before a long read."""
     table = steps.with_keys(job, steps.matching(job, pa.Table.from_batches([], job.schema)))
     try:
-        for name in [*job.by, *(job.groups or ())]:
-            strcol.explain(table, name, **job.route)
+        for key in job.keys + job.per:
+            strcol.explain(
+                pa.table([table[job.name_of(key)]], [key.column]), key.column, **job.route
+            )
     except TypeError as error:
         way_out = "" if job.sorts else ", or name the columns to compare with --by"
         raise JobError(f"{error}{way_out}") from None

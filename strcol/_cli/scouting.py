@@ -74,7 +74,8 @@ def _scout(job: Job) -> tuple[pa.Table, int]:
         matching = matched.count(steps.matching(job, table) for table in tables)
         return functools.reduce(better, matching, nothing), matched.rows
 
-    pieces = (it for source in job.inputs for it in reading.pieces(source, _SHARE_BYTES, 0))
+    files = (reading.pieces(source, _SHARE_BYTES, 0) for source in job.inputs if source.rows)
+    pieces = ((piece, size) for piece, size in itertools.chain.from_iterable(files) if size)
     shares = enumerate(streams.packs(pieces, operator.itemgetter(1), _SHARE_BYTES))
     best, matched = nothing, 0
     with progress.stage("reading") as advance:

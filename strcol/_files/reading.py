@@ -126,6 +126,8 @@ def blaming(label: str) -> Iterator[None]:
         yield
     except MemoryError:
         raise
+    except UnicodeEncodeError:
+        raise JobError(f"cannot read {label}: its path is not UTF-8 text; rename it") from None
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         # The system's errors have a number, and our own give their way out after a semicolon.
         is_clear = getattr(error, "errno", None) or "; " in str(error)

@@ -74,3 +74,13 @@ def test_a_file_that_is_replaced_is_read_by_its_new_footer(command):
         pq.write_table(pa.table({"key": list(keys), "row": range(len(keys))}), "in.parquet", 2)
         found = command.output("sort", "in.parquet", "--by=key", "--limit=1")
         assert found == f"key,row\n{keys[-1]},{len(keys) - 1}\n"
+
+
+def test_the_first_rows_are_judged_after_any_that_are_empty(command, monkeypatch):
+    monkeypatch.setattr(scouting, "_SHARE_BYTES", 1)
+    table = pa.table({"key": ["9", "10"]})
+    pq.write_table(table[:0], "a.parquet")
+    with pq.ParquetWriter("b.parquet", table.schema) as writer:
+        writer.write_table(table[:0])
+        writer.write_table(table)
+    assert "key:num" in command.note("sort", "a.parquet", "b.parquet", "--by=key", "--limit=1")

@@ -1,5 +1,9 @@
 """How keys, conditions and `--columns` find their columns."""
 
+import os
+
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 
@@ -27,3 +31,20 @@ def test_a_repeated_key_changes_nothing(command, save, name):
     assert command.output("select", name) == "a,v\nB,z\na,y\nb,x\nb,w\n"
     read_two_ways = ["--by=a:casefold", "--by=a:desc", "--unique"]
     assert command.output("sort", name, *read_two_ways) == "a,v\na,y\nb,x\nB,z\n"
+
+
+@pytest.mark.parametrize("flags", [[], ["--per=k", "--memory-limit=1GB"]])
+def test_no_column_clashes_with_the_numbers_that_a_job_gives_its_rows(command, save, flags):
+    command.output("select", save("k,__strcol_row,row\na,7,x\na,8,y\n"), "-o", "in.parquet")
+    found = command.output("sort", "in.parquet", "--by=row:desc", "--limit=1", *flags)
+    assert found == "k,__strcol_row,row\na,8,y\n"
+
+
+def test_a_key_with_no_order_goes_by_its_own_name(command):
+    pq.write_table(pa.table({"m": [[1]]}), "in.parquet")
+    assert "column 'm' cannot" in command.error("sort", "in.parquet", "--by=m", "--null-value=NA")
+
+
+def test_a_path_that_is_not_text_is_named_as_the_fault(command, save):
+    path = save(b"PAR1", os.fsdecode(b"\xff.parquet"))
+    assert "its path is not UTF-8" in command.error("sort", path, "--by=k")
