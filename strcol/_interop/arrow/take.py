@@ -65,10 +65,12 @@ def decode_runs(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _take_in_parts(column: pa.ChunkedArray, indices: pa.Array) -> pa.ChunkedArray:
-    """Strings that do not suit views are taken on threads and joined: a copy beats a wait."""
+    """Strings are taken on threads and joined, if that second copy is small or of few rows."""
     threads = threads_for(2 * len(indices), pa.cpu_count())
-    is_plain = column.num_chunks == 1 and buffers.has_offsets(column.type)
-    if threads == 1 or not is_plain or _suits_views(column, indices):
+    if threads == 1 or column.num_chunks != 1 or not buffers.has_offsets(column.type):
+        return _take(column, indices)
+    is_small = column.nbytes * len(indices) < tuning.ARROW_CACHED_BYTES * len(column)
+    if not (is_small or 2 * len(indices) < len(column)):
         return _take(column, indices)
     parts = [indices[start:stop] for start, stop in split_range(len(indices), threads)]
     taken = parallel_map(lambda part: _take(column, part).chunks, parts, threads)
