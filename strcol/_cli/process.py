@@ -45,7 +45,7 @@ def set_heap(*, gives_back: bool) -> None:
     """Have glibc keep one heap, since what a thread frees in its own is of no use to the others.
 
     Large blocks leave holes there, so under a limit each is mapped apart, and given back when
-    freed. Otherwise they are reused: faulting in fresh pages took a sixth of a sort's time.
+    freed. Otherwise they are reused: faulting in fresh pages took up to a sixth of the time.
     """
     if platform.libc_ver()[0] == "glibc":
         reusing = {_M_MMAP_MAX: 0, _M_TRIM_THRESHOLD: 1 << 30}

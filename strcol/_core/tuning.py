@@ -112,10 +112,11 @@ ARROW_TWO_WORD_ROWS = 24_576
 ARROW_COMPARED_TIE_ROWS = 128
 # Estimated: a sample of one row in this many shows the ties that are too large to compare.
 ARROW_PROBE_STRIDE = 64
-# Measured: words are sorted by until they tell this share of the sample's values apart. At 0.75,
-# names took up to 1.3 times as long.
+# Measured: ties are sorted by enough words to tell this share of the sample's values apart.
+# At 0.75, names took up to 1.3 times as long.
 ARROW_TOLD_APART_SHARE = 0.9
-# Measured: on 20,000 rows, sorting by five words that differ beat comparing, and by seven lost.
+# Measured: on 60,000 rows, more words that differ were slower to sort by than to compare. On 2M, a
+# limit of three took up to 15% longer.
 ARROW_SORTED_WORDS = 5
 # Estimated: from this many scattered rows, a take of strings goes through views, on threads.
 ARROW_VIEWED_ROWS = 65_536
