@@ -54,10 +54,13 @@ def test_any_mix_of_keys(engine, table, limits):
 
 
 @pytest.mark.parametrize("kind", strings.KINDS)
-@pytest.mark.parametrize("large", [500, 10**9], ids=["split", "whole"])
-def test_each_kind_of_data(engine, kind, large):
+@pytest.mark.parametrize(
+    ("large", "threads"), [(500, 2), (10**9, 2), (10**9, 1)], ids=["split", "shared", "whole"]
+)
+def test_each_kind_of_data(engine, kind, large, threads):
     limits = {"CPU_ROWS_PER_THREAD": 1000, "CPU_BATCH_ROWS": 300, "CPU_BLOCK_ROWS": 2000}
-    with tuned(**limits, CPU_LARGE_TIE_ROWS=large, ARROW_VIEWED_ROWS=1000, ARROW_CACHED_BYTES=0):
+    limits |= {"ARROW_VIEWED_ROWS": 1000, "ARROW_CACHED_BYTES": 0}
+    with tuned(threads, **limits, CPU_LARGE_TIE_ROWS=large):
         for order, nulls in ((Order(), 0), (Order(True, False), 0.1)):
             check([strings.build(strings.generate(kind, 6000, nulls), skip=5)], [order], engine)
 
