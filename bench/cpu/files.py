@@ -39,6 +39,9 @@ class Work(NamedTuple):
     limit: int | None = None
 
 
+_FIRST_TEN = Work(
+    "rows.parquet", {DUCKDB: _DUCKDB + _DUCKDB_SORT.format(".limit(10)")}, ["--limit=10"], 10
+)
 _WORK = {
     "Parquet to Parquet": Work(
         "rows.parquet",
@@ -51,12 +54,8 @@ _WORK = {
     ),
     "CSV to CSV": Work("rows.csv", {DUCKDB: _DUCKDB_CSV}),
     "CSV to CSV, all text quoted": Work("quoted.csv", {DUCKDB: _DUCKDB_CSV}),
-    "--limit 10": Work(
-        "rows.parquet", {DUCKDB: _DUCKDB + _DUCKDB_SORT.format(".limit(10)")}, ["--limit=10"], 10
-    ),
-    "--limit 10, 60 row groups": Work(
-        "groups.parquet", {DUCKDB: _DUCKDB + _DUCKDB_SORT.format(".limit(10)")}, ["--limit=10"], 10
-    ),
+    "--limit 10": _FIRST_TEN,
+    "--limit 10, 60 row groups": _FIRST_TEN._replace(source="groups.parquet"),
     "--memory-limit 400MB": Work(
         "rows.parquet",
         {

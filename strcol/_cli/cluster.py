@@ -62,9 +62,8 @@ def run(job: Job) -> None:
 
 
 def _load(client: Client, job: Job, shared: Future, size: int) -> Iterator[Future]:
-    tables = hints.on_top(job, reading.Stream(job, size // 8))
-    top = reading.concatenate(itertools.islice(tables, 1), job.schema)
-    del tables  # Its file and its threads are no longer needed.
+    first = itertools.islice(reading.Stream(job, size // 8), 1)
+    top = reading.concatenate(hints.on_top(job, first), job.schema)
     row_bytes = streams.size_of(top) // (len(top) or 1)
     reached = _reached(client, [source.path for source in job.inputs], os.R_OK)
     pieces = (piece for source in job.inputs for piece in reading.pieces(source, size, row_bytes))

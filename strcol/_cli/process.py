@@ -47,11 +47,15 @@ def set_heap(*, gives_back: bool) -> None:
     Large blocks leave holes there, so under a limit each is mapped apart, and given back when
     freed. Otherwise they are reused: faulting in fresh pages took up to a sixth of the time.
     """
-    if platform.libc_ver()[0] == "glibc":
-        reusing = {_M_MMAP_MAX: 0, _M_TRIM_THRESHOLD: 1 << 30}
-        settings = {_M_ARENA_MAX: 1} | ({_M_MMAP_THRESHOLD: 1 << 20} if gives_back else reusing)
-        for setting in settings.items():
-            ctypes.CDLL(None).mallopt(*setting)
+    if platform.libc_ver()[0] != "glibc":
+        return
+    mallopt = ctypes.CDLL(None).mallopt
+    mallopt(_M_ARENA_MAX, 1)
+    if gives_back:
+        mallopt(_M_MMAP_THRESHOLD, 1 << 20)
+    else:
+        mallopt(_M_MMAP_MAX, 0)
+        mallopt(_M_TRIM_THRESHOLD, 1 << 30)
 
 
 def status_of(command: Callable[[], int | None]) -> int:

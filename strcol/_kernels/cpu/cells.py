@@ -41,10 +41,10 @@ def counted_words(spans: Spans, width: int) -> Words:
     return cells.view(">u8").T.astype(np.uint64, order="C")
 
 
-def count_prefixes(spans: Spans, ties: Rows) -> Rows:
+def count_prefixes(spans: Spans, ties: NDArray[np.uint32]) -> Rows:
     """Entry n is about how many kinds of row there are, going by their ties and first n words."""
     words = _masked(read(spans.data, spans.starts, MAX_WIDTH), spans.stops - spans.starts)
-    hashes = np.vstack([ties.view(np.uint64), (words * _MULTIPLIERS).T]).cumsum(axis=0)
+    hashes = np.vstack([ties, (words * _MULTIPLIERS).T]).cumsum(axis=0)
     hashes.sort()
     return 1 + (hashes[:, 1:] != hashes[:, :-1]).sum(axis=1)
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from strcol._core.strings import WORD_MASKS, Strings
+from strcol._core.strings import Strings
 
 Flags: TypeAlias = NDArray[np.bool_]
 Rows: TypeAlias = NDArray[np.int64]
@@ -23,8 +23,6 @@ Words: TypeAlias = NDArray[np.uint64]
 #     "abcdefghi"   61 62 63 64 65 66 67 | 8    and then, if it still ties, 68 69 00 ... | 2
 WORD_BYTES = 7
 GOES_ON = 8
-# Entry n keeps the bytes of a word whose count is n.
-COUNTED_MASKS = np.minimum(WORD_MASKS, WORD_MASKS[WORD_BYTES])
 # The golden ratio, as a multiplier for hashes.
 ODD = np.uint64(0x9E3779B97F4A7C15)
 

@@ -79,7 +79,7 @@ class NumpyKernels:
         places = sample_rows(rows, 1 + rows // tuning.ARROW_PROBE_STRIDE)
         probe = self.spans(key.strings, batch.rows[places], np.broadcast_to(depths, rows)[places])
         np.add(probe.starts, shared := self.shared_bytes(probe), out=probe.starts)
-        kinds = cells.count_prefixes(probe, batch.begins.nonzero()[0].searchsorted(places, "right"))
+        kinds = cells.count_prefixes(probe, _tie_numbers(batch)[places])
         words = int(np.argmax(kinds >= kinds[-1] * tuning.ARROW_TOLD_APART_SHARE))
         is_quicker = np.count_nonzero(np.diff(kinds[: words + 1])) <= tuning.ARROW_SORTED_WORDS
         return shared, 8 * words if is_quicker else 0
@@ -159,7 +159,7 @@ def _sort_ties(words: Words, batch: Batch) -> None:
     if digits := [*itertools.chain(*map(_digits, words[::-1], changes[::-1]))]:
         if not is_tied.all():
             ties = _tie_numbers(batch)
-            digits += _digits(ties, (1 << int(ties[-1]).bit_length()) - 1)
+            digits += _digits(ties, _varying_bits(ties))
         _reorder(np.lexsort(digits), *words, batch.rows)
         for column in words:
             batch.begins[1:-1] |= column[1:] != column[:-1]

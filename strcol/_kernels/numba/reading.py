@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from strcol._kernels.cpu.interface import COUNTED_MASKS, GOES_ON, WORD_BYTES, Rows, Spans, Words
+from strcol._core.strings import WORD_MASKS
+from strcol._kernels.cpu.interface import GOES_ON, WORD_BYTES, Rows, Spans, Words
 from strcol._kernels.numba.compiling import inlined, kernel
 from strcol._kernels.numba.memory import (
     AHEAD,
@@ -20,12 +21,14 @@ _MOST_SHARED = 512
 _LEAST_SHARED = 4
 # As many as a byte can count, on either side of a pivot.
 PIVOT_BYTES = 127
+# Entry n keeps the bytes of a word whose count is n.
+_COUNTED_MASKS = np.minimum(WORD_MASKS, WORD_MASKS[WORD_BYTES])
 
 
 @inlined
 def word_at(data: Bytes, start: int, stop: int) -> np.uint64:
     count = np.uint64(least(stop - start, GOES_ON))
-    return load(data, start) & COUNTED_MASKS[count] | count
+    return load(data, start) & _COUNTED_MASKS[count] | count
 
 
 @inlined
