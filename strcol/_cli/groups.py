@@ -8,8 +8,9 @@ import pyarrow as pa
 
 import strcol
 from strcol._cli import steps
-from strcol._cli.job import ROW, Job, SortKey
+from strcol._cli.job import Job, SortKey
 from strcol._files import streams
+from strcol._files.model import ROW
 from strcol._interop.arrow import buffers
 
 

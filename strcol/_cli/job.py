@@ -1,17 +1,15 @@
 """What a command does to the rows between reading and writing them."""
 
-import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-from strcol._files.model import FileJob
+from strcol._files.model import OWN, FileJob
 
 Operator: TypeAlias = Literal[
     "=", "!=", "<", "<=", ">", ">=", "^=", "in", "not in", "is null", "is not null"
 ]
 RANGES = ("<", "<=", ">", ">=")
-ROW = f"row {os.urandom(8).hex()}"  # a column of row numbers, which no input can have
 
 
 @dataclass(frozen=True)
@@ -103,4 +101,4 @@ class Job(FileJob):
 
     def name_of(self, key: Reading) -> str:
         """The column that holds a key, in a table from `steps.with_keys`."""
-        return f"__strcol {key.manner} of {key.column}" if self.derives(key) else key.column
+        return f"{OWN}{key.manner} of {key.column}" if self.derives(key) else key.column

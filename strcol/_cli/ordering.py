@@ -7,7 +7,8 @@ from pathlib import Path
 import pyarrow as pa
 
 from strcol._cli import gathering, groups, memory, progress, spilling, steps
-from strcol._cli.job import ROW, Job, SortKey
+from strcol._cli.job import Job, SortKey
+from strcol._files.model import ROW
 
 _TABLE_BYTES = 128 << 20
 

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 import strcol
 from strcol._cli import hints, memory, progress, steps
-from strcol._cli.job import ROW, Job
+from strcol._cli.job import Job
 from strcol._files import reading, schemas, streams
-from strcol._files.model import Labels, Source
+from strcol._files.model import ROW, Labels, Source
 from strcol._interop.arrow import buffers
 
 _MAX_LIMIT = 10_000  # The best rows are sorted again with each table that is read.

@@ -15,7 +15,9 @@ Format: TypeAlias = Literal["parquet", "arrow", "csv"]
 
 # The suffixes of compressed text, and pyarrow's names for their codecs.
 CODECS = {".gz": "gzip", ".zst": "zstd", ".bz2": "bz2"}
-LINE = "__strcol_line"
+# Starts the name of each column that a job adds. Unicode reserves it for a program's own use.
+OWN = "\ufdd0"
+LINE, ROW = f"{OWN}line", f"{OWN}row"
 
 
 class JobError(ValueError):

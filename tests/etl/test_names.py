@@ -40,6 +40,12 @@ def test_no_column_clashes_with_the_numbers_that_a_job_gives_its_rows(command, s
     assert found == "k,__strcol_row,row\na,8,y\n"
 
 
+@pytest.mark.parametrize("name", ["line", "__strcol_line", "__strcol numbers of n"])
+def test_no_column_clashes_with_the_lines_and_keys_that_a_job_adds(command, save, name):
+    found = command.output("sort", save(f"{name},n\nb,1\na,10\na,9\n"), "--by", name, "--by=n:num")
+    assert found == f"{name},n\na,9\na,10\nb,1\n"
+
+
 def test_a_key_with_no_order_goes_by_its_own_name(command):
     pq.write_table(pa.table({"m": [[1]]}), "in.parquet")
     assert "column 'm' cannot" in command.error("sort", "in.parquet", "--by=m", "--null-value=NA")
