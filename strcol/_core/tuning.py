@@ -105,9 +105,6 @@ ARROW_THREADED_TAKE_ROWS = 16_384
 ARROW_JOINED_ROWS_PER_INDEX = 16
 # Estimated: joining this many rows costs what one more call from Python does.
 ARROW_JOINED_ROWS_PER_CHUNK = 4096
-# Measured: on names, two words were level with Arrow's own sort at 10,000 rows, and 1.4 times as
-# quick at 50,000.
-ARROW_TWO_WORD_ROWS = 24_576
 # Measured: ties of fewer rows, on average, are compared. At 32, repeated phrases took 7% longer.
 ARROW_COMPARED_TIE_ROWS = 128
 # Estimated: a sample of one row in this many shows the ties that are too large to compare.

@@ -98,8 +98,8 @@ class Kernels(Protocol):
     def sort_strings(self, key: StringKey, batch: Batch, depths: Rows | int) -> None:
         """Sort each tie completely and stably. Its rows share `depths` bytes, and are not null."""
 
-    def prefers_comparison(self, array: pa.Array) -> bool:
-        """Whether Arrow's own sort would be the quicker on this whole column."""
+    def prefers_comparison(self, rows: int) -> bool:
+        """Whether Arrow's own sort would be the quicker on so few rows."""
 
     def spread(self, words: Words, rows: Rows, tree: Words) -> Rows:
         """Group words, and rows with them, stably and in place. Returns where each group ends.

@@ -28,7 +28,7 @@ def argsort(kernels: Kernels, keys: ArrowKeys, *, has_many_values: bool = False)
     if len(keys) > 1:
         return _order(kernels, keys, needs_runs=False).rows
     array, order = buffers.contiguous(keys[0].column), keys[0].order
-    if kernels.prefers_comparison(array):
+    if kernels.prefers_comparison(rows):
         return _by_arrow(array, order)
     ordering = _Ordering(kernels, rows)
     (ordering.by_strings if has_many_values else ordering.by_column)(array, order, needs_runs=False)

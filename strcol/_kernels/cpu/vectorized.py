@@ -1,7 +1,6 @@
 """The kernels in plain NumPy and Arrow, which need no compiler."""
 
 import itertools
-import os
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,6 @@ from strcol._interop.arrow.take import take, take_flat
 from strcol._kernels.cpu import cells
 from strcol._kernels.cpu.interface import (
     ODD,
-    WORD_BYTES,
     Batch,
     Flags,
     Rows,
@@ -74,7 +72,7 @@ class NumpyKernels:
     def _plan(self, key: StringKey, batch: Batch, depths: Rows | int) -> tuple[int, int]:
         """From a sample: the bytes that all rows share, and how many more are worth sorting by."""
         rows, ties = len(batch.rows), int(np.count_nonzero(batch.begins)) - 1
-        if rows < max(tuning.ARROW_COMPARED_TIE_ROWS * ties, tuning.DICTIONARY_MIN_ROWS):
+        if self.prefers_comparison(rows) or rows < tuning.ARROW_COMPARED_TIE_ROWS * ties:
             return 0, 0
         places = sample_rows(rows, 1 + rows // tuning.ARROW_PROBE_STRIDE)
         probe = self.spans(key.strings, batch.rows[places], np.broadcast_to(depths, rows)[places])
@@ -84,19 +82,8 @@ class NumpyKernels:
         is_quicker = np.count_nonzero(np.diff(kinds[: words + 1])) <= tuning.ARROW_SORTED_WORDS
         return shared, 8 * words if is_quicker else 0
 
-    def prefers_comparison(self, array: pa.Array) -> bool:
-        """On a column too short for threads, words pay only if values repeat, or soon differ."""
-        if len(array) < tuning.DICTIONARY_MIN_ROWS:
-            return True
-        if len(array) >= tuning.CPU_ROWS_PER_THREAD or not buffers.has_offsets(array.type):
-            return False
-        sample = take_flat(
-            buffers.as_binary(array), buffers.from_numpy(sample_rows(len(array), 128))
-        )
-        values = [value for value in sample.to_pylist() if value is not None]
-        depth = len(os.path.commonprefix(values))  # noqa: RUF071 (they are not paths)
-        depth += WORD_BYTES * (1 if len(array) < tuning.ARROW_TWO_WORD_ROWS else 2)
-        return len({value[:depth] for value in values}) < 0.75 * len(set(values))
+    def prefers_comparison(self, rows: int) -> bool:
+        return rows < tuning.DICTIONARY_MIN_ROWS
 
     def spread(self, words: Words, rows: Rows, tree: Words) -> Rows:
         """All words take each step together: `searchsorted` would mispredict a branch a step."""

@@ -50,7 +50,7 @@ class NumbaKernels:
         radix.sort_ties(spans, flip, words, order, batch.begins, radix.scratch(size))
         batch.rows[:] = batch.rows.take(order)
 
-    def prefers_comparison(self, array: pa.Array) -> bool:
+    def prefers_comparison(self, rows: int) -> bool:
         return False
 
     def spread(self, words: Words, rows: Rows, tree: Words) -> Rows:
