@@ -99,7 +99,7 @@ def _fetch(job: Job, numbers: NDArray[np.int64]) -> pa.Table:
 
     groups = [(source, number) for source in job.inputs for number in source.groups]
     ends = np.cumsum([source.group_rows[number] for source, number in groups])
-    held = (groups[place] for place in np.unique(ends.searchsorted(numbers, "right")))
+    held = (groups[place] for place in dict.fromkeys(ends.searchsorted(numbers, "right")))
     wanted = (dataclasses.replace(source, start=n, stop=n + 1) for source, n in held)
     picked = streams.in_threads(pick, wanted, _threads())
     return reading.concatenate(itertools.chain.from_iterable(picked), job.schema)

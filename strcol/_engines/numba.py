@@ -11,7 +11,7 @@ from strcol._engines import gathering
 from strcol._engines.arrow.engine import ArrowEngine
 from strcol._engines.base import Keys, TopK
 from strcol._interop import columns, vectors
-from strcol._interop.arrow import buffers
+from strcol._interop.arrow import buffers, dictionaries
 from strcol._interop.columns import Column
 from strcol._interop.vectors import Vector
 from strcol._kernels.compiled import numba_kernels
@@ -67,7 +67,8 @@ class NumbaEngine(ArrowEngine):
 
     def _check(self, held: Sequence[pa.ChunkedArray]) -> None:
         for column in held:
-            if id(column) not in self._checked:
+            # Only the codes of such a dictionary move, and checking it would outlast that.
+            if id(column) not in self._checked and not dictionaries.outnumbers_rows(column):
                 buffers.check_offsets(column)
                 self._checked[id(column)] = column
 

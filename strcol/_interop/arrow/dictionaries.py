@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from strcol._core import tuning
 from strcol._interop.arrow import buffers
 
 Take = Callable[[pa.ChunkedArray, NDArray[np.int64]], pa.ChunkedArray]
@@ -22,6 +23,13 @@ Take = Callable[[pa.ChunkedArray, NDArray[np.int64]], pa.ChunkedArray]
 def share_dictionary(chunks: Sequence[pa.DictionaryArray]) -> bool:
     first = chunks[0].dictionary
     return all(chunk.dictionary.equals(first) for chunk in chunks[1:])
+
+
+def outnumbers_rows(column: pa.ChunkedArray) -> bool:
+    """Whether `column` has one long dictionary with more values than rows, as a slice may."""
+    is_lone = pa.types.is_dictionary(column.type) and column.num_chunks == 1
+    listed = len(column.chunk(0).dictionary) if is_lone else 0
+    return listed > max(len(column), tuning.DICTIONARY_MIN_ROWS)
 
 
 def unify(column: pa.ChunkedArray, take: Take) -> tuple[pa.Array, pa.Array]:

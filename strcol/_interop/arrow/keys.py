@@ -10,7 +10,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from strcol._core import tuning
 from strcol._interop.arrow import buffers, dictionaries
 from strcol._interop.arrow.collation import collate
 from strcol._interop.arrow.take import decode_runs, storage_of, take
@@ -49,9 +48,7 @@ def comparable(
     if pa.types.is_run_end_encoded(kind):
         return comparable(decode_runs(column), collation)
     if pa.types.is_dictionary(kind):
-        # A slice keeps its whole dictionary, which may be far longer than it is.
-        listed = len(column.chunk(0).dictionary) if column.num_chunks == 1 else 0
-        if listed > max(len(column), tuning.DICTIONARY_MIN_ROWS) and not kind.ordered:
+        if dictionaries.outnumbers_rows(column) and not kind.ordered:
             return comparable(dictionaries.decode(column, take), collation)
         return _dictionary_ranks(column, collation, needs_order=needs_order)
     if pa.types.is_boolean(kind) or pa.types.is_null(kind):
