@@ -14,7 +14,12 @@ from strcol._core import tuning
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_state = threading.local()
+
+class _State(threading.local):
+    busy = False  # whether this thread is doing its share of a `parallel_map`
+
+
+_state = _State()
 
 
 @functools.cache
@@ -32,7 +37,7 @@ def parallel_map(
 ) -> list[Result]:
     """Apply `function` to each item on up to `threads` threads, the caller's among them."""
     threads = min(threads, len(items))
-    if threads <= 1 or getattr(_state, "busy", False):
+    if threads <= 1 or _state.busy:
         return [function(item) for item in items]
 
     results: dict[int, Result] = {}
@@ -62,9 +67,10 @@ def parallel_map(
     return [results[ticket] for ticket in range(len(items))]
 
 
-def threads_for(rows: int, limit: int) -> int:
-    """How many threads repay their start on this many rows."""
-    return max(1, min(limit, rows // tuning.CPU_ROWS_PER_THREAD))
+def threads_for(rows: int, limit: int, rows_each: int | None = None) -> int:
+    """How many threads repay their start on this many rows. Within `parallel_map`, none does."""
+    wanted = rows // (rows_each or tuning.CPU_ROWS_PER_THREAD)
+    return 1 if _state.busy else max(1, min(limit, wanted))
 
 
 def blocks_of(rows: int) -> list[slice]:

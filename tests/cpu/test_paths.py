@@ -65,13 +65,23 @@ def test_each_kind_of_data(engine, kind, large, threads):
             check([strings.build(strings.generate(kind, 6000, nulls), skip=5)], [order], engine)
 
 
+@pytest.mark.parametrize("kind", strings.KINDS)
+@pytest.mark.parametrize("threads", [2, 7])
+def test_numba_shares_one_batch_among_threads(kind, threads):
+    columns = [strings.build(strings.generate(it, 6000, 0.1)) for it in (kind, "skewed")]
+    with tuned(threads, CPU_TIED_ROWS_PER_THREAD=500, FEW_VALUES_SHARE=0, CPU_FEW_VALUES=0):
+        check(columns, [Order(descending=threads == 7), Order()], "native")
+
+
 @pytest.mark.parametrize("order", [Order(), Order(descending=True)])
-def test_long_rows_that_part_at_every_depth(engine, order):
+@pytest.mark.parametrize("threads", [1, 5])
+def test_long_rows_that_part_at_every_depth(engine, order, threads):
     stem = b"\x00\x7f\xff" * 110
     ends = [b"", b"\x00", b"\x80", b"\xff" * 6, b"\xff" * 7, b"\x01" * 200]
     values = [stem[:depth] + end for depth in range(len(stem)) for end in ends] * 2
     shuffle = np.random.default_rng(0).permutation(len(values))
-    check([strings.build(oracle.pick(values, shuffle))], [order], engine)
+    with tuned(threads, CPU_TIED_ROWS_PER_THREAD=500):
+        check([strings.build(oracle.pick(values, shuffle))], [order], engine)
 
 
 @pytest.mark.parametrize("order", [Order(), Order(descending=True)])

@@ -1,5 +1,6 @@
 """The CPU's kernel interface in numba: allocate, and launch."""
 
+import itertools
 import sys
 from typing import Any
 
@@ -40,14 +41,14 @@ class NumbaKernels:
         return words
 
     def sort_words(self, words: Words, batch: Batch) -> None:
-        radix.sort_ties(_NO_SPANS, 0, words, *batch, radix.scratch(len(words)))
+        _sort_ties(_NO_SPANS, 0, words, batch)
 
     def sort_strings(self, key: StringKey, batch: Batch, depths: Rows | int) -> None:
         size, flip = len(batch.rows), -1 if key.descending else 0
         spans = self.spans(key.strings, batch.rows, depths)
         # As if each tie had just agreed on a whole word.
         words, order = np.full(size, GOES_ON ^ flip).view(np.uint64), np.arange(size)
-        radix.sort_ties(spans, flip, words, order, batch.begins, radix.scratch(size))
+        _sort_ties(spans, flip, words, Batch(order, batch.begins))
         batch.rows[:] = batch.rows.take(order)
 
     def prefers_comparison(self, rows: int) -> bool:
@@ -134,6 +135,25 @@ def thread_limit() -> int:
 def row_spans(rows: int) -> list[tuple[int, int]]:
     """One span for each thread."""
     return split_range(rows, threads_for(rows, thread_limit()))
+
+
+def _sort_ties(spans: Spans, flip: int, words: Words, batch: Batch) -> None:
+    """Where threads are idle, divide the large ties first, and then share out the rest."""
+
+    def sort(span: tuple[int, int], spared: int = 1) -> None:
+        start, stop = span
+        part = words[start:stop], batch.rows[start:stop], batch.begins[start : stop + 1]
+        radix.sort_ties(spans, flip, *part, spared, radix.scratch(stop - start))
+
+    size = len(words)
+    threads = threads_for(size, thread_limit(), tuning.CPU_TIED_ROWS_PER_THREAD)
+    if threads == 1:
+        sort((0, size))
+        return
+    shares = split_range(size, 2 * threads)
+    sort((0, size), spared=shares[0][1])
+    cuts = sorted({start + int(batch.begins[start:].argmax()) for start, _ in shares} | {size})
+    parallel_map(sort, list(itertools.pairwise(cuts)), threads)
 
 
 def _padded(data: Bytes) -> Bytes:

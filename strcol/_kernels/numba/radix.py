@@ -71,11 +71,12 @@ def _count_out(
 
 @kernel
 def sort_ties(
-    spans: Spans, flip: int, words: Words, rows: Rows, begins: Flags, scratch: Scratch
+    spans: Spans, flip: int, words: Words, rows: Rows, begins: Flags, spared: int, scratch: Scratch
 ) -> None:
     """Split each tie by the leading bits in which its words differ, and its parts in turn.
 
     Given `spans`, a part whose words are equal reads the next, while its bytes are in the cache.
+    Ties of up to `spared` rows are left as they are, and a later call can go on with them.
     """
     digits, ends, stack = scratch[0], scratch[1], scratch[4]
     top = done = fetched = 0
@@ -89,13 +90,16 @@ def sort_ties(
                 done += 1
             high = done
             # Most ties are too small to run ahead within, so this runs ahead of them.
-            ahead = least(high + AHEAD, len(spans.starts))
-            for row in range(fetched if high - low < AHEAD else high, ahead):
+            ahead = least(high + AHEAD, least(len(rows), len(spans.starts)))
+            for at in range(fetched if high - low < AHEAD else high, ahead):
+                row = np.uint64(rows[at])
                 prefetch(spans.data, spans.starts[row])
                 prefetch(spans.data, least(spans.starts[row] + 63, spans.stops[row]))
             fetched = ahead
 
         size = high - low
+        if size <= spared:
+            continue
         while True:
             varying = np.uint64(0)
             for at in range(size):
