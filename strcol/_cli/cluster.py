@@ -66,10 +66,8 @@ def _load(client: Client, job: Job, shared: Future, size: int) -> Iterator[Futur
     top = reading.concatenate(hints.on_top(job, first), job.schema)
     row_bytes = streams.size_of(top) // (len(top) or 1)
     reached = _reached(client, [source.path for source in job.inputs], os.R_OK)
-    pieces = (piece for source in job.inputs for piece in reading.pieces(source, size, row_bytes))
-    for pack in streams.packs(pieces, operator.itemgetter(1), size):
-        sources = tuple(source for source, _ in pack)
-        if reached and pack[0][1] <= _MAX_PIECE_IN_PARTITIONS * size:
+    for sources, weight in reading.shares(job.inputs, size, row_bytes):
+        if reached and weight <= _MAX_PIECE_IN_PARTITIONS * size:
             yield client.submit(_read, shared, sources, pure=False)
             continue
         for table in reading.Stream(dataclasses.replace(job, inputs=sources), size):

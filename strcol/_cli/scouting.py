@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 import itertools
-import operator
 from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
@@ -67,16 +66,15 @@ def _scout(job: Job) -> tuple[pa.Table, int]:
     def better(best: pa.Table, table: pa.Table) -> pa.Table:
         return steps.thinned(job, pa.concat_tables([best, table]))
 
-    def thin(share: tuple[int, list[tuple[Source, int]]]) -> tuple[pa.Table, int]:
-        number, pieces = share
-        tables, matched = _read(job, [source for source, _ in pieces]), streams.Tally()
+    def thin(share: tuple[int, Sequence[Source]]) -> tuple[pa.Table, int]:
+        number, sources = share
+        tables, matched = _read(job, sources), streams.Tally()
         tables = hints.on_top(job, tables) if number == 0 else tables
         matching = matched.count(steps.matching(job, table) for table in tables)
         return functools.reduce(better, matching, nothing), matched.rows
 
-    files = (reading.pieces(source, _SHARE_BYTES, 0) for source in job.inputs if source.rows)
-    pieces = ((piece, size) for piece, size in itertools.chain.from_iterable(files) if size)
-    shares = enumerate(streams.packs(pieces, operator.itemgetter(1), _SHARE_BYTES))
+    files = (source for source in job.inputs if source.rows)
+    shares = enumerate(sources for sources, size in reading.shares(files, _SHARE_BYTES, 0) if size)
     best, matched = nothing, 0
     with progress.stage("reading") as advance:
         for table, rows in streams.in_threads(thin, shares, _threads()):

@@ -79,8 +79,17 @@ class Stream:
         return (table.slice(start, step) for start in range(0, len(table), step))
 
 
-def pieces(source: Source, size: int, row_bytes: int) -> Iterator[tuple[Source, int]]:
-    """Divide a file into pieces that can be read apart, each with its likely size once read."""
+def shares(
+    sources: Iterable[Source], size: int, row_bytes: int
+) -> Iterator[tuple[tuple[Source, ...], int]]:
+    """Regroup files into shares that can be read apart, each with its likely size once read."""
+    pieces = (piece for source in sources for piece in _pieces(source, size, row_bytes))
+    for pack in streams.packs(pieces, lambda piece: piece[1], size):
+        held, sizes = zip(*pack, strict=True)
+        yield held, sum(sizes)
+
+
+def _pieces(source: Source, size: int, row_bytes: int) -> Iterator[tuple[Source, int]]:
     stored = source.path.stat().st_size
     if source.format == "csv" and not source.compression and source.dialect.encoding == "utf-8":
         for data, start in csv.rows.blocks(source, size):
