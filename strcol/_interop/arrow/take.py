@@ -65,12 +65,8 @@ def decode_runs(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _take_in_parts(column: pa.ChunkedArray, indices: pa.Array) -> pa.ChunkedArray:
-    """Strings are taken on threads and joined, if that second copy is small or of few rows."""
     threads = threads_for(2 * len(indices), pa.cpu_count())
-    if threads == 1 or column.num_chunks != 1 or not buffers.has_offsets(column.type):
-        return _take(column, indices)
-    is_small = column.nbytes * len(indices) < tuning.ARROW_CACHED_BYTES * len(column)
-    if not (is_small or 2 * len(indices) < len(column)):
+    if threads == 1 or not _suits_parts(column, indices):
         return _take(column, indices)
     parts = [indices[start:stop] for start, stop in split_range(len(indices), threads)]
     taken = parallel_map(lambda part: _take(column, part).chunks, parts, threads)
@@ -113,6 +109,14 @@ def _take_whole(column: pa.ChunkedArray, indices: pa.Array) -> pa.Array:
     return nested.take(column, buffers.values_of(indices, np.int64), _take_child)
 
 
+def _suits_parts(column: pa.ChunkedArray, indices: pa.Array) -> bool:
+    """Strings are taken on threads and joined, if that second copy is small or of few rows."""
+    if column.num_chunks != 1 or not buffers.has_offsets(column.type):
+        return False
+    is_small = column.nbytes * len(indices) < tuning.ARROW_CACHED_BYTES * len(column)
+    return is_small or not _takes_most(column, indices)
+
+
 def _suits_views(column: pa.ChunkedArray, indices: pa.Array) -> bool:
     """Making views of every row pays if many are taken, and from all over the column."""
     if buffers.is_view(column.type):
@@ -125,8 +129,12 @@ def _suits_views(column: pa.ChunkedArray, indices: pa.Array) -> bool:
     sample = sampling.sample_rows(len(positions) - 1, 64)
     stride = np.median(abs(positions[sample + 1] - positions[sample]))
     is_scattered = stride > tuning.ARROW_VIEWED_STRIDE
-    is_most = 2 * len(positions) >= len(column)
+    is_most = _takes_most(column, indices)
     return is_scattered and is_most and not buffers.has_short_chunks(column) and views.fit(column)
+
+
+def _takes_most(column: pa.ChunkedArray, indices: pa.Array) -> bool:
+    return 2 * len(indices) >= len(column)
 
 
 def _take_child(column: pa.ChunkedArray, positions: NDArray[np.int64]) -> pa.Array:
