@@ -73,6 +73,7 @@ def _scout(job: Job) -> tuple[pa.Table, int]:
         matching = matched.count(steps.matching(job, table) for table in tables)
         return functools.reduce(better, matching, nothing), matched.rows
 
+    # Hints are judged on the first share, so empty files and row groups must not make one.
     files = (source for source in job.inputs if source.rows)
     shares = enumerate(sources for sources, size in reading.shares(files, _SHARE_BYTES, 0) if size)
     best, matched = nothing, 0
@@ -97,6 +98,7 @@ def _fetch(job: Job, numbers: NDArray[np.int64]) -> pa.Table:
 
     groups = [(source, number) for source in job.inputs for number in source.groups]
     ends = np.cumsum([source.group_rows[number] for source, number in groups])
+    # Not `np.unique`, whose first call imports `numpy.ma`.
     held = (groups[place] for place in dict.fromkeys(ends.searchsorted(numbers, "right")))
     wanted = (dataclasses.replace(source, start=n, stop=n + 1) for source, n in held)
     picked = streams.in_threads(pick, wanted, _threads())
