@@ -34,15 +34,14 @@ def plan(request: Request, *, sorts: bool = True, writes: bool = True) -> Iterat
     with contextlib.ExitStack() as cleanup:
         found = [s for it in request.inputs for s in sources.find(it, dialect, tmp_dir, cleanup)]
         sources.note_lost_partitions(found)
-        inputs = pandas_index.as_columns(parquet.reading.in_one_unit(tuple(found)))
-        job = _job(request, inputs, dialect.delimiter, sorts=sorts, writes=writes)
+        job = _job(request, found, dialect.delimiter, sorts=sorts, writes=writes)
         compared = {test.column for test in job.where if test.operator in RANGES}
         job = categories.settled(dataclasses.replace(job, tmp_dir=tmp_dir), compared, writes=writes)
         _rehearse(job, writes=writes)
         losses.settle(job, writes=writes)
         memory.note_if_too_wide(job)
         yield job
-    destination.note_if_among_inputs(request, inputs, job.output)
+    destination.note_if_among_inputs(request, found, job.output)
 
 
 def _check_options(request: Request, *, sorts: bool) -> None:
@@ -62,12 +61,12 @@ def _check_options(request: Request, *, sorts: bool) -> None:
 
 
 def _job(
-    request: Request, inputs: tuple[Source, ...], delimiter: str, *, sorts: bool, writes: bool
+    request: Request, found: list[Source], delimiter: str, *, sorts: bool, writes: bool
 ) -> Job:
-    # An empty file with no header shows no columns, nor how it is separated.
-    shown = [source for source in inputs if source.format != "csv" or source.rows != 0] or inputs
-    first = shown[0]
-    names = schemas.column_names(shown, fill_missing=request.fill_missing)
+    held = [source for source in found if not source.is_blank] or found
+    inputs = pandas_index.as_columns(parquet.reading.in_one_unit(tuple(held)))
+    first = inputs[0]
+    names = schemas.column_names(inputs, fill_missing=request.fill_missing)
     try:
         keys, per = ([syntax.parse_key(k, names) for k in it] for it in (request.by, request.per))
         where = [syntax.parse_condition(test, names) for test in request.where]
@@ -75,28 +74,28 @@ def _job(
     except syntax.MissingColumnError as error:
         advice = first.format == "csv" and csv.header.advice_on_missing(first, error.name)
         raise JobError(f"{first.label}: {error}" + (f"; {advice}" if advice else "")) from None
-    output = destination.choose(request, inputs, first, delimiter)
+    output = destination.choose(request, found, first, delimiter)
     if not writes:
         columns = tuple(dict.fromkeys(key.column for key in keys))
     elif not columns:
         left_out = pandas_index.nameless(inputs) if output.format == "csv" else ()
         columns = tuple(name for name in names if name not in left_out)
     if request.unique and not keys:
-        labels = pandas_index.nameless(inputs)
+        labels = () if request.columns else pandas_index.nameless(inputs)
         keys = [SortKey(name) for name in [it for it in columns if it not in labels] or columns]
     as_typed = writes and all(
         source.format == output.format == "csv"
         and source.dialect.delimiter == output.dialect.delimiter
         and not source.partition
-        for source in shown
+        for source in inputs
     )
     needed = {*(() if as_typed else columns), *(each.column for each in (*keys, *per, *where))}
     typed = set(columns if writes and output.format != "csv" else ())
-    schema = pandas_index.merged(inputs, schemas.common(shown, needed, typed), columns)
+    schema = pandas_index.merged(inputs, schemas.common(inputs, needed, typed), columns)
     schema = geo.merged(inputs, schema, columns if writes else ())
     limit, route = request.memory_limit, (request.engine, request.device)
     job = Job(
-        inputs=tuple(shown),
+        inputs=inputs,
         output=output,
         schema=schema.append(pa.field(LINE, pa.large_string())) if as_typed else schema,
         columns=columns,

@@ -40,7 +40,7 @@ class Request:
         "Keep rows that meet it: job=admin, job!=admin, age:num>=30, name^=Mc, 'job in a,b', "
         "'job is null'. Repeat to require several.",
     )
-    columns: Sequence[str] = _option((), "A,B", "Write these columns, in this order.")
+    columns: Sequence[str] = _option((), "A,B", "Write these columns, in this order. Repeatable.")
     limit: int | None = _option(None, "N", "Write only the first N rows.", min=0)
     per: Sequence[str] = _option((), "COLUMN", "Apply --limit to each value of this. Repeatable.")
     unique: bool = _flag("--unique", "Keep the first row of each key; with no --by, of equal rows.")

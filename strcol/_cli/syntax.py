@@ -13,6 +13,7 @@ from strcol._interop.arrow.collation import check_collation
 
 _READINGS = ("num", "casefold", "natural", "locale=", "date=")
 _KEY_MODIFIERS = ("asc", "desc", "nulls-first", "nulls-last", *_READINGS)
+_EXAMPLES = {"locale=": "de", "date=": "%d.%m.%Y"}
 _CONFLICTS = [
     ("asc", "desc"),
     ("nulls-first", "nulls-last"),
@@ -47,7 +48,9 @@ class MissingColumnError(JobError):
         more = f" and {len(columns) - 40} more" if len(columns) > 40 else ""
         alike = _alike(name, columns)
         guess = f" (it could be {' or '.join(map(repr, alike))}: spell it exactly)" if alike else ""
-        super().__init__(f"no column {name!r}{guess}; the columns are {listed}{more}")
+        if set(name.split(",")) <= set(columns):
+            guess = " (repeat the option for each column)"
+        super().__init__(f"no column {name!r}{guess}; the columns are {listed or 'none'}{more}")
         self.name = name
 
 
@@ -136,7 +139,7 @@ def _split_modifiers(
     found = _MODIFIER.findall(text, len(name))
     modifiers = {date or other: format or value for date, format, other, value in found}
     if unknown := sorted(modifiers.keys() - allowed):
-        choices = ", ".join(f":{modifier}" for modifier in allowed)
+        choices = ", ".join(f":{each}{_EXAMPLES.get(each, '')}" for each in allowed)
         raise JobError(f"{text!r} has the unknown modifier ':{unknown[0]}'; choose from {choices}")
     for one, other in _CONFLICTS:
         if {one, other} <= modifiers.keys():
@@ -168,7 +171,7 @@ def _check_single(condition: str, text: str, columns: Sequence[str]) -> None:
     if re.search(joined, text, re.IGNORECASE) or text.startswith(("<", ">", "=")):
         raise JobError(
             f"--where {condition!r} is not one condition: give {_FORMS}; repeat --where for "
-            "each condition, or put the value in quotes if it is meant literally"
+            "each that must hold, list alternatives with 'in', or quote a value meant literally"
         )
 
 

@@ -104,6 +104,11 @@ class Source:
     def groups(self) -> range:
         return range(len(self.group_rows))[self.start : self.stop]
 
+    @property
+    def is_blank(self) -> bool:
+        """Whether it has neither rows nor columns, as a job may leave on a day with no data."""
+        return self.rows == 0 and (self.format == "csv" or not self.schema.names)
+
 
 @dataclass(frozen=True)
 class Output:

@@ -141,7 +141,7 @@ def blaming(label: str) -> Iterator[None]:
         # The system's errors have a number, and our own give their way out after a semicolon.
         is_clear = getattr(error, "errno", None) or "; " in str(error)
         cause = "" if is_clear else "; the file is damaged, or uses something unsupported"
-        raise JobError(f"cannot read {label}: {str(error).rstrip()}{cause}") from error
+        raise JobError(f"cannot read {label}: {str(error).rstrip().rstrip('.')}{cause}") from error
 
 
 def _conform(job: FileJob, source: Source, table: pa.Table, start: int) -> pa.Table:

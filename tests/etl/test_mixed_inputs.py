@@ -141,6 +141,17 @@ def test_an_empty_first_file_does_not_choose_the_codec(command):
         assert next(ipc.headers.batches(file)).codec == "zstd"
 
 
+@pytest.mark.parametrize("blank", ["blank.parquet", "blank.feather"])
+@pytest.mark.parametrize("flags", [[], ["--limit=3"], ["--fill-missing"]])
+def test_a_file_with_no_rows_and_no_columns_is_passed_over(command, blank, flags):
+    getattr(pd.DataFrame(), f"to_{Path(blank).suffix[1:]}")(blank)
+    frame = pd.DataFrame({"k": KEYS}, pd.RangeIndex(1, 4, name="id"))
+    frame.to_parquet("in.parquet")
+    command.output("sort", blank, "in.parquet", blank, "--by=k", "-o", "out.parquet", *flags)
+    pd.testing.assert_frame_equal(pd.read_parquet("out.parquet"), frame.sort_values("k"))
+    assert "the columns are none" in command.error("sort", blank, "--by=k")
+
+
 def test_a_stream_stays_one_in_place(command):
     Path("data").mkdir()
     with pa.ipc.new_stream("data/in.arrow", pa.schema({"k": pa.string()})) as stream:

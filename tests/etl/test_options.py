@@ -162,6 +162,8 @@ def test_unique_rows_differ_in_a_stored_index_but_not_in_a_range(command):
         pd.DataFrame({"temp": [20, 20, 21]}, index).to_parquet("in.parquet")
         command.output("select", "in.parquet", "--unique", "-o", "out.parquet", "--overwrite")
         assert len(read("out.parquet")) == rows
+    named = command.output("select", "in.parquet", "--unique", "--columns=temp,__index_level_0__")
+    assert named == "temp,__index_level_0__\n20,5\n20,6\n21,7\n"
 
 
 def test_unique_rows_need_columns_that_compare(command):

@@ -79,7 +79,7 @@ def spellings(source: Source) -> list[str]:
 def advice_on_missing(source: Source, name: str) -> str | None:
     """Say why the header may have been misread, given a column that it should have had."""
     if not source.dialect.has_header:
-        return "under --no-header, columns go by their numbers"
+        return "under --no-header, columns go by their numbers, and --skip-rows drops a title"
     if name.isdecimal() and int(name) <= len(source.schema):
         return "give --no-header if the first line is a row, and columns go by number"
     cell = re.compile(rf'(^|[{_DELIMITERS}])"?{re.escape(name)}"?([{_DELIMITERS}\r\n]|$)')

@@ -28,7 +28,8 @@ def chunks(file: pq.ParquetFile, number: int) -> list[pq.ColumnChunkMetaData]:
 
     Asked directly about a damaged one, pyarrow aborts the process. Its reader raises instead.
     """
-    next(file.reader.iter_batches(0, [number], use_threads=False), None)
+    if file.metadata.num_columns:  # With none, batches of no rows crash the process.
+        next(file.reader.iter_batches(0, [number], use_threads=False), None)
     group = file.metadata.row_group(number)
     return [group.column(leaf) for leaf in range(group.num_columns)]
 
