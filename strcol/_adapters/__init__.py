@@ -35,5 +35,6 @@ def wrap(data: Any) -> Frame:
         )
     raise TypeError(
         "data must be a pyarrow, pandas, cuDF or Dask column or table, or export the Arrow "
-        f"PyCapsule interface, not {type(data).__name__}; pyarrow.array(values) wraps plain values"
+        f"PyCapsule interface, not {type(data).__name__}; pyarrow.array(values) wraps plain "
+        "values, and a lazy query must be collected"
     )

@@ -53,13 +53,12 @@ class PandasFrame(Frame):
         rows = vectors.host_positions(positions)
         # `data.dtypes` builds a Series, which takes a sixth as long as sorting a small frame.
         dtypes = [data.dtype] if data.ndim == 1 else data._mgr.get_dtypes().tolist()
-        # pandas would hand these to pyarrow's take, which fails on views and past 2 GiB.
-        in_arrow = [number for number, dtype in enumerate(dtypes) if is_held_by_arrow(dtype)]
+        in_arrow = [number for number, dtype in enumerate(dtypes) if _may_fail_in_pandas(dtype)]
         # For a few rows, that is quicker than taking the frame apart.
         is_small = len(rows) < tuning.PANDAS_TAKE_ROWS and all(
-            self._is_safe_to_take(number, dtypes[number].pyarrow_dtype, len(rows))
+            self._is_safe_to_take(number, dtypes[number], len(rows))
             for number in in_arrow
-            if isinstance(dtypes[number], pd.ArrowDtype)
+            if not isinstance(dtypes[number], pd.StringDtype)
         )
         if (is_small or not in_arrow) and not isinstance(data.index.dtype, pd.ArrowDtype):
             taken = data.take(rows)
@@ -70,11 +69,13 @@ class PandasFrame(Frame):
 
         plain = [number for number, dtype in enumerate(dtypes) if is_laid_out_as_arrow(dtype)]
         if len(plain) <= tuning.PANDAS_SEPARATE_COLUMNS:
-            in_arrow = sorted(in_arrow + plain)  # They fill the threads that strings leave idle.
+            in_arrow = sorted({*in_arrow, *plain})  # They fill the threads that strings leave idle.
         return self._take_apart(in_arrow, rows, engine)
 
-    def _is_safe_to_take(self, number: int, kind: pa.DataType, rows: int) -> bool:
-        if not buffers.is_flat(kind) or self.rows >= tuning.PANDAS_TAKE_ROWS:
+    def _is_safe_to_take(self, number: int, dtype: Any, rows: int) -> bool:
+        if not isinstance(dtype, pd.ArrowDtype) or self.rows >= tuning.PANDAS_TAKE_ROWS:
+            return False
+        if not buffers.is_flat(kind := dtype.pyarrow_dtype):
             return False
         if not buffers.has_narrow_offsets(kind):
             return True
@@ -129,6 +130,11 @@ class PandasFrame(Frame):
         # By name takes half as long as by position.
         by_name = data[label] if isinstance(label := self.labels[number], str) else None
         return by_name if isinstance(by_name, pd.Series) else data.iloc[:, number]
+
+
+def _may_fail_in_pandas(dtype: Any) -> bool:
+    """It refuses big-endian numbers, and pyarrow's take fails on views and past 2 GiB."""
+    return not dtype.isnative if is_laid_out_as_arrow(dtype) else is_held_by_arrow(dtype)
 
 
 def _take_in_arrow(columns: list[Any], rows: Vector, engine: Engine[Any]) -> list[Any]:

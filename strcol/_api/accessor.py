@@ -116,8 +116,8 @@ def tsort(self: Data, /, *keys: Any, **keywords: Any) -> Data:
     """Sort this Series as `sort_values(kind="stable")` does. See `strcol.sort`."""
     if keys or "by" in keywords:
         raise TypeError(
-            "Series.tsort() takes no key. In a frame with a column called 'col', df.col is that "
-            "column; sort the frame with strcol.sort(df, by)"
+            "Series.tsort() takes no key, and its options go by name. In a frame with a column "
+            "called 'col', df.col is that column; sort the frame with strcol.sort(df, by)"
         )
     return Accessor(self).tsort(**keywords)
 

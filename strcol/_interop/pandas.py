@@ -23,6 +23,7 @@ _ONE_KIND = ("string", "bytes", "boolean", "floating", "datetime", *_WITH_INTEGE
 _RANKED = (decimal.Decimal, date, time, timedelta, pd.Period, np.datetime64, np.timedelta64)
 # NumPy's letters for the numbers and times that Arrow lays out in the same way.
 _SHARED = "bBhHiIlLqQefdmM"
+_CONVERSIONS = "as with .astype('str') for text or .astype('float64') for numbers"
 _NOT_A_TIME = np.iinfo(np.int64).min
 
 
@@ -76,7 +77,7 @@ def to_arrow(
         ) from None
     except (pa.ArrowException, OverflowError) as error:
         raise TypeError(
-            f"Arrow has no type for its values ({error}); convert them, as with .astype('str')"
+            f"Arrow has no type for its {dtype} values ({error}); convert them, {_CONVERSIONS}"
         ) from None
 
 
@@ -110,7 +111,7 @@ def _check_one_kind(objects: np.typing.NDArray[np.object_]) -> str:
     if len(kinds) > 1:
         raise TypeError(
             f"its values ({', '.join(kinds)}) have no one order; convert them to one type, "
-            "as with .astype('str')"
+            f"{_CONVERSIONS}"
         )
     return inferred
 

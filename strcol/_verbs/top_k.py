@@ -17,10 +17,11 @@ from strcol._interop.vectors import NO_ROWS, Vector, to_numpy
 
 
 def top_k(data: Any, k: SupportsIndex, options: Options) -> Any:
+    k = check_count("k", k, "an integer", "; descending=True gives the other end")
     frame = wrap(data)
     keys = frame.keys(options)
     per = [] if options.per is None else frame.group_keys(options.per)
-    k = min(check_count("k", k, "an integer", "; descending=True gives the other end"), frame.rows)
+    k = min(k, frame.rows)
 
     def work(engine: Engine[Any]) -> Any:
         if k == 0:

@@ -27,6 +27,7 @@ CASES = [
     ("sort", {"reverse": True}, TypeError, "reverse"),
     ("top_k", {"k": -1}, ValueError, "k must not be negative"),
     ("top_k", {"k": 1.5}, TypeError, "k must be an integer"),
+    ("top_k", {"k": "job", "by": 2}, TypeError, "k must be an integer"),
     ("top_k", {"k": True}, TypeError, "k must be an integer"),
     ("distinct", {"keep": False}, ValueError, "keep must be one of 'first', 'last'"),
     ("take", {"indices": [0, 3]}, IndexError, "index 3 is out of range for 3 rows"),

@@ -280,3 +280,13 @@ def test_objects_without_an_order_name_the_column(values, error, cause, dtype, r
 def test_big_endian_keys(dtype, route):
     series = pd.Series(np.array([256, 1, 2], dtype))
     assert strcol.argsort(series, **route).tolist() == [1, 2, 0]
+    assert strcol.sort(series, **route).tolist() == [1, 2, 256]
+
+
+@pytest.mark.parametrize("columns", [1, tuning.PANDAS_SEPARATE_COLUMNS + 1])
+def test_big_endian_numbers_ride_along(columns, route):
+    numbers = {f"n{number}": np.array([256, 1], ">i4") for number in range(columns)}
+    frame = pd.DataFrame({"key": ["b", "a"]} | numbers)
+    result = strcol.sort(frame, "key", **route)
+    assert result.dtypes.equals(frame.dtypes)
+    assert [result[name].tolist() for name in numbers] == [[1, 256]] * columns
