@@ -95,9 +95,15 @@ class PandasFrame(Frame):
             values = arrays[0] if arrays else data.array.take(rows)
             return data._constructor(values, index, data.dtype, copy=False).__finalize__(data)
 
-        result: Any = data._constructor(dict(enumerate(arrays)), range(len(rows)), copy=False)
-        if others := sorted(set(range(data.shape[1])).difference(in_arrow)):
-            rest = data.iloc[:, others].reset_index(drop=True).take(rows).reset_index(drop=True)
+        others = sorted(set(range(data.shape[1])).difference(in_arrow))
+        columns = dict(zip(in_arrow, arrays, strict=True))
+        if any(_is_big_endian(array.dtype) for array in arrays):
+            # pandas 2 cannot join or reorder these, so the frame is built column by column.
+            columns |= {number: _take_values(self._series(number), rows) for number in others}
+            columns, others = dict(sorted(columns.items())), []
+        result: Any = data._constructor(columns, range(len(rows)), copy=False)
+        if others:
+            rest = _take_values(data.iloc[:, others], rows)
             parts = [rest.set_flags(allows_duplicate_labels=True), result]
             result = pd.concat(parts, axis=1, ignore_index=True)
             result = result.take(np.argsort([*others, *in_arrow]), axis=1)
@@ -134,7 +140,16 @@ class PandasFrame(Frame):
 
 def _may_fail_in_pandas(dtype: Any) -> bool:
     """It refuses big-endian numbers, and pyarrow's take fails on views and past 2 GiB."""
-    return not dtype.isnative if is_laid_out_as_arrow(dtype) else is_held_by_arrow(dtype)
+    return _is_big_endian(dtype) or is_held_by_arrow(dtype)
+
+
+def _is_big_endian(dtype: Any) -> bool:
+    return is_laid_out_as_arrow(dtype) and not dtype.isnative
+
+
+def _take_values(data: Any, rows: Vector) -> Any:
+    """Take rows of a Series or DataFrame in pandas, and leave its index behind."""
+    return data.reset_index(drop=True).take(rows).reset_index(drop=True)
 
 
 def _take_in_arrow(columns: list[Any], rows: Vector, engine: Engine[Any]) -> list[Any]:

@@ -286,7 +286,10 @@ def test_big_endian_keys(dtype, route):
 @pytest.mark.parametrize("columns", [1, tuning.PANDAS_SEPARATE_COLUMNS + 1])
 def test_big_endian_numbers_ride_along(columns, route):
     numbers = {f"n{number}": np.array([256, 1], ">i4") for number in range(columns)}
-    frame = pd.DataFrame({"key": ["b", "a"]} | numbers)
+    others = {"kind": pd.Categorical(["x", "y"]), "note": pd.Series(["p", "q"], dtype=object)}
+    frame = pd.DataFrame({"key": ["b", "a"]} | numbers | others, copy=False)
     result = strcol.sort(frame, "key", **route)
     assert result.dtypes.equals(frame.dtypes)
     assert [result[name].tolist() for name in numbers] == [[1, 256]] * columns
+    for name in others:
+        pd.testing.assert_series_equal(result[name], frame[name].take([1, 0]))
