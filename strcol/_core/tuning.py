@@ -109,13 +109,15 @@ ARROW_JOINED_ROWS_PER_INDEX = 16
 ARROW_JOINED_ROWS_PER_CHUNK = 4096
 # Measured: ties of fewer rows, on average, are compared. At 32, repeated phrases took 7% longer.
 ARROW_COMPARED_TIE_ROWS = 128
+# Measured: two threads were level with one in comparing 5,000 strings, and quicker on 10,000.
+ARROW_COMPARED_ROWS_PER_THREAD = 4096
 # Estimated: a sample of one row in this many shows the ties that are too large to compare.
 ARROW_PROBE_STRIDE = 64
 # Measured: ties are sorted by enough words to tell this share of the sample's values apart.
 # At 0.75, names took up to 1.3 times as long.
 ARROW_TOLD_APART_SHARE = 0.9
 # Measured: on 60,000 rows, more words that differ were slower to sort by than to compare. On 2M, a
-# limit of three took up to 15% longer.
+# limit of three took up to 15% longer. Against two threads that compare, half as many was best.
 ARROW_SORTED_WORDS = 5
 # Estimated: from this many scattered rows, a take of strings goes through views, on threads.
 ARROW_VIEWED_ROWS = 65_536

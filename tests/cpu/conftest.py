@@ -43,6 +43,7 @@ THRESHOLDS = st.fixed_dictionaries(
         "CPU_GATHERED_ROWS": st.just(0),
         "CPU_UNSCREENED_ROWS": st.sampled_from([0, 1000]),
         "ARROW_COMPARED_TIE_ROWS": st.sampled_from([1, 1, 1000]),
+        "ARROW_COMPARED_ROWS_PER_THREAD": st.sampled_from([1, 1000]),
         "ARROW_PROBE_STRIDE": st.sampled_from([1, 1, 64]),
         "ARROW_TOLD_APART_SHARE": st.sampled_from([0.6, 1]),
         "ARROW_CACHED_BYTES": st.sampled_from([0, 0, 10**9]),

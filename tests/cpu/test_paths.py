@@ -73,6 +73,15 @@ def test_numba_shares_one_batch_among_threads(kind, threads):
         check(columns, [Order(descending=threads == 7), Order()], "native")
 
 
+@pytest.mark.parametrize("kind", strings.KINDS)
+@pytest.mark.parametrize("order", [Order(), Order(True, False)])
+def test_arrow_compares_one_batch_in_halves(kind, order):
+    first = strings.build(strings.generate(kind, 2000, 0.1 * order.descending), skip=5)
+    second = strings.build(strings.generate("skewed", 2000, 0))
+    with tuned(ARROW_COMPARED_ROWS_PER_THREAD=100):
+        check([first, second], [order, order], "arrow")
+
+
 @pytest.mark.parametrize("order", [Order(), Order(descending=True)])
 @pytest.mark.parametrize("threads", [1, 5])
 def test_long_rows_that_part_at_every_depth(engine, order, threads):

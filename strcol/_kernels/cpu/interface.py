@@ -67,6 +67,13 @@ class Batch(NamedTuple):
         begins[0] = begins[-1] = True
         return cls(rows, begins)
 
+    @property
+    def is_one_tie(self) -> bool:
+        return not self.begins[1:-1].any()
+
+    def tie_numbers(self) -> NDArray[np.uint32]:
+        return self.begins[:-1].cumsum(dtype=np.uint32)
+
     @contextmanager
     def part(self, places: Rows) -> Iterator["Batch"]:
         """Copy some whole ties out, and back once they are sorted."""

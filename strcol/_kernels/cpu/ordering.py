@@ -112,7 +112,7 @@ class _Ordering:
     def by_integers(self, values: NDArray[Any]) -> None:
         rows, begins = self.runs
         least = values.min()
-        if (span := int(values.max()) - int(least)) < _COUNTED_SPAN and not begins[1:-1].any():
+        if (span := int(values.max()) - int(least)) < _COUNTED_SPAN and self.runs.is_one_tie:
             # One pass of Arrow's counting sort is quicker than a split.
             values = np.subtract(values, least, dtype=np.min_scalar_type(span), casting="unsafe")
             rows[:] = _by_arrow(buffers.from_numpy(values), Order())

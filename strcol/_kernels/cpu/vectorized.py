@@ -9,13 +9,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from strcol._core import tuning
-from strcol._core.order import Order
 from strcol._core.sampling import sample_rows
 from strcol._core.strings import Strings
 from strcol._interop.arrow import buffers
 from strcol._interop.arrow.dictionaries import deduplicate
 from strcol._interop.arrow.take import take, take_flat
-from strcol._kernels.cpu import cells
+from strcol._kernels.cpu import cells, comparison_sort
 from strcol._kernels.cpu.interface import (
     ODD,
     Batch,
@@ -59,7 +58,7 @@ class NumpyKernels:
         """Sort by as many bytes as leave the ties small, and compare the rows that still tie."""
         shared, width = self._plan(key, batch, depths)
         if width == 0:
-            _compare(key, batch)
+            comparison_sort.sort(key, batch, self.threads)
             return
         spans = self.spans(key.strings, batch.rows, depths)
         if shared:
@@ -67,7 +66,7 @@ class NumpyKernels:
         words = cells.counted_words(spans, width)
         _sort_ties(np.invert(words, out=words) if key.descending else words, batch)
         with batch.still_tied(goes_on(words[-1], key.descending, width)) as rest:
-            _compare(key, rest)
+            comparison_sort.sort(key, rest, self.threads)
 
     def _plan(self, key: StringKey, batch: Batch, depths: Rows | int) -> tuple[int, int]:
         """From a sample: the bytes that all rows share, and how many more are worth sorting by."""
@@ -77,9 +76,10 @@ class NumpyKernels:
         places = sample_rows(rows, 1 + rows // tuning.ARROW_PROBE_STRIDE)
         probe = self.spans(key.strings, batch.rows[places], np.broadcast_to(depths, rows)[places])
         np.add(probe.starts, shared := self.shared_bytes(probe), out=probe.starts)
-        kinds = cells.count_prefixes(probe, _tie_numbers(batch)[places])
+        kinds = cells.count_prefixes(probe, batch.tie_numbers()[places])
         words = int(np.argmax(kinds >= kinds[-1] * tuning.ARROW_TOLD_APART_SHARE))
-        is_quicker = np.count_nonzero(np.diff(kinds[: words + 1])) <= tuning.ARROW_SORTED_WORDS
+        most = tuning.ARROW_SORTED_WORDS // comparison_sort.threads_used(rows, self.threads)
+        is_quicker = np.count_nonzero(np.diff(kinds[: words + 1])) <= most
         return shared, 8 * words if is_quicker else 0
 
     def prefers_comparison(self, rows: int) -> bool:
@@ -145,33 +145,11 @@ def _sort_ties(words: Words, batch: Batch) -> None:
     changes = np.bitwise_or.reduce((words[:, 1:] ^ words[:, :-1]) * is_tied, axis=1)
     if digits := [*itertools.chain(*map(_digits, words[::-1], changes[::-1]))]:
         if not is_tied.all():
-            ties = _tie_numbers(batch)
+            ties = batch.tie_numbers()
             digits += _digits(ties, _varying_bits(ties))
         _reorder(np.lexsort(digits), *words, batch.rows)
         for column in words:
             batch.begins[1:-1] |= column[1:] != column[:-1]
-
-
-def _compare(key: StringKey, batch: Batch) -> None:
-    """Arrow's comparison sort, within each tie, on a copy that fits the cache."""
-    if len(batch.rows) == 0:
-        return
-    near = take_flat(key.array, buffers.from_numpy(batch.rows))
-    direction = Order(key.descending).name
-    if batch.begins[1:-1].any():
-        ties = buffers.from_numpy(_tie_numbers(batch))
-        keys = pa.RecordBatch.from_arrays([ties, near], ["tie", "row"])
-        order = pc.sort_indices(keys, [("tie", "ascending"), ("row", direction)])
-    else:
-        order = pc.array_sort_indices(near, order=direction)
-    _reorder(buffers.values_of(order, np.int64), batch.rows)
-    if key.needs_runs:
-        near = take_flat(near, order)
-        batch.begins[1:-1] |= buffers.flags_of(pc.not_equal(near[1:], near[:-1]))
-
-
-def _tie_numbers(batch: Batch) -> NDArray[np.uint32]:
-    return batch.begins[:-1].cumsum(dtype=np.uint32)
 
 
 def _varying_bits(numbers: NDArray[Any]) -> int:
