@@ -82,6 +82,11 @@ def test_arrow_compares_one_batch_in_halves(kind, order):
         check([first, second], [order, order], "arrow")
 
 
+def test_ties_that_hold_every_row_in_another_order(engine):
+    groups = pa.array(np.arange(700) % 7)
+    check([groups, strings.build([b"%d" % row for row in range(700)])], [Order()] * 2, engine)
+
+
 @pytest.mark.parametrize("order", [Order(), Order(descending=True)])
 @pytest.mark.parametrize("threads", [1, 5])
 def test_long_rows_that_part_at_every_depth(engine, order, threads):
