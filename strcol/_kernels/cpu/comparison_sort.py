@@ -12,7 +12,7 @@ from strcol._core.sampling import sample_rows
 from strcol._core.threads import parallel_map, threads_for
 from strcol._interop.arrow import buffers
 from strcol._interop.arrow.take import take_flat
-from strcol._kernels.cpu.interface import Batch, StringKey
+from strcol._kernels.cpu.interface import Batch, StringKey, reorder
 
 _PIVOT_SAMPLE_ROWS = 128
 
@@ -45,7 +45,7 @@ def _divide(key: StringKey, tie: Batch) -> None:
     pivot = sample[pc.array_sort_indices(sample)[len(sample) // 2].as_py()]
     reaches = pc.less_equal if key.descending else pc.greater_equal
     is_later = buffers.flags_of(reaches(values, pivot))
-    tie.rows[:] = tie.rows.take(is_later.argsort(kind="stable"))
+    reorder(is_later.argsort(kind="stable"), tie.rows)
     tie.begins[len(values) - np.count_nonzero(is_later)] = True
 
 
@@ -57,7 +57,7 @@ def _sort_part(key: StringKey, batch: Batch) -> None:
         ties = buffers.from_numpy(batch.tie_numbers())
         keys = pa.RecordBatch.from_arrays([ties, values], ["tie", "row"])
         order = pc.sort_indices(keys, [("tie", "ascending"), ("row", direction)])
-    batch.rows[:] = batch.rows.take(buffers.values_of(order, np.int64))
+    reorder(buffers.values_of(order, np.int64), batch.rows)
     if key.needs_runs:
         values = take_flat(values, order)
         batch.begins[1:-1] |= buffers.flags_of(pc.not_equal(values[1:], values[:-1]))
@@ -66,5 +66,5 @@ def _sort_part(key: StringKey, batch: Batch) -> None:
 def _values(key: StringKey, batch: Batch) -> pa.Array:
     """A compact copy, which fits the cache where the column may not."""
     if len(batch.rows) == len(key.array) and batch.is_one_tie:
-        return key.array
+        return key.array  # A tie keeps its rows in input order.
     return take_flat(key.array, buffers.from_numpy(batch.rows))

@@ -35,6 +35,11 @@ def mix(hashes: Words, numbers: NDArray[Any]) -> None:
     hashes ^= hashes >> np.uint64(32)
 
 
+def reorder(order: Rows, *arrays: NDArray[Any]) -> None:
+    for array in arrays:
+        array[:] = array.take(order)
+
+
 def goes_on(words: Words, descending: bool, full_count: int = GOES_ON) -> Flags:
     """Whether strings have bytes after these words, which are inverted if `descending`."""
     return words.astype(np.uint8) == full_count ^ 0xFF * descending

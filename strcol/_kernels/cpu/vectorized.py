@@ -25,6 +25,7 @@ from strcol._kernels.cpu.interface import (
     Words,
     goes_on,
     mix,
+    reorder,
 )
 
 # Each table settles most of the rows that are left.
@@ -92,7 +93,7 @@ class NumpyKernels:
             reached = words >= tree[1 << level :].take(groups)
             groups += groups
             groups += reached.view(np.uint8)
-        _reorder(groups.argsort(kind="stable"), words, rows)
+        reorder(groups.argsort(kind="stable"), words, rows)
         return np.bincount(groups, minlength=len(tree)).cumsum()
 
     def hashes(self, strings: Strings[NDArray[Any]]) -> Words:
@@ -147,7 +148,7 @@ def _sort_ties(words: Words, batch: Batch) -> None:
         if not is_tied.all():
             ties = batch.tie_numbers()
             digits += _digits(ties, _varying_bits(ties))
-        _reorder(np.lexsort(digits), *words, batch.rows)
+        reorder(np.lexsort(digits), *words, batch.rows)
         for column in words:
             batch.begins[1:-1] |= column[1:] != column[:-1]
 
@@ -160,8 +161,3 @@ def _digits(numbers: NDArray[Any], bits: int) -> list[NDArray[np.uint16]]:
     """The 16-bit digits that hold any of these bits, least significant first."""
     digits = numbers.view(np.uint16).reshape(len(numbers), -1).T
     return [digit for place, digit in enumerate(digits) if int(bits) >> 16 * place & 0xFFFF]
-
-
-def _reorder(order: Rows, *arrays: NDArray[Any]) -> None:
-    for array in arrays:
-        array[:] = array.take(order)
