@@ -10,6 +10,18 @@ from strcol._interop.arrow import dictionaries
 from strcol._interop.arrow.take import take
 
 
+def fitted(table: pa.Table, schema: pa.Schema, label: str) -> pa.Table:
+    """The columns of `schema`, with nulls for those that `table` lacks."""
+    if table.schema.equals(schema, check_metadata=True):
+        return table
+    held = dict(zip(table.schema.names, table.columns, strict=True))
+    columns = [
+        cast(held[it.name], it, label) if it.name in held else pa.nulls(len(table), it.type)
+        for it in schema
+    ]
+    return pa.Table.from_arrays(columns, schema=schema)
+
+
 def cast(column: pa.ChunkedArray, field: pa.Field, label: str) -> pa.ChunkedArray:
     if column.type == field.type:
         return column
@@ -29,10 +41,10 @@ def cast(column: pa.ChunkedArray, field: pa.Field, label: str) -> pa.ChunkedArra
 
 def recoded(table: pa.Table, categories: Mapping[str, pa.Array]) -> pa.Table:
     """Give each column named in `categories` that dictionary, which has each of its values once."""
-    for number, field in enumerate(table.schema):
-        if field.name not in categories:
+    for name, values in categories.items():
+        if (number := table.schema.get_field_index(name)) < 0:
             continue
-        values, chunks = categories[field.name], table.column(number).chunks
+        field, chunks = table.field(number), table.column(number).chunks
         if all(chunk.dictionary.equals(values) for chunk in chunks):
             continue
         known = [values, *(chunk.dictionary for chunk in chunks)]

@@ -1,5 +1,6 @@
 """The JSON objects that other programs keep in a schema's metadata."""
 
+import functools
 import json
 from typing import Any
 
@@ -10,10 +11,18 @@ _COLUMNS: dict[bytes, type[list[Any] | dict[str, Any]]] = {PANDAS: list, GEO: di
 
 
 def read(schema: pa.Schema, key: bytes) -> dict[str, Any]:
-    """The object under `key`, if it describes columns. Anything else there is just a tag."""
+    """The object under `key`, if it describes columns. Anything else there is just a tag.
+
+    Do not change it: the files of a data set that have the same tag share one object.
+    """
+    return _parsed(key, (schema.metadata or {}).get(key, b""))
+
+
+@functools.lru_cache
+def _parsed(key: bytes, text: bytes) -> dict[str, Any]:
     try:
-        value = json.loads((schema.metadata or {})[key])
-    except (KeyError, ValueError):
+        value = json.loads(text)
+    except ValueError:
         return {}
     columns = value.get("columns") if isinstance(value, dict) else None
     if not isinstance(columns, _COLUMNS[key]):

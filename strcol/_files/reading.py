@@ -153,13 +153,6 @@ def _conform(job: FileJob, source: Source, table: pa.Table, start: int) -> pa.Ta
     for name, value in source.partition:
         cell = pa.nulls(1, pa.string())[0] if value is None else text.scalar_of(value)
         table = table.append_column(name, pa.repeat(cell, len(table)))
-    held = dict(zip(table.schema.names, table.columns, strict=True))
-    columns = [
-        casting.cast(held[field.name], field, source.label)
-        if field.name in held
-        else pa.nulls(len(table), field.type)
-        for field in job.schema
-    ]
     # Conditions and keys must see the order that the inputs declare between them.
     ordered = {n: v for n, v in job.categories.items() if job.schema.field(n).type.ordered}
-    return casting.recoded(pa.Table.from_arrays(columns, schema=job.schema), ordered)
+    return casting.recoded(casting.fitted(table, job.schema, source.label), ordered)

@@ -44,9 +44,10 @@ def find(
     argument: str, dialect: Dialect, tmp_dir: Path | None, cleanup: contextlib.ExitStack
 ) -> Iterator[Source]:
     """The files behind one argument: a file, a folder, a glob, a pipe or `-`."""
+    named = Path(argument)
     for path, folder in files_of(argument, note):
         label = "standard input" if argument == "-" else str(path)
-        is_named = path == Path(argument)
+        is_named = path == named
         if argument == "-":
             path = _spool(sys.stdin.buffer, tmp_dir, cleanup)
         elif is_device(path):
@@ -76,8 +77,8 @@ def files_of(argument: str, note: Callable[[str], None]) -> Iterator[tuple[Path,
 
 def suffix_of(path: Path) -> str:
     """The suffix that tells the format, which may stand before a codec's."""
-    *_, inner, outer = "", "", *map(str.lower, path.suffixes)
-    return inner if outer in CODECS else outer
+    outer = path.suffix.lower()
+    return path.with_suffix("").suffix.lower() if outer in CODECS else outer
 
 
 def _files_in(folder: Path, note: Callable[[str], None]) -> list[Path]:
@@ -140,7 +141,7 @@ def _spool(pipe: BinaryIO, tmp_dir: Path | None, cleanup: contextlib.ExitStack) 
 def _describe(path: Path, label: str, dialect: Dialect) -> Source:
     path = path.absolute()
     with reading.blaming(label):
-        with path.open("rb") as file:
+        with path.open("rb", buffering=0) as file:
             magic = file.read(10)
         format = FORMATS.get(suffix_of(path)) or _MAGIC.get(magic[:4])
         compression = getattr(_CODEC_MAGIC.match(magic), "lastgroup", None)

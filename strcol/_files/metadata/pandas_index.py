@@ -133,20 +133,21 @@ def _noting_shared_ranges(inputs: Sequence[Source]) -> Iterator[Source]:
 
 
 def _labelled(source: Source) -> Source:
-    tag, levels = json_tags.read(source.schema, PANDAS), _indexes(source.schema)
-    taken, labels = set(schemas.whole(source).names), []
+    tag, levels = json_tags.read(source.schema, PANDAS), [*_indexes(source.schema)]
+    taken, labels, entries = set(schemas.whole(source).names), [], []
     for number, index in enumerate(levels):
         if isinstance(index, dict) and len(_values(index)) == source.rows:
             name = index["name"]
             column = f"{_UNNAMED}{number}__" if name is None or str(name) in taken else str(name)
             types = {"pandas_type": "int64", "numpy_type": "int64", "metadata": None}
-            tag["columns"].append({"name": name, "field_name": column} | types)
+            entries.append({"name": name, "field_name": column} | types)
             levels[number] = column
             taken.add(column)
             labels.append(Labels(column, _values(index)))
     if not labels:
         return source
-    schema = json_tags.replaced(source.schema, PANDAS, tag | {"index_columns": levels})
+    tag = tag | {"index_columns": levels, "columns": tag["columns"] + entries}
+    schema = json_tags.replaced(source.schema, PANDAS, tag)
     return dataclasses.replace(source, schema=schema, labels=tuple(labels))
 
 

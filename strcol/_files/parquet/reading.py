@@ -22,7 +22,7 @@ _THREADED_ROWS = 1000  # Fewer are decoded sooner than a thread can be handed th
 
 
 def describe(path: Path, label: str, int96_unit: str = "ns") -> Source:
-    with _open(path, int96_unit, memory_map=True) as file:
+    with _open(path, int96_unit, buffer_size=READ_BUFFER_BYTES) as file:
         schema, metadata, leaves = file.schema_arrow, file.metadata, footer.leaves(file)
         hides_bloom_filters = footer.hides_bloom_filters(path, file)
     legacy = [(name, it.path) for name in leaves for it in leaves[name] if it.physical == "INT96"]
@@ -77,11 +77,9 @@ def in_one_unit(inputs: tuple[Source, ...]) -> tuple[Source, ...]:
 
 
 @contextlib.contextmanager
-def _open(
-    path: Path, int96_unit: str, *, memory_map: bool = False, **options: Any
-) -> Iterator[pq.ParquetFile]:
+def _open(path: Path, int96_unit: str, **options: Any) -> Iterator[pq.ParquetFile]:
     options |= {"page_checksum_verification": True, "coerce_int96_timestamp_unit": int96_unit}
-    with (pa.memory_map if memory_map else pa.OSFile)(str(path)) as file:
+    with pa.OSFile(str(path)) as file:
         yield pq.ParquetFile(file, pre_buffer=False, **options)
 
 
@@ -93,7 +91,7 @@ def small_dictionaries(source: Source) -> set[str]:
         if buffers.is_string(field.type) and field.name not in source.repeated
         if source.leaves[field.name][0].logical["Type"] not in geo.TYPES
     }
-    with _open(source.path, source.int96_unit, memory_map=True) as file:
+    with _open(source.path, source.int96_unit, buffer_size=READ_BUFFER_BYTES) as file:
         for number in range(file.num_row_groups):
             rows = file.metadata.row_group(number).num_rows
             for chunk in footer.chunks(file, number):
