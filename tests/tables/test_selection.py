@@ -84,3 +84,12 @@ def test_top_k_is_stable_and_counts_nulls(route):
     series = pd.Series(["b", None, "a"])
     for k in (3, np.int8(4), 10**30):
         assert strcol.top_k(series, k, **route).index.tolist() == [2, 0, 1]
+
+
+@pytest.mark.parametrize("kept", [[], [0], [3], [0, 3]])
+@pytest.mark.parametrize("chunks", [[["b", "a", "z", "y"]], [["b", "a"], [], ["z", "y"]]])
+def test_a_filter_keeps_the_categories_of_chunks_that_it_empties(chunks, kept, route):
+    column = pa.chunked_array(pa.array(it, pa.string()).dictionary_encode() for it in chunks)
+    result = strcol.filter(column, [row in kept for row in range(4)], **route)
+    assert result.to_pylist() == ["bazy"[row] for row in kept]
+    assert list(result.to_pandas().cat.categories) == list("bazy")

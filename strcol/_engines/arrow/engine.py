@@ -96,7 +96,7 @@ class ArrowEngine(Engine[pa.ChunkedArray]):
         can_filter = all(columns.is_on_host(it) and _can_filter(it.type) for it in held)
         if can_filter and _is_quicker_to_filter(held, rows):
             threads = threads_for(len(rows) * len(held), pa.cpu_count())
-            return parallel_map(lambda column: _FILTER.call([column, rows]), held, threads)
+            return parallel_map(lambda column: _filter(column, rows), held, threads)
         return columns.take(held, vectors.host_positions(rows))
 
     def top_k(self, keys: ArrowKeys, k: int, general: TopK[pa.ChunkedArray]) -> Vector:
@@ -139,6 +139,16 @@ def _is_quicker_to_filter(held: Sequence[pa.ChunkedArray], mask: pa.BooleanArray
     kept, rare = mask.true_count, len(mask) * tuning.ARROW_FILTERED_SHARE
     is_predictable = len(mask) - kept <= rare or (len(held) == 1 and kept <= rare)
     return is_predictable or any(column.num_chunks != 1 for column in held)
+
+
+def _filter(column: pa.ChunkedArray, mask: pa.BooleanArray) -> pa.ChunkedArray:
+    kept = _FILTER.call([column, mask])
+    if kept.num_chunks == column.num_chunks or not pa.types.is_dictionary(column.type):
+        return kept
+    # Arrow has dropped the chunks that keep no row, and their categories with them.
+    starts = itertools.accumulate(map(len, column.chunks), initial=0)
+    pairs = zip(column.chunks, starts, strict=False)
+    return pa.chunked_array(_FILTER.call([it, mask.slice(start, len(it))]) for it, start in pairs)
 
 
 def _can_filter(kind: pa.DataType) -> bool:
