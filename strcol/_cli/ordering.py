@@ -7,6 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from strcol._cli import gathering, groups, memory, progress, spilling, steps
+from strcol._cli.holding import Held
 from strcol._cli.job import Job, SortKey
 from strcol._files.model import ROW
 
@@ -30,29 +31,20 @@ def ordered(job: Job, tables: Iterable[pa.Table], folder: Path | None) -> Iterat
 def _sort(
     job: Job, tables: Iterable[pa.Table], folder: Path | None, room: int | None
 ) -> Iterator[pa.Table]:
-    thins = job.limit is not None or (job.unique and room is not None)
-    runs = None
-    held: list[pa.Table] = []
-    weight = kept = 0
+    held, runs = Held(job), None
     for table in tables:
-        held.append(table)
-        weight += memory.weight(job, table)
-        # Thinning each time that the rows double keeps the work linear.
-        if thins and weight > 2 * kept:
-            held = [steps.thinned(job, pa.concat_tables(held))]
-            weight = kept = memory.weight(job, held[0])
-        if folder and room and weight > room:
+        held.add(table)
+        if folder and room and held.weight > room:
             runs = runs or spilling.Runs(job, folder, room)
-            runs.add(gathering.joined(held))
-            weight = kept = 0
+            runs.add(held.release())
     if runs and room:
-        if held:
-            runs.add(gathering.joined(held))
+        if held.tables:
+            runs.add(held.release())
         return groups.selected(job, runs.merged(min(_TABLE_BYTES, room // 4)), adjacent=True)
-    if not held:
+    if not held.tables:
         return iter(())
     with progress.stage("sorting"):
-        table = steps.thinned(job, gathering.joined(held))
+        table = steps.thinned(job, held.release())
         positions = spilling.order(job, table)
     wanted = [name for name in table.schema.names if name in job.carried or job.per or job.unique]
     size = min(_TABLE_BYTES, room // 4) if room else _TABLE_BYTES

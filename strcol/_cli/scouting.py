@@ -1,7 +1,6 @@
 """`--limit` on Parquet: find the best rows by their keys, and only then read the other columns."""
 
 import dataclasses
-import functools
 import itertools
 from collections.abc import Collection, Iterator, Sequence
 
@@ -11,12 +10,14 @@ from numpy.typing import NDArray
 
 import strcol
 from strcol._cli import hints, memory, progress, steps
+from strcol._cli.holding import Held
 from strcol._cli.job import Job
 from strcol._files import reading, schemas, streams
 from strcol._files.model import ROW, Labels, Source
 from strcol._interop.arrow import buffers
 
-_MAX_LIMIT = 10_000  # The best rows are sorted again with each table that is read.
+_MAX_LIMIT = 10_000  # Each share holds this many rows.
+_TABLE_BYTES = 1 << 20  # Smaller batches are joined. Each is looked at while it is in the cache.
 _SHARE_BYTES = 32 << 20  # of the files, for one thread
 _MAX_THREADS = 8  # Each holds a table.
 
@@ -61,27 +62,25 @@ def _narrowed(job: Job, names: Collection[str]) -> Job:
 
 def _scout(job: Job) -> tuple[pa.Table, int]:
     """Each thread thins its own share of the row groups."""
-    nothing = reading.concatenate([], job.schema)
 
-    def better(best: pa.Table, table: pa.Table) -> pa.Table:
-        return steps.thinned(job, pa.concat_tables([best, table]))
-
-    def thin(share: tuple[int, Sequence[Source]]) -> tuple[pa.Table, int]:
+    def thin(share: tuple[int, Sequence[Source]]) -> tuple[Held, int]:
         number, sources = share
-        tables, matched = _read(job, sources), streams.Tally()
+        tables, held, matched = _read(job, sources), Held(job), streams.Tally()
         tables = hints.on_top(job, tables) if number == 0 else tables
-        matching = matched.count(steps.matching(job, table) for table in tables)
-        return functools.reduce(better, matching, nothing), matched.rows
+        for table in matched.count(steps.matching(job, table) for table in tables):
+            held.add(table)
+        return held, matched.rows
 
     # Hints are judged on the first share, so empty files and row groups must not make one.
     files = (source for source in job.inputs if source.rows)
     shares = enumerate(sources for sources, size in reading.shares(files, _SHARE_BYTES, 0) if size)
-    best, matched = nothing, 0
+    best, matched = Held(job), 0
     with progress.stage("reading") as advance:
-        for table, rows in streams.in_threads(thin, shares, _threads()):
-            best, matched = better(best, table), matched + rows
+        for held, rows in streams.in_threads(thin, shares, _threads()):
+            best.add(reading.concatenate(held.tables, job.schema))
+            matched += rows
             advance(rows)
-    return best, matched
+    return steps.thinned(job, reading.concatenate(best.tables, job.schema)), matched
 
 
 def _fetch(job: Job, numbers: NDArray[np.int64]) -> pa.Table:
@@ -106,9 +105,8 @@ def _fetch(job: Job, numbers: NDArray[np.int64]) -> pa.Table:
 
 
 def _read(job: Job, sources: Sequence[Source]) -> Iterator[pa.Table]:
-    return iter(
-        reading.Stream(dataclasses.replace(job, inputs=tuple(sources)), reading.TABLE_BYTES)
-    )
+    job = dataclasses.replace(job, inputs=tuple(sources))
+    return iter(reading.Stream(job, _TABLE_BYTES, batch_bytes=reading.TABLE_BYTES))
 
 
 def _threads() -> int:

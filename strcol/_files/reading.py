@@ -24,13 +24,19 @@ Job = TypeVar("Job", bound=FileJob)
 class Stream:
     """Every input's rows, in order, in tables of about `table_bytes`. None is empty.
 
-    With no `table_bytes`, Parquet is read faster, a whole row group at a time.
+    Parquet is decoded `batch_bytes` at a time, by default a quarter of a table. With neither size
+    it is read faster, a whole row group at a time.
     """
 
     def __init__(
-        self, job: FileJob, table_bytes: int | None, note: Callable[[str], None] = model.note
+        self,
+        job: FileJob,
+        table_bytes: int | None,
+        note: Callable[[str], None] = model.note,
+        batch_bytes: int | None = None,
     ) -> None:
-        self._job, self._bound, self._note = job, table_bytes, note
+        self._job, self._note = job, note
+        self._batch_bytes = batch_bytes or (table_bytes and -(-table_bytes // 4))
         self._table_bytes = table_bytes or TABLE_BYTES
         self._has_enough = False
         wanted = itertools.takewhile(lambda _: not self._has_enough, job.inputs)
@@ -57,8 +63,8 @@ class Stream:
         schema, stored = self._job.schema, set(source.schema.names)
         # A file's rows must be counted even if it stores none of the columns that the job needs.
         columns = [name for name in schema.names if name in stored] or source.schema.names[:1]
-        if source.format == "parquet" and self._bound:
-            return parquet.stream(source, columns, self._bound, lambda: self._has_enough)
+        if source.format == "parquet" and self._batch_bytes:
+            return parquet.stream(source, columns, self._batch_bytes, lambda: self._has_enough)
         if source.format == "parquet":
             coded = [f.name for f in schema if pa.types.is_dictionary(f.type) and f.name in stored]
             return parquet.reading.row_groups(source, columns, coded)

@@ -104,7 +104,7 @@ def small_dictionaries(source: Source) -> set[str]:
 def stream(
     source: Source,
     columns: list[str],
-    table_bytes: int,
+    batch_bytes: int,
     has_enough: Callable[[], bool] = lambda: False,
 ) -> Iterator[pa.Table]:
     """Yield rows until the caller `has_enough`. A row group, once begun, is counted to its end."""
@@ -113,7 +113,7 @@ def stream(
     options: dict[str, Any] = {"buffer_size": READ_BUFFER_BYTES, "metadata": metadata}
     with _open(source.path, source.int96_unit, **options) as file:
         for number in source.groups:
-            step, rows = batches.rows(source, file, number, columns, table_bytes // 4), 0
+            step, rows = batches.rows(source, file, number, columns, batch_bytes), 0
             for batch in file.iter_batches(step, [number], None if source.repeated else columns):
                 rows += len(batch)
                 if not has_enough():
