@@ -83,9 +83,16 @@ def test_later_rows_meet_the_bound_of_earlier_ones(data, kind, limit, descending
 
 
 def test_a_bad_number_is_refused_even_past_the_limit(command, monkeypatch):
-    read_in_pieces(monkeypatch, 1)
+    monkeypatch.setattr(scouting, "_TABLE_BYTES", 1)
     pq.write_table(pa.table({"key": list("abz"), "size": ["1", "2", "many"]}), "in.parquet", 1)
     assert "many" in command.error("sort", "in.parquet", "--by=key", "--by=size:num", "--limit=1")
+
+
+def test_the_codes_of_one_file_are_no_bound_for_another(command, monkeypatch):
+    monkeypatch.setattr(scouting, "_TABLE_BYTES", 1)
+    for name, keys in (("1.parquet", "mmm"), ("2.parquet", "ab")):
+        pq.write_table(pa.table({"key": pa.array(list(keys)).dictionary_encode()}), name)
+    assert command.output("sort", "?.parquet", "--by=key", "--limit=2") == "key\na\nb\n"
 
 
 def test_categories_are_kept_from_rows_past_the_limit(command, monkeypatch):
