@@ -28,9 +28,9 @@ def as_positions(indices: Any, rows: int) -> Vector:
     if _are_positions(values, rows):
         return given if isinstance(given, pa.Array) else np.ascontiguousarray(values)
     if not _is_integer(values):
-        raise TypeError(
-            f"indices must be integers, not {_type_name(values)}; filter() takes a boolean mask"
-        )
+        kind = _type_name(values)
+        way_out = "filter() takes a boolean mask" if "bool" in kind else "cast them to int64"
+        raise TypeError(f"indices must be integers, not {kind}; {way_out}")
     low, high = int(values.min()), int(values.max())
     if low < -rows or high >= rows:
         raise IndexError(f"index {low if low < -rows else high} is out of range for {rows} rows")

@@ -36,7 +36,7 @@ CASES = [
     ("take", {"indices": np.array([2**64 - 1], np.uint64)}, IndexError, "out of range"),
     ("take", {"indices": [0, None]}, ValueError, "must not hold nulls"),
     ("take", {"indices": np.ma.array([0, 1], mask=[0, 1])}, ValueError, "must not hold nulls"),
-    ("take", {"indices": [0.0]}, TypeError, "indices must be integers"),
+    ("take", {"indices": [0.0]}, TypeError, "indices must be integers.*cast them"),
     ("take", {"indices": TRUE}, TypeError, r"must be integers, not bool; filter\(\)"),
     ("take", {"indices": [0, True]}, TypeError, "one type"),
     ("take", {"indices": [0, "a"]}, TypeError, "one type"),
