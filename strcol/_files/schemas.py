@@ -138,17 +138,19 @@ def common(inputs: Sequence[Source], needed: Collection[str], typed: Collection[
     Those that are `typed` will be written with their metadata.
     """
     fields: dict[str, pa.Field] = {}
-    holders: collections.Counter[str] = collections.Counter()
+    holders: dict[str, list[str]] = collections.defaultdict(list)
     for source in inputs:
         for field in (each for each in whole(source) if each.name in needed):
             known = fields.get(field.name, field)
-            fields[field.name] = _unified(known, field, source.label, is_typed=field.name in typed)
-            holders[field.name] += 1
-    filled = [f.with_nullable(f.nullable or holders[f.name] < len(inputs)) for f in fields.values()]
+            (labels := holders[field.name]).append(source.label)
+            fields[field.name] = _unified(known, field, labels, is_typed=field.name in typed)
+    filled = [
+        f.with_nullable(f.nullable or len(holders[n]) < len(inputs)) for n, f in fields.items()
+    ]
     return pa.schema(filled, inputs[0].schema.metadata)
 
 
-def _unified(field: pa.Field, other: pa.Field, label: str, *, is_typed: bool) -> pa.Field:
+def _unified(field: pa.Field, other: pa.Field, labels: list[str], *, is_typed: bool) -> pa.Field:
     if field.equals(other, check_metadata=True):
         return field
     if pa.types.is_null(other.type):
@@ -167,8 +169,9 @@ def _unified(field: pa.Field, other: pa.Field, label: str, *, is_typed: bool) ->
         for each, meaning in zip((field, other), meanings, strict=True)
     )
     raise JobError(
-        f"{label} does not match the inputs before it: column {field.name!r} holds {here}, where "
-        f"they have {before}; convert it to one type, or leave it out with --columns"
+        f"{labels[-1]} does not match the inputs before it, from {labels[0]} on: column "
+        f"{field.name!r} holds {here}, where they have {before}; convert it to one type, or "
+        "leave it out with --columns"
     )
 
 

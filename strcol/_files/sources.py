@@ -32,7 +32,9 @@ _FOREIGN = {
     ),
 }
 MARKERS = ("_SUCCESS", "_metadata", "_common_metadata")
-_MAGIC: dict[bytes, Format] = {b"PAR1": "parquet", b"ARRO": "arrow", b"\xff\xff\xff\xff": "arrow"}
+# Each goes on to a byte that text lacks, since a header may start with PAR1 or ARROW too.
+_MAGIC = re.compile(rb"(?P<parquet>PAR1[\0-\x08\x0e-\x1f])|(?P<arrow>ARROW1\0|\xff{4})")
+_TEXT = re.compile(rb"[^\0-\x08\x0e-\x1f]{10}")
 _FEATHER_V1_MAGIC = b"FEA1"
 _CODEC_MAGIC = re.compile(
     rb"(?P<gzip>\x1f\x8b)|(?P<zstd>\(\xb5/\xfd|P\*M\x18)|(?P<bz2>BZh[1-9](1AY&SY|\x17rE8P))"
@@ -143,12 +145,17 @@ def _describe(path: Path, label: str, dialect: Dialect) -> Source:
     with reading.blaming(label):
         with path.open("rb", buffering=0) as file:
             magic = file.read(10)
-        format = FORMATS.get(suffix_of(path)) or _MAGIC.get(magic[:4])
+        shown = getattr(_MAGIC.match(magic), "lastgroup", None)
+        format = FORMATS.get(suffix_of(path), shown)
         compression = getattr(_CODEC_MAGIC.match(magic), "lastgroup", None)
         if compression and format not in (None, "csv"):
             raise JobError(f"{label}: {compression} is supported only around text; unpack it first")
         if magic.startswith(_FEATHER_V1_MAGIC) and format == "arrow":
             raise JobError(f"{label}: Feather version 1 is not supported; save it as version 2")
+        if shown not in (None, format):
+            raise JobError(f"{label} is not what its suffix says; rename it to end in .{shown}")
+        if format not in (shown, "csv") and _TEXT.fullmatch(magic):
+            raise JobError(f"{label} starts as text, not as {format}; if it is CSV, call it .csv")
         if format == "parquet":
             return parquet.describe(path, label)
         if format == "arrow" or (format is None and ipc.reading.is_arrow(path)):

@@ -1,6 +1,7 @@
 """Parquet and Arrow files, folders and globs."""
 
 import datetime
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
@@ -150,7 +151,8 @@ def test_inputs_are_widened_to_one_schema_or_refused(command, save):
     pq.write_table(pa.table({"k": pa.array([1], pa.int8())}), "a.parquet")
     pq.write_table(pa.table({"k": [-1000]}), "b.parquet")
     assert command.output("sort", "a.parquet", "b.parquet", "--by", "k") == "k\n-1000\n1\n"
-    assert "in.csv does not match" in command.error("select", "a.parquet", save("k\n1\n"))
+    error = command.error("select", "a.parquet", save("k\n1\n"))
+    assert "in.csv does not match the inputs before it, from a.parquet on" in error
     assert "only one has 'v'" in command.error("select", "a.parquet", save("k,v\n1,2\n"))
 
 
@@ -166,6 +168,24 @@ def test_inputs_are_widened_to_one_schema_or_refused(command, save):
 def test_types_that_do_not_suit_the_job(command, flags, cause):
     pq.write_table(TABLE, "in.parquet")
     assert cause in command.error("sort", "in.parquet", *flags)
+
+
+@pytest.mark.parametrize("name", ["in", "in.csv"])
+@pytest.mark.parametrize("key", ["ARRONDISSEMENT", "ARROW1", "PAR1", "PAR1é"])
+def test_a_header_is_not_taken_for_magic_bytes(command, save, key, name):
+    assert command.output("sort", save(f"{key}\nb\na\n", name), "--by", key) == f"{key}\na\nb\n"
+
+
+@pytest.mark.parametrize(("true", "given"), list(permutations(["csv", "parquet", "arrow"], 2)))
+def test_a_wrong_suffix_is_named_as_the_cause(command, save, true, given):
+    command.output("select", save("name,city\nb,c\n"), "-o", f"true.{true}")
+    Path(f"true.{true}").rename(f"named.{given}")
+    assert command.error("select", f"named.{given}").endswith(f" .{true}\n")
+
+
+def test_utf8_that_is_read_as_another_encoding_gets_a_note(command, save):
+    save("\ufeffname,city\né,c\n")
+    assert "marked as UTF-8" in command.note("select", "in.csv", "--encoding=cp1252")
 
 
 @pytest.mark.parametrize("name", ["in.parquet", "in.arrow", "in.csv.gz"])
