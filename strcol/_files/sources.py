@@ -1,5 +1,6 @@
 """Find the files that a command names, and learn what each one holds."""
 
+import codecs
 import contextlib
 import dataclasses
 import glob
@@ -33,7 +34,9 @@ _FOREIGN = {
 }
 MARKERS = ("_SUCCESS", "_metadata", "_common_metadata")
 # Each goes on to a byte that text lacks, since a header may start with PAR1 or ARROW too.
-_MAGIC = re.compile(rb"(?P<parquet>PAR1[\0-\x08\x0e-\x1f])|(?P<arrow>ARROW1\0|\xff{4})")
+_MAGIC = re.compile(
+    rb"(?s)(?P<parquet>PAR1([\0\x15]|\Z))|(?P<arrow>ARROW1(\0|\Z)|\xff{4}(...\0|\Z))"
+)
 _TEXT = re.compile(rb"[^\0-\x08\x0e-\x1f]{10}")
 _FEATHER_V1_MAGIC = b"FEA1"
 _CODEC_MAGIC = re.compile(
@@ -79,8 +82,8 @@ def files_of(argument: str, note: Callable[[str], None]) -> Iterator[tuple[Path,
 
 def suffix_of(path: Path) -> str:
     """The suffix that tells the format, which may stand before a codec's."""
-    outer = path.suffix.lower()
-    return path.with_suffix("").suffix.lower() if outer in CODECS else outer
+    *_, inner, outer = "", "", *map(str.lower, path.suffixes)
+    return inner if outer in CODECS else outer
 
 
 def _files_in(folder: Path, note: Callable[[str], None]) -> list[Path]:
@@ -149,7 +152,10 @@ def _describe(path: Path, label: str, dialect: Dialect) -> Source:
         format = FORMATS.get(suffix_of(path), shown)
         compression = getattr(_CODEC_MAGIC.match(magic), "lastgroup", None)
         if compression and format not in (None, "csv"):
-            raise JobError(f"{label}: {compression} is supported only around text; unpack it first")
+            raise JobError(
+                f"{label}: {compression} is supported only around text; unpack it first, "
+                "or call it .csv if that is what it holds"
+            )
         if magic.startswith(_FEATHER_V1_MAGIC) and format == "arrow":
             raise JobError(f"{label}: Feather version 1 is not supported; save it as version 2")
         if shown not in (None, format):
@@ -164,6 +170,11 @@ def _describe(path: Path, label: str, dialect: Dialect) -> Source:
             raise JobError(f"{label}: {suffix_of(path)} files are not supported; {way_out} first")
         if suffix_of(path) == ".tsv" and not dialect.delimiter:
             dialect = dataclasses.replace(dialect, delimiter="\t")
+        if magic.startswith(codecs.BOM_UTF8) and not dialect.encoding.startswith("utf"):
+            note(
+                f"{label} is marked as UTF-8, but read as {dialect.encoding}; convert the inputs "
+                "to one encoding, and give --encoding only if that is not UTF-8"
+            )
         return csv.describe(path, label, compression, dialect)
 
 

@@ -185,7 +185,20 @@ def test_a_wrong_suffix_is_named_as_the_cause(command, save, true, given):
 
 def test_utf8_that_is_read_as_another_encoding_gets_a_note(command, save):
     save("\ufeffname,city\né,c\n")
-    assert "marked as UTF-8" in command.note("select", "in.csv", "--encoding=cp1252")
+    notes = command.note("select", "in.csv", "--encoding=cp1252", "-o", "out.csv")
+    assert notes.count("marked as UTF-8") == 1
+
+
+@pytest.mark.parametrize("start", [b"PAR1", b"ARROW1", b"\xff" * 4])
+def test_a_file_that_ends_after_its_magic_bytes_is_no_header(command, save, start):
+    assert "cannot read in" in command.error("select", save(start, "in"))
+
+
+@pytest.mark.parametrize("header", ["PAR1\x01b", "ÿÿÿÿ\x01name"])
+def test_other_dialects_are_not_taken_for_magic_bytes(command, save, header):
+    save(f"{header}\nx\x01y\n".encode("cp1252"))
+    found = command.output("select", "in.csv", "--delimiter=\x01", "--encoding=cp1252")
+    assert found == f"{header}\nx\x01y\n"
 
 
 @pytest.mark.parametrize("name", ["in.parquet", "in.arrow", "in.csv.gz"])

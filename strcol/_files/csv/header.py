@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from strcol._files import schemas, text
 from strcol._files.csv import rows
-from strcol._files.model import Dialect, JobError, Source, note
+from strcol._files.model import Dialect, JobError, Source
 
 MAX_COLUMNS = 100_000
 
@@ -103,8 +103,6 @@ def _marked(source: Source) -> Source:
         if (mark := _MARK.encode(each, "ignore")) and top.startswith(mark):
             dialect = dataclasses.replace(source.dialect, encoding=each, byte_order_mark=_MARK)
             return dataclasses.replace(source, dialect=dialect, start=len(_MARK.encode()))
-    if top.startswith(codecs.BOM_UTF8):
-        note(f"{source.label} is marked as UTF-8, but read as {encoding}; leave out --encoding")
     if is_wide and top:
         raise JobError(
             f"{source.label} has no byte order mark; if it is {encoding} text, give --encoding "
