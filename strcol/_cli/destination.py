@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from strcol._cli.request import Request
-from strcol._files import atomic, sources, writing
+from strcol._files import atomic, formats, sources, writing
 from strcol._files.model import CODECS, Dialect, JobError, Output, Source, note
 
 
@@ -27,11 +27,11 @@ def choose(request: Request, inputs: Sequence[Source], first: Source, delimiter:
         name = "part.txt"
     else:
         name = _name_like(first) if is_folder else path.name
-    suffix = sources.suffix_of(Path(name))
-    format = sources.FORMATS.get(suffix)
+    suffix = formats.suffix_of(Path(name))
+    format = formats.FORMATS.get(suffix)
     is_arrow_stream = path is None or suffix == ".arrows"
     # A suffix that is not known, such as .stream, means what it does on the input.
-    is_like_input = not request.format and suffix == sources.suffix_of(first.path)
+    is_like_input = not request.format and suffix == formats.suffix_of(first.path)
     if format is None and is_like_input and first.format != "csv":
         format, is_arrow_stream = first.format, first.is_stream
     packed = next((it for it in CODECS for n in (name, path) if f"{n}".lower().endswith(it)), "")
@@ -108,7 +108,7 @@ def _delimiter(first: Source, suffix: str, asked: str) -> str:
         return "\t"
     if first.format != "csv":
         return asked or ","
-    if suffix == ".csv" and sources.suffix_of(first.path) == ".tsv":
+    if suffix == ".csv" and formats.suffix_of(first.path) == ".tsv":
         return ","
     return first.dialect.delimiter
 
@@ -158,7 +158,7 @@ def _check_holds_only_data(folder: Path, inputs: Sequence[Source]) -> None:
     read = {source.path.resolve() for source in inputs}
     for path in folder.rglob("*"):
         is_numbered = re.match(r"part[-.][0-9]", path.name) and path.parent == folder
-        is_part = is_numbered and sources.suffix_of(path) in sources.FORMATS
+        is_part = is_numbered and formats.suffix_of(path) in formats.FORMATS
         is_marker = path.name in sources.MARKERS
         if not path.is_dir() and not (is_part or is_marker or path.resolve() in read):
             raise JobError(

@@ -1,6 +1,5 @@
-"""Find the files that a command names, and learn what each one holds."""
+"""Find the files that a command names."""
 
-import codecs
 import contextlib
 import dataclasses
 import glob
@@ -14,34 +13,12 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
-from strcol._files import csv, ipc, parquet, reading
+from strcol._files.formats import FORMATS, describe, suffix_of
 from strcol._files.metadata import lake_tables
-from strcol._files.model import CODECS, Dialect, Format, JobError, Source, note
+from strcol._files.model import Dialect, JobError, Source, note
 from strcol._files.writing import is_device
 
-FORMATS: dict[str, Format] = {
-    **dict.fromkeys((".parquet", ".parq", ".pq"), "parquet"),
-    **dict.fromkeys((".arrow", ".arrows", ".feather", ".ipc"), "arrow"),
-    **dict.fromkeys((".csv", ".tsv", ".txt"), "csv"),
-}
-# Taken for CSV, these would be blamed on their encoding, or misread.
-_FOREIGN = {
-    **dict.fromkeys((".xz", ".lz4", ".zip", ".7z", ".tar", ".tgz"), "unpack it"),
-    **dict.fromkeys(
-        (".xls", ".xlsx", ".ods", ".json", ".jsonl", ".ndjson", ".orc", ".avro"),
-        "convert it to CSV or Parquet",
-    ),
-}
 MARKERS = ("_SUCCESS", "_metadata", "_common_metadata")
-# Each goes on to a byte that text lacks, since a header may start with PAR1 or ARROW too.
-_MAGIC = re.compile(
-    rb"(?s)(?P<parquet>PAR1([\0\x15]|\Z))|(?P<arrow>ARROW1(\0|\Z)|\xff{4}(...\0|\Z))"
-)
-_TEXT = re.compile(rb"[^\0-\x08\x0e-\x1f]{10}")
-_FEATHER_V1_MAGIC = b"FEA1"
-_CODEC_MAGIC = re.compile(
-    rb"(?P<gzip>\x1f\x8b)|(?P<zstd>\(\xb5/\xfd|P\*M\x18)|(?P<bz2>BZh[1-9](1AY&SY|\x17rE8P))"
-)
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -58,7 +35,7 @@ def find(
         elif is_device(path):
             with path.open("rb") as pipe:
                 path = _spool(pipe, tmp_dir, cleanup)
-        source = dataclasses.replace(_describe(path, label, dialect), is_named=is_named)
+        source = dataclasses.replace(describe(path, label, dialect), is_named=is_named)
         yield _with_partition(source, folder, path) if folder else source
 
 
@@ -78,12 +55,6 @@ def files_of(argument: str, note: Callable[[str], None]) -> Iterator[tuple[Path,
             yield from files_of(str(match), note)
     else:
         raise JobError(f"{argument}: no such file or folder")
-
-
-def suffix_of(path: Path) -> str:
-    """The suffix that tells the format, which may stand before a codec's."""
-    *_, inner, outer = "", "", *map(str.lower, path.suffixes)
-    return inner if outer in CODECS else outer
 
 
 def _files_in(folder: Path, note: Callable[[str], None]) -> list[Path]:
@@ -141,41 +112,6 @@ def _spool(pipe: BinaryIO, tmp_dir: Path | None, cleanup: contextlib.ExitStack) 
     with path.open("wb") as file:
         shutil.copyfileobj(pipe, file, 1 << 20)
     return path
-
-
-def _describe(path: Path, label: str, dialect: Dialect) -> Source:
-    path = path.absolute()
-    with reading.blaming(label):
-        with path.open("rb", buffering=0) as file:
-            magic = file.read(10)
-        shown = getattr(_MAGIC.match(magic), "lastgroup", None)
-        format = FORMATS.get(suffix_of(path), shown)
-        compression = getattr(_CODEC_MAGIC.match(magic), "lastgroup", None)
-        if compression and format not in (None, "csv"):
-            raise JobError(
-                f"{label}: {compression} is supported only around text; unpack it first, "
-                "or call it .csv if that is what it holds"
-            )
-        if magic.startswith(_FEATHER_V1_MAGIC) and format == "arrow":
-            raise JobError(f"{label}: Feather version 1 is not supported; save it as version 2")
-        if shown not in (None, format):
-            raise JobError(f"{label} is not what its suffix says; rename it to end in .{shown}")
-        if format not in (shown, "csv") and _TEXT.fullmatch(magic):
-            raise JobError(f"{label} starts as text, not as {format}; if it is CSV, call it .csv")
-        if format == "parquet":
-            return parquet.describe(path, label)
-        if format == "arrow" or (format is None and ipc.reading.is_arrow(path)):
-            return ipc.describe(path, label)
-        if way_out := _FOREIGN.get(suffix_of(path)):
-            raise JobError(f"{label}: {suffix_of(path)} files are not supported; {way_out} first")
-        if suffix_of(path) == ".tsv" and not dialect.delimiter:
-            dialect = dataclasses.replace(dialect, delimiter="\t")
-        if magic.startswith(codecs.BOM_UTF8) and not dialect.encoding.startswith("utf"):
-            note(
-                f"{label} is marked as UTF-8, but read as {dialect.encoding}; convert the inputs "
-                "to one encoding, and give --encoding only if that is not UTF-8"
-            )
-        return csv.describe(path, label, compression, dialect)
 
 
 def _with_partition(source: Source, root: Path, path: Path) -> Source:
