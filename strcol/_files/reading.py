@@ -41,7 +41,8 @@ class Stream:
         self._has_enough = False
         wanted = itertools.takewhile(lambda _: not self._has_enough, job.inputs)
         conformed = itertools.chain.from_iterable(map(self._conformed, wanted))
-        tables = streams.gathered(conformed, self._table_bytes)
+        # Whole buffers overstate a slice, but are far quicker to weigh.
+        tables = streams.gathered(conformed, self._table_bytes, pa.Table.get_total_buffer_size)
         self._tables = itertools.chain.from_iterable(map(self._decodable, tables))
 
     def __iter__(self) -> Iterator[pa.Table]:

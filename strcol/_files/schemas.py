@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import functools
 import itertools
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
@@ -116,9 +117,9 @@ def _with_types(field: pa.Field, change: Callable[[pa.DataType], pa.DataType]) -
 
 def whole(source: Source) -> pa.Schema:
     """The columns that a file stores, and those that its folders and its metadata imply."""
-    fields = [*source.schema, *(pa.field(name, pa.string()) for name, _ in source.partition)]
-    fields += [pa.field(labels.column, pa.int64()) for labels in source.labels]
-    return pa.schema(fields, source.schema.metadata)
+    implied = [pa.field(name, pa.string()) for name, _ in source.partition]
+    implied += [pa.field(labels.column, pa.int64()) for labels in source.labels]
+    return functools.reduce(pa.Schema.append, implied, source.schema)
 
 
 def column_names(inputs: Sequence[Source], *, fill_missing: bool) -> list[str]:

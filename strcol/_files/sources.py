@@ -58,16 +58,16 @@ def files_of(argument: str, note: Callable[[str], None]) -> Iterator[tuple[Path,
 
 
 def _files_in(folder: Path, note: Callable[[str], None]) -> list[Path]:
-    visible = sorted(_walk(folder, ()), key=_natural)
-    files = [path for path in visible if suffix_of(path) in FORMATS]
+    visible = {path: suffix_of(path) for path in sorted(_walk(folder, ()), key=_natural)}
     # Beside data files, a .txt is a note. Alone, it is the data.
-    files = [path for path in files if suffix_of(path) != ".txt"] or files
+    read = (FORMATS.keys() & visible.values()) - {".txt"} or {".txt"}
+    files = [path for path, suffix in visible.items() if suffix in read]
     if not files:
         raise JobError(
             f"{folder} holds no file that ends in {', '.join(FORMATS)}; "
             f"name other files with a glob, such as '{folder}/*'"
         )
-    others = set(visible).difference(files)
+    others = (path for path, suffix in visible.items() if suffix not in read)
     if passed := sorted(path for path in others if not path.name.upper().startswith("README")):
         note(
             f"passed over {len(passed)} file(s) in {folder}, such as {passed[0].name}, for their "

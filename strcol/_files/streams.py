@@ -58,8 +58,10 @@ def packs(items: Iterable[Item], weigh: Callable[[Item], int], most: int) -> Ite
         yield pack
 
 
-def gathered(tables: Iterable[pa.Table], table_bytes: int) -> Iterator[pa.Table]:
-    return map(pa.concat_tables, packs(filter(len, tables), size_of, table_bytes))
+def gathered(
+    tables: Iterable[pa.Table], table_bytes: int, weigh: Callable[[pa.Table], int] = size_of
+) -> Iterator[pa.Table]:
+    return map(pa.concat_tables, packs(filter(len, tables), weigh, table_bytes))
 
 
 def in_threads(
