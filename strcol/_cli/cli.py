@@ -27,6 +27,7 @@ app = typer.Typer(
 
 def main() -> None:
     process.unwind_on_signals()
+    process.buffer_output()
     process.start_lean()
     sys.exit(run(sys.argv[1:]))
 

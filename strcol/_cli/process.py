@@ -30,6 +30,14 @@ def unwind_on_signals() -> None:
             signal.signal(number, _unwind)
 
 
+def buffer_output() -> None:
+    """Under PYTHONUNBUFFERED, a write cut short by a pause or a full disk drops the rest unsaid."""
+    if given := sys.stdout:
+        sys.stdout = os.fdopen(
+            given.fileno(), "w", encoding=given.encoding, errors=given.errors, closefd=False
+        )
+
+
 def start_lean() -> None:
     """Call before NumPy and pyarrow load."""
     # Arrow's own allocator suits a long life: it claims, and keeps, twice what a sort needs.

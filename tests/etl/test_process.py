@@ -3,6 +3,7 @@
 import contextlib
 import os
 import pty
+import select
 import signal
 import subprocess
 import sys
@@ -33,6 +34,11 @@ cli.main()
 @pytest.fixture(autouse=True)
 def _in_own_folder(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(params=["", "1"], ids=["buffered", "unbuffered"])
+def _any_buffering(request, monkeypatch):
+    monkeypatch.setenv("PYTHONUNBUFFERED", request.param)
 
 
 def run(*arguments, **options):
@@ -84,6 +90,7 @@ def test_pipes_carry_any_format(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.usefixtures("_any_buffering")
 def test_a_reader_that_leaves_early_causes_no_error_message(save):
     arguments = [*STRCOL, "sort", save(MANY_ROWS), "--by=k"]
     with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
@@ -91,6 +98,27 @@ def test_a_reader_that_leaves_early_causes_no_error_message(save):
         process.stdout.close()
         assert process.stderr.read() == b""
     assert process.returncode == 128 + signal.SIGPIPE
+
+
+@pytest.mark.usefixtures("_any_buffering")
+def test_a_pause_in_mid_write_drops_nothing_from_a_pipe(save):
+    arguments = [*STRCOL, "sort", save("b,row\na,row\n" * 20_000), "--no-header", "--by=1"]
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE) as process:
+        select.select([process.stdout], [], [], 60)  # The rows are more than a pipe holds.
+        process.send_signal(signal.SIGSTOP)
+        os.waitpid(process.pid, os.WUNTRACED)
+        process.send_signal(signal.SIGCONT)
+        rows = process.stdout.read().splitlines()
+    assert process.returncode == 0
+    assert rows == [b"a,row"] * 20_000 + [b"b,row"] * 20_000
+
+
+@pytest.mark.usefixtures("_any_buffering")
+def test_a_disk_that_fills_under_standard_output_is_an_error(save):
+    limited = ["sh", "-c", 'ulimit -f 64; exec "$@" > out.csv', "sh", *STRCOL]
+    result = run(*limited, "sort", save("k\n" + "b\na\n" * 20_000), "--by=k", text=True)
+    assert (result.returncode, result.stderr.count("\n")) == (2, 1)
+    assert "make room" in result.stderr
 
 
 @pytest.mark.parametrize(
