@@ -1,7 +1,9 @@
 """Read Arrow IPC in either form."""
 
 import contextlib
+import ctypes
 import mmap
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -20,8 +22,9 @@ class _Mapped:
     def __init__(self, path: Path) -> None:
         if not path.stat().st_size:
             raise pa.ArrowInvalid("it is empty")
-        with path.open("rb") as file:
-            self._pages = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        # Python's own map would keep the file open for as long as any of its rows are held.
+        with pa.memory_map(os.fsencode(path)) as file:
+            self._pages = file.read_buffer()
         self.file = pa.BufferReader(self._pages)
         self._resident = 0
 
@@ -29,7 +32,8 @@ class _Mapped:
         """Pages that were read count as this process's memory until it gives them back."""
         self._resident += size
         if self._resident > _RESIDENT_BYTES and hasattr(mmap, "MADV_DONTNEED"):
-            self._pages.madvise(mmap.MADV_DONTNEED)
+            span = ctypes.c_void_p(self._pages.address), ctypes.c_size_t(self._pages.size)
+            ctypes.CDLL(None).madvise(*span, mmap.MADV_DONTNEED)
             self._resident = 0
 
 
