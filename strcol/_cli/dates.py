@@ -52,14 +52,17 @@ def _cell(value: str, name: str, format: str) -> datetime.datetime:
     try:
         return _parse(value, format)
     except ValueError:
+        zones = " (%Z reads only UTC and GMT)" if _lacks_offset(format) else ""
         raise JobError(
-            f"column {name!r} holds {value[:60]!r}, which is no date in the format {format}; "
-            "mend the one or the other, or pass it to --null-value"
+            f"column {name!r} holds {value[:60]!r}, which is no date in the format "
+            f"{format}{zones}; mend the one or the other, or pass it to --null-value"
         ) from None
 
 
 def _parse(value: str, format: str) -> datetime.datetime:
     """A day with no year is taken in a leap year: Python's 1900 has no 29 February."""
+    if _lacks_offset(format) and not re.search("(?i)UTC|GMT", value):
+        raise ValueError(value)  # Python accepts the machine's own zone too, and then ignores it.
     if _lacks_year(format):
         value, format = f"{value}|2000", f"{format}|%Y"
     return datetime.datetime.strptime(value, format)
@@ -69,6 +72,12 @@ def _parse(value: str, format: str) -> datetime.datetime:
 def _lacks_year(format: str) -> bool:
     fields = _fields(format)
     return bool(fields & {*"dj"}) and not fields & {*"YyGcx"}
+
+
+@functools.cache
+def _lacks_offset(format: str) -> bool:
+    """Whether it has a zone's name alone."""
+    return _fields(format) & {*"Zz"} == {"Z"}
 
 
 def _fields(format: str) -> set[str]:
