@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 import strcol
-from strcol._cli import process
+from strcol._cli import process, stdio
 from strcol._cli.request import Request, signature
 from strcol._files.model import JobError
 
@@ -26,8 +26,8 @@ app = typer.Typer(
 
 
 def main() -> None:
+    stdio.prepare()
     process.unwind_on_signals()
-    process.buffer_output()
     process.start_lean()
     sys.exit(run(sys.argv[1:]))
 
@@ -51,7 +51,8 @@ def _command(*without: str) -> Callable[[Callable[[Request], None]], None]:
 
     def register(function: Callable[[Request], None]) -> None:
         def call(**options: Any) -> None:
-            function(Request(**options))
+            with process.quiet_if_unread():
+                function(Request(**options))
 
         call.__signature__ = signature(without)  # type: ignore[attr-defined]
         app.command(function.__name__, help=inspect.getdoc(function))(call)
@@ -68,7 +69,7 @@ def sort(request: Request) -> None:
     process.set_heap(gives_back=bool(request.memory_limit))
     from strcol._cli import pipeline, planning
 
-    with planning.plan(request, writes=not request.check) as job, process.quiet_if_unread():
+    with planning.plan(request, writes=not request.check) as job:
         if request.check:
             row = pipeline.first_disorder(job)
             _report_order(row, unique=job.unique, filtered=bool(job.where))
@@ -90,7 +91,7 @@ def select(request: Request) -> None:
     """
     from strcol._cli import pipeline, planning
 
-    with planning.plan(request, sorts=False) as job, process.quiet_if_unread():
+    with planning.plan(request, sorts=False) as job:
         pipeline.select(job)
 
 
@@ -117,5 +118,5 @@ def _report_order(row: int | None, *, unique: bool, filtered: bool) -> None:
     if row is not None:
         among = " of those that meet --where" if filtered else ""
         fault = "repeats or belongs before" if unique else "belongs before"
-        process.say(f"not sorted: data row {row:,}{among} {fault} the row above it")
+        stdio.say(f"not sorted: data row {row:,}{among} {fault} the row above it")
         raise typer.Exit(process.NOT_SORTED)

@@ -17,7 +17,8 @@ def choose(request: Request, inputs: Sequence[Source], first: Source, delimiter:
     """What the options leave open is as in the input `first`."""
     if request.output == "":
         raise JobError("-o is empty; give it a path, or leave it out for standard output")
-    path = None if request.output in (None, "-", "/dev/stdout") else Path(request.output or "")
+    is_stdout = request.output in (None, "-", "/dev/stdout", "/dev/fd/1")
+    path = None if is_stdout else Path(request.output or "")
     is_stream = path is None or writing.is_device(path)
     is_folder = path is not None and not is_stream and _means_folder(request, path)
 

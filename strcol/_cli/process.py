@@ -15,6 +15,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
+from strcol._cli import stdio
 from strcol._files.model import JobError, note
 
 NOT_SORTED, FAILED = 1, 2  # as in POSIX sort
@@ -24,18 +25,10 @@ _SIGPIPE = 13  # Windows has no name for it.
 
 
 def unwind_on_signals() -> None:
-    for name in ("SIGTERM", "SIGHUP"):
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         number = getattr(signal, name, None)  # Windows has no SIGHUP.
-        if number and signal.getsignal(number) == signal.SIG_DFL:  # nohup asks to ignore SIGHUP
+        if number and signal.getsignal(number) != signal.SIG_IGN:  # nohup asks to ignore SIGHUP
             signal.signal(number, _unwind)
-
-
-def buffer_output() -> None:
-    """Under PYTHONUNBUFFERED, a write cut short by a pause or a full disk drops the rest unsaid."""
-    if given := sys.stdout:
-        sys.stdout = os.fdopen(
-            given.fileno(), "w", encoding=given.encoding, errors=given.errors, closefd=False
-        )
 
 
 def start_lean() -> None:
@@ -70,21 +63,12 @@ def status_of(command: Callable[[], int | None]) -> int:
     try:
         with _notes_on_one_line():
             status = command()
-    except KeyboardInterrupt:
-        status = _SIGNALLED + signal.SIGINT
     except Exception as error:
         if os.environ.get("STRCOL_TRACEBACK"):
             raise
-        say(f"error: {_describe(error)}")
+        stdio.say(f"error: {_describe(error)}")
         status = FAILED
     return status or 0
-
-
-def say(message: str) -> None:
-    line = " ".join(message.split("\n"))
-    # Messages quote file names and headers, whose control characters a terminal would obey.
-    line = "".join(c if c.isprintable() else repr(c)[1:-1] for c in line)
-    print(f"strcol: {line}", file=sys.stderr)
 
 
 @contextlib.contextmanager
@@ -92,24 +76,19 @@ def quiet_if_unread() -> Iterator[None]:
     """End as other tools do when a reader such as `head` has seen enough."""
     try:
         yield
-    except OSError as error:
-        try:
-            sys.stdout.flush()
-        except OSError:  # Python would fail once more, as it flushes on its way out.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if isinstance(error, BrokenPipeError):
-            sys.exit(_SIGNALLED + _SIGPIPE)
-        raise
+    except BrokenPipeError:
+        sys.exit(_SIGNALLED + _SIGPIPE)
 
 
 def _unwind(number: int, _frame: Any) -> NoReturn:
     """Exit by an exception, so that drafts and temporary files are removed."""
+    stdio.discard(sys.stdout)  # Writers add their footers, and a reader may have stalled.
     sys.exit(_SIGNALLED + number)
 
 
 @contextlib.contextmanager
 def _notes_on_one_line() -> Iterator[None]:
-    once = functools.cache(say)
+    once = functools.cache(stdio.say)
 
     class Handler(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
@@ -138,6 +117,8 @@ def _describe(error: Exception) -> str:
         return f"{character!r} cannot be written in {error.encoding}; write Parquet instead"
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return f"{error.strerror}; make room, or point -o or --tmp-dir at another disk"
+    if isinstance(error, OSError) and error.errno in (errno.EBADF, errno.EAGAIN):
+        return f"{error.strerror}; if a standard stream is closed or non-blocking, name a file"
     if isinstance(error, (ValueError, TypeError, RuntimeError, OSError, ImportError)):
         return str(error)
     return f"{type(error).__name__}: {error} (STRCOL_TRACEBACK=1 shows where)"

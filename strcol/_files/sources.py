@@ -5,7 +5,7 @@ import dataclasses
 import glob
 import os
 import re
-import shutil
+import select
 import sys
 import tempfile
 import urllib.parse
@@ -58,7 +58,8 @@ def files_of(argument: str, note: Callable[[str], None]) -> Iterator[tuple[Path,
 
 
 def _files_in(folder: Path, note: Callable[[str], None]) -> list[Path]:
-    visible = {path: suffix_of(path) for path in sorted(_walk(folder, ()), key=_natural)}
+    suffixes = {path: suffix_of(path) for path in sorted(_walk(folder, ()), key=_natural)}
+    visible = {path: suffix for path, suffix in suffixes.items() if not _is_readme(path, suffix)}
     # Beside data files, a .txt is a note. Alone, it is the data.
     read = (FORMATS.keys() & visible.values()) - {".txt"} or {".txt"}
     files = [path for path, suffix in visible.items() if suffix in read]
@@ -67,13 +68,16 @@ def _files_in(folder: Path, note: Callable[[str], None]) -> list[Path]:
             f"{folder} holds no file that ends in {', '.join(FORMATS)}; "
             f"name other files with a glob, such as '{folder}/*'"
         )
-    others = (path for path, suffix in visible.items() if suffix not in read)
-    if passed := sorted(path for path in others if not path.name.upper().startswith("README")):
+    if passed := [path for path, suffix in visible.items() if suffix not in read]:
         note(
             f"passed over {len(passed)} file(s) in {folder}, such as {passed[0].name}, for their "
             "suffix; to read one, give it as an input"
         )
     return files
+
+
+def _is_readme(path: Path, suffix: str) -> bool:
+    return path.name.upper().startswith("README") and (suffix == ".txt" or suffix not in FORMATS)
 
 
 def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
@@ -110,7 +114,11 @@ def _spool(pipe: BinaryIO, tmp_dir: Path | None, cleanup: contextlib.ExitStack) 
     folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="strcol-", dir=tmp_dir))
     path = Path(folder, "input")
     with path.open("wb") as file:
-        shutil.copyfileobj(pipe, file, 1 << 20)
+        while (block := pipe.read(1 << 20)) != b"":
+            if block is None:  # A non-blocking pipe has paused; `copyfileobj` would stop here.
+                select.select([pipe], [], [])
+            else:
+                file.write(block)
     return path
 
 

@@ -42,6 +42,12 @@ def test_files_passed_over_in_a_folder_earn_a_note(command, save, name):
     assert name in err
 
 
+def test_a_readme_is_not_read_with_the_text_files_beside_it(command, save):
+    save("a\n", "in/a.txt")
+    save("About these files\n", "in/README.txt")
+    assert command.output("select", "in", "--no-header") == "a\n"
+
+
 def test_linked_folders_are_read_and_loops_end(command, save):
     save("k\na\n", "in/a.csv")
     save("k\nb\n", "elsewhere/b.csv")

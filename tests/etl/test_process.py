@@ -1,9 +1,8 @@
-"""What only a whole process can show: pipes, signals, full disks, terminals and imports."""
+"""What only a whole process can show: signals, limits, terminals and imports."""
 
 import contextlib
 import os
 import pty
-import select
 import signal
 import subprocess
 import sys
@@ -12,9 +11,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import typer
+from pyarrow import feather
 
-STRCOL = [sys.executable, "-m", "strcol"]
-MANY_ROWS = "k,v\n" + "b,row\na,row\n" * 50_000
+from tests.etl.processes import MANY_ROWS, STRCOL, run
+
+pytestmark = pytest.mark.usefixtures("command")  # for a folder of its own
 
 # Writes its first rows, says so, and then waits to be stopped.
 STALLED = """
@@ -29,20 +30,6 @@ def stalled(stream):
 reading.Stream.__iter__ = stalled
 cli.main()
 """
-
-
-@pytest.fixture(autouse=True)
-def _in_own_folder(monkeypatch, tmp_path):
-    monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture(params=["", "1"], ids=["buffered", "unbuffered"])
-def _any_buffering(request, monkeypatch):
-    monkeypatch.setenv("PYTHONUNBUFFERED", request.param)
-
-
-def run(*arguments, **options):
-    return subprocess.run(arguments, capture_output=True, timeout=60, check=False, **options)
 
 
 def imported_by(*arguments):
@@ -81,44 +68,21 @@ def test_a_sort_loads_neither_pandas_nor_torch(save, arguments):
     assert not modules & {"pandas", "pyarrow.dataset", "torch", "dask"}
 
 
-def test_pipes_carry_any_format(tmp_path):
-    first = run(*STRCOL, "select", "-", "--format=parquet", "--tmp-dir=.", input=b"k\nb\na\n")
-    second = run(
-        *STRCOL, "sort", "-", "--by=k", "--format=arrow", "--tmp-dir=.", input=first.stdout
-    )
-    assert pa.ipc.open_stream(second.stdout).read_all().to_pydict() == {"k": ["a", "b"]}
-    assert not list(tmp_path.iterdir())
+def test_more_arrow_files_are_sorted_than_may_be_open_at_once(tmp_path):
+    for number in range(100):
+        feather.write_feather(pa.table({"k": [-number]}), f"{number}.arrow", "uncompressed")
+    limited = ["sh", "-c", 'ulimit -n 50; exec "$@"', "sh", *STRCOL]
+    result = run(*limited, "sort", ".", "--by=k", text=True)
+    assert result.stdout.split() == ["k", *map(str, range(-99, 1))]
 
 
-@pytest.mark.usefixtures("_any_buffering")
-def test_a_reader_that_leaves_early_causes_no_error_message(save):
-    arguments = [*STRCOL, "sort", save(MANY_ROWS), "--by=k"]
-    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        assert process.stdout.readline() == b"k,v\n"
-        process.stdout.close()
-        assert process.stderr.read() == b""
-    assert process.returncode == 128 + signal.SIGPIPE
-
-
-@pytest.mark.usefixtures("_any_buffering")
-def test_a_pause_in_mid_write_drops_nothing_from_a_pipe(save):
-    arguments = [*STRCOL, "sort", save("b,row\na,row\n" * 20_000), "--no-header", "--by=1"]
-    with subprocess.Popen(arguments, stdout=subprocess.PIPE) as process:
-        select.select([process.stdout], [], [], 60)  # The rows are more than a pipe holds.
-        process.send_signal(signal.SIGSTOP)
-        os.waitpid(process.pid, os.WUNTRACED)
-        process.send_signal(signal.SIGCONT)
-        rows = process.stdout.read().splitlines()
-    assert process.returncode == 0
-    assert rows == [b"a,row"] * 20_000 + [b"b,row"] * 20_000
-
-
-@pytest.mark.usefixtures("_any_buffering")
-def test_a_disk_that_fills_under_standard_output_is_an_error(save):
-    limited = ["sh", "-c", 'ulimit -f 64; exec "$@" > out.csv', "sh", *STRCOL]
-    result = run(*limited, "sort", save("k\n" + "b\na\n" * 20_000), "--by=k", text=True)
-    assert (result.returncode, result.stderr.count("\n")) == (2, 1)
-    assert "make room" in result.stderr
+def test_the_name_of_the_local_zone_is_not_taken_for_utc(save, monkeypatch):
+    monkeypatch.setenv("TZ", "EST5EDT")
+    arguments = [*STRCOL, "sort", "in.csv", "--by=t:date=%H.%M %Z"]
+    save("t\n12.00 UTC\n10.00 EST\n")
+    assert b"%Z reads only UTC and GMT" in run(*arguments).stderr
+    save("t\n12.00 UTC\n10.00 GMT\n")
+    assert run(*arguments).stdout == b"t\n10.00 GMT\n12.00 UTC\n"
 
 
 @pytest.mark.parametrize(
