@@ -27,7 +27,7 @@ app = typer.Typer(
 
 def main() -> None:
     stdio.prepare()
-    process.unwind_on_signals()
+    process.end_on_signals()
     process.start_lean()
     sys.exit(run(sys.argv[1:]))
 
@@ -111,7 +111,8 @@ def demo(
     """Sort a generated table on each available engine, and check that they agree."""
     from strcol._cli import demo
 
-    demo.run(rows)
+    with process.quiet_if_unread():
+        demo.run(rows)
 
 
 def _report_order(row: int | None, *, unique: bool, filtered: bool) -> None:

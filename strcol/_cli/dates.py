@@ -52,7 +52,7 @@ def _cell(value: str, name: str, format: str) -> datetime.datetime:
     try:
         return _parse(value, format)
     except ValueError:
-        zones = " (%Z reads only UTC and GMT)" if _lacks_offset(format) else ""
+        zones = " (%Z reads only UTC and GMT)" if "%Z" in format else ""
         raise JobError(
             f"column {name!r} holds {value[:60]!r}, which is no date in the format "
             f"{format}{zones}; mend the one or the other, or pass it to --null-value"

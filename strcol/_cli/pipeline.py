@@ -1,7 +1,6 @@
 """Run a job as one stream of tables: read, filter, order, write."""
 
 import bisect
-import tempfile
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -11,7 +10,7 @@ import pyarrow as pa
 import strcol
 from strcol._cli import groups, hints, memory, ordering, progress, scouting, steps
 from strcol._cli.job import Job
-from strcol._files import audit, reading, text, writing
+from strcol._files import audit, cleanup, reading, text, writing
 from strcol._files.streams import Tally, ahead
 
 
@@ -23,8 +22,8 @@ def sort(job: Job) -> None:
             best, matched = scouting.best_rows(job)
             write(job, [best], matched)
         elif job.memory_limit:
-            with tempfile.TemporaryDirectory(prefix="strcol-", dir=job.tmp_dir) as folder:
-                _sort_stream(job, Path(folder))
+            with cleanup.scratch(job.tmp_dir) as folder:
+                _sort_stream(job, folder)
         else:
             _sort_stream(job, None)
 

@@ -16,6 +16,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
 from strcol._cli import stdio
+from strcol._files import cleanup
 from strcol._files.model import JobError, note
 
 NOT_SORTED, FAILED = 1, 2  # as in POSIX sort
@@ -24,11 +25,11 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -3, -4, -8
 _SIGPIPE = 13  # Windows has no name for it.
 
 
-def unwind_on_signals() -> None:
+def end_on_signals() -> None:
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         number = getattr(signal, name, None)  # Windows has no SIGHUP.
         if number and signal.getsignal(number) != signal.SIG_IGN:  # nohup asks to ignore SIGHUP
-            signal.signal(number, _unwind)
+            signal.signal(number, _end)
 
 
 def start_lean() -> None:
@@ -80,10 +81,12 @@ def quiet_if_unread() -> Iterator[None]:
         sys.exit(_SIGNALLED + _SIGPIPE)
 
 
-def _unwind(number: int, _frame: Any) -> NoReturn:
-    """Exit by an exception, so that drafts and temporary files are removed."""
-    stdio.discard(sys.stdout)  # Writers add their footers, and a reader may have stalled.
-    sys.exit(_SIGNALLED + number)
+def _end(number: int, _frame: Any) -> NoReturn:
+    """Do not raise: a callback or a finalizer would swallow that, an import could keep its lock,
+    and writers would wait to send their footers to a reader that has stalled.
+    """
+    cleanup.finish_now()
+    os._exit(_SIGNALLED + number)
 
 
 @contextlib.contextmanager

@@ -42,6 +42,7 @@ def stage(title: str | None, rows: int | None = None) -> Iterator[Callable[[int]
         transient=True,
         redirect_stdout=False,
     ) as bar:
+        bar.console.show_cursor()  # A signal would leave it hidden.
         task = bar.add_task(title, total=rows, done="")
 
         def advance(count: int) -> None:

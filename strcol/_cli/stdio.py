@@ -26,15 +26,10 @@ def say(message: str) -> None:
         print(f"strcol: {line}", file=sys.stderr)
 
 
-def discard(stream: TextIO) -> None:
-    """Send nowhere whatever is yet to be written."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-
-
 def _flush(*streams: TextIO) -> None:
     """After a failed write, Python would fail once more on its way out, and exit with 120."""
     for stream in streams:
         try:
             stream.flush()
         except OSError:
-            discard(stream)
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

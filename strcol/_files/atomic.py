@@ -2,10 +2,10 @@
 
 import contextlib
 import shutil
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from strcol._files import cleanup
 from strcol._files.model import JobError
 
 
@@ -13,21 +13,21 @@ from strcol._files.model import JobError
 def replacing(path: Path, *, overwrite: bool) -> Iterator[Path]:
     """Yield a name for a file or a folder that replaces `path` if the block succeeds."""
     # Hidden, so that readers of the folder around it pass over it.
-    with tempfile.TemporaryDirectory(
-        ".partial", ".strcol-", path.parent, ignore_cleanup_errors=True
-    ) as folder:
-        draft, previous = Path(folder, "draft"), Path(folder, "previous")
+    with cleanup.scratch(path.parent, ".strcol-", ".partial") as folder:
+        draft, previous = folder / "draft", folder / "previous"
+
+        def restore() -> None:
+            if previous.exists() and not path.exists():
+                previous.replace(path)
+
         yield draft
         check_vacant(path, overwrite=overwrite)
         if path.exists():
             shutil.copymode(path, draft)
-        try:
+        with cleanup.finishing_with(restore):
             if path.is_dir():  # No rename replaces a folder that holds anything.
                 path.replace(previous)
             draft.replace(path)
-        finally:
-            if previous.exists() and not path.exists():
-                previous.replace(path)
 
 
 def check_vacant(path: Path, *, overwrite: bool) -> None:

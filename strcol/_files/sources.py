@@ -3,16 +3,15 @@
 import contextlib
 import dataclasses
 import glob
+import io
 import os
 import re
 import select
-import sys
-import tempfile
 import urllib.parse
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import BinaryIO
 
+from strcol._files import cleanup
 from strcol._files.formats import FORMATS, describe, suffix_of
 from strcol._files.metadata import lake_tables
 from strcol._files.model import Dialect, JobError, Source, note
@@ -23,18 +22,16 @@ _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 def find(
-    argument: str, dialect: Dialect, tmp_dir: Path | None, cleanup: contextlib.ExitStack
+    argument: str, dialect: Dialect, tmp_dir: Path | None, copies: contextlib.ExitStack
 ) -> Iterator[Source]:
     """The files behind one argument: a file, a folder, a glob, a pipe or `-`."""
     named = Path(argument)
     for path, folder in files_of(argument, note):
         label = "standard input" if argument == "-" else str(path)
         is_named = path == named
-        if argument == "-":
-            path = _spool(sys.stdin.buffer, tmp_dir, cleanup)
-        elif is_device(path):
-            with path.open("rb") as pipe:
-                path = _spool(pipe, tmp_dir, cleanup)
+        if argument == "-" or is_device(path):
+            with io.FileIO(os.dup(0) if argument == "-" else path) as pipe:
+                path = _spool(pipe, copies.enter_context(cleanup.scratch(tmp_dir)))
         source = dataclasses.replace(describe(path, label, dialect), is_named=is_named)
         yield _with_partition(source, folder, path) if folder else source
 
@@ -65,7 +62,7 @@ def _files_in(folder: Path, note: Callable[[str], None]) -> list[Path]:
     files = [path for path, suffix in visible.items() if suffix in read]
     if not files:
         raise JobError(
-            f"{folder} holds no file that ends in {', '.join(FORMATS)}; "
+            f"{folder} holds no data file that ends in {', '.join(FORMATS)}; "
             f"name other files with a glob, such as '{folder}/*'"
         )
     if passed := [path for path, suffix in visible.items() if suffix not in read]:
@@ -77,7 +74,8 @@ def _files_in(folder: Path, note: Callable[[str], None]) -> list[Path]:
 
 
 def _is_readme(path: Path, suffix: str) -> bool:
-    return path.name.upper().startswith("README") and (suffix == ".txt" or suffix not in FORMATS)
+    name = path.name.upper()
+    return name == "README.TXT" if suffix in FORMATS else name.startswith("README")
 
 
 def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
@@ -109,10 +107,9 @@ def _natural(path: Path) -> tuple[list[str | int], str]:
     return [int(piece) if number % 2 else piece for number, piece in enumerate(pieces)], str(path)
 
 
-def _spool(pipe: BinaryIO, tmp_dir: Path | None, cleanup: contextlib.ExitStack) -> Path:
+def _spool(pipe: io.FileIO, folder: Path) -> Path:
     """Copy a pipe to a file, since Parquet is read from its end and a header more than once."""
-    folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="strcol-", dir=tmp_dir))
-    path = Path(folder, "input")
+    path = folder / "input"
     with path.open("wb") as file:
         while (block := pipe.read(1 << 20)) != b"":
             if block is None:  # A non-blocking pipe has paused; `copyfileobj` would stop here.

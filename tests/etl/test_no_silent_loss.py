@@ -45,7 +45,8 @@ def test_files_passed_over_in_a_folder_earn_a_note(command, save, name):
 def test_a_readme_is_not_read_with_the_text_files_beside_it(command, save):
     save("a\n", "in/a.txt")
     save("About these files\n", "in/README.txt")
-    assert command.output("select", "in", "--no-header") == "a\n"
+    save("b\n", "in/readme_views.txt")
+    assert command.output("select", "in", "--no-header") == "a\nb\n"
 
 
 def test_linked_folders_are_read_and_loops_end(command, save):

@@ -104,6 +104,41 @@ def test_a_kill_in_mid_write_leaves_no_result(save, tmp_path, number, output):
     assert (tmp_path / "in.csv").read_text() == MANY_ROWS
 
 
+def test_a_signal_that_arrives_in_a_finalizer_still_ends_the_job(save, tmp_path):
+    program = """
+import signal
+from strcol._cli import cli
+from strcol._files import audit
+class Doomed:
+    def __del__(self):
+        signal.raise_signal(signal.SIGTERM)
+audit.reopen = lambda *_: Doomed()
+cli.main()
+"""
+    result = run(sys.executable, "-c", program, "select", save("k\na\n"), "-o", "out.csv")
+    assert (result.returncode, result.stderr) == (128 + signal.SIGTERM, b"")
+    assert [path.name for path in tmp_path.iterdir()] == ["in.csv"]
+
+
+def test_a_signal_between_the_two_renames_of_a_folder_restores_it(save, tmp_path):
+    program = """
+import pathlib, signal
+from strcol._cli import cli
+replace = pathlib.Path.replace
+def interrupted(path, target):
+    replace(path, target)
+    if target.name == "previous":
+        signal.raise_signal(signal.SIGTERM)
+pathlib.Path.replace = interrupted
+cli.main()
+"""
+    only = tmp_path / save("k\nb\na\n", "in/a.csv")
+    result = run(sys.executable, "-c", program, "sort", "in", "--by=k", "-o", "in", "--overwrite")
+    assert result.returncode == 128 + signal.SIGTERM
+    assert sorted(tmp_path.rglob("*")) == [only.parent, only]
+    assert only.read_text() == "k\nb\na\n"
+
+
 @pytest.mark.parametrize("output", ["out.csv", "out.parquet"])
 def test_a_disk_that_fills_leaves_the_earlier_output(save, tmp_path, output):
     save("k\n" + "".join(f"a{number}\n" for number in range(50_000)))

@@ -1,0 +1,38 @@
+"""Tidy up as a block ends, or at once if a signal ends the process inside it."""
+
+import contextlib
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+_pending: list[Callable[[], None]] = []
+
+
+@contextlib.contextmanager
+def finishing_with(step: Callable[[], None]) -> Iterator[None]:
+    """A signal may start `step` again while it runs."""
+    _pending.append(step)
+    try:
+        yield
+    finally:
+        step()
+        _pending.remove(step)
+
+
+def finish_now() -> None:
+    for step in _pending[::-1]:
+        with contextlib.suppress(OSError):
+            step()
+
+
+@contextlib.contextmanager
+def scratch(parent: Path | None, prefix: str = "strcol-", suffix: str = "") -> Iterator[Path]:
+    folder = Path(tempfile.mkdtemp(suffix, prefix, parent))
+
+    def remove() -> None:
+        for _ in range(3):  # A thread or a Dask worker may add a file meanwhile.
+            shutil.rmtree(folder, ignore_errors=True)
+
+    with finishing_with(remove):
+        yield folder
