@@ -40,11 +40,12 @@ def suffix_of(path: Path) -> str:
 
 def describe(path: Path, label: str, dialect: Dialect) -> Source:
     path = path.absolute()
+    suffix = suffix_of(path)
     with reading.blaming(label):
         with path.open("rb", buffering=0) as file:
             magic = file.read(10)
         shown = getattr(_MAGIC.match(magic), "lastgroup", None)
-        format = FORMATS.get(suffix_of(path), shown)
+        format = FORMATS.get(suffix, shown)
         compression = getattr(_CODEC_MAGIC.match(magic), "lastgroup", None)
         if compression and format not in (None, "csv"):
             raise JobError(
@@ -61,9 +62,9 @@ def describe(path: Path, label: str, dialect: Dialect) -> Source:
             return parquet.describe(path, label)
         if format == "arrow" or (format is None and ipc.reading.is_arrow(path)):
             return ipc.describe(path, label)
-        if way_out := _FOREIGN.get(suffix_of(path)):
-            raise JobError(f"{label}: {suffix_of(path)} files are not supported; {way_out} first")
-        if suffix_of(path) == ".tsv" and not dialect.delimiter:
+        if way_out := _FOREIGN.get(suffix):
+            raise JobError(f"{label}: {suffix} files are not supported; {way_out} first")
+        if suffix == ".tsv" and not dialect.delimiter:
             dialect = dataclasses.replace(dialect, delimiter="\t")
         if magic.startswith(codecs.BOM_UTF8) and not dialect.encoding.startswith("utf"):
             note(
