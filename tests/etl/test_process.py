@@ -13,7 +13,7 @@ import pytest
 import typer
 from pyarrow import feather
 
-from tests.etl.processes import MANY_ROWS, STRCOL, run
+from tests.etl.processes import MANY_ROWS, STRCOL, in_shell, run
 
 pytestmark = pytest.mark.usefixtures("command")  # for a folder of its own
 
@@ -71,8 +71,7 @@ def test_a_sort_loads_neither_pandas_nor_torch(save, arguments):
 def test_more_arrow_files_are_sorted_than_may_be_open_at_once(tmp_path):
     for number in range(100):
         feather.write_feather(pa.table({"k": [-number]}), f"{number}.arrow", "uncompressed")
-    limited = ["sh", "-c", 'ulimit -n 50; exec "$@"', "sh", *STRCOL]
-    result = run(*limited, "sort", ".", "--by=k", text=True)
+    result = in_shell("sort", ".", "--by=k", ulimit="-n 50")
     assert result.stdout.split() == ["k", *map(str, range(-99, 1))]
 
 
@@ -143,8 +142,7 @@ cli.main()
 def test_a_disk_that_fills_leaves_the_earlier_output(save, tmp_path, output):
     save("k\n" + "".join(f"a{number}\n" for number in range(50_000)))
     save("earlier", output)
-    limited = ["sh", "-c", 'ulimit -f 64; exec "$@"', "sh", *STRCOL]
-    result = run(*limited, "sort", "in.csv", "--by=k", "-o", output, "--overwrite", text=True)
+    result = in_shell("sort", "in.csv", "--by=k", "-o", output, "--overwrite", ulimit="-f 64")
     assert (result.returncode, result.stderr.count("\n")) == (2, 1)
     assert "make room" in result.stderr
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in.csv", output]

@@ -10,7 +10,7 @@ import zlib
 import pyarrow as pa
 import pytest
 
-from tests.etl.processes import MANY_ROWS, STRCOL, run
+from tests.etl.processes import MANY_ROWS, STRCOL, in_shell, run
 
 pytestmark = pytest.mark.usefixtures("command")  # for a folder of its own
 
@@ -18,10 +18,6 @@ pytestmark = pytest.mark.usefixtures("command")  # for a folder of its own
 @pytest.fixture(params=["", "1"], ids=["buffered", "unbuffered"])
 def _any_buffering(request, monkeypatch):
     monkeypatch.setenv("PYTHONUNBUFFERED", request.param)
-
-
-def redirected(redirect, *arguments):
-    return run("sh", "-c", f'exec "$@" {redirect}', "sh", *STRCOL, *arguments, text=True)
 
 
 def test_pipes_carry_any_format(tmp_path):
@@ -58,8 +54,8 @@ def test_a_pause_in_mid_write_drops_nothing_from_a_pipe(save):
 
 @pytest.mark.usefixtures("_any_buffering")
 def test_a_disk_that_fills_under_standard_output_is_an_error(save):
-    limited = ["sh", "-c", 'ulimit -f 64; exec "$@" > out.csv', "sh", *STRCOL]
-    result = run(*limited, "sort", save("k\n" + "b\na\n" * 20_000), "--by=k", text=True)
+    source = save("k\n" + "b\na\n" * 20_000)
+    result = in_shell("sort", source, "--by=k", ulimit="-f 64", redirect=">out.csv")
     assert (result.returncode, result.stderr.count("\n")) == (2, 1)
     assert "make room" in result.stderr
 
@@ -95,9 +91,9 @@ def test_a_non_blocking_pipe_is_read_to_its_end():
 @pytest.mark.parametrize("redirect", ["2>&-", "2>/dev/full", "<&-"])
 def test_a_job_needs_neither_standard_error_nor_standard_input(save, redirect):
     with_a_note = save("k\n9\n10\n")
-    result = redirected(redirect, "sort", with_a_note, "--by=k")
+    result = in_shell("sort", with_a_note, "--by=k", redirect=redirect)
     assert (result.returncode, result.stdout) == (0, "k\n10\n9\n")
-    result = redirected(redirect, "sort", "absent.csv", "--by=k")
+    result = in_shell("sort", "absent.csv", "--by=k", redirect=redirect)
     assert (result.returncode, result.stdout) == (2, "")
 
 
@@ -111,7 +107,7 @@ def test_a_job_needs_neither_standard_error_nor_standard_input(save, redirect):
 )
 def test_a_standard_stream_that_cannot_be_used_is_an_error(save, redirect, arguments, advice):
     save("k\na\n")
-    result = redirected(redirect, *arguments, "--by=k")
+    result = in_shell(*arguments, "--by=k", redirect=redirect)
     assert (result.returncode, result.stderr.count("\n")) == (2, 1)
     assert advice in result.stderr
 
@@ -119,5 +115,5 @@ def test_a_standard_stream_that_cannot_be_used_is_an_error(save, redirect, argum
 @pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1"])
 def test_standard_output_is_appended_to_under_its_other_names(save, tmp_path, name):
     log = tmp_path / save("earlier\n", "log")
-    redirected(">>log", "select", save("k\na\n"), "-o", name, "--format=csv", "--overwrite")
+    in_shell("select", save("k\na\n"), "-o", name, "--format=csv", "--overwrite", redirect=">>log")
     assert log.read_text() == "earlier\nk\na\n"
