@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -22,6 +23,10 @@ _TOP = 10
 
 def _half(rows: int) -> Any:
     return columns.seeded(4).random(rows) < 0.5
+
+
+def _first_half(rows: int) -> Any:
+    return np.arange(rows) < rows // 2
 
 
 def _in_chunks(column: pa.Array, chunks: int) -> list[pa.Array]:
@@ -124,11 +129,13 @@ def _chunked_top_k(rows: int) -> Trial:
     return contest(strcol.top_k, rivals, column, _TOP)
 
 
-def _dictionary_chunks(rows: int) -> Trial:
-    chunks = [chunk.dictionary_encode() for chunk in _in_chunks(columns.few_values(rows), 5000)]
-    return contest(
-        strcol.filter, {PYARROW: pc.filter}, pa.chunked_array(chunks), pa.array(_half(rows))
-    )
+def _dictionary_chunks(mask_of: Callable[[int], Any]) -> Callable[[int], Trial]:
+    def build(rows: int) -> Trial:
+        chunks = [it.dictionary_encode() for it in _in_chunks(columns.few_values(rows), 5000)]
+        column, mask = pa.chunked_array(chunks), pa.array(mask_of(rows))
+        return contest(strcol.filter, {PYARROW: pc.filter}, column, mask)
+
+    return build
 
 
 _SLICED = "dictionary of 500,000, sliced"
@@ -150,7 +157,8 @@ _CASES: list[tuple[str, str, int, Callable[[int], Trial]]] = [
     ("distinct", "1,000 keys", 2000, _wide_distinct),
     ("sort", "9 keys in pandas", 200_000, _nine_keys),
     ("top_k", "10,000 chunks", 1_000_000, _chunked_top_k),
-    ("filter", "5,000 dictionary chunks", 1_000_000, _dictionary_chunks),
+    ("filter", "5,000 dictionary chunks", 1_000_000, _dictionary_chunks(_half)),
+    ("filter", "5,000 dictionary chunks, half emptied", 1_000_000, _dictionary_chunks(_first_half)),
 ]
 
 

@@ -16,7 +16,7 @@ from strcol._core.threads import parallel_map, split_range, threads_for
 from strcol._engines.arrow import screening
 from strcol._engines.base import Codes, Engine, Groups, Keys, TopK
 from strcol._interop import columns, vectors
-from strcol._interop.arrow import buffers
+from strcol._interop.arrow import buffers, dictionaries
 from strcol._interop.columns import Column
 from strcol._interop.vectors import Vector
 from strcol._kernels.cpu import comparing, grouping, ordering, presorted, searching
@@ -146,9 +146,13 @@ def _filter(column: pa.ChunkedArray, mask: pa.BooleanArray) -> pa.ChunkedArray:
     if kept.num_chunks == column.num_chunks or not pa.types.is_dictionary(column.type):
         return kept
     # Arrow has dropped the chunks that keep no row, and their categories with them.
-    starts = itertools.accumulate(map(len, column.chunks), initial=0)
-    pairs = zip(column.chunks, starts, strict=False)
-    return pa.chunked_array(_FILTER.call([it, mask.slice(start, len(it))]) for it, start in pairs)
+    chunks, kind, start = kept.chunks, column.type, 0
+    no_codes = pa.nulls(0, kind.index_type)
+    for number, chunk in enumerate(column.chunks):
+        if not mask.slice(start, len(chunk)).true_count:
+            chunks.insert(number, dictionaries.encoded(kind, no_codes, chunk.dictionary))
+        start += len(chunk)
+    return pa.chunked_array(chunks, kind)
 
 
 def _can_filter(kind: pa.DataType) -> bool:
