@@ -17,8 +17,7 @@ def choose(request: Request, inputs: Sequence[Source], first: Source, delimiter:
     """What the options leave open is as in the input `first`."""
     if request.output == "":
         raise JobError("-o is empty; give it a path, or leave it out for standard output")
-    is_stdout = request.output in (None, "-", "/dev/stdout", "/dev/fd/1")
-    path = None if is_stdout else Path(request.output or "")
+    path = None if request.output is None or _is_stdout(request.output) else Path(request.output)
     is_stream = path is None or writing.is_device(path)
     is_folder = path is not None and not is_stream and _means_folder(request, path)
 
@@ -88,6 +87,12 @@ def note_if_among_inputs(request: Request, inputs: Sequence[Source], output: Out
                 f"the output {path} lies inside the input {argument}, so whatever reads that "
                 "next will find these rows twice; move it, or write elsewhere"
             )
+
+
+def _is_stdout(name: str) -> bool:
+    """Opened anew, these links would be a different file from the one that the shell set up."""
+    link = Path(os.path.realpath(Path(name).parent), Path(name).name)
+    return name == "-" or link in (Path("/dev/stdout"), Path("/dev/fd").resolve() / "1")
 
 
 def _means_folder(request: Request, path: Path) -> bool:

@@ -120,8 +120,8 @@ def _describe(error: Exception) -> str:
         return f"{character!r} cannot be written in {error.encoding}; write Parquet instead"
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return f"{error.strerror}; make room, or point -o or --tmp-dir at another disk"
-    if isinstance(error, OSError) and error.errno in (errno.EBADF, errno.EAGAIN):
-        return f"{error.strerror}; if a standard stream is closed or non-blocking, name a file"
+    if isinstance(error, OSError) and error.errno == errno.EBADF:
+        return f"{error.strerror}; if a standard stream is closed, name a file"
     if isinstance(error, (ValueError, TypeError, RuntimeError, OSError, ImportError)):
         return str(error)
     return f"{type(error).__name__}: {error} (STRCOL_TRACEBACK=1 shows where)"

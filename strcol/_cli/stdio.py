@@ -2,9 +2,12 @@
 
 import atexit
 import contextlib
+import io
 import os
 import sys
 from typing import TextIO
+
+from strcol._files import pipes
 
 
 def prepare() -> None:
@@ -14,7 +17,8 @@ def prepare() -> None:
     out = sys.stdout or os.fdopen(os.open(os.devnull, os.O_RDONLY), "w", closefd=False)
     sys.stderr = sys.stderr or os.fdopen(os.open(os.devnull, os.O_WRONLY), "w", errors="replace")
     # Under PYTHONUNBUFFERED, a write cut short by a pause or a full disk drops the rest unsaid.
-    sys.stdout = os.fdopen(out.fileno(), "w", -1, out.encoding, out.errors, closefd=False)
+    buffer = io.BufferedWriter(pipes.Waiting(out.fileno(), "w", closefd=False))
+    sys.stdout = io.TextIOWrapper(buffer, out.encoding, out.errors, line_buffering=out.isatty())
     atexit.register(_flush, sys.stdout, sys.stderr)
 
 

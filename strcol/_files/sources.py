@@ -3,15 +3,14 @@
 import contextlib
 import dataclasses
 import glob
-import io
 import os
 import re
-import select
+import shutil
 import urllib.parse
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from strcol._files import cleanup
+from strcol._files import cleanup, pipes
 from strcol._files.formats import FORMATS, describe, suffix_of
 from strcol._files.metadata import lake_tables
 from strcol._files.model import Dialect, JobError, Source, note
@@ -30,8 +29,11 @@ def find(
         label = "standard input" if argument == "-" else str(path)
         is_named = path == named
         if argument == "-" or is_device(path):
-            with io.FileIO(os.dup(0) if argument == "-" else path) as pipe:
-                path = _spool(pipe, copies.enter_context(cleanup.scratch(tmp_dir)))
+            # Parquet is read from its end, and a header more than once.
+            with pipes.Waiting(os.dup(0) if argument == "-" else path) as pipe:
+                path = copies.enter_context(cleanup.scratch(tmp_dir)) / "input"
+                with path.open("wb") as copy:
+                    shutil.copyfileobj(pipe, copy)
         source = dataclasses.replace(describe(path, label, dialect), is_named=is_named)
         yield _with_partition(source, folder, path) if folder else source
 
@@ -105,18 +107,6 @@ def _natural(path: Path) -> tuple[list[str | int], str]:
     """Put part-2 before part-10: the order of the inputs decides the order of ties."""
     pieces = re.split(r"([0-9]+)", str(path))
     return [int(piece) if number % 2 else piece for number, piece in enumerate(pieces)], str(path)
-
-
-def _spool(pipe: io.FileIO, folder: Path) -> Path:
-    """Copy a pipe to a file, since Parquet is read from its end and a header more than once."""
-    path = folder / "input"
-    with path.open("wb") as file:
-        while (block := pipe.read(1 << 20)) != b"":
-            if block is None:  # A non-blocking pipe has paused; `copyfileobj` would stop here.
-                select.select([pipe], [], [])
-            else:
-                file.write(block)
-    return path
 
 
 def _with_partition(source: Source, root: Path, path: Path) -> Source:

@@ -87,6 +87,18 @@ def test_a_non_blocking_pipe_is_read_to_its_end():
         assert process.stdout.read() == b"k\na\nb\n"
 
 
+def test_a_non_blocking_pipe_that_fills_is_waited_for(save):
+    source, sink = os.pipe()
+    os.set_blocking(sink, False)
+    with subprocess.Popen([*STRCOL, "select", save(MANY_ROWS)], stdout=sink) as process:
+        os.close(sink)
+        select.select([source], [], [], 60)
+        time.sleep(0.3)  # for the pipe to fill
+        with os.fdopen(source) as rows:
+            assert rows.read() == MANY_ROWS
+    assert process.returncode == 0
+
+
 @pytest.mark.usefixtures("_any_buffering")
 @pytest.mark.parametrize("redirect", ["2>&-", "2>/dev/full", "<&-"])
 def test_a_job_needs_neither_standard_error_nor_standard_input(save, redirect):
@@ -101,6 +113,7 @@ def test_a_job_needs_neither_standard_error_nor_standard_input(save, redirect):
     ("redirect", "arguments", "advice"),
     [
         (">&-", ["sort", "in.csv"], "name a file"),
+        (">&-", ["sort", "in.csv", "-o/proc/self/fd/1"], "name a file"),
         ("<&-", ["sort", "-"], "name a file"),
         (">/dev/full", ["explain", "in.csv"], "make room"),
     ],
@@ -112,7 +125,7 @@ def test_a_standard_stream_that_cannot_be_used_is_an_error(save, redirect, argum
     assert advice in result.stderr
 
 
-@pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1"])
+@pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"])
 def test_standard_output_is_appended_to_under_its_other_names(save, tmp_path, name):
     log = tmp_path / save("earlier\n", "log")
     in_shell("select", save("k\na\n"), "-o", name, "--format=csv", "--overwrite", redirect=">>log")
