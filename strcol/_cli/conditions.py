@@ -1,7 +1,6 @@
 """Turn a `--where` condition into a mask. As in SQL, a null meets only `is null`."""
 
 import contextlib
-import functools
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,7 +9,7 @@ from strcol._cli import dates, numbers
 from strcol._cli.job import RANGES, Condition, Spelling
 from strcol._files import text
 from strcol._files.model import JobError
-from strcol._interop.arrow import buffers, dictionaries
+from strcol._interop.arrow import buffers, dictionaries, keys
 from strcol._interop.arrow.collation import collate
 from strcol._interop.arrow.take import take
 
@@ -38,9 +37,8 @@ def mask_of(condition: Condition, column: pa.ChunkedArray, spelling: Spelling) -
     if operator in _COMPARISONS:
         return pc.call_function(_COMPARISONS[operator], [column, values[0]])
     if pa.types.is_floating(column.type):  # `is_in` tells 0.0 from -0.0, which `=` does not.
-        listed = functools.reduce(pc.or_, [pc.equal(column, value) for value in values])
-    else:
-        listed = pc.is_in(column, values)
+        column, values = (keys.comparable(buffers.chunked(it), "bytes") for it in (column, values))
+    listed = pc.is_in(column, values, skip_nulls=True)
     return listed if operator == "in" else pc.and_not(column.is_valid(), listed)
 
 
@@ -55,24 +53,26 @@ def _operands(
         return _declared_ranks(condition, column)
 
     column = text.plain(column)
+    column = column.cast(pa.large_string()) if is_parsed else column
     kind = column.type
     if condition.numeric:
-        return numbers.exact_keys(column, name, spelling), _numbers(condition, spelling)
+        spelled = numbers.normalized(column, name, spelling)
+        return numbers.in_one_type(spelled, _numbers(condition, spelling))
     if format := condition.date_format:
         return dates.keys(column, name, format), dates.bounds(condition.values, format)
     if buffers.has_offsets(kind):
         values = buffers.chunked(text.array_of(condition.values, kind))
         return collate(column, condition.collation), collate(values, condition.collation).chunk(0)
-    if pa.types.is_floating(kind):
-        column = text.null_where(pc.is_nan(column), column)
+    if pa.types.is_floating(kind):  # NaN becomes null, and 16 bits widen to what Arrow compares.
+        column = keys.comparable(column, "bytes")
     try:
-        return column, _typed(text.array_of(condition.values), kind)
+        return column, _typed(text.array_of(condition.values), kind).cast(column.type)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
         if not (pa.types.is_integer(kind) or pa.types.is_decimal(kind)):
             raise JobError(f"--where cannot compare column {name!r} ({kind}): {error}") from None
     # A bound such as 2.5 or 1e30 does not fit the column's type, but still compares with it.
-    keys = numbers.exact_keys(column.cast(pa.string()), name, Spelling())
-    return keys, _numbers(condition, spelling)
+    spelled = numbers.normalized(column.cast(pa.string()), name, Spelling())
+    return numbers.in_one_type(spelled, _numbers(condition, spelling))
 
 
 def _typed(values: pa.Array, kind: pa.DataType) -> pa.Array:
@@ -92,7 +92,7 @@ def _numbers(condition: Condition, spelling: Spelling) -> pa.Array:
     values = buffers.chunked(text.array_of(condition.values))
     style = Spelling() if numbers.looks_numeric(values) and spelling.thousands != "." else spelling
     try:
-        return numbers.exact_keys(values, condition.column, style).chunk(0)
+        return numbers.normalized(values, condition.column, style).chunk(0)
     except JobError:
         raise JobError(
             f"--where compares column {condition.column!r} as numbers, "

@@ -37,17 +37,36 @@ def exact_keys(column: pa.ChunkedArray, name: str, spelling: Spelling) -> pa.Chu
 
 def narrowest_keys(column: pa.ChunkedArray, name: str, spelling: Spelling) -> pa.ChunkedArray:
     """Keys that order as the numbers do: machine numbers, if those are exact for this column."""
-    if buffers.longest(column) <= _INTEGER_DIGITS and pc.all(pc.ascii_is_decimal(column)).as_py():
-        return column.cast(pa.int64())
-    numbers = _in_slices(lambda part: _normalize(part, name, spelling), column)
-    is_short = buffers.longest(numbers) <= _FLOAT_DIGITS
-    if is_short and not pc.any(pc.match_substring(numbers, "e")).as_py():
+    return _narrowest(normalized(column, name, spelling))
+
+
+def normalized(column: pa.ChunkedArray, name: str, spelling: Spelling) -> pa.ChunkedArray:
+    return _in_slices(lambda part: _normalize(part, name, spelling), column)
+
+
+def in_one_type(numbers: pa.ChunkedArray, bounds: pa.Array) -> tuple[pa.ChunkedArray, pa.Array]:
+    """Keys for two sets of `normalized` numbers, which can be compared with each other."""
+    keys = _narrowest(pa.chunked_array([*numbers.chunks, bounds.cast(numbers.type)]))
+    return keys[: len(numbers)], buffers.contiguous(keys[len(numbers) :])
+
+
+def _narrowest(numbers: pa.ChunkedArray) -> pa.ChunkedArray:
+    longest = buffers.longest(numbers)
+    if longest <= _INTEGER_DIGITS and _are_digits(numbers):
+        return numbers.cast(pa.int64())
+    if longest <= _FLOAT_DIGITS and not pc.any(pc.match_substring(numbers, "e")).as_py():
         return numbers.cast(pa.float64())
     return _in_slices(_encode, numbers)
 
 
+def _are_digits(column: pa.Array | pa.ChunkedArray) -> bool:
+    return bool(pc.all(pc.ascii_is_decimal(column)).as_py())
+
+
 def _normalize(column: pa.Array, name: str, spelling: Spelling) -> pa.Array:
     """Spell each number as `_NUMBER` does, in lower case. Blank text and NaN become null."""
+    if _are_digits(column):
+        return column
     numbers = pc.ascii_lower(pc.utf8_trim_whitespace(column))
     numbers = text.null_where(pc.is_in(numbers, text.array_of(["", "nan"], numbers.type)), numbers)
     point = "," if spelling.decimal_comma else "."

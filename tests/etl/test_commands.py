@@ -4,6 +4,7 @@ import datetime
 from decimal import Decimal
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -96,6 +97,10 @@ def test_conditions_on_text(command, save, conditions, expected):
         ("count<1000", [0, 1]),
         ("share!=0.5", [2]),
         ("share is null", [1]),
+        ("share!=nan", [0, 2]),
+        ("half>0", [2]),
+        ("half in 0,nan", [0]),
+        ("half not in 0.1", [0]),
         ("price>=1.105", [1]),
         ("day>=2024-02-01", [1, 2]),
         ("time>=1970-01-01 10:00", [1, 2]),
@@ -111,6 +116,7 @@ def test_conditions_on_typed_columns(command, condition, expected):
         "id": [0, 1, 2],
         "count": pa.array([9, 10, None], pa.int8()),
         "share": [0.5, float("nan"), 2.0],
+        "half": np.array([-0.0, np.nan, 0.1], np.float16),
         "price": [Decimal("1.10"), Decimal("1.11"), None],
         "day": [datetime.date(2024, month, 1) for month in (1, 2, 3)],
         "time": pa.array([0, 3600, 7200], pa.timestamp("s", "Asia/Tokyo")),

@@ -1,8 +1,10 @@
 """`:num` orders text as exact numbers."""
 
+import operator
 from decimal import Decimal
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
@@ -17,12 +19,19 @@ LONG = st.from_regex(
 )
 OTHER = st.sampled_from([None, "", "NaN", "inf", "-Infinity", " 1 ", "-0", "0e5"])
 DIGITS = st.from_regex(r"[0189]{1,19}", fullmatch=True)
+COLUMNS = st.lists(SHORT | LONG | OTHER) | st.lists(SHORT | OTHER) | st.lists(DIGITS)
+TESTS = {
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    ">=": operator.ge,
+    " in NaN,": operator.eq,
+    " not in NaN,": operator.ne,
+}
 
 
 @pytest.mark.parametrize("keys_of", [numbers.exact_keys, numbers.narrowest_keys])
-@given(
-    st.lists(SHORT | LONG | OTHER) | st.lists(SHORT | OTHER) | st.lists(DIGITS), st.integers(0, 5)
-)
+@given(COLUMNS, st.integers(0, 5))
 @example(["9007199254740993", "9007199254740992", "9007199254740992.5"], 1)
 @example(["1e400", "1e399", "1e-400", "0", "-1e-400", "-0.12", "-0.123", "-1e999999999"], 0)
 def test_keys_order_and_tie_as_the_numbers_do(keys_of, texts, cut):
@@ -31,6 +40,20 @@ def test_keys_order_and_tie_as_the_numbers_do(keys_of, texts, cut):
     values = [Decimal(text) if text else None for text in texts]
     for descending in (False, True):
         assert oracle.argsort(keys, descending) == oracle.argsort(values, descending)
+
+
+@given(COLUMNS, st.sampled_from(list(TESTS)), SHORT | LONG | DIGITS, st.booleans())
+@example(["9007199254740993", "9007199254740992"], "<", "9007199254740992.5", False)
+@example(["0.1", "0.2"], ">=", "0.10000000000000000001", False)
+@example(["-0.0", "0", None, "1"], " in NaN,", "0", True)
+@example(["0.0", "-0", "", "1"], " not in NaN,", "-0", False)
+def test_conditions_compare_exact_numbers(command, texts, test, bound, is_binary):
+    column = pa.array(texts, pa.binary() if is_binary else pa.string())
+    pq.write_table(pa.table({"row": range(len(texts)), "n": column}), "in.parquet")
+    out = command.output("select", "in.parquet", "--columns=row", f"--where=n:num{test}{bound}")
+    values = [Decimal(text or "NaN") for text in texts]
+    kept = (n for n, it in enumerate(values) if not it.is_nan() and TESTS[test](it, Decimal(bound)))
+    assert out.split() == ["row", *map(str, kept)]
 
 
 @pytest.mark.parametrize(
