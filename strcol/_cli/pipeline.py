@@ -60,7 +60,7 @@ def select(job: Job) -> None:
         yield from groups.selected(job, matching(job, tables), adjacent=False)
         stream.stop()
 
-    writing.write(job, rows())
+    writing.write(job, ahead(rows()))
 
 
 def first_disorder(job: Job) -> int | None:

@@ -9,6 +9,8 @@ from typing import TypeVar
 
 import pyarrow as pa
 
+_MAX_THREADS = 8
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -64,10 +66,16 @@ def gathered(
     return map(pa.concat_tables, packs(filter(len, tables), weigh, table_bytes))
 
 
+def busy_threads() -> int:
+    """As many as the one thread that hands out their work, or takes it in, can keep up with."""
+    return min(pa.cpu_count(), _MAX_THREADS)
+
+
 def in_threads(
-    function: Callable[[Item], Result], items: Iterable[Item], threads: int
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
 ) -> Iterator[Result]:
     """`map`, with `threads` calls under way while the caller uses a result."""
+    threads = threads or busy_threads()
     coming: collections.deque[Future[Result]] = collections.deque()
     with ThreadPoolExecutor(threads) as pool:
         for item in items:

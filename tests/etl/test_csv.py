@@ -15,6 +15,7 @@ from strcol._cli.request import Request
 from strcol._files import reading
 from strcol._files.csv import header as csv_header
 from strcol._files.csv import rows as csv_rows
+from strcol._files.csv import writing as csv_writing
 from tests import oracle
 
 CLEAN = "name,price\nZoë,10.5\nAnn,9.25\nÉva,-3\n"
@@ -65,6 +66,19 @@ def test_values_survive_a_trip_through_csv(command, column, width):
     command.output("select", "in.parquet", "-o", "mid.csv", "--overwrite")
     assert command("select", "mid.csv", "-o", "out.parquet", "--overwrite").status == 0
     assert pq.read_table("out.parquet").equals(table)
+
+
+@given(st.lists(cells(), max_size=20), st.sampled_from([pa.string(), pa.large_string()]))
+def test_a_conversion_quotes_only_where_it_must(command, monkeypatch, column, kind):
+    def spelled(value):
+        is_plain = value is None or (value and not set(value) & set(',"\r\n'))
+        return value or "" if is_plain else '"' + value.replace('"', '""') + '"'
+
+    monkeypatch.setattr(csv_writing, "_BATCH_ROWS", 3)
+    values = [value for value, _ in column]
+    pq.write_table(pa.table({"n": range(len(values)), "v": pa.array(values, kind)}), "in.parquet")
+    lines = (f"{number},{spelled(value)}\n" for number, value in enumerate(values))
+    assert command.output("select", "in.parquet") == "n,v\n" + "".join(lines)
 
 
 def test_nothing_is_inferred(command, save):

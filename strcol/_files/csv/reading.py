@@ -14,16 +14,15 @@ from strcol._files.csv.rows import Block
 from strcol._files.model import LINE, FileJob, JobError, Source
 from strcol._interop.arrow import buffers
 
-_MAX_THREADS = 8  # More would outrun the one that cuts the blocks.
 _CR, _LF = b"\r\n"
 
 
 def stream(
     job: FileJob, source: Source, columns: list[str], table_bytes: int, note: Callable[[str], None]
 ) -> Iterator[pa.Table]:
-    threads = min(pa.cpu_count(), _MAX_THREADS)
+    threads = streams.busy_threads()
     blocks = rows.blocks(source, min(rows.BLOCK_BYTES, 1 + table_bytes // (4 * threads)))
-    return streams.in_threads(functools.partial(_read, job, source, columns, note), blocks, threads)
+    return streams.in_threads(functools.partial(_read, job, source, columns, note), blocks)
 
 
 def count_rows(source: Source) -> int:

@@ -4,7 +4,6 @@ import codecs
 import contextlib
 import gzip
 import itertools
-import re
 from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO
 
@@ -12,8 +11,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from strcol._files import schemas, text
+from strcol._files import schemas, streams, text
 from strcol._files.model import LINE, Dialect, FileJob, JobError, Loss
+from strcol._interop.arrow import buffers
 
 _BATCH_ROWS = 1 << 16
 _GZIP_LEVEL = 6  # gzip's own default; Arrow's is 9, which is far slower for little gain
@@ -59,14 +59,14 @@ def _lines(job: FileJob, schema: pa.Schema, tables: Iterable[pa.Table]) -> Itera
     top = dialect.delimiter.join(header) + dialect.line_end if dialect.has_header else ""
     yield memoryview((dialect.byte_order_mark + top).encode())
 
+    def spell(rows: pa.Table) -> pa.Array:
+        cells = [_spell(_as_text(name, rows[name]), dialect) for name in schema.names]
+        return text.lines_of(cells, dialect.delimiter, dialect.line_end)
+
     for table in tables:
-        if job.as_typed:
-            yield from (text.bytes_of(chunk).data for chunk in table[LINE].chunks)
-            continue
-        for start in range(0, len(table), _BATCH_ROWS):
-            rows = table.slice(start, _BATCH_ROWS)
-            cells = [_spell(_as_text(name, rows[name]), dialect) for name in schema.names]
-            yield text.bytes_of(text.lines_of(cells, dialect.delimiter, dialect.line_end)).data
+        batches = (table.slice(start, _BATCH_ROWS) for start in range(0, len(table), _BATCH_ROWS))
+        lines = table[LINE].chunks if job.as_typed else streams.in_threads(spell, batches)
+        yield from (text.bytes_of(chunk).data for chunk in lines)
 
 
 def _as_text(name: str, column: pa.ChunkedArray) -> pa.Array:
@@ -81,9 +81,14 @@ def _as_text(name: str, column: pa.ChunkedArray) -> pa.Array:
 
 def _spell(values: pa.Array, dialect: Dialect) -> pa.Array:
     """Quote only the values that need it: empty ones, and those with a special character."""
-    special = dialect.delimiter + '"\r\n'
-    needed = pc.equal(values, text.scalar_of("", values.type))
-    data = text.bytes_of(values)
-    if any(np.any(data == byte) for byte in special.encode()):
-        needed = pc.or_(needed, pc.match_substring_regex(values, f"[{re.escape(special)}]"))
-    return pc.if_else(needed, text.quote(values), values) if needed.true_count else values
+    data, offsets = text.bytes_of(values), buffers.to_strings(values).offsets
+    is_special = data == ord(dialect.delimiter)
+    for byte in b'"\r\n':
+        is_special |= data == byte
+    needed = offsets[1:] == offsets[:-1]
+    if is_special.any():
+        needed |= np.diff(np.flatnonzero(is_special).searchsorted(offsets - offsets[0])) > 0
+    if not needed.any():
+        return values
+    mask = buffers.from_numpy(needed)
+    return pc.replace_with_mask(values, mask, text.quote(values.filter(mask)))
