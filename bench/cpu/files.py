@@ -36,11 +36,16 @@ class Work(NamedTuple):
     source: str
     scripts: Mapping[str, str]
     flags: Sequence[str] = ()
-    limit: int | None = None
+    answer: Callable[[pa.Table], pa.Table] = lambda table: table.sort_by("name")
+    command: Sequence[str] = ("sort", "--by=name")
+    suffix: str = ""  # of the output, if it is not the source's
 
 
 _FIRST_TEN = Work(
-    "rows.parquet", {DUCKDB: _DUCKDB + _DUCKDB_SORT.format(".limit(10)")}, ["--limit=10"], 10
+    "rows.parquet",
+    {DUCKDB: _DUCKDB + _DUCKDB_SORT.format(".limit(10)")},
+    ["--limit=10"],
+    lambda table: table.sort_by("name")[:10],
 )
 _WORK = {
     "Parquet to Parquet": Work(
@@ -76,13 +81,26 @@ table = csv.read_csv(source, convert_options=csv.ConvertOptions(column_types=typ
 csv.write_csv(table.sort_by("name"), output)"""
     },
 )
-_MANY = Work("parts", {PYARROW: _PYARROW_SORT})
+_MANY = Work("parts", {PYARROW: _PYARROW_SORT}, suffix=".parquet")
+_SELECT = Work(
+    "rows.csv",
+    {DUCKDB: _DUCKDB + "duckdb.sql(f\"FROM '{source}' WHERE amount > 100\").write_csv(output)"},
+    ["--where=amount:num>100"],
+    lambda table: table.filter(pc.field("amount") > 100),
+    ["select"],
+    ".csv",
+)
+_SELECTIONS = {
+    "most rows of CSV": _SELECT,
+    "most rows of Parquet, as CSV": _SELECT._replace(source="rows.parquet"),
+}
 
 
 def cases(settings: Settings) -> Iterator[Case]:
     table = functools.cache(partial(_people, settings))
-    for name, work in _WORK.items():
-        yield Case("sort file", name, size_label(ROWS), partial(_trial, work, table, settings))
+    for name, work in (_WORK | _SELECTIONS).items():
+        trial = partial(_trial, work, table, settings)
+        yield Case(f"{work.command[0]} file", name, size_label(ROWS), trial)
     wide = partial(_wide, settings.scaled(5000))
     yield Case(
         "sort files", "CSV of 1,000 columns", "5,000", partial(_trial, _WIDE, wide, settings)
@@ -141,10 +159,10 @@ def _write(table: pa.Table, path: Path) -> None:
 
 def _trial(work: Work, make_table: Callable[[], pa.Table], settings: Settings) -> Trial:
     table, source = make_table(), settings.scratch / work.source
-    output = settings.scratch / f"output{source.suffix or '.parquet'}"
+    output = settings.scratch / f"output{work.suffix or source.suffix}"
     if not source.exists():
         _write(table, source)
-    expected = table.sort_by("name")[: work.limit]
+    expected = work.answer(table)
 
     def is_right(_: str, *, is_stable: bool) -> bool:
         """The peers may order rows that tie in any way."""
@@ -159,7 +177,7 @@ def _trial(work: Work, make_table: Callable[[], pa.Table], settings: Settings) -
             return result.equals(expected)
         return result["name"].equals(expected["name"]) and result.equals(table.take(result["id"]))
 
-    command = (str(processes.STRCOL), "sort", str(source), f"-o{output}", "--by=name", *work.flags)
+    command = (str(processes.STRCOL), *work.command, str(source), f"-o{output}", *work.flags)
     runs = {DEFAULT: partial(processes.run, *command)}
     if not work.flags and DUCKDB in work.scripts:
         runs[NATIVE] = partial(processes.run, *command, "--engine", "native")

@@ -22,7 +22,7 @@ def run(folder, suite, *flags):
         ("accessor", [], 12 * 3, {DEFAULT, NATIVE, "pandas"}),
         ("tables", [], 9 * 5, {DEFAULT, NATIVE, PYARROW, "Polars", "DuckDB"}),
         ("answers", [], 3 * 32, {DEFAULT, NATIVE, PYARROW, "pandas", "Polars"}),
-        ("shapes", ["--contender", "strcol"], 18 * 2, {DEFAULT, NATIVE}),
+        ("shapes", ["--contender", "strcol"], 19 * 2, {DEFAULT, NATIVE}),
         ("tensors", [], 14 * 2, {EAGER, PYARROW}),
         ("sort", [], 17 * 7, {DEFAULT, NATIVE} | EVERY_PEER),
         ("verbs", [], 4 * 36, {DEFAULT, NATIVE, PYARROW, "pyarrow recipe", "Polars", "DuckDB"}),
@@ -30,7 +30,7 @@ def run(folder, suite, *flags):
         ("hard", NO_NATIVE, 4 * 2, {DEFAULT, PYARROW}),
         ("startup", ["--contender", "default"], 2, {DEFAULT}),
         ("files", ["--case", "Parquet to", *NO_NATIVE], 4, FILE_SORTERS),
-        pytest.param("files", NO_NATIVE, 18, FILE_SORTERS, marks=pytest.mark.slow),
+        pytest.param("files", NO_NATIVE, 22, FILE_SORTERS, marks=pytest.mark.slow),
     ],
 )
 def test_every_contender_gives_the_right_answer(tmp_path, suite, flags, count, contenders):
