@@ -9,6 +9,7 @@ from typing import Any
 from strcol._cli import dates
 from strcol._cli.job import Condition, SortKey
 from strcol._files.model import JobError, note
+from strcol._files.schemas import loosely
 from strcol._interop.arrow.collation import check_collation
 
 _READINGS = ("num", "casefold", "natural", "locale=", "date=")
@@ -117,7 +118,7 @@ def _loose_name(text: str, columns: Sequence[str]) -> str | None:
 
 
 def _alike(name: str, columns: Sequence[str]) -> list[str]:
-    return [column for column in columns if column.strip().casefold() == name.strip().casefold()]
+    return [column for column in columns if loosely(column) == loosely(name)]
 
 
 def _column(name: str, columns: Sequence[str]) -> str:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 import pyarrow as pa
 
 from strcol._files import json_tags
-from strcol._files.model import JobError, Loss, Source
+from strcol._files.model import JobError, Loss, Source, note
 from strcol._interop.arrow import buffers
 
 # Field metadata that says what the stored values mean, such as the unit of a pandas period.
@@ -124,13 +124,23 @@ def whole(source: Source) -> pa.Schema:
 
 def column_names(inputs: Sequence[Source], *, fill_missing: bool) -> list[str]:
     first, *others = (whole(source).names for source in inputs)
+    found = list(dict.fromkeys(itertools.chain(first, *others)))
+    spellings = {loosely(name): name for name in reversed(found)}
+    for name in found[len(first) :]:
+        if (known := spellings[loosely(name)]) != name:
+            note(f"{known!r} and {name!r} count as two columns; if they are one, spell it one way")
     for source, names in zip(inputs[1:], others, strict=True):
         if not fill_missing and (odd := set(names) ^ set(first)):
             raise JobError(
                 f"{inputs[0].label} and {source.label} have different columns: only one has "
                 f"{max(odd)!r}; unless that is a title above its header, give --fill-missing"
             )
-    return list(dict.fromkeys(itertools.chain(first, *others)))
+    return found
+
+
+def loosely(name: str) -> str:
+    """A column's name, without the case and the outer spaces that people overlook."""
+    return name.strip().casefold()
 
 
 def common(inputs: Sequence[Source], needed: Collection[str], typed: Collection[str]) -> pa.Schema:

@@ -183,6 +183,15 @@ def test_fill_missing_in_text(command, save):
     assert command.output("sort", *inputs, "--by=w", "--fill-missing") == 'k,v,w\na,2,x\nc,"1",\n'
 
 
+@pytest.mark.parametrize("respelled", ["V", "v "])
+def test_a_column_that_a_later_file_respells_earns_a_note(command, save, respelled):
+    inputs = [save("k,K,v\na,b,c\n", "old.csv"), save(f"k,K,{respelled}\nd,e,f\n", "new.csv")]
+    status, out, err = command("select", *inputs, "--fill-missing")
+    assert (status, out.decode()) == (0, f"k,K,v,{respelled}\na,b,c,\nd,e,,f\n")
+    assert err.count("\n") == 1
+    assert f"'v' and {respelled!r} count as two columns" in err
+
+
 @pytest.mark.parametrize("output", ["out.parquet", "out.arrow"])
 def test_fill_missing_keeps_types(command, output):
     gained = {"n": pa.array([7], pa.int8()), "c": pa.array(["x"]).dictionary_encode(), "l": [[1]]}
