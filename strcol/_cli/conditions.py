@@ -1,6 +1,7 @@
 """Turn a `--where` condition into a mask. As in SQL, a null meets only `is null`."""
 
 import contextlib
+import decimal
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -80,11 +81,22 @@ def _typed(values: pa.Array, kind: pa.DataType) -> pa.Array:
     if pa.types.is_timestamp(kind) and kind.tz:
         with contextlib.suppress(pa.ArrowInvalid):
             return pc.assume_timezone(values.cast(pa.timestamp(kind.unit)), kind.tz)
+    if pa.types.is_decimal(kind) and not all(_fits(it, kind) for it in values.to_pylist()):
+        raise pa.ArrowInvalid("Arrow would wrap these values around, or crash on them")
     if pa.types.is_time(kind):
         # Arrow parses a time of day only as part of a timestamp.
         stamps = text.array_of([f"1970-01-01T{time}" for time in values.to_pylist()])
         return stamps.cast(pa.timestamp(kind.unit)).cast(kind)
     return values.cast(kind)
+
+
+def _fits(value: str, kind: pa.Decimal128Type) -> bool:
+    with contextlib.suppress(decimal.InvalidOperation):
+        _, digits, exponent = decimal.Decimal(value).as_tuple()
+        return isinstance(exponent, int) and 0 <= exponent + kind.scale <= kind.precision - len(
+            digits
+        )
+    return False
 
 
 def _numbers(condition: Condition, spelling: Spelling) -> pa.Array:

@@ -56,6 +56,24 @@ def test_conditions_compare_exact_numbers(command, texts, test, bound, is_binary
     assert out.split() == ["row", *map(str, kept)]
 
 
+@given(
+    st.sampled_from([(10, 2), (38, 18), (38, 37), (70, 2)]),
+    st.sampled_from(list(TESTS)),
+    SHORT | LONG,
+)
+@example((10, 2), "=", "1e-41")
+@example((10, 2), "<", str(2**128 + 1))
+@example((38, 18), "<", "9" * 39)
+@example((10, 2), ">=", "1e-9999999")
+def test_decimals_compare_with_bounds_of_any_size(command, digits, test, bound):
+    values = [Decimal(text) for text in ("-5", "0", "0.01", "1", "9.99")]
+    kind = pa.decimal128(*digits) if digits[0] <= 38 else pa.decimal256(*digits)
+    pq.write_table(pa.table({"row": range(5), "n": pa.array(values, kind)}), "in.parquet")
+    out = command.output("select", "in.parquet", "--columns=row", f"--where=n{test}{bound}")
+    kept = (n for n, value in enumerate(values) if TESTS[test](value, Decimal(bound)))
+    assert out.split() == ["row", *map(str, kept)]
+
+
 @pytest.mark.parametrize(
     ("cells", "advice", "flags"),
     [
