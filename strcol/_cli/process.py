@@ -63,13 +63,14 @@ def set_heap(*, gives_back: bool) -> None:
 def status_of(command: Callable[[], int | None]) -> int:
     try:
         with _notes_on_one_line():
-            status = command()
+            return command() or 0
     except Exception as error:
         if os.environ.get("STRCOL_TRACEBACK"):
             raise
-        stdio.say(f"error: {_describe(error)}")
-        status = FAILED
-    return status or 0
+        message = _describe(error)
+    gc.collect()  # A stream that the error cut short may still be showing its progress bar.
+    stdio.say(f"error: {message}")
+    return FAILED
 
 
 @contextlib.contextmanager

@@ -149,20 +149,32 @@ def test_a_disk_that_fills_leaves_the_earlier_output(save, tmp_path, output):
     assert (tmp_path / output).read_text() == "earlier"
 
 
-def test_a_terminal_shows_progress(save):
+def on_a_terminal(*arguments):
     screen, terminal = pty.openpty()
-    arguments = [*STRCOL, "sort", save(MANY_ROWS), "--by=k", "-o", "out.csv"]
     shown = b""
     with subprocess.Popen(
-        arguments, stderr=terminal, env=os.environ | {"TERM": "xterm"}
+        [*STRCOL, *arguments], stderr=terminal, env=os.environ | {"TERM": "xterm"}
     ) as process:
         os.close(terminal)
         with contextlib.suppress(OSError):  # Linux ends a closed terminal with an error.
             while chunk := os.read(screen, 4096):
                 shown += chunk
     os.close(screen)
-    assert process.returncode == 0
+    return process.returncode, shown
+
+
+def test_a_terminal_shows_progress(save):
+    status, shown = on_a_terminal("sort", save(MANY_ROWS), "--by=k", "-o", "out.csv")
+    assert status == 0
     assert all(word in shown for word in (b"reading", b"sorting", b"writing", b"100%"))
+
+
+@pytest.mark.parametrize("verb", [["sort", "--by=k"], ["select"]])
+def test_an_error_stays_on_one_line_after_a_progress_bar(save, verb):
+    status, shown = on_a_terminal(*verb, save(MANY_ROWS), "--where=v:num>1", "-o", "out.csv")
+    assert status == 2
+    assert shown.partition(b"strcol: error: ")[2].splitlines()[0].endswith(b"leave out :num")
+    assert shown.endswith(b"leave out :num\r\n")
 
 
 def test_the_command_runs_without_the_calls_that_windows_lacks(tmp_path):
