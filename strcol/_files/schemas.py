@@ -127,7 +127,8 @@ def column_names(inputs: Sequence[Source], *, fill_missing: bool) -> list[str]:
     found = list(dict.fromkeys(itertools.chain(first, *others)))
     spellings = {loosely(name): name for name in reversed(found)}
     for name in found[len(first) :]:
-        if (known := spellings[loosely(name)]) != name:
+        known = spellings[loosely(name)]
+        if known != name and not any(known in names and name in names for names in others):
             note(f"{known!r} and {name!r} count as two columns; if they are one, spell it one way")
     for source, names in zip(inputs[1:], others, strict=True):
         if not fill_missing and (odd := set(names) ^ set(first)):

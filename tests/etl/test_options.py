@@ -190,6 +190,7 @@ def test_a_column_that_a_later_file_respells_earns_a_note(command, save, respell
     assert (status, out.decode()) == (0, f"k,K,v,{respelled}\na,b,c,\nd,e,,f\n")
     assert err.count("\n") == 1
     assert f"'v' and {respelled!r} count as two columns" in err
+    command.output("select", save("n\n1\n"), "old.csv", "--fill-missing")
 
 
 @pytest.mark.parametrize("output", ["out.parquet", "out.arrow"])
