@@ -117,7 +117,7 @@ def _job(
     return dataclasses.replace(
         job,
         sorted_by=tuple((key.column, key.descending, key.nulls_last) for key in stored),
-        decoded=frozenset([*decoded, *(columns if output.format == "csv" else ())]),
+        decoded=frozenset(decoded),
     )
 
 

@@ -77,13 +77,14 @@ class Stream:
 
     def _decodable(self, table: pa.Table) -> Iterator[pa.Table]:
         """Slice a table whose categories the job will spell out, so that they fit even then."""
-        row_bytes = sum(
-            max(map(text.longest, table[field.name].chunks))
+        sizes = [
+            text.cell_sizes(table[field.name])
             for field in table.schema
             if field.name in self._job.decoded and pa.types.is_dictionary(field.type)
+        ]
+        return (
+            streams.sliced(table, np.sum(sizes, 0), self._table_bytes) if sizes else iter([table])
         )
-        step = max(1, self._table_bytes // row_bytes) if row_bytes else len(table)
-        return (table.slice(start, step) for start in range(0, len(table), step))
 
 
 def shares(

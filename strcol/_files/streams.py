@@ -7,7 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 _MAX_THREADS = 8
 
@@ -64,6 +66,13 @@ def gathered(
     tables: Iterable[pa.Table], table_bytes: int, weigh: Callable[[pa.Table], int] = size_of
 ) -> Iterator[pa.Table]:
     return map(pa.concat_tables, packs(filter(len, tables), weigh, table_bytes))
+
+
+def sliced(table: pa.Table, row_bytes: NDArray[np.int64], size: int) -> Iterator[pa.Table]:
+    """Cut a table into slices of about `size` bytes, and at most one row more."""
+    numbers = (row_bytes.cumsum() - row_bytes) // size
+    starts = np.flatnonzero(np.diff(numbers, prepend=-1)).tolist()
+    return (table[start:stop] for start, stop in itertools.pairwise([*starts, len(table)]))
 
 
 def busy_threads() -> int:

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from strcol._interop.arrow import buffers
+from strcol._interop.arrow.nested import find_runs
 from strcol._interop.arrow.take import check_taken, decode_runs, storage_of
 
 
@@ -50,6 +51,23 @@ def plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
 def longest(array: pa.Array) -> int:
     """The bytes of the longest string in an array or in its dictionary; 0 for other types."""
     return buffers.longest(plain(buffers.chunked(getattr(array, "dictionary", array))))
+
+
+def cell_sizes(column: pa.ChunkedArray) -> np.typing.NDArray[np.int64]:
+    """The bytes of each string once it is `plain`, found without that. 0 for other types."""
+    if pa.types.is_run_end_encoded(column.type):
+        values, runs = find_runs(column, np.arange(len(column)))
+        return cell_sizes(values)[runs]
+    if pa.types.is_dictionary(column.type):
+        listed = (cell_sizes(buffers.chunked(chunk.dictionary)) for chunk in column.chunks)
+        pairs = zip(map(buffers.from_numpy, listed), column.chunks, strict=True)
+        sizes = pa.chunked_array([its.take(chunk.indices) for its, chunk in pairs], pa.int64())
+    elif buffers.has_offsets((column := plain(column)).type):
+        sizes = pc.binary_length(column).cast(pa.int64())
+    else:
+        return np.zeros(len(column), np.int64)
+    array = buffers.contiguous(sizes)
+    return buffers.values_of(array, np.int64) * buffers.flags_of(array.is_valid())
 
 
 def lines_of(cells: Sequence[pa.Array], delimiter: str, line_end: str) -> pa.Array:

@@ -74,7 +74,7 @@ def test_a_conversion_quotes_only_where_it_must(command, monkeypatch, column, ki
         is_plain = value is None or (value and not set(value) & set(',"\r\n'))
         return value or "" if is_plain else '"' + value.replace('"', '""') + '"'
 
-    monkeypatch.setattr(csv_writing, "_BATCH_ROWS", 3)
+    monkeypatch.setattr(csv_writing, "_CELL_BYTES", csv_writing._SPELLED_BYTES // 16)
     values = [value for value, _ in column]
     pq.write_table(pa.table({"n": range(len(values)), "v": pa.array(values, kind)}), "in.parquet")
     lines = (f"{number},{spelled(value)}\n" for number, value in enumerate(values))

@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pyarrow import feather
 
 from bench import spill
 from strcol._cli import memory, spilling
@@ -144,6 +145,24 @@ def test_other_formats_are_read_in_bounded_memory(command, name, flag):
     spill.generate(spill.KINDS["skewed keys"], Path("in.parquet"), 300e6)
     command.output("select", "in.parquet", "-o", name)
     assert spill.watch("sort", name, "--by=key", flag, "-o", f"out-{name}")["peak_bytes"] < 220e6
+
+
+@pytest.mark.parametrize("layout", ["categories", "runs"])
+def test_long_values_that_are_stored_once_become_csv_in_bounded_memory(command, layout):
+    """Spelled out, the rows take 200 MB."""
+    values, rows = pa.array(["short", None, "long" * 1000]), np.arange(100_000)
+    column = pa.DictionaryArray.from_arrays(np.minimum(rows // 25_000, 2), values)
+    if layout == "runs":
+        column = pa.RunEndEncodedArray.from_arrays([25_000, 50_000, 100_000], values)
+    feather.write_feather(pa.table({"k": rows, "v": column}), "in.arrow")
+    arguments = ["sort", "in.arrow", "--by=k", "-o", "out.csv", "--memory-limit=220MB"]
+    assert spill.watch(*arguments)["peak_bytes"] < 220e6
+    with Path("out.csv").open() as lines:
+        cells = ["short", "", "long" * 1000, "long" * 1000]
+        assert next(lines) == "k,v\n"
+        assert all(
+            line == f"{n},{cells[n // 25_000]}\n" for n, line in zip(rows, lines, strict=True)
+        )
 
 
 def test_the_pages_of_many_columns_count_towards_the_limit(command):

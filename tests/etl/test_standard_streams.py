@@ -14,6 +14,8 @@ from tests.etl.processes import MANY_ROWS, STRCOL, in_shell, run
 
 pytestmark = pytest.mark.usefixtures("command")  # for a folder of its own
 
+NOISE = "k\n" + "".join(f"{zlib.crc32(row.to_bytes(4))}\n" for row in range(100_000))
+
 
 @pytest.fixture(params=["", "1"], ids=["buffered", "unbuffered"])
 def _any_buffering(request, monkeypatch):
@@ -53,9 +55,9 @@ def test_a_pause_in_mid_write_drops_nothing_from_a_pipe(save):
 
 
 @pytest.mark.usefixtures("_any_buffering")
-def test_a_disk_that_fills_under_standard_output_is_an_error(save):
-    source = save("k\n" + "b\na\n" * 20_000)
-    result = in_shell("sort", source, "--by=k", ulimit="-f 64", redirect=">out.csv")
+@pytest.mark.parametrize("format", ["csv", "csv.gz", "csv.zst", "csv.bz2"])
+def test_a_disk_that_fills_under_standard_output_is_an_error(save, format):
+    result = in_shell("select", save(NOISE), "--format", format, ulimit="-f 64", redirect=">out")
     assert (result.returncode, result.stderr.count("\n")) == (2, 1)
     assert "make room" in result.stderr
 
@@ -63,8 +65,7 @@ def test_a_disk_that_fills_under_standard_output_is_an_error(save):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 @pytest.mark.parametrize("format", ["csv", "csv.gz", "arrow", "parquet"])
 def test_a_signal_ends_a_job_whose_reader_has_stalled(save, number, format):
-    save("k\n" + "".join(f"{zlib.crc32(row.to_bytes(4))}\n" for row in range(50_000)))
-    arguments = [*STRCOL, "select", "in.csv", "--format", format]
+    arguments = [*STRCOL, "select", save(NOISE), "--format", format]
     with subprocess.Popen(arguments, stdout=subprocess.PIPE) as process:
         select.select([process.stdout], [], [], 60)
         time.sleep(0.3)  # for the pipe to fill

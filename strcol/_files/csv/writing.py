@@ -15,7 +15,10 @@ from strcol._files import schemas, streams, text
 from strcol._files.model import LINE, Dialect, FileJob, JobError, Loss
 from strcol._interop.arrow import buffers
 
-_BATCH_ROWS = 1 << 16
+# Of text that all threads spell at once. Each makes several copies of its share.
+_SPELLED_BYTES = 4 << 20
+_LEAST_COLUMN_BYTES = 32 << 10  # Each column of a batch costs several calls.
+_CELL_BYTES = 16  # for an offset, and a number's digits
 _GZIP_LEVEL = 6  # gzip's own default; Arrow's is 9, which is far slower for little gain
 
 
@@ -30,6 +33,10 @@ def write(job: FileJob, schema: pa.Schema, tables: Iterable[pa.Table], file: Bin
 def _compressing(file: BinaryIO, codec: str | None) -> Any:
     if codec == "gzip":
         return gzip.GzipFile("", "wb", _GZIP_LEVEL, file, mtime=0)
+    if codec == "bz2":  # After a failed write, Arrow's stream reports a fault of its own instead.
+        import bz2  # Python can be built without it.
+
+        return bz2.BZ2File(file, "wb")
     return pa.CompressedOutputStream(file, codec) if codec else contextlib.nullcontext(file)
 
 
@@ -64,9 +71,16 @@ def _lines(job: FileJob, schema: pa.Schema, tables: Iterable[pa.Table]) -> Itera
         return text.lines_of(cells, dialect.delimiter, dialect.line_end)
 
     for table in tables:
-        batches = (table.slice(start, _BATCH_ROWS) for start in range(0, len(table), _BATCH_ROWS))
-        lines = table[LINE].chunks if job.as_typed else streams.in_threads(spell, batches)
+        lines = table[LINE].chunks if job.as_typed else streams.in_threads(spell, _batches(table))
         yield from (text.bytes_of(chunk).data for chunk in lines)
+
+
+def _batches(table: pa.Table) -> Iterator[pa.Table]:
+    row_bytes = np.full(len(table), _CELL_BYTES * table.num_columns)
+    for column in table.columns:
+        row_bytes += text.cell_sizes(column)
+    size = max(_SPELLED_BYTES // streams.busy_threads(), _LEAST_COLUMN_BYTES * table.num_columns)
+    return streams.sliced(table, row_bytes, size)
 
 
 def _as_text(name: str, column: pa.ChunkedArray) -> pa.Array:
@@ -87,7 +101,7 @@ def _spell(values: pa.Array, dialect: Dialect) -> pa.Array:
         is_special |= data == byte
     needed = offsets[1:] == offsets[:-1]
     if is_special.any():
-        needed |= np.diff(np.flatnonzero(is_special).searchsorted(offsets - offsets[0])) > 0
+        needed |= np.logical_or.reduceat(np.append(is_special, False), offsets[:-1] - offsets[0])
     if not needed.any():
         return values
     mask = buffers.from_numpy(needed)

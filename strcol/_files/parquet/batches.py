@@ -2,13 +2,11 @@
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from strcol._files import schemas, text
 from strcol._files.model import Source
 from strcol._files.parquet import footer
-from strcol._interop.arrow import buffers
 
 _LEAST_ROW_BYTES = 256  # Sizes are averages, so this leaves room for a stretch of wide rows.
 _FAIR_ROWS = 1024  # In shorter batches, the cost of each batch starts to show.
@@ -81,9 +79,5 @@ def _fullest_batch(file: pq.ParquetFile, number: int, leaf: int, rows: int) -> i
     column = file.reader.read_row_group(number, [leaf]).column(0)
     if not pa.types.is_dictionary(column.type):
         return None
-    sizes = [
-        pc.binary_length(c.dictionary).cast(pa.int64()).take(c.indices.drop_null())
-        for c in column.chunks
-    ]
-    ends = np.cumsum(np.concatenate([[0], *(buffers.values_of(s, np.int64) for s in sizes)]))
+    ends = np.append(0, text.cell_sizes(column).cumsum())
     return int(np.max(ends[rows:] - ends[:-rows], initial=ends[:rows][-1]))
