@@ -126,6 +126,8 @@ ARROW_VIEWED_ROWS = 65_536
 ARROW_CACHED_BYTES = 16 << 20
 # Measured: rows that lie 40 apart were quicker to take directly, and 150 apart through views.
 ARROW_VIEWED_STRIDE = 48
+# Estimated: any allocator lends this much unused, so Arrow's take may guess too high up to here.
+ARROW_CLAIMED_BYTES = 1 << 30
 # Measured: with a tenth of the rows dropped, a filter was as quick as a take of the others; with
 # half, it took up to 1.6 times as long.
 ARROW_FILTERED_SHARE = 0.1

@@ -47,6 +47,7 @@ THRESHOLDS = st.fixed_dictionaries(
         "ARROW_PROBE_STRIDE": st.sampled_from([1, 1, 64]),
         "ARROW_TOLD_APART_SHARE": st.sampled_from([0.6, 1]),
         "ARROW_CACHED_BYTES": st.sampled_from([0, 0, 10**9]),
+        "ARROW_CLAIMED_BYTES": st.sampled_from([0, 10**9]),
         "ARROW_VIEWED_ROWS": st.sampled_from([2, 10**9]),
     }
 )

@@ -121,7 +121,13 @@ def _suits_views(column: pa.ChunkedArray, indices: pa.Array) -> bool:
     """Making views of every row pays if many are taken, and from all over the column."""
     if buffers.is_view(column.type):
         return True
-    if not buffers.has_offsets(column.type) or len(indices) < tuning.ARROW_VIEWED_ROWS:
+    if not buffers.has_offsets(column.type):
+        return False
+    # Arrow first claims a string of average size for each index, even if the long ones are rare.
+    repeats = len(indices) // max(1, len(column))
+    if repeats > 1 and repeats * column.nbytes > tuning.ARROW_CLAIMED_BYTES:
+        return views.fit(column)
+    if len(indices) < tuning.ARROW_VIEWED_ROWS:
         return False
     if column.num_chunks == 1 and column.nbytes < tuning.ARROW_CACHED_BYTES:
         return False
