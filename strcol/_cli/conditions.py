@@ -22,6 +22,7 @@ _COMPARISONS = {
     ">": "greater",
     ">=": "greater_equal",
 }
+_SECONDS_IN_NANOSECONDS = range(-(2**63) // 10**9, 2**63 // 10**9 + 1)
 
 
 def mask_of(condition: Condition, column: pa.ChunkedArray, spelling: Spelling) -> pa.ChunkedArray:
@@ -77,26 +78,39 @@ def _operands(
 
 
 def _typed(values: pa.Array, kind: pa.DataType) -> pa.Array:
-    """Read values as `kind`. A time with no offset of its own is in the column's zone."""
-    if pa.types.is_timestamp(kind) and kind.tz:
-        with contextlib.suppress(pa.ArrowInvalid):
-            return pc.assume_timezone(values.cast(pa.timestamp(kind.unit)), kind.tz)
+    """Read values as `kind`. Left to itself, Arrow would wrap some around, and crash on others."""
     if pa.types.is_decimal(kind) and not all(_fits(it, kind) for it in values.to_pylist()):
-        raise pa.ArrowInvalid("Arrow would wrap these values around, or crash on them")
+        raise pa.ArrowInvalid(f"a value does not fit {kind}")
     if pa.types.is_time(kind):
         # Arrow parses a time of day only as part of a timestamp.
         stamps = text.array_of([f"1970-01-01T{time}" for time in values.to_pylist()])
         return stamps.cast(pa.timestamp(kind.unit)).cast(kind)
-    return values.cast(kind)
+    if not pa.types.is_timestamp(kind):
+        return values.cast(kind)
+    if kind.unit == "ns":
+        seconds = _moments(pc.replace_substring_regex(values, r"\.\d+", ""), "s", kind.tz)
+        if not all(it.value in _SECONDS_IN_NANOSECONDS for it in seconds):
+            raise pa.ArrowInvalid("it holds only the years 1678 to 2261; give a time in those")
+    return _moments(values, kind.unit, kind.tz)
+
+
+def _moments(values: pa.Array, unit: str, zone: str | None) -> pa.Array:
+    """A time with no offset of its own is in the column's zone."""
+    if zone:
+        with contextlib.suppress(pa.ArrowInvalid):
+            return pc.assume_timezone(values.cast(pa.timestamp(unit)), zone)
+    return values.cast(pa.timestamp(unit, zone))
 
 
 def _fits(value: str, kind: pa.Decimal128Type) -> bool:
-    with contextlib.suppress(decimal.InvalidOperation):
+    """Arrow also lacks some kernels for narrow decimals and for negative scales."""
+    try:
         _, digits, exponent = decimal.Decimal(value).as_tuple()
-        return isinstance(exponent, int) and 0 <= exponent + kind.scale <= kind.precision - len(
-            digits
-        )
-    return False
+    except decimal.InvalidOperation:
+        return False
+    if isinstance(exponent, str) or kind.bit_width < 128 or kind.scale < 0:
+        return False
+    return 0 <= exponent + kind.scale <= kind.precision - len(digits)
 
 
 def _numbers(condition: Condition, spelling: Spelling) -> pa.Array:

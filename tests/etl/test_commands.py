@@ -105,6 +105,9 @@ def test_conditions_on_text(command, save, conditions, expected):
         ("day>=2024-02-01", [1, 2]),
         ("time>=1970-01-01 10:00", [1, 2]),
         ("time=1970-01-01T02:00Z", [2]),
+        ("nanos>1969-12-31T23:59:59.999999998", [0, 1]),
+        ("nanos<2262-04-11T23:47:16.854775807", [0, 1, 2]),
+        ("narrow in 1.5,2", [0, 2]),
         ("flag=true", [0]),
         ("level>low", [0, 2]),
         ("level in low,mid", [1, 2]),
@@ -120,6 +123,8 @@ def test_conditions_on_typed_columns(command, condition, expected):
         "price": [Decimal("1.10"), Decimal("1.11"), None],
         "day": [datetime.date(2024, month, 1) for month in (1, 2, 3)],
         "time": pa.array([0, 3600, 7200], pa.timestamp("s", "Asia/Tokyo")),
+        "nanos": pa.array([-1, 0, -2], pa.timestamp("ns")),
+        "narrow": pa.array([Decimal("1.5"), None, Decimal(2)], pa.decimal32(5, 2)),
         "flag": [True, False, None],
         "level": pa.DictionaryArray.from_arrays([2, 0, 1], ["low", "mid", "high"], ordered=True),
         "view": pa.array(["a", "bc", None], pa.string_view()),
@@ -127,6 +132,13 @@ def test_conditions_on_typed_columns(command, condition, expected):
     with pa.ipc.new_file("in.arrow", pa.table(table).schema) as writer:
         writer.write(pa.table(table))
     assert ids(command.output("select", "in.arrow", "--where", condition)) == expected
+
+
+@pytest.mark.parametrize("bound", ["9999-12-31", "1600-01-01", "2262-04-11T23:00"])
+def test_a_time_that_nanoseconds_cannot_hold_is_refused(command, bound):
+    times = pa.array([0], pa.timestamp("ns", "America/New_York"))
+    pq.write_table(pa.table({"t": times}), "in.parquet")
+    assert "1678 to 2261" in command.error("select", "in.parquet", f"--where=t<{bound}")
 
 
 @pytest.fixture
