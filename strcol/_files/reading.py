@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 import pyarrow as pa
 
-from strcol._files import casting, csv, ipc, model, parquet, streams, text
+from strcol._files import casting, cells, csv, ipc, model, parquet, streams, text
 from strcol._files.model import FileJob, JobError, Source
 from strcol._interop.arrow import buffers
 
@@ -77,14 +77,14 @@ class Stream:
 
     def _decodable(self, table: pa.Table) -> Iterator[pa.Table]:
         """Slice a table whose categories the job will spell out, so that they fit even then."""
-        sizes = [
-            text.cell_sizes(table[field.name])
+        coded = [
+            table[field.name]
             for field in table.schema
-            if field.name in self._job.decoded and pa.types.is_dictionary(field.type)
+            if field.name in self._job.decoded and not buffers.is_flat(field.type)
         ]
-        return (
-            streams.sliced(table, np.sum(sizes, 0), self._table_bytes) if sizes else iter([table])
-        )
+        if not coded:
+            return iter([table])
+        return streams.sliced(table, np.sum([*map(cells.sizes, coded)], 0), self._table_bytes)
 
 
 def shares(

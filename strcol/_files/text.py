@@ -7,9 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from strcol._interop.arrow import buffers
-from strcol._interop.arrow.nested import find_runs
-from strcol._interop.arrow.take import check_taken, decode_runs, storage_of
+from strcol._interop.arrow import buffers, dictionaries
+from strcol._interop.arrow.take import decode_runs, storage_of, take
 
 
 def array_of(values: Sequence[str], kind: pa.DataType | None = None) -> pa.Array:
@@ -40,34 +39,10 @@ def plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_run_end_encoded(kind):
         return plain(decode_runs(column))
     if pa.types.is_dictionary(kind):
-        empty = plain(pa.chunked_array([], kind.value_type))
-        decoded = [plain(buffers.chunked(c.dictionary)).take(c.indices) for c in column.chunks]
-        return pa.chunked_array([check_taken(c) for d in decoded for c in d.chunks], empty.type)
+        return plain(dictionaries.decode(column, take))
     if buffers.is_view(kind) or pa.types.is_fixed_size_binary(kind):
         return column.cast(buffers.large_type(kind))
     return column
-
-
-def longest(array: pa.Array) -> int:
-    """The bytes of the longest string in an array or in its dictionary; 0 for other types."""
-    return buffers.longest(plain(buffers.chunked(getattr(array, "dictionary", array))))
-
-
-def cell_sizes(column: pa.ChunkedArray) -> np.typing.NDArray[np.int64]:
-    """The bytes of each string once it is `plain`, found without that. 0 for other types."""
-    if pa.types.is_run_end_encoded(column.type):
-        values, runs = find_runs(column, np.arange(len(column)))
-        return cell_sizes(values)[runs]
-    if pa.types.is_dictionary(column.type):
-        listed = (cell_sizes(buffers.chunked(chunk.dictionary)) for chunk in column.chunks)
-        pairs = zip(map(buffers.from_numpy, listed), column.chunks, strict=True)
-        sizes = pa.chunked_array([its.take(chunk.indices) for its, chunk in pairs], pa.int64())
-    elif buffers.has_offsets((column := plain(column)).type):
-        sizes = pc.binary_length(column).cast(pa.int64())
-    else:
-        return np.zeros(len(column), np.int64)
-    array = buffers.contiguous(sizes)
-    return buffers.values_of(array, np.int64) * buffers.flags_of(array.is_valid())
 
 
 def lines_of(cells: Sequence[pa.Array], delimiter: str, line_end: str) -> pa.Array:

@@ -19,6 +19,7 @@ from bench import spill
 from strcol._cli import memory, spilling
 from tests import oracle
 from tests.etl.files import read
+from tests.etl.processes import in_shell
 
 KEYS = st.none() | st.text("aAb", max_size=2) | st.just("a" * 300)
 ROWS = st.lists(st.tuples(KEYS, st.none() | st.integers(0, 3), st.sampled_from("xyz")), max_size=40)
@@ -163,6 +164,26 @@ def test_long_values_that_are_stored_once_become_csv_in_bounded_memory(command, 
         assert all(
             line == f"{n},{cells[n // 25_000]}\n" for n, line in zip(rows, lines, strict=True)
         )
+
+
+@pytest.mark.parametrize("verb", [["select", "--where=k!=b"], ["sort", "--by=k:casefold"]])
+def test_one_long_category_does_not_claim_memory_for_every_row(command, verb):
+    values = ["LONG" * 250_000] + ["a"] * 200_000
+    feather.write_feather(pa.table({"k": pa.array(values).dictionary_encode()}), "in.arrow")
+    result = in_shell(*verb, "in.arrow", ulimit="-v 20000000")
+    assert result.stdout.split() == [
+        "k",
+        *(sorted(values, key=str.lower) if "sort" in verb else values),
+    ]
+
+
+def test_categories_that_a_key_spells_out_count_towards_the_limit(command):
+    codes = np.arange(30_000) % 3
+    column = pa.DictionaryArray.from_arrays(codes, [letter * 4000 for letter in "aBc"])
+    feather.write_feather(pa.table({"k": column, "n": np.arange(30_000)}), "in.arrow")
+    arguments = ["in.arrow", "--by=k:casefold", "--columns=n", "-o", "out.arrow"]
+    assert spill.watch("sort", *arguments, "--memory-limit=220MB")["peak_bytes"] < 220e6
+    assert read("out.arrow")["n"].to_pylist() == sorted(range(30_000), key=codes.__getitem__)
 
 
 def test_the_pages_of_many_columns_count_towards_the_limit(command):

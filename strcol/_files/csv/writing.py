@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from strcol._files import schemas, streams, text
+from strcol._files import cells, schemas, streams, text
 from strcol._files.model import LINE, Dialect, FileJob, JobError, Loss
 from strcol._interop.arrow import buffers
 
@@ -67,8 +67,8 @@ def _lines(job: FileJob, schema: pa.Schema, tables: Iterable[pa.Table]) -> Itera
     yield memoryview((dialect.byte_order_mark + top).encode())
 
     def spell(rows: pa.Table) -> pa.Array:
-        cells = [_spell(_as_text(name, rows[name]), dialect) for name in schema.names]
-        return text.lines_of(cells, dialect.delimiter, dialect.line_end)
+        columns = [_spell(_as_text(name, rows[name]), dialect) for name in schema.names]
+        return text.lines_of(columns, dialect.delimiter, dialect.line_end)
 
     for table in tables:
         lines = table[LINE].chunks if job.as_typed else streams.in_threads(spell, _batches(table))
@@ -78,7 +78,7 @@ def _lines(job: FileJob, schema: pa.Schema, tables: Iterable[pa.Table]) -> Itera
 def _batches(table: pa.Table) -> Iterator[pa.Table]:
     row_bytes = np.full(len(table), _CELL_BYTES * table.num_columns)
     for column in table.columns:
-        row_bytes += text.cell_sizes(column)
+        row_bytes += cells.sizes(column)
     size = max(_SPELLED_BYTES // streams.busy_threads(), _LEAST_COLUMN_BYTES * table.num_columns)
     return streams.sliced(table, row_bytes, size)
 
@@ -102,6 +102,8 @@ def _spell(values: pa.Array, dialect: Dialect) -> pa.Array:
     needed = offsets[1:] == offsets[:-1]
     if is_special.any():
         needed |= np.logical_or.reduceat(np.append(is_special, False), offsets[:-1] - offsets[0])
+    if values.null_count:
+        needed &= buffers.flags_of(values.is_valid())
     if not needed.any():
         return values
     mask = buffers.from_numpy(needed)

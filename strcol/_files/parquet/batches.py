@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from strcol._files import schemas, text
+from strcol._files import cells, schemas
 from strcol._files.model import Source
 from strcol._files.parquet import footer
 
@@ -70,7 +70,8 @@ def _longest(file: pq.ParquetFile, number: int, leaf: int) -> int:
     if chunk.physical_type == "FIXED_LEN_BYTE_ARRAY":
         return file.schema.column(leaf).length
     for batch in file.reader.iter_batches(1 if _is_coded(chunk) else _FIRST_ROWS, [number], [leaf]):
-        return max(map(text.longest, schemas.values_in(batch.column(0))))
+        listed = (getattr(it, "dictionary", it) for it in schemas.values_in(batch.column(0)))
+        return max(int(cells.sizes(pa.chunked_array([it])).max(initial=0)) for it in listed)
     return 0
 
 
@@ -79,5 +80,5 @@ def _fullest_batch(file: pq.ParquetFile, number: int, leaf: int, rows: int) -> i
     column = file.reader.read_row_group(number, [leaf]).column(0)
     if not pa.types.is_dictionary(column.type):
         return None
-    ends = np.append(0, text.cell_sizes(column).cumsum())
+    ends = np.append(0, cells.sizes(column).cumsum())
     return int(np.max(ends[rows:] - ends[:-rows], initial=ends[:rows][-1]))
