@@ -67,6 +67,8 @@ def _operands(
         return collate(column, condition.collation), collate(values, condition.collation).chunk(0)
     if pa.types.is_floating(kind):  # NaN becomes null, and 16 bits widen to what Arrow compares.
         column = keys.comparable(column, "bytes")
+    if pa.types.is_decimal(kind) and kind.bit_width < 128:  # `is_in` has no kernel for these.
+        column = column.cast(kind := pa.decimal128(kind.precision, kind.scale))
     try:
         return column, _typed(text.array_of(condition.values), kind).cast(column.type)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
@@ -81,6 +83,10 @@ def _typed(values: pa.Array, kind: pa.DataType) -> pa.Array:
     """Read values as `kind`. Left to itself, Arrow would wrap some around, and crash on others."""
     if pa.types.is_decimal(kind) and not all(_fits(it, kind) for it in values.to_pylist()):
         raise pa.ArrowInvalid(f"a value does not fit {kind}")
+    if pa.types.is_signed_integer(kind):
+        pairs = zip(values.to_pylist(), values.cast(kind).to_pylist(), strict=True)
+        if any(number < 0 and spelled.startswith("0") for spelled, number in pairs):
+            raise pa.ArrowInvalid(f"a hexadecimal value does not fit {kind}")
     if pa.types.is_time(kind):
         # Arrow parses a time of day only as part of a timestamp.
         stamps = text.array_of([f"1970-01-01T{time}" for time in values.to_pylist()])
@@ -103,12 +109,11 @@ def _moments(values: pa.Array, unit: str, zone: str | None) -> pa.Array:
 
 
 def _fits(value: str, kind: pa.Decimal128Type) -> bool:
-    """Arrow also lacks some kernels for narrow decimals and for negative scales."""
     try:
         _, digits, exponent = decimal.Decimal(value).as_tuple()
     except decimal.InvalidOperation:
         return False
-    if isinstance(exponent, str) or kind.bit_width < 128 or kind.scale < 0:
+    if isinstance(exponent, str) or kind.scale < 0:  # Arrow cannot parse to a negative scale.
         return False
     return 0 <= exponent + kind.scale <= kind.precision - len(digits)
 

@@ -141,6 +141,12 @@ def test_a_time_that_nanoseconds_cannot_hold_is_refused(command, bound):
     assert "1678 to 2261" in command.error("select", "in.parquet", f"--where=t<{bound}")
 
 
+def test_a_hexadecimal_bound_does_not_wrap_around(command):
+    pq.write_table(pa.table({"n": pa.array([5], pa.int8())}), "in.parquet")
+    assert command.output("select", "in.parquet", "--where=n<0x7F") == "n\n5\n"
+    assert "'0xFF'" in command.error("select", "in.parquet", "--where=n<0xFF")
+
+
 @pytest.fixture
 def small_tables(monkeypatch):
     monkeypatch.setattr(reading, "TABLE_BYTES", 8)
