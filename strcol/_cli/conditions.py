@@ -1,12 +1,9 @@
 """Turn a `--where` condition into a mask. As in SQL, a null meets only `is null`."""
 
-import contextlib
-import decimal
-
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from strcol._cli import dates, numbers
+from strcol._cli import dates, literals, numbers
 from strcol._cli.job import RANGES, Condition, Spelling
 from strcol._files import text
 from strcol._files.model import JobError
@@ -22,7 +19,6 @@ _COMPARISONS = {
     ">": "greater",
     ">=": "greater_equal",
 }
-_SECONDS_IN_NANOSECONDS = range(-(2**63) // 10**9, 2**63 // 10**9 + 1)
 
 
 def mask_of(condition: Condition, column: pa.ChunkedArray, spelling: Spelling) -> pa.ChunkedArray:
@@ -70,52 +66,13 @@ def _operands(
     if pa.types.is_decimal(kind) and kind.bit_width < 128:  # `is_in` has no kernel for these.
         column = column.cast(kind := pa.decimal128(kind.precision, kind.scale))
     try:
-        return column, _typed(text.array_of(condition.values), kind).cast(column.type)
+        return column, literals.typed(condition.values, kind).cast(column.type)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
         if not (pa.types.is_integer(kind) or pa.types.is_decimal(kind)):
             raise JobError(f"--where cannot compare column {name!r} ({kind}): {error}") from None
     # A bound such as 2.5 or 1e30 does not fit the column's type, but still compares with it.
     spelled = numbers.normalized(column.cast(pa.string()), name, Spelling())
     return numbers.in_one_type(spelled, _numbers(condition, spelling))
-
-
-def _typed(values: pa.Array, kind: pa.DataType) -> pa.Array:
-    """Read values as `kind`. Left to itself, Arrow would wrap some around, and crash on others."""
-    if pa.types.is_decimal(kind) and not all(_fits(it, kind) for it in values.to_pylist()):
-        raise pa.ArrowInvalid(f"a value does not fit {kind}")
-    if pa.types.is_signed_integer(kind):
-        pairs = zip(values.to_pylist(), values.cast(kind).to_pylist(), strict=True)
-        if any(number < 0 and spelled.startswith("0") for spelled, number in pairs):
-            raise pa.ArrowInvalid(f"a hexadecimal value does not fit {kind}")
-    if pa.types.is_time(kind):
-        # Arrow parses a time of day only as part of a timestamp.
-        stamps = text.array_of([f"1970-01-01T{time}" for time in values.to_pylist()])
-        return stamps.cast(pa.timestamp(kind.unit)).cast(kind)
-    if not pa.types.is_timestamp(kind):
-        return values.cast(kind)
-    if kind.unit == "ns":
-        seconds = _moments(pc.replace_substring_regex(values, r"\.\d+", ""), "s", kind.tz)
-        if not all(it.value in _SECONDS_IN_NANOSECONDS for it in seconds):
-            raise pa.ArrowInvalid("it holds only the years 1678 to 2261; give a time in those")
-    return _moments(values, kind.unit, kind.tz)
-
-
-def _moments(values: pa.Array, unit: str, zone: str | None) -> pa.Array:
-    """A time with no offset of its own is in the column's zone."""
-    if zone:
-        with contextlib.suppress(pa.ArrowInvalid):
-            return pc.assume_timezone(values.cast(pa.timestamp(unit)), zone)
-    return values.cast(pa.timestamp(unit, zone))
-
-
-def _fits(value: str, kind: pa.Decimal128Type) -> bool:
-    try:
-        _, digits, exponent = decimal.Decimal(value).as_tuple()
-    except decimal.InvalidOperation:
-        return False
-    if isinstance(exponent, str) or kind.scale < 0:  # Arrow cannot parse to a negative scale.
-        return False
-    return 0 <= exponent + kind.scale <= kind.precision - len(digits)
 
 
 def _numbers(condition: Condition, spelling: Spelling) -> pa.Array:
