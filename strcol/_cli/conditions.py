@@ -35,7 +35,8 @@ def mask_of(condition: Condition, column: pa.ChunkedArray, spelling: Spelling) -
     if operator in _COMPARISONS:
         return pc.call_function(_COMPARISONS[operator], [column, values[0]])
     if pa.types.is_floating(column.type):  # `is_in` tells 0.0 from -0.0, which `=` does not.
-        column, values = (keys.comparable(buffers.chunked(it), "bytes") for it in (column, values))
+        opposites = pc.negate(values)
+        values = pa.concat_arrays([values, opposites.filter(pc.equal(opposites, values))])
     listed = pc.is_in(column, values, skip_nulls=True)
     return listed if operator == "in" else pc.and_not(column.is_valid(), listed)
 
@@ -50,8 +51,7 @@ def _operands(
     if ordered and condition.operator in RANGES and not is_parsed and len(column):
         return _declared_ranks(condition, column)
 
-    column = text.plain(column)
-    column = column.cast(pa.large_string()) if is_parsed else column
+    column = text.parsable(column) if is_parsed else text.plain(column)
     kind = column.type
     if condition.numeric:
         spelled = numbers.normalized(column, name, spelling)

@@ -9,7 +9,7 @@ import strcol
 from strcol._cli import conditions, dates, numbers
 from strcol._cli.job import Job, Reading
 from strcol._files import text
-from strcol._interop.arrow import buffers, keys
+from strcol._interop.arrow import keys
 from strcol._interop.arrow.collation import collate
 
 
@@ -63,8 +63,7 @@ def _derive(job: Job, table: pa.Table, key: Reading, *, whole: bool) -> pa.Chunk
     column = values(job, table, key.column)
     if not (key.numeric or key.date_format):
         return collate(text.plain(column), key.collation) if key.manner else column
-    column = text.plain(column)
-    column = column if buffers.is_text(column.type) else column.cast(pa.large_string())
+    column = text.parsable(column)
     if key.date_format:
         return dates.keys(column, key.column, key.date_format)
     keys_of = numbers.narrowest_keys if whole else numbers.exact_keys

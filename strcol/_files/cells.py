@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from strcol._interop.arrow import buffers, keys, nested
+from strcol._interop.arrow import buffers, keys, nested, views
 
 
 def sizes(column: pa.ChunkedArray) -> NDArray[np.int64]:
@@ -29,8 +29,8 @@ def _of_rows(array: pa.Array, rows: NDArray[np.int64]) -> NDArray[np.int64]:
     elif buffers.has_offsets(array.type):
         offsets = buffers.offsets_of(array)
         found[valid] = offsets[1:][rows] - offsets[rows]
-    elif buffers.is_view(array.type):  # A view starts with its length.
-        found[valid] = buffers.values_of(array, "V16").view(np.int32)[::4][rows]
+    elif buffers.is_view(array.type):
+        found[valid] = views.lengths(array)[rows]
     else:
         found[valid] = array.type.byte_width
     return found

@@ -45,6 +45,12 @@ def plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return column
 
 
+def parsable(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """`plain`, and as text, which the parsers of numbers and dates need."""
+    column = plain(column)
+    return column if buffers.is_text(column.type) else column.cast(pa.large_string())
+
+
 def lines_of(cells: Sequence[pa.Array], delimiter: str, line_end: str) -> pa.Array:
     """Join columns of CSV cells into rows. A null is an empty cell."""
     separator, end, nothing = array_of([delimiter, line_end, ""], pa.large_string())

@@ -7,6 +7,7 @@ import pyarrow.parquet as pq
 from strcol._files import cells, schemas
 from strcol._files.model import Source
 from strcol._files.parquet import footer
+from strcol._interop.arrow import buffers
 
 _LEAST_ROW_BYTES = 256  # Sizes are averages, so this leaves room for a stretch of wide rows.
 _FAIR_ROWS = 1024  # In shorter batches, the cost of each batch starts to show.
@@ -71,7 +72,7 @@ def _longest(file: pq.ParquetFile, number: int, leaf: int) -> int:
         return file.schema.column(leaf).length
     for batch in file.reader.iter_batches(1 if _is_coded(chunk) else _FIRST_ROWS, [number], [leaf]):
         listed = (getattr(it, "dictionary", it) for it in schemas.values_in(batch.column(0)))
-        return max(int(cells.sizes(pa.chunked_array([it])).max(initial=0)) for it in listed)
+        return max(int(cells.sizes(buffers.chunked(it)).max(initial=0)) for it in listed)
     return 0
 
 

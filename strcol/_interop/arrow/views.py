@@ -11,6 +11,7 @@ from collections.abc import Callable
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from strcol._core.strings import INT32_MAX
 from strcol._core.threads import blocks_of, parallel_map, threads_for
@@ -27,6 +28,11 @@ def of(column: pa.ChunkedArray) -> pa.Array:
     # Arrow's cast would make views for the rows before a slice too.
     rebased = (buffers.from_strings(buffers.to_strings(it), text=False) for it in column.chunks)
     return buffers.contiguous(pa.chunked_array([it.cast(pa.binary_view()) for it in rebased]))
+
+
+def lengths(views: pa.Array) -> NDArray[np.int32]:
+    """A view starts with its length. Under a null, that is arbitrary."""
+    return buffers.values_of(views, "V16").view(np.int32)[::4]
 
 
 def take_compact(views: pa.Array, indices: pa.Array) -> pa.Array:
@@ -82,8 +88,7 @@ def _as_views(cells: pa.Array, data: list[pa.Buffer], kind: pa.DataType) -> pa.A
 
 
 def _total_bytes(cells: pa.Array) -> int:
-    """A view starts with its length."""
-    sizes = buffers.values_of(cells, "V16").view(np.int32)[::4]
+    sizes = lengths(cells)
     return int(
         sizes.sum(where=buffers.flags_of(cells.is_valid())) if cells.null_count else sizes.sum()
     )
