@@ -9,6 +9,7 @@ from strcol._cli.job import Job
 from strcol._files import cells
 from strcol._files.model import JobError, note
 from strcol._files.streams import size_of
+from strcol._interop.arrow import buffers
 from strcol._routing import with_override
 
 MB = 10**6
@@ -84,4 +85,7 @@ def weight(job: Job, table: pa.Table) -> int:
 def spelled_bytes(job: Job, table: pa.Table) -> int:
     """Of the cells from which keys are derived. Categories are spelled out for that."""
     columns = (table[key.column] for key in job.keys + job.per if job.derives(key))
-    return sum(max(size_of(column), int(cells.sizes(column).sum())) for column in columns)
+    return sum(
+        max(size_of(column), 0 if buffers.is_flat(column.type) else int(cells.sizes(column).sum()))
+        for column in columns
+    )
