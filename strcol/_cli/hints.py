@@ -40,7 +40,7 @@ def _judge(job: Job, table: pa.Table) -> None:
 
 
 def _advice(job: Job, table: pa.Table, name: str) -> str | None:
-    column = text.plain(steps.values(job, table, name))
+    column = text.plain(steps.values(job, table[name])[0])
     if not buffers.is_text(column.type) or column.null_count == len(column):
         return None
     column = pc.utf8_trim_whitespace(column)

@@ -6,10 +6,8 @@ import re
 import pyarrow as pa
 
 from strcol._cli.job import Job
-from strcol._files import cells
 from strcol._files.model import JobError, note
 from strcol._files.streams import size_of
-from strcol._interop.arrow import buffers
 from strcol._routing import with_override
 
 MB = 10**6
@@ -77,15 +75,6 @@ def _fixed_bytes(job: Job) -> int:
 
 def weight(job: Job, table: pa.Table) -> int:
     """The bytes of a table, and of the work of ordering it."""
-    derived = sum(map(job.derives, job.keys + job.per))
-    row_bytes = _SORTING_BYTES_PER_ROW + _KEY_BYTES_PER_ROW * derived
-    return size_of(table) + _KEY_GROWTH * spelled_bytes(job, table) + row_bytes * len(table)
-
-
-def spelled_bytes(job: Job, table: pa.Table) -> int:
-    """Of the cells from which keys are derived. Categories are spelled out for that."""
-    columns = (table[key.column] for key in job.keys + job.per if job.derives(key))
-    return sum(
-        max(size_of(column), 0 if buffers.is_flat(column.type) else int(cells.sizes(column).sum()))
-        for column in columns
-    )
+    derived = [table[key.column] for key in job.keys + job.per if job.derives(key)]
+    row_bytes = _SORTING_BYTES_PER_ROW + _KEY_BYTES_PER_ROW * len(derived)
+    return size_of(table) + _KEY_GROWTH * sum(map(size_of, derived)) + row_bytes * len(table)

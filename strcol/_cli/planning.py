@@ -36,6 +36,7 @@ def plan(request: Request, *, sorts: bool = True, writes: bool = True) -> Iterat
         sources.note_lost_partitions(found)
         job = _job(request, found, dialect.delimiter, sorts=sorts, writes=writes)
         compared = {test.column for test in job.where if test.operator in RANGES}
+        compared |= {key.column for key in job.keys if sorts and not key.manner}
         job = categories.settled(dataclasses.replace(job, tmp_dir=tmp_dir), compared, writes=writes)
         _rehearse(job, writes=writes)
         losses.settle(job, writes=writes)
@@ -113,12 +114,8 @@ def _job(
         scheduler=request.scheduler,
     )
     stored = itertools.takewhile(lambda key: sorts and not job.derives(key), job.deciding.values())
-    decoded = [each.column for each in (*where, *filter(job.derives, job.keys + job.per))]
-    return dataclasses.replace(
-        job,
-        sorted_by=tuple((key.column, key.descending, key.nulls_last) for key in stored),
-        decoded=frozenset(decoded),
-    )
+    sorted_by = tuple((key.column, key.descending, key.nulls_last) for key in stored)
+    return dataclasses.replace(job, sorted_by=sorted_by)
 
 
 def _rehearse(job: Job, *, writes: bool) -> None:

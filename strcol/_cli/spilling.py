@@ -56,12 +56,7 @@ class Runs:
         path, rows, heaviest = self._folder / f"{next(self._numbers)}.arrows", 0, 0
         size = max(self._room // _BATCHES_PER_RUN, _LEAST_COLUMN_BYTES * len(self._job.schema))
         size = min(size, self._room // 2 // _SHARE_OF_BATCHES)
-
-        def cut(table: pa.Table, positions: pa.Array) -> Iterator[pa.Table]:
-            growth = 1 + memory.spelled_bytes(self._job, table) // (1 + streams.size_of(table))
-            return gathering.pieces(table, positions, size // growth, gathering.trimmed)
-
-        pieces = itertools.chain.from_iterable(itertools.starmap(cut, rounds))
+        pieces = (p for it in rounds for p in gathering.pieces(*it, size, gathering.trimmed))
         first = next(pieces)
         with path.open("wb") as file, pa.ipc.new_stream(file, first.schema) as writer:
             for piece in itertools.chain([first], pieces):

@@ -7,20 +7,18 @@ import pyarrow.compute as pc
 
 import strcol
 from strcol._cli import conditions, dates, numbers
-from strcol._cli.job import Job, Reading
-from strcol._files import text
-from strcol._interop.arrow import keys
+from strcol._cli.job import Condition, Job, Reading
+from strcol._files import cells, text
+from strcol._interop.arrow import buffers, dictionaries, keys
 from strcol._interop.arrow.collation import collate
+from strcol._interop.arrow.take import take
 
 
 def matching(job: Job, table: pa.Table) -> pa.Table:
     """The rows that meet every `--where` condition, without the columns that only those need."""
     if not job.where:
         return table
-    masks = [
-        conditions.mask_of(condition, values(job, table, condition.column), job.spelling)
-        for condition in job.where
-    ]
+    masks = [_mask(job, table[condition.column], condition) for condition in job.where]
     kept = {*job.carried, *(key.column for key in job.keys + job.per)}
     table = table.select([name for name in table.schema.names if name in kept])
     return strcol.filter(table, functools.reduce(pc.and_, masks), **job.route)
@@ -33,7 +31,7 @@ def with_keys(job: Job, table: pa.Table, *, whole: bool = True) -> pa.Table:
     """
     for name, key in {job.name_of(key): key for key in job.keys + job.per}.items():
         if job.derives(key):
-            table = table.append_column(name, _derive(job, table, key, whole=whole))
+            table = table.append_column(name, _key(job, table[key.column], key, whole=whole))
     return table
 
 
@@ -49,18 +47,38 @@ def thinned(job: Job, table: pa.Table) -> pa.Table:
     return rows.select(table.schema.names)
 
 
-def values(job: Job, table: pa.Table, name: str) -> pa.ChunkedArray:
-    """A column, with null for each `--null-value`."""
-    column = table.column(name)
-    if job.spelling.null_values and keys.holds_strings(column.type):
-        column = text.plain(column)
-        markers = text.array_of(job.spelling.null_values, column.type)
-        column = text.null_where(pc.is_in(column, markers), column)
-    return column
+def values(job: Job, column: pa.ChunkedArray) -> tuple[pa.ChunkedArray, cells.Places]:
+    """As `cells.once_each`, with null for each `--null-value`."""
+    column, places = cells.once_each(column)
+    if not (job.spelling.null_values and keys.holds_strings(column.type)):
+        return column, places
+    spelled = text.plain(column)
+    is_marker = pc.is_in(spelled, text.array_of(job.spelling.null_values, spelled.type))
+    if not pa.types.is_dictionary(column.type):
+        return text.null_where(is_marker, spelled), places
+    coded = column.chunk(0)  # Categories stay categories, since they may declare an order.
+    codes = text.null_where(buffers.contiguous(is_marker), coded.indices)
+    return buffers.chunked(dictionaries.encoded(coded.type, codes, coded.dictionary)), places
 
 
-def _derive(job: Job, table: pa.Table, key: Reading, *, whole: bool) -> pa.ChunkedArray:
-    column = values(job, table, key.column)
+def _mask(job: Job, column: pa.ChunkedArray, condition: Condition) -> pa.ChunkedArray:
+    column, places = values(job, column)
+    mask = conditions.mask_of(condition, column, job.spelling)
+    return mask if places is None else take(mask, places)
+
+
+def _key(job: Job, column: pa.ChunkedArray, key: Reading, *, whole: bool) -> pa.ChunkedArray:
+    column, places = values(job, column)
+    derived = _derive(job, column, key, whole=whole)
+    if places is None:
+        return derived
+    if whole and buffers.has_offsets(derived.type):  # Or a long key is copied for each row.
+        ranks = strcol.rank(derived, method="dense", **job.route)
+        derived = text.null_where(derived.is_null(), ranks)
+    return take(derived, places)
+
+
+def _derive(job: Job, column: pa.ChunkedArray, key: Reading, *, whole: bool) -> pa.ChunkedArray:
     if not (key.numeric or key.date_format):
         return collate(text.plain(column), key.collation) if key.manner else column
     column = text.parsable(column)

@@ -20,7 +20,7 @@ def settled(job: Job, compared: set[str], *, writes: bool) -> Job:
 
     A file fixes the width of its codes, and readers take the order of categories from its first
     dictionary. An Arrow file has only that one: it could be extended, but Polars cannot read that.
-    The order matters too in the columns that are `compared` with a bound.
+    The order matters too in the columns that are `compared`, as keys or with a bound.
     """
     written = set(job.columns) if writes and job.output.format != "csv" else set()
     first = job.inputs[0]

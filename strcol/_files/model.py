@@ -139,7 +139,6 @@ class FileJob:
     as_typed: bool = False
     # The leading keys that order the output as it is stored: name, descending and nulls last.
     sorted_by: tuple[tuple[str, bool, bool], ...] = ()
-    decoded: frozenset[str] = frozenset()  # the columns whose categories keys or conditions read
     # All the values of the category columns that must have one dictionary throughout.
     categories: Mapping[str, pa.Array] = field(default_factory=dict)
     losses: tuple[Loss, ...] = ()  # that only reading the categories ahead could show

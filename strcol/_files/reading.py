@@ -43,7 +43,7 @@ class Stream:
         conformed = itertools.chain.from_iterable(map(self._conformed, wanted))
         # Whole buffers overstate a slice, but are far quicker to weigh.
         tables = streams.gathered(conformed, self._table_bytes, pa.Table.get_total_buffer_size)
-        self._tables = itertools.chain.from_iterable(map(self._decodable, tables))
+        self._tables = itertools.chain.from_iterable(map(self._cut_by_views, tables))
 
     def __iter__(self) -> Iterator[pa.Table]:
         return self._tables
@@ -75,16 +75,12 @@ class Stream:
             tables = ipc.stream(source, self._table_bytes)
         return iter(lambda: None if self._has_enough else next(tables, None), None)
 
-    def _decodable(self, table: pa.Table) -> Iterator[pa.Table]:
-        """Slice a table whose categories the job will spell out, so that they fit even then."""
-        coded = [
-            table[field.name]
-            for field in table.schema
-            if field.name in self._job.decoded and not buffers.is_flat(field.type)
-        ]
-        if not coded:
-            return iter([table])
-        return streams.sliced(table, np.sum([*map(cells.sizes, coded)], 0), self._table_bytes)
+    def _cut_by_views(self, table: pa.Table) -> Iterator[pa.Table]:
+        """Views may share their bytes, as after a join, but each row that is moved gets a copy."""
+        sizes = [cells.sizes(it) for it in table.columns if buffers.is_view(it.type)]
+        return (
+            streams.sliced(table, np.sum(sizes, 0), self._table_bytes) if sizes else iter([table])
+        )
 
 
 def shares(

@@ -61,6 +61,8 @@ def parquet(tmp_path):
         "--by level:desc --by key --unique --limit 40",
         "--by row:desc --limit 2 --per key:casefold",
         "--by key --unique --limit 3 --per level",
+        "--by level --by key --null-value mid --null-value common",
+        "--by level:casefold --where level!=low",
         "--by key --limit 0",
         "--by key --where key=absent",
     ],

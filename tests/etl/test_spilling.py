@@ -177,13 +177,28 @@ def test_one_long_category_does_not_claim_memory_for_every_row(command, verb):
     ]
 
 
-def test_categories_that_a_key_spells_out_count_towards_the_limit(command):
+def test_a_key_derived_from_long_categories_stays_inside_the_limit(command):
     codes = np.arange(30_000) % 3
     column = pa.DictionaryArray.from_arrays(codes, [letter * 4000 for letter in "aBc"])
     feather.write_feather(pa.table({"k": column, "n": np.arange(30_000)}), "in.arrow")
     arguments = ["in.arrow", "--by=k:casefold", "--columns=n", "-o", "out.arrow"]
     assert spill.watch("sort", *arguments, "--memory-limit=220MB")["peak_bytes"] < 220e6
     assert read("out.arrow")["n"].to_pylist() == sorted(range(30_000), key=codes.__getitem__)
+
+
+@pytest.mark.parametrize("key", ["n", "k"])
+def test_views_that_share_their_bytes_count_for_every_row(command, key):
+    """A join in Polars leaves such views. Spelled out, the rows take 240 MB."""
+    values = pa.array([letter * 4000 for letter in "abc"], pa.string_view())
+    codes = np.arange(60_000) % 3
+    cells = pa.py_buffer(np.frombuffer(values.buffers()[1], "V16", 3)[codes].tobytes())
+    column = pa.Array.from_buffers(values.type, len(codes), [None, cells, *values.buffers()[2:]])
+    with pa.ipc.new_file("in.arrow", pa.schema({"k": values.type, "n": pa.int64()})) as file:
+        file.write(pa.record_batch({"k": column, "n": -np.arange(len(codes))}))
+    arguments = ["in.arrow", f"--by={key}", "-o", "out.arrow", "--memory-limit=220MB"]
+    assert spill.watch("sort", *arguments)["peak_bytes"] < 220e6
+    order = sorted(range(len(codes)), key=codes.__getitem__ if key == "k" else int.__neg__)
+    assert read("out.arrow")["n"].to_pylist() == [-row for row in order]
 
 
 def test_the_pages_of_many_columns_count_towards_the_limit(command):

@@ -32,18 +32,21 @@ def outnumbers_rows(column: pa.ChunkedArray) -> bool:
     return listed > max(len(column), tuning.DICTIONARY_MIN_ROWS)
 
 
-def unify(column: pa.ChunkedArray, take: Take) -> tuple[pa.Array, pa.Array]:
-    """Return `(codes, values)` for a dictionary column with at least one chunk.
+def unify(
+    column: pa.ChunkedArray, take: Take, *, merges_orders: bool = True
+) -> tuple[pa.Array, pa.Array]:
+    """Return `(codes, values)` for a dictionary column.
 
     If the type is ordered, `values` follow the order that the chunks declare between them.
+    Without `merges_orders`, they come as they are first listed.
     """
-    chunks = column.chunks
+    chunks = column.chunks or [pa.nulls(0, column.type)]
     if share_dictionary(chunks):
         codes = pa.chunked_array([chunk.indices for chunk in chunks])
         return buffers.contiguous(codes), chunks[0].dictionary
 
     recodings, merged = number_values([chunk.dictionary for chunk in chunks], take)
-    if column.type.ordered:
+    if column.type.ordered and merges_orders:
         declared = _merge_orders(recodings, merged)
         merged = buffers.contiguous(take(buffers.chunked(merged), declared))
         places = np.argsort(declared)

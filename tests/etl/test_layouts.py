@@ -1,0 +1,110 @@
+"""Categories, runs and views act as the strings that they stand for."""
+
+import itertools
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from strcol._files import cells, reading
+
+
+def coded(values):
+    return pc.dictionary_encode(values, null_encoding="encode")
+
+
+LAYOUTS = {
+    "plain": lambda values: values,
+    "views": lambda values: values.cast(pa.binary_view()),
+    "null codes": pc.dictionary_encode,
+    "null category": coded,
+    "runs": pc.run_end_encode,
+    "extension": lambda it: pa.opaque(coded(it).type, "own", "maker").wrap_array(coded(it)),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@given(st.lists(st.sampled_from([None, b"", b"a", b"long" * 5])), st.integers(0, 9))
+def test_each_row_has_the_size_of_its_value(layout, values, cut):
+    array = LAYOUTS[layout](pa.array(values, pa.binary()))
+    sizes = cells.sizes(pa.chunked_array([array[:cut], array[cut:]]))
+    assert sizes.tolist() == [len(value or b"") for value in values]
+
+
+def numbers_in(text):
+    return [int(line) for line in text.splitlines()[1:]]
+
+
+def write_batches(arrays):
+    """Each batch has a dictionary of its own, and the rows are numbered."""
+    numbers, schema = itertools.count(), pa.schema({"k": arrays[0].type, "n": pa.int64()})
+    with pa.ipc.new_stream("in.arrows", schema) as file:
+        for array in arrays:
+            file.write(pa.record_batch([array, [next(numbers) for _ in array]], schema=schema))
+
+
+READINGS = {
+    "": str.encode,
+    ":casefold": lambda cell: cell.casefold().encode(),
+    ":num": float,
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@given(
+    st.lists(
+        st.lists(st.sampled_from([None, "NA", "1e1", "1E1", "9", "10"])), min_size=1, max_size=3
+    ),
+    st.sampled_from(list(READINGS)),
+)
+def test_keys_and_conditions_see_the_values(command, layout, batches, modifier):
+    # A slice leaves a value that no row has, and that is no number.
+    write_batches([LAYOUTS[layout](pa.array(["x", *it], pa.binary()))[1:] for it in batches])
+    read = READINGS[modifier]
+    values = [None if it in (None, "NA") else read(it) for it in itertools.chain(*batches)]
+    present = [row for row, value in enumerate(values) if value is not None]
+    missing = [row for row, value in enumerate(values) if value is None]
+
+    def rows(verb, option):
+        status, out, err = command(verb, "in.arrows", option, "--null-value=NA", "--columns=n")
+        assert status == 0, err
+        return numbers_in(out.decode())
+
+    in_order = sorted(present, key=values.__getitem__, reverse=True)
+    assert rows("sort", f"--by=k{modifier}:desc") == in_order + missing
+    assert rows("select", f"--where=k{modifier}<9") == [n for n in present if values[n] < read("9")]
+    assert rows("select", "--where=k is null") == missing
+
+
+def write_levels(name, levels, cells):
+    codes = pa.array(map(levels.index, cells), pa.int8())
+    pq.write_table(
+        pa.table({"k": pa.DictionaryArray.from_arrays(codes, levels, ordered=True)}), name
+    )
+
+
+def test_a_null_value_leaves_the_declared_order(command):
+    write_levels("in.parquet", ["NA", "low", "mid", "high"], ["mid", "NA", "high", "low"])
+    flags = ["in.parquet", "--null-value=NA"]
+    assert command.output("sort", *flags, "--by=k").split() == ["k", "low", "mid", "high", "NA"]
+    assert command.output("select", *flags, "--where=k>=mid").split() == ["k", "mid", "high"]
+
+
+def test_a_key_has_the_order_of_all_inputs_before_any_row_is_dropped(command, monkeypatch):
+    """Only the last file says which of the first two rows is the better."""
+    monkeypatch.setattr(reading, "TABLE_BYTES", 1)
+    write_levels("1.parquet", ["low", "high"], ["high"])
+    write_levels("2.parquet", ["low", "mid"], ["mid"] * 9)
+    write_levels("3.parquet", ["mid", "high"], ["high"])
+    flags = ["--by=k", "--limit=1", "--memory-limit=1GB"]
+    assert command.output("sort", ".", *flags) == "k\nmid\n"
+
+
+def test_orders_may_conflict_where_none_is_asked_for(command):
+    write_levels("1.parquet", ["a", "B"], ["B", "a"])
+    write_levels("2.parquet", ["B", "a"], ["B", "a"])
+    assert command.output("select", ".", "--where=k=a").split() == list("kaa")
+    assert "conflicting orders" in command.error("sort", ".", "--by=k")
