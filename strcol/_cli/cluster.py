@@ -27,7 +27,7 @@ from strcol._cli import gathering, hints, memory, pipeline, progress, steps
 from strcol._cli.job import Job
 from strcol._core.options import Options
 from strcol._dask import graph
-from strcol._files import atomic, audit, reading, streams, writing
+from strcol._files import atomic, audit, cells, reading, streams, writing
 from strcol._files.model import JobError, Source, note
 from strcol._routing import with_override
 
@@ -64,28 +64,29 @@ def run(job: Job) -> None:
 def _load(client: Client, job: Job, shared: Future, size: int) -> Iterator[Future]:
     first = itertools.islice(reading.Stream(job, size // 8), 1)
     top = reading.concatenate(hints.on_top(job, first), job.schema)
-    row_bytes = streams.size_of(top) // (len(top) or 1)
+    row_bytes = cells.size_of(top) // (len(top) or 1)
     reached = _reached(client, [source.path for source in job.inputs], os.R_OK)
     for sources, weight in reading.shares(job.inputs, size, row_bytes):
         if reached and weight <= _MAX_PIECE_IN_PARTITIONS * size:
-            yield client.submit(_read, shared, sources, pure=False)
+            yield client.submit(_read, shared, sources, size, pure=False)
             continue
         for table in reading.Stream(dataclasses.replace(job, inputs=sources), size):
             # A slice would be pickled with the whole of the buffers that it points into.
             table = strcol.take(table, np.arange(len(table)), engine="arrow")
             sent = client.scatter([table], hash=False)[0]
-            yield client.submit(_prepare, shared, sent, (), pure=False)
+            yield client.submit(_prepare, shared, sent, size, (), pure=False)
 
 
-def _read(job: Job, sources: tuple[Source, ...]) -> tuple[pa.Table, Any]:
+def _read(job: Job, sources: tuple[Source, ...], size: int) -> tuple[pa.Table, Any]:
     notes: list[str] = []
     tables = reading.Stream(dataclasses.replace(job, inputs=sources), None, notes.append)
-    return _prepare(job, reading.concatenate(tables, job.schema), notes)
+    return _prepare(job, reading.concatenate(tables, job.schema), size, notes)
 
 
-def _prepare(job: Job, table: pa.Table, notes: Sequence[str]) -> tuple[pa.Table, Any]:
+def _prepare(job: Job, table: pa.Table, size: int, notes: Sequence[str]) -> tuple[pa.Table, Any]:
     """A partition with its keys, and what the command needs to know of it."""
-    table = gathering.trimmed(steps.with_keys(job, steps.matching(job, table), whole=False))
+    table, notes = steps.with_keys(job, steps.matching(job, table), whole=False), list(notes)
+    table = gathering.trimming(job, table, size, notes.append)(table)
     return table, (len(table), memory.weight(job, table), notes)
 
 

@@ -6,11 +6,14 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import pyarrow as pa
 
+from strcol._cli.job import Job
 from strcol._files import parquet
-from strcol._files.streams import size_of
+from strcol._files.cells import size_of, stored_bytes
 from strcol._interop.arrow import buffers, dictionaries
 from strcol._interop.arrow.take import take, take_columns
 
+# A merge, or a shuffle between workers, holds a copy of the dictionaries for each of its sources.
+_ROOM_IN_DICTIONARIES = 32
 _SMALL_DICTIONARY_BYTES = 1 << 14
 
 
@@ -34,31 +37,43 @@ def pieces(
     def gather(rows: pa.Array) -> pa.Table:
         return finish(pa.Table.from_arrays(take_columns(table.columns, rows), schema=table.schema))
 
-    most = 2 * size + size_of(gather(positions[:0]))  # Every piece has the shared dictionaries.
-    step = min(parquet.writing.ROW_GROUP_ROWS, 1 + len(table) * size // (1 + size_of(table)))
+    step = min(parquet.writing.ROW_GROUP_ROWS, 1 + len(table) * size // (1 + size_of(table, table)))
     waiting = [positions[start : start + step] for start in range(0, len(positions), step)][::-1]
     while waiting:
-        if size_of(piece := gather(rows := waiting.pop())) <= most or len(rows) == 1:
+        if size_of(piece := gather(rows := waiting.pop()), table) <= 2 * size or len(rows) == 1:
             yield piece
         else:  # Wide rows may sort together.
             waiting += [rows[len(rows) // 2 :], rows[: len(rows) // 2]]
         del piece
 
 
-def trimmed(table: pa.Table) -> pa.Table:
-    """Drop the unused values of large dictionaries, or every piece would carry all of them."""
+def trimming(
+    job: Job, table: pa.Table, room: int, note: Callable[[str], None]
+) -> Callable[[pa.Table], pa.Table]:
+    """For pieces of `table`: drop unused categories, if there is no `room` for each to list all."""
+    coded = [it for it in table.schema if pa.types.is_dictionary(it.type) and not it.type.ordered]
+    most = max(_SMALL_DICTIONARY_BYTES, room // _ROOM_IN_DICTIONARIES // max(1, len(coded)))
+    heavy = [
+        field
+        for field in coded
+        if any(stored_bytes(chunk.dictionary) > most for chunk in table[field.name].chunks)
+    ]
+    for name in (field.name for field in heavy if job.output.format != "csv"):
+        if name in job.columns and name not in job.categories:
+            note(
+                f"column {name!r} has too many categories for the memory allowed, so it keeps only "
+                "those in use, listed in another order; write .arrow, or allow more memory"
+            )
 
-    def trim(chunk: pa.DictionaryArray) -> pa.DictionaryArray:
-        if size_of(chunk.dictionary) <= _SMALL_DICTIONARY_BYTES:
-            return chunk
-        return dictionaries.of_used_values(chunk.type, chunk.indices, chunk.dictionary, take)
+    def trim(piece: pa.Table) -> pa.Table:
+        for field in heavy:
+            number, kind = piece.schema.get_field_index(field.name), field.type
+            parts = ((chunk.indices, chunk.dictionary) for chunk in piece.column(number).chunks)
+            chunks = [dictionaries.of_used_values(kind, *each, take) for each in parts]
+            piece = piece.set_column(number, field, pa.chunked_array(chunks, kind))
+        return piece
 
-    for number, field in enumerate(table.schema):
-        # An ordered dictionary needs every value, to declare the order.
-        if pa.types.is_dictionary(field.type) and not field.type.ordered:
-            column = pa.chunked_array(map(trim, table.column(number).chunks), field.type)
-            table = table.set_column(number, field, column)
-    return table
+    return trim
 
 
 def _joined(column: pa.ChunkedArray) -> pa.ChunkedArray:

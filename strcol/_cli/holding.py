@@ -23,9 +23,9 @@ class Held:
     def add(self, table: pa.Table) -> None:
         if self._bound is not None:
             table = self._up_to_bound(table)
-        self.tables.append(table)
         if self._thins or self._job.memory_limit:  # Weighing many small chunks is slow.
-            self.weight += memory.weight(self._job, table)
+            self.weight += memory.weight(self._job, table, *self.tables[-1:])
+        self.tables.append(table)
         # Thinning each time that the rows double keeps the work linear.
         if self._thins and self.weight > 2 * self._thinned_weight:
             best = steps.thinned(self._job, pa.concat_tables(self.tables))

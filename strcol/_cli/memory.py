@@ -6,8 +6,8 @@ import re
 import pyarrow as pa
 
 from strcol._cli.job import Job
+from strcol._files.cells import size_of
 from strcol._files.model import JobError, note
-from strcol._files.streams import size_of
 from strcol._routing import with_override
 
 MB = 10**6
@@ -73,8 +73,9 @@ def _fixed_bytes(job: Job) -> int:
     return idle_bytes(job.engine, job.device) + _PAGE_COPIES * pages
 
 
-def weight(job: Job, table: pa.Table) -> int:
-    """The bytes of a table, and of the work of ordering it."""
-    derived = [table[key.column] for key in job.keys + job.per if job.derives(key)]
+def weight(job: Job, table: pa.Table, beside: pa.Table | None = None) -> int:
+    """The bytes that a table adds to those of `beside`, and those of the work of ordering it."""
+    derived = [key.column for key in job.keys + job.per if job.derives(key)]
     row_bytes = _SORTING_BYTES_PER_ROW + _KEY_BYTES_PER_ROW * len(derived)
-    return size_of(table) + _KEY_GROWTH * sum(map(size_of, derived)) + row_bytes * len(table)
+    growth = _KEY_GROWTH * sum(size_of(table.select([name]), beside) for name in derived)
+    return size_of(table, beside) + growth + row_bytes * len(table)

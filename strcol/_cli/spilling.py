@@ -13,6 +13,7 @@ import strcol
 from strcol._cli import gathering, memory, steps
 from strcol._cli.job import Job
 from strcol._files import audit, streams
+from strcol._files.model import note
 from strcol._interop.arrow import buffers
 
 # A merge holds at least one batch of each run, in at most this share of its room.
@@ -56,7 +57,12 @@ class Runs:
         path, rows, heaviest = self._folder / f"{next(self._numbers)}.arrows", 0, 0
         size = max(self._room // _BATCHES_PER_RUN, _LEAST_COLUMN_BYTES * len(self._job.schema))
         size = min(size, self._room // 2 // _SHARE_OF_BATCHES)
-        pieces = (p for it in rounds for p in gathering.pieces(*it, size, gathering.trimmed))
+
+        def cut(table: pa.Table, positions: pa.Array) -> Iterator[pa.Table]:
+            trim = gathering.trimming(self._job, table, self._room, note)
+            return gathering.pieces(table, positions, size, trim)
+
+        pieces = itertools.chain.from_iterable(itertools.starmap(cut, rounds))
         first = next(pieces)
         with path.open("wb") as file, pa.ipc.new_stream(file, first.schema) as writer:
             for piece in itertools.chain([first], pieces):
@@ -98,7 +104,8 @@ class _Cursor:
     """The batches of a run that were read, and not yet merged."""
 
     def __init__(self, job: Job, path: Path) -> None:
-        self._unread = ((it, memory.weight(job, it)) for it in _tables_of(path) if len(it))
+        pairs = itertools.pairwise(itertools.chain([None], _tables_of(path)))
+        self._unread = ((it, memory.weight(job, it, before)) for before, it in pairs if it)
         self.batches: list[pa.Table] = []
         self._weights: list[int] = []
 

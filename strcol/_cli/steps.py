@@ -6,9 +6,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 import strcol
-from strcol._cli import conditions, dates, numbers
+from strcol._cli import conditions, dates, numbers, repeats
 from strcol._cli.job import Condition, Job, Reading
-from strcol._files import cells, text
+from strcol._files import text
 from strcol._interop.arrow import buffers, dictionaries, keys
 from strcol._interop.arrow.collation import collate
 from strcol._interop.arrow.take import take
@@ -47,9 +47,9 @@ def thinned(job: Job, table: pa.Table) -> pa.Table:
     return rows.select(table.schema.names)
 
 
-def values(job: Job, column: pa.ChunkedArray) -> tuple[pa.ChunkedArray, cells.Places]:
-    """As `cells.once_each`, with null for each `--null-value`."""
-    column, places = cells.once_each(column)
+def values(job: Job, column: pa.ChunkedArray) -> tuple[pa.ChunkedArray, repeats.Places]:
+    """As `repeats.once_each`, with null for each `--null-value`."""
+    column, places = repeats.once_each(column)
     if not (job.spelling.null_values and keys.holds_strings(column.type)):
         return column, places
     spelled = text.plain(column)

@@ -1,44 +1,54 @@
-"""Work with values that are stored once for many rows, without spelling them out for each."""
+"""How many bytes cells take, where views, runs and categories store one value for many rows."""
 
-from typing import TypeAlias
+from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from strcol._interop.arrow import buffers, dictionaries, keys, nested, views
-from strcol._interop.arrow.take import storage_of, take
+from strcol._files import schemas
+from strcol._interop.arrow import buffers, keys, nested, views
 
-Places: TypeAlias = NDArray[np.int64] | None
+_VIEW_BYTES = 16
 
 
-def once_each(column: pa.ChunkedArray) -> tuple[pa.ChunkedArray, Places]:
-    """The categories or runs in use, and each row's place among them. Else the column, and None.
+def size_of(table: pa.Table, beside: pa.Table | None = None) -> int:
+    """The memory that `table` adds to that of `beside`, with which it may share dictionaries."""
+    total, counted = 0, set() if beside is None else set(map(address, dictionaries_in(beside)))
+    for column in table.columns:
+        if buffers.is_flat(column.type):
+            total += column.nbytes
+        elif buffers.is_view(column.type):  # Each row that is moved gets bytes of its own.
+            total += _VIEW_BYTES * len(column) + int(sizes(column).sum())
+        else:
+            total += sum(map(stored_bytes, column.chunks))
+    for dictionary in dictionaries_in(table):
+        total -= stored_bytes(dictionary) if address(dictionary) in counted else 0
+        counted.add(address(dictionary))
+    return total
 
-    Categories come in one chunk. Where their order counts, `categories.settled` has fixed it.
-    """
-    kind = column.type
-    if isinstance(kind, pa.BaseExtensionType) and keys.holds_strings(kind):
-        return once_each(storage_of(column))
-    if pa.types.is_run_end_encoded(kind):
-        values, runs = nested.find_runs(column, np.arange(len(column)))
-        is_first = np.diff(runs, prepend=-1) > 0
-        values, places = once_each(take(values, runs[is_first]))
-        runs = is_first.cumsum() - 1
-        return values, runs if places is None else places[runs]
-    if not pa.types.is_dictionary(kind):
-        return column, None
-    codes, values = dictionaries.unify(column, take, merges_orders=False)
-    used = pc.dictionary_encode(codes, null_encoding="encode")
-    places = buffers.values_of(used.indices, np.int32).astype(np.int64)
-    # The type must not depend on the chunks, since the workers of a cluster join their keys.
-    codes, values = used.dictionary.cast(pa.int64()), values.cast(kind.value_type)
-    return buffers.chunked(dictionaries.encoded(kind, codes, values)), places
+
+def stored_bytes(array: pa.Array) -> int:
+    """`array.nbytes`. Before pyarrow 24 that refuses views, so their whole buffers count."""
+    try:
+        return array.nbytes
+    except pa.ArrowTypeError:
+        return array.get_total_buffer_size()
+
+
+def dictionaries_in(table: pa.Table) -> Iterator[pa.Array]:
+    chunks = (c for it in table.columns if not buffers.is_flat(it.type) for c in it.chunks)
+    arrays = (array for chunk in chunks for array in schemas.values_in(chunk))
+    return (array.dictionary for array in arrays if isinstance(array, pa.DictionaryArray))
+
+
+def address(array: pa.Array) -> tuple[int, ...]:
+    """Equal for two arrays, while both live, only if they are the same memory."""
+    return array.offset, len(array), *(part.address for part in array.buffers() if part)
 
 
 def sizes(column: pa.ChunkedArray) -> NDArray[np.int64]:
-    """The bytes of each row. A null has none, and nor has a value that is not a string."""
+    """Of each row, once spelled out. A null has none, and nor has a value that is not a string."""
     if not (column.num_chunks and keys.holds_strings(column.type)):
         return np.zeros(len(column), np.int64)
     return np.concatenate([_of_rows(chunk, np.arange(len(chunk))) for chunk in column.chunks])

@@ -1,4 +1,4 @@
-"""Streams of tables: measure, count, cut short, regroup, and work ahead on threads."""
+"""Streams of tables: count, cut short, regroup, and work ahead on threads."""
 
 import collections
 import functools
@@ -11,26 +11,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from strcol._files import cells
-from strcol._interop.arrow import buffers
+from strcol._files.cells import size_of
 
 _MAX_THREADS = 8
-_VIEW_BYTES = 16
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-
-def size_of(data: pa.Array | pa.ChunkedArray | pa.Table) -> int:
-    """`data.nbytes`, but with views as they will be once moved: each with its own bytes."""
-    if isinstance(data, pa.Table):
-        return sum(map(size_of, data.columns))
-    if buffers.is_view(data.type):
-        return _VIEW_BYTES * len(data) + int(cells.sizes(buffers.chunked(data)).sum())
-    try:
-        return data.nbytes
-    except pa.ArrowTypeError:  # Before pyarrow 24, it refuses views inside other types.
-        return data.get_total_buffer_size()
 
 
 class Tally:

@@ -11,8 +11,9 @@ from typing import Any, BinaryIO, cast
 import pyarrow as pa
 
 from strcol._files import atomic, audit, casting, csv, ipc, parquet
+from strcol._files.cells import size_of
 from strcol._files.model import FileJob
-from strcol._files.streams import Tally, size_of
+from strcol._files.streams import Tally
 
 PART_BYTES = 256 << 20
 

@@ -154,6 +154,18 @@ def test_views_and_large_dictionaries(command, on_cluster):
     assert result["key"].to_pylist() == result["view"].to_pylist() == sorted(values)
 
 
+def test_categories_are_kept_whole_or_noted(command, client, monkeypatch):
+    users = pd.Categorical(["user7", "user3"], [f"user{n}" for n in range(5000)])
+    pd.DataFrame({"n": [1, 0], "user": users}).to_parquet("in.parquet")
+    arguments = ["sort", "in.parquet", "--by=n", "--scheduler", client.scheduler.address]
+    command.output(*arguments, "-o", "whole.parquet")
+    pd.testing.assert_extension_array_equal(
+        pd.read_parquet("whole.parquet")["user"].array, users[::-1]
+    )
+    monkeypatch.setattr(cluster, "_partition_bytes", lambda *_: 100_000)
+    assert "too many categories" in command.note(*arguments, "-o", "trimmed.parquet")
+
+
 def test_an_index_and_wider_codes_cross_the_cluster(command, on_cluster):
     frames = [
         pd.DataFrame(

@@ -108,3 +108,9 @@ def test_orders_may_conflict_where_none_is_asked_for(command):
     write_levels("2.parquet", ["B", "a"], ["B", "a"])
     assert command.output("select", ".", "--where=k=a").split() == list("kaa")
     assert "conflicting orders" in command.error("sort", ".", "--by=k")
+
+
+def test_a_bad_code_is_found_in_a_batch_whose_dictionary_was_checked(command):
+    listed = pa.array(["a", "b"])
+    write_batches([pa.DictionaryArray.from_arrays([code], listed, safe=False) for code in (1, 2)])
+    assert "the file is damaged" in command.error("sort", "in.arrows", "--by=n")

@@ -102,10 +102,45 @@ def test_types_and_categories_come_through_the_disk(command, room, output):
     with pa.ipc.new_file("in.arrow", pa.table(columns).schema) as file:
         file.write_table(pa.table(columns), 100)
     arguments = ["sort", "in.arrow", "--by=level:desc", "--by=coded"]
-    command.output(*arguments, "-o", output, *room(60_000))
+    command.note(*arguments, "-o", output, *room(60_000))
     command.output(*arguments, "-o", f"whole-{output}")
     assert read(output).schema == read(f"whole-{output}").schema
     assert read(output).to_pylist() == read(f"whole-{output}").to_pylist()
+
+
+def write_users(name, rows):
+    """Few of the categories are in use, and they are not listed in order."""
+    users = pa.array([f"user{n * 7 % 5000}" for n in range(5000)])
+    column = pa.DictionaryArray.from_arrays(np.arange(rows) % 90, users)
+    nested = pa.ListArray.from_arrays(np.arange(rows + 1), column)
+    table = pa.table({"n": -np.arange(rows), "user": column, "users": nested})
+    feather.write_feather(table, name, chunksize=rows // 10)
+    return table
+
+
+@pytest.mark.parametrize(("size", "is_kept"), [(2_500_000, True), (500_000, False)])
+def test_categories_are_kept_whole_or_noted(command, room, size, is_kept):
+    table = write_users("in.arrow", 100_000).drop_columns("users")
+    arguments = ["sort", "in.arrow", "--by=n", "--columns=n,user", *room(size)]
+    said = command.note(*arguments, "-o", "out.parquet")
+    result = read("out.parquet")["user"].combine_chunks()
+    assert result.to_pylist() == table["user"].to_pylist()[::-1]
+    assert result.dictionary.equals(table["user"].chunk(0).dictionary) is is_kept
+    assert ("'user' has too many categories" not in said) is is_kept
+
+    command.output(*arguments, "-o", "out.arrow")
+    assert read("out.arrow")["user"].chunk(0).dictionary.equals(table["user"].chunk(0).dictionary)
+
+
+def test_a_dictionary_that_batches_share_does_not_make_them_short(command, room, monkeypatch):
+    table, batches, tables_of = write_users("in.arrow", 50_000), [], spilling._tables_of
+    monkeypatch.setattr(
+        spilling, "_tables_of", lambda path: (batches.append(it) or it for it in tables_of(path))
+    )
+    flags = ["--by=n", "--columns=n,users", "-o", "out.arrow", *room(1_000_000)]
+    command.output("sort", "in.arrow", *flags)
+    assert read("out.arrow")["users"].to_pylist() == table["users"].to_pylist()[::-1]
+    assert 0 < len(batches) < 500
 
 
 def test_csv_comes_through_the_disk_as_typed(command, room, save):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from strcol._files import schemas
+from strcol._files import cells, schemas
 from strcol._files.ipc import headers
 from strcol._files.model import Loss, Source
 
@@ -71,17 +71,29 @@ def describe(path: Path, label: str) -> Source:
 
 
 def stream(source: Source, table_bytes: int) -> Iterator[pa.Table]:
-    mapped = _Mapped(source.path)
+    mapped, before = _Mapped(source.path), None
     for batch in _batches(source, mapped.file):
-        size = batch.get_total_buffer_size()
-        rows = max(1, len(batch) * table_bytes // max(1, size))
         batch.validate()
+        whole = pa.Table.from_batches([batch])
+        listed = sum(it.get_total_buffer_size() for it in cells.dictionaries_in(whole))
+        size = max(1, batch.get_total_buffer_size() - listed)
+        rows = max(1, len(batch) * table_bytes // size)
         for start in range(0, len(batch), rows):
-            table = pa.Table.from_batches([batch.slice(start, rows)])
-            # IPC buffers are used as they lie, so damaged offsets would send reads astray.
-            table.validate(full=True)
-            yield table.rename_columns(source.schema.names)
+            _validate(table := whole.slice(start, rows), before)
+            yield (before := table).rename_columns(source.schema.names)
             mapped.passed(min(size, table_bytes))
+
+
+def _validate(table: pa.Table, before: pa.Table | None) -> None:
+    """IPC buffers are used as they lie, so damaged offsets would send reads astray."""
+    checked = set() if before is None else set(map(cells.address, cells.dictionaries_in(before)))
+    for array in (column.chunk(0) for column in table.columns):
+        if isinstance(array, pa.DictionaryArray) and cells.address(array.dictionary) in checked:
+            # Only its codes are new.
+            array = pa.DictionaryArray.from_arrays(
+                array.indices, pa.nulls(len(array.dictionary)), safe=False
+            )
+        array.validate(full=True)
 
 
 def _batches(source: Source, file: pa.NativeFile) -> Iterator[pa.RecordBatch]:

@@ -58,8 +58,12 @@ def number_values(
     dictionaries: Sequence[pa.Array], take: Take
 ) -> tuple[list[NDArray[Any]], pa.Array]:
     """For each dictionary, where its values stand among those of them all; and those values."""
-    numbers, merged = deduplicate(pa.chunked_array(dictionaries), take)
-    return np.split(numbers, np.cumsum(list(map(len, dictionaries)))[:-1]), merged
+    # The batches of a file often repeat one dictionary, and comparing is far quicker than hashing.
+    is_new = [True, *(not it.equals(last) for last, it in itertools.pairwise(dictionaries))]
+    listed = list(itertools.compress(dictionaries, is_new))
+    numbers, merged = deduplicate(pa.chunked_array(listed), take)
+    recodings = np.split(numbers, np.cumsum(list(map(len, listed)))[:-1])
+    return [recodings[number] for number in np.cumsum(is_new) - 1], merged
 
 
 def recode(
