@@ -15,7 +15,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
-from strcol._cli import stdio
+from strcol._cli import progress, stdio
 from strcol._files import cleanup
 from strcol._files.model import JobError, note
 
@@ -62,15 +62,13 @@ def set_heap(*, gives_back: bool) -> None:
 
 def status_of(command: Callable[[], int | None]) -> int:
     try:
-        with _notes_on_one_line():
+        with _notes_on_one_line(), progress.bars:
             return command() or 0
     except Exception as error:
         if os.environ.get("STRCOL_TRACEBACK"):
             raise
-        message = _describe(error)
-    gc.collect()  # A stream that the error cut short may still be showing its progress bar.
-    stdio.say(f"error: {message}")
-    return FAILED
+        stdio.say(f"error: {_describe(error)}")
+        return FAILED
 
 
 @contextlib.contextmanager

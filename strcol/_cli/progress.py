@@ -1,12 +1,19 @@
 """A progress bar on standard error, if that is a terminal."""
 
+from __future__ import annotations
+
 import contextlib
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING
 
-import pyarrow as pa
+if TYPE_CHECKING:
+    import pyarrow as pa
 
-from strcol._cli.job import Job
+    from strcol._cli.job import Job
+
+# Close it when a command ends: a stream that an error cuts short is left holding its bar.
+bars = contextlib.ExitStack()
 
 
 def shown(
@@ -42,6 +49,7 @@ def stage(title: str | None, rows: int | None = None) -> Iterator[Callable[[int]
         transient=True,
         redirect_stdout=False,
     ) as bar:
+        bars.callback(bar.stop)
         bar.console.show_cursor()  # A signal would leave it hidden.
         task = bar.add_task(title, total=rows, done="")
 
