@@ -26,8 +26,13 @@ _KEYS = ["city", "customer"]
 _TIMED_RUNS = 3
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError  # Rich would exit with 1, which here means "not sorted".
+
+
 def run(rows: int) -> None:
-    console = Console(highlight=False, markup=False)
+    console = _Console(highlight=False, markup=False)
     table = generate(rows)
     console.print(f"Sorting {rows:,} generated rows by {' and '.join(_KEYS)}. The default route:")
     console.print(f"{strcol.explain(table, _KEYS)!r}\n")

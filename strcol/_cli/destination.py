@@ -92,7 +92,9 @@ def note_if_among_inputs(request: Request, inputs: Sequence[Source], output: Out
 def _is_stdout(name: str) -> bool:
     """Opened anew, these links would be a different file from the one that the shell set up."""
     link = Path(os.path.realpath(Path(name).parent), Path(name).name)
-    return name == "-" or link in (Path("/dev/stdout"), Path("/dev/fd").resolve() / "1")
+    if name == "-" or link in (Path("/dev/stdout"), Path("/dev/fd").resolve() / "1"):
+        return True
+    return link.is_symlink() and link.exists() and _is_stdout(str(link.parent / link.readlink()))
 
 
 def _means_folder(request: Request, path: Path) -> bool:

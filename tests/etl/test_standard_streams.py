@@ -22,6 +22,14 @@ def _any_buffering(request, monkeypatch):
     monkeypatch.setenv("PYTHONUNBUFFERED", request.param)
 
 
+def test_the_demo_ends_as_other_tools_do_when_it_is_not_read():
+    source, sink = os.pipe()
+    os.close(source)
+    with os.fdopen(sink, "wb") as unread:
+        status = subprocess.call([*STRCOL, "demo", "--rows=9"], stdout=unread)
+    assert status == 128 + signal.SIGPIPE
+
+
 def test_pipes_carry_any_format(tmp_path):
     first = run(*STRCOL, "select", "-", "--format=parquet", "--tmp-dir=.", input=b"k\nb\na\n")
     second = run(
@@ -126,8 +134,9 @@ def test_a_standard_stream_that_cannot_be_used_is_an_error(save, redirect, argum
     assert advice in result.stderr
 
 
-@pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"])
+@pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1", "/proc/self/fd/1", "link"])
 def test_standard_output_is_appended_to_under_its_other_names(save, tmp_path, name):
+    (tmp_path / "link").symlink_to("/dev/stdout")
     log = tmp_path / save("earlier\n", "log")
     in_shell("select", save("k\na\n"), "-o", name, "--format=csv", "--overwrite", redirect=">>log")
     assert log.read_text() == "earlier\nk\na\n"
