@@ -1,5 +1,7 @@
 """Turn a `--where` condition into a mask. As in SQL, a null meets only `is null`."""
 
+import dataclasses
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -49,7 +51,7 @@ def _operands(
     ordered = pa.types.is_dictionary(column.type) and column.type.ordered
     is_parsed = condition.numeric or condition.date_format
     if ordered and condition.operator in RANGES and not is_parsed and len(column):
-        return _declared_ranks(condition, column)
+        return _declared_ranks(condition, column, spelling)
 
     column = text.parsable(column) if is_parsed else text.plain(column)
     kind = column.type
@@ -89,13 +91,15 @@ def _numbers(condition: Condition, spelling: Spelling) -> pa.Array:
 
 
 def _declared_ranks(
-    condition: Condition, column: pa.ChunkedArray
+    condition: Condition, column: pa.ChunkedArray, spelling: Spelling
 ) -> tuple[pa.ChunkedArray, pa.Array]:
     codes, categories = dictionaries.unify(column, take)
-    rank = pc.index_in(text.array_of(condition.values), categories.cast(pa.string()))
-    if rank.null_count:
+    same = dataclasses.replace(condition, operator="=", collation="bytes")
+    is_bound = mask_of(same, listed := text.plain(buffers.chunked(categories)), spelling)
+    rank = pc.indices_nonzero(is_bound)
+    if not len(rank):
         raise JobError(
             f"--where: {condition.values[0]!r} is not among the ordered categories of column "
-            f"{condition.column!r}, which are {categories[:20].to_pylist()}"
+            f"{condition.column!r}, which are {', '.join(map(str, listed[:20]))}"
         )
-    return buffers.chunked(codes), rank
+    return buffers.chunked(codes), rank.cast(codes.type)

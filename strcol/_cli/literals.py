@@ -4,27 +4,28 @@ Left to itself, Arrow's cast would wrap some values around, and crash on others.
 """
 
 import contextlib
+import dataclasses
 import decimal
-import re
+import uuid
 from collections.abc import Sequence
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from strcol._files import text
+from strcol._cli import times
+from strcol._cli.job import Condition
+from strcol._files import schemas, text
+from strcol._files.model import JobError, note
+from strcol._interop.arrow import buffers
 
-_SECONDS_IN_NANOSECONDS = range(-(2**63) // 10**9, 2**63 // 10**9 + 1)
+_UUID_BYTES = 16
 
 
 def typed(values: Sequence[str], kind: pa.DataType) -> pa.Array:
     """Raises ArrowInvalid if the type has no such value."""
-    if pa.types.is_time(kind):
-        # Arrow parses a time of day only as part of a timestamp.
-        return _moments([f"1970-01-01T{time}" for time in values], kind.unit, None).cast(kind)
-    if pa.types.is_timestamp(kind) and kind.unit == "ns":
-        return _nanoseconds(values, kind.tz)
-    if pa.types.is_timestamp(kind):
-        return _moments(values, kind.unit, kind.tz)
+    if pa.types.is_temporal(kind) and not pa.types.is_interval(kind):
+        counts = np.array([_ticks(value, kind) for value in values], f"i{kind.byte_width}")
+        return buffers.from_numpy(counts).view(kind)
     if pa.types.is_decimal(kind) and not all(_fits(value, kind) for value in values):
         raise pa.ArrowInvalid(f"a value does not fit {kind}")
     result = text.array_of(values).cast(kind)
@@ -34,23 +35,29 @@ def typed(values: Sequence[str], kind: pa.DataType) -> pa.Array:
     return result
 
 
-def _moments(values: Sequence[str], unit: str, zone: str | None) -> pa.Array:
-    """A time with no offset of its own is in the column's zone."""
-    if zone:
-        with contextlib.suppress(pa.ArrowInvalid):
-            return pc.assume_timezone(text.array_of(values).cast(pa.timestamp(unit)), zone)
-    return text.array_of(values).cast(pa.timestamp(unit, zone))
+def as_stored(test: Condition, field: pa.Field) -> Condition:
+    """Some types are written in one way, and stored in another."""
+    extension, stored = schemas.extension_name(field), next(schemas.leaves(field.type))
+    if extension and test.values and pa.types.is_integer(stored):
+        note(f"column {field.name!r} holds {extension}, and --where compares its stored integers")
+    if stored != pa.binary(_UUID_BYTES) or test.manner:
+        return test
+
+    def spelled(value: str) -> str:
+        with contextlib.suppress(ValueError):
+            return uuid.UUID(value).bytes.decode(errors="surrogateescape")
+        if extension == "arrow.uuid":  # Older pyarrow reads a UUID as bare bytes.
+            raise JobError(f"column {field.name!r} holds UUIDs; give a whole one, not {value!r}")
+        return value
+
+    return dataclasses.replace(test, values=tuple(map(spelled, test.values)))
 
 
-def _nanoseconds(values: Sequence[str], zone: str | None) -> pa.Array:
-    """Whole seconds have range to spare, so they show a value that has wrapped around."""
-    whole = _moments([re.sub(r"\.\d+", "", value) for value in values], "s", zone)
-    seconds = [moment.value for moment in whole]
-    if all(count in _SECONDS_IN_NANOSECONDS for count in seconds):
-        moments = _moments(values, "ns", zone)
-        if [moment.value // 10**9 for moment in moments] == seconds:
-            return moments
-    raise pa.ArrowInvalid("it holds only the years 1678 to 2261; give a time in those")
+def _ticks(value: str, kind: pa.DataType) -> int:
+    try:
+        return times.ticks(value, kind)
+    except ValueError as error:
+        raise pa.ArrowInvalid(f"{value!r} {error}") from None
 
 
 def _fits(value: str, kind: pa.Decimal128Type) -> bool:

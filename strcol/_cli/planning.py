@@ -12,12 +12,12 @@ import numpy as np
 import pyarrow as pa
 
 import strcol
-from strcol._cli import dates, destination, memory, steps, syntax
+from strcol._cli import dates, destination, literals, memory, steps, syntax
 from strcol._cli.job import RANGES, Condition, Job, SortKey, Spelling
 from strcol._cli.request import Request
 from strcol._files import categories, csv, losses, parquet, schemas, sources, text, writing
 from strcol._files.metadata import geo, pandas_index
-from strcol._files.model import LINE, Dialect, JobError, Source
+from strcol._files.model import LINE, Dialect, JobError, Source, note
 from strcol._interop.arrow import buffers
 
 Reading = TypeVar("Reading", SortKey, Condition)
@@ -34,7 +34,7 @@ def plan(request: Request, *, sorts: bool = True, writes: bool = True) -> Iterat
     with contextlib.ExitStack() as cleanup:
         found = [s for it in request.inputs for s in sources.find(it, dialect, tmp_dir, cleanup)]
         sources.note_lost_partitions(found)
-        job = _job(request, found, dialect.delimiter, sorts=sorts, writes=writes)
+        job = _job(request, found, dialect, sorts=sorts, writes=writes)
         compared = {test.column for test in job.where if test.operator in RANGES}
         compared |= {key.column for key in job.keys if sorts and not key.manner}
         job = categories.settled(dataclasses.replace(job, tmp_dir=tmp_dir), compared, writes=writes)
@@ -62,7 +62,7 @@ def _check_options(request: Request, *, sorts: bool) -> None:
 
 
 def _job(
-    request: Request, found: list[Source], delimiter: str, *, sorts: bool, writes: bool
+    request: Request, found: list[Source], dialect: Dialect, *, sorts: bool, writes: bool
 ) -> Job:
     held = [source for source in found if not source.is_blank] or found
     inputs = pandas_index.as_columns(parquet.reading.in_one_unit(tuple(held)))
@@ -75,7 +75,7 @@ def _job(
     except syntax.MissingColumnError as error:
         advice = first.format == "csv" and csv.header.advice_on_missing(first, error.name)
         raise JobError(f"{first.label}: {error}" + (f"; {advice}" if advice else "")) from None
-    output = destination.choose(request, found, first, delimiter)
+    output = destination.choose(request, found, first, dialect.delimiter)
     if not writes:
         columns = tuple(dict.fromkeys(key.column for key in keys))
     elif not columns:
@@ -94,6 +94,8 @@ def _job(
     typed = set(columns if writes and output.format != "csv" else ())
     schema = pandas_index.merged(inputs, schemas.common(inputs, needed, typed), columns)
     schema = geo.merged(inputs, schema, columns if writes else ())
+    if dialect.encoding != "utf-8" and all(source.format != "csv" for source in inputs):
+        note("--encoding is that of CSV inputs, and there is none; text is written as UTF-8")
     limit, route = request.memory_limit, (request.engine, request.device)
     job = Job(
         inputs=inputs,
@@ -103,7 +105,7 @@ def _job(
         as_typed=as_typed,
         sorts=sorts,
         keys=tuple(_fit(key, schema) for key in keys),
-        where=tuple(_fit(test, schema) for test in where),
+        where=tuple(literals.as_stored(_fit(it, schema), schema.field(it.column)) for it in where),
         unique=request.unique,
         limit=request.limit,
         per=tuple(_fit(key, schema) for key in per),

@@ -35,7 +35,7 @@ _QUOTED_ITEM = r"""(?<![^\s,(\[])("[^"]*"|'[^']*')"""
 _FORMS = "a column, then =, !=, <, <=, >, >= or ^= and a value, or 'in a,b', or 'is null'"
 # Values that other tools read as syntax, and how the same is said here.
 _LOOKALIKES = {
-    r"null|none": "for missing values, write 'is null' or 'is not null'",
+    r"|null|none": "for missing values, write 'is null' or 'is not null'",
     r"~.*|[*%].+|.+\*|.*[^\d\s]%": "there are no patterns, but ^= matches a prefix",
     r".*\d\.\.-?\d.*": "for a range, give one --where for each end",
     r".*([^\d\s],|,[^\d\s]|\||\sor\s).*": "for any of several values, write 'in a,b'",
@@ -51,6 +51,8 @@ class MissingColumnError(JobError):
         guess = f" (it could be {' or '.join(map(repr, alike))}: spell it exactly)" if alike else ""
         if set(name.split(",")) <= set(columns):
             guess = " (repeat the option for each column)"
+        elif (bare := re.sub(r"(?i)^-|\s+desc$", "", name)) in columns:
+            guess = f" (a key descends as in {bare}:desc)"
         super().__init__(f"no column {name!r}{guess}; the columns are {listed or 'none'}{more}")
         self.name = name
 

@@ -1,21 +1,26 @@
 """Keys, conditions and options of the commands."""
 
 import datetime
+import uuid
+import zoneinfo
 from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
+from pyarrow import feather
 
 import strcol
 from strcol._files import reading
 from tests import oracle
 
 PEOPLE = 'id,name,age\n0,McKay,9\n1,"Lee, Ann",30\n2,,41\n3,mcgee,\n4,"",100\n5,O\'Neil,30.0\n'
+TOKENS = [uuid.uuid5(uuid.NAMESPACE_OID, name) for name in "abc"]
 VALUES = st.sampled_from([None, "", "f2", "F2", "f10", "f02", "é", "a\0"])
 
 
@@ -67,7 +72,7 @@ def test_an_exact_column_name_wins_over_the_syntax(command, save):
     [
         (["name=McKay"], [0]),
         (["name == 'Lee, Ann'"], [1]),
-        (["name="], [4]),
+        (["name=''"], [4]),
         (["name!=McKay"], [1, 3, 4, 5]),
         (["name>=M", "name<P"], [0, 5]),
         (["name^=Mc"], [0]),
@@ -105,6 +110,15 @@ def test_conditions_on_text(command, save, conditions, expected):
         ("day>=2024-02-01", [1, 2]),
         ("time>=1970-01-01 10:00", [1, 2]),
         ("time=1970-01-01T02:00Z", [2]),
+        ("time in 1970-01-01 09:00:00.000,1970-01-01T02:00Z", [0, 2]),
+        ("summer>=2040-07-01 12:00", [1]),
+        ("offset=1970-01-01 05:30", [0]),
+        ("clock<09:30", [0]),
+        ("spell>=1.5min", [1, 2]),
+        ("spell in -1s,1h", [0, 2]),
+        (f"token={TOKENS[1]}", [1]),
+        (f"token not in {TOKENS[0].hex.upper()},{TOKENS[1]}", [2]),
+        ("grade>=2.0", [0, 1]),
         ("nanos>1969-12-31T23:59:59.999999998", [0, 1]),
         ("nanos<2262-04-11T23:47:16.854775807", [0, 1, 2]),
         ("narrow in 1.5,2", [0, 2]),
@@ -124,6 +138,12 @@ def test_conditions_on_typed_columns(command, condition, expected):
         "day": [datetime.date(2024, month, 1) for month in (1, 2, 3)],
         "time": pa.array([0, 3600, 7200], pa.timestamp("s", "Asia/Tokyo")),
         "nanos": pa.array([-1, 0, -2], pa.timestamp("ns")),
+        "summer": pa.array([2224749599, 2224749600, None], pa.timestamp("s", "Europe/Berlin")),
+        "offset": pa.array([0, 1, 2], pa.timestamp("us", "+05:30")),
+        "clock": pa.array([34199, 34200, None], pa.time32("s")),
+        "spell": pa.array([-1000, 90_000, 3_600_000], pa.duration("ms")),
+        "token": pa.uuid().wrap_array(pa.array([it.bytes for it in TOKENS], pa.binary(16))),
+        "grade": pa.DictionaryArray.from_arrays([2, 1, 0], [2.5, 2.0, 1.0], ordered=True),
         "narrow": pa.array([Decimal("1.5"), None, Decimal(2)], pa.decimal32(5, 2)),
         "flag": [True, False, None],
         "level": pa.DictionaryArray.from_arrays([2, 0, 1], ["low", "mid", "high"], ordered=True),
@@ -131,7 +151,8 @@ def test_conditions_on_typed_columns(command, condition, expected):
     }
     with pa.ipc.new_file("in.arrow", pa.table(table).schema) as writer:
         writer.write(pa.table(table))
-    assert ids(command.output("select", "in.arrow", "--where", condition)) == expected
+    kept = command.output("select", "in.arrow", "--where", condition, "--columns=id")
+    assert ids(kept) == expected
 
 
 @pytest.mark.parametrize("bound", ["9999-12-31", "1600-01-01", "2262-04-11T23:00"])
@@ -139,6 +160,58 @@ def test_a_time_that_nanoseconds_cannot_hold_is_refused(command, bound):
     times = pa.array([0], pa.timestamp("ns", "America/New_York"))
     pq.write_table(pa.table({"t": times}), "in.parquet")
     assert "1678 to 2261" in command.error("select", "in.parquet", f"--where=t<{bound}")
+
+
+@pytest.mark.parametrize(
+    ("kind", "value", "cause"),
+    [
+        (pa.timestamp("s", "UTC"), "2024-01", "write it as in 2024-01-31"),
+        (pa.timestamp("s", "UTC"), "2024-02-30", "is not valid"),
+        (pa.timestamp("s", "UTC"), "2024-01-01+02:00", "is not valid"),
+        (pa.timestamp("s", "Europe/Berlin"), "2024-10-27 02:30", "add an offset, as +0200"),
+        (pa.timestamp("s", "Mars/Gale"), "2024-01-01", "not installed"),
+        (pa.timestamp("s"), "2024-01-01 10:00Z", "the column has no zone"),
+        (pa.timestamp("s"), "2024-01-01 10:00:00.5", "finer than"),
+        (pa.time64("us"), "9:00", "'9:00' is not valid; write it as in 09:30"),
+        (pa.duration("s"), "90", "as in 90s"),
+        (pa.uuid(), "550e", "give a whole one"),
+    ],
+)
+def test_a_value_that_its_column_cannot_hold_is_refused(command, kind, value, cause):
+    feather.write_feather(pa.table({"v": pa.nulls(1, kind)}), "in.arrow")
+    assert cause in command.error("select", "in.arrow", f"--where=v>={value}")
+
+
+@given(
+    st.datetimes(datetime.datetime(1900, 1, 1), datetime.datetime(2200, 1, 1)),
+    st.sampled_from(["UTC", "America/Santiago", "Asia/Kathmandu"]),
+)
+def test_a_time_is_found_as_its_zone_spells_it(command, moment, zone):
+    moment = moment.replace(tzinfo=datetime.UTC)
+    times = [moment + datetime.timedelta(microseconds=step) for step in (-1, 0, 1)]
+    table = pa.table({"id": [0, 1, 2], "t": pa.array(times, pa.timestamp("ns", zone))})
+    pq.write_table(table, "in.parquet")
+    local = moment.astimezone(zoneinfo.ZoneInfo(zone))
+    assume(local.replace(fold=1 - local.fold).utcoffset() == local.utcoffset())
+    condition = f"--where=t={local.replace(tzinfo=None)}"
+    assert ids(command.output("select", "in.parquet", condition, "--columns=id")) == [1]
+
+
+def test_a_uuid_becomes_its_usual_text(command):
+    stored = pa.array([TOKENS[0].bytes, None, bytes(16)], pa.binary(16))
+    feather.write_feather(pa.table({"u": pa.uuid().wrap_array(stored)}), "in.arrow")
+    assert command.output("select", "in.arrow") == f"u\n{TOKENS[0]}\n\n{uuid.UUID(int=0)}\n"
+
+
+def test_a_period_is_compared_with_a_note(command):
+    pd.DataFrame({"p": pd.period_range("2023", periods=2, freq="Y")}).to_parquet("in.parquet")
+    flags = ["--where=p=2024", "-o", "out.parquet"]
+    assert "compares its stored integers" in command.note("select", "in.parquet", *flags)
+
+
+def test_an_encoding_with_no_text_to_read_earns_a_note(command):
+    pq.write_table(pa.table({"k": ["é"]}), "in.parquet")
+    assert "written as UTF-8" in command.note("select", "in.parquet", "--encoding=cp1252")
 
 
 def test_a_hexadecimal_bound_does_not_wrap_around(command):
@@ -202,6 +275,8 @@ def test_version(command):
         (["--by", "nope:desc"], "no column 'nope'; the columns are 'id', 'name', 'age'"),
         (["--by", "Names"], "no column 'Names'"),
         (["--by", "name,age"], "repeat the option for each column"),
+        (["--by", "age DESC"], "age:desc"),
+        (["--by=-age"], "age:desc"),
         (["--by", "name:date"], ":date=%d.%m.%Y"),
         (["--by", "name", "--where", "age=1 or age=5"], "list alternatives with 'in'"),
         (["--by", "name:down"], "unknown modifier ':down'"),

@@ -114,7 +114,9 @@ def test_joined_conditions_are_refused(command, save, condition):
     assert "repeat --where" in command.error("select", save(PEOPLE), "--where", condition)
 
 
-@pytest.mark.parametrize("value", ["a,b", "a|b", "a or b", "a*", "a%", "~a", "NULL", "1..5", "“a”"])
+@pytest.mark.parametrize(
+    "value", ["a,b", "a|b", "a or b", "a*", "a%", "~a", "NULL", "", "1..5", "“a”"]
+)
 def test_a_value_that_looks_like_syntax_earns_a_note_unless_quoted(command, save, value):
     noted = command("select", save(PEOPLE), "--where", f"job!={value}")
     assert "literally" in noted.err

@@ -91,6 +91,8 @@ def test_any_room_gives_the_stable_sort(command, room, rows, size, collation, de
 
 @pytest.mark.parametrize("output", ["out.parquet", "out.arrow", "out.arrows"])
 def test_types_and_categories_come_through_the_disk(command, room, output):
+    if output == "out.parquet" and pa.cpp_version_info.major < 21:
+        pytest.skip("this pyarrow cannot write views to Parquet")
     words = [f"a value that no view can hold inline {n * 7 % 600:03}" for n in range(900)]
     levels = pa.array(["low", "mid", "high"])
     columns = {

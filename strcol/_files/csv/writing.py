@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from strcol._files import cells, schemas, streams, text
 from strcol._files.model import LINE, Dialect, FileJob, JobError, Loss
 from strcol._interop.arrow import buffers
+from strcol._interop.arrow.take import storage_of
 
 # Of text that all threads spell at once. Each makes several copies of its share.
 _SPELLED_BYTES = 4 << 20
@@ -84,6 +85,8 @@ def _batches(table: pa.Table) -> Iterator[pa.Table]:
 
 
 def _as_text(name: str, column: pa.ChunkedArray) -> pa.Array:
+    if column.type == pa.uuid():
+        column = _uuids(buffers.contiguous(storage_of(column)))
     try:
         return text.plain(column).cast(pa.large_string()).combine_chunks()
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
@@ -91,6 +94,13 @@ def _as_text(name: str, column: pa.ChunkedArray) -> pa.Array:
             f"column {name!r} ({column.type}) cannot be written as CSV text; "
             "write Parquet or Arrow with -o, or leave the column out with --columns"
         ) from None
+
+
+def _uuids(stored: pa.Array) -> pa.ChunkedArray:
+    digits = np.frombuffer(buffers.values_of(stored, "V16").tobytes().hex().encode(), np.uint8)
+    spelled = np.insert(digits.reshape(-1, 32), [8, 12, 16, 20], ord("-"), axis=1)
+    parts = [buffers.validity_of(stored), pa.py_buffer(spelled.tobytes())]
+    return buffers.chunked(pa.Array.from_buffers(pa.binary(36), len(stored), parts))
 
 
 def _spell(values: pa.Array, dialect: Dialect) -> pa.Array:
