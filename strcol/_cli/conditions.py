@@ -2,6 +2,7 @@
 
 import dataclasses
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -11,7 +12,6 @@ from strcol._files import text
 from strcol._files.model import JobError
 from strcol._interop.arrow import buffers, dictionaries, keys
 from strcol._interop.arrow.collation import collate
-from strcol._interop.arrow.take import take
 
 _COMPARISONS = {
     "=": "equal",
@@ -93,13 +93,16 @@ def _numbers(condition: Condition, spelling: Spelling) -> pa.Array:
 def _declared_ranks(
     condition: Condition, column: pa.ChunkedArray, spelling: Spelling
 ) -> tuple[pa.ChunkedArray, pa.Array]:
-    codes, categories = dictionaries.unify(column, take)
+    """The ranks that a sort would use. `column` has one chunk."""
+    coded = column.chunk(0)
+    codes = buffers.from_numpy(np.arange(len(coded.dictionary)))
+    every = buffers.chunked(dictionaries.encoded(coded.type, codes, coded.dictionary))
+    ranks, listed = buffers.contiguous(keys.comparable(every, "bytes")), text.plain(every)
     same = dataclasses.replace(condition, operator="=", collation="bytes")
-    is_bound = mask_of(same, listed := text.plain(buffers.chunked(categories)), spelling)
-    rank = pc.indices_nonzero(is_bound)
+    rank = ranks.filter(buffers.contiguous(mask_of(same, listed, spelling)))
     if not len(rank):
         raise JobError(
             f"--where: {condition.values[0]!r} is not among the ordered categories of column "
             f"{condition.column!r}, which are {', '.join(map(str, listed[:20]))}"
         )
-    return buffers.chunked(codes), rank.cast(codes.type)
+    return buffers.chunked(ranks.take(coded.indices)), rank

@@ -171,8 +171,11 @@ def _spelling(request: Request) -> Spelling:
 
 def _fit(reading: Reading, schema: pa.Schema) -> Reading:
     """Check that a modifier suits its column. Numbers and dates stored as such need none."""
-    kind = text.plain(pa.chunked_array([], schema.field(reading.column).type)).type
-    if buffers.has_offsets(kind):
+    stored = schema.field(reading.column).type
+    kind = text.plain(pa.chunked_array([], stored)).type
+    is_number = pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+    overrides_order = reading.numeric and is_number and getattr(stored, "ordered", False)
+    if buffers.has_offsets(kind) or overrides_order:
         return reading
     is_prefix = isinstance(reading, Condition) and reading.operator == "^="
     is_misdated = reading.date_format and not pa.types.is_temporal(kind)

@@ -45,11 +45,22 @@ def recoded(table: pa.Table, categories: Mapping[str, pa.Array]) -> pa.Table:
         if (number := table.schema.get_field_index(name)) < 0:
             continue
         field, chunks = table.field(number), table.column(number).chunks
-        if all(chunk.dictionary.equals(values) for chunk in chunks):
+        if all(dictionaries.are_same(chunk.dictionary, values) for chunk in chunks):
             continue
         known = [values, *(chunk.dictionary for chunk in chunks)]
         recodings = dictionaries.number_values(known, take)[0][1:]
         codes = [c.cast(field.type.index_type) for c in dictionaries.recode(chunks, recodings)]
         arrays = [dictionaries.encoded(field.type, each, values) for each in codes]
         table = table.set_column(number, field, pa.chunked_array(arrays))
+    return table
+
+
+def sharing(before: pa.Table, table: pa.Table) -> pa.Table:
+    """Parquet's reader copies a dictionary for each batch. Keep the copy that `before` has."""
+    for number, field in enumerate(table.schema):
+        if pa.types.is_dictionary(field.type) and len(before) and table[number].num_chunks == 1:
+            chunk, listed = table[number].chunk(0), before[number].chunks[-1].dictionary
+            if dictionaries.are_same(chunk.dictionary, listed):
+                shared = dictionaries.encoded(field.type, chunk.indices, listed)
+                table = table.set_column(number, field, shared)
     return table

@@ -12,6 +12,8 @@ from strcol._files.model import FileJob, JobError, Loss, Source
 from strcol._interop.arrow import buffers, dictionaries
 from strcol._interop.arrow.take import take
 
+_BATCH_BYTES = 256 << 20  # as if each row were wide; a million codes take far less
+
 Job = TypeVar("Job", bound=FileJob)
 
 
@@ -58,7 +60,9 @@ class _Union:
         self._held: list[pa.Array] = []
 
     def add(self, dictionary: pa.Array) -> None:
-        if not len(dictionary) or any(map(dictionary.equals, self._held[-1:])):
+        if not len(dictionary) or any(
+            dictionaries.are_same(dictionary, it) for it in self._held[-1:]
+        ):
             return
         self.differ |= self.largest > 0
         self.largest = max(self.largest, len(dictionary))
@@ -107,7 +111,7 @@ def _widened(field: pa.Field, unions: list[_Union]) -> pa.Field:
 
 def _chunks(source: Source, field: pa.Field) -> Iterator[pa.Array]:
     if source.format == "parquet":
-        tables = parquet.reading.row_groups(source, [field.name], ())
+        tables = parquet.stream(source, [field.name], [field.name], _BATCH_BYTES)
     else:
         tables = ipc.stream(source, reading.TABLE_BYTES)
     with reading.blaming(source.label):

@@ -40,7 +40,9 @@ class Stream:
         self._table_bytes = table_bytes or TABLE_BYTES
         self._has_enough = False
         wanted = itertools.takewhile(lambda _: not self._has_enough, job.inputs)
-        conformed = itertools.chain.from_iterable(map(self._conformed, wanted))
+        conformed: Iterator[pa.Table] = (it for each in wanted for it in self._conformed(each))
+        if any(map(pa.types.is_dictionary, job.schema.types)):
+            conformed = itertools.accumulate(conformed, casting.sharing)
         # Whole buffers overstate a slice, but are far quicker to weigh.
         tables = streams.gathered(conformed, self._table_bytes, pa.Table.get_total_buffer_size)
         self._tables = itertools.chain.from_iterable(map(self._cut_by_views, tables))
@@ -64,10 +66,10 @@ class Stream:
         schema, stored = self._job.schema, set(source.schema.names)
         # A file's rows must be counted even if it stores none of the columns that the job needs.
         columns = [name for name in schema.names if name in stored] or source.schema.names[:1]
-        if source.format == "parquet" and self._batch_bytes:
-            return parquet.stream(source, columns, self._batch_bytes, lambda: self._has_enough)
         if source.format == "parquet":
             coded = [f.name for f in schema if pa.types.is_dictionary(f.type) and f.name in stored]
+            if size := self._batch_bytes:
+                return parquet.stream(source, columns, coded, size, lambda: self._has_enough)
             return parquet.reading.row_groups(source, columns, coded)
         if source.format == "csv":
             tables = csv.stream(self._job, source, columns, self._table_bytes, self._note)

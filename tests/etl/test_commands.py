@@ -119,6 +119,7 @@ def test_conditions_on_text(command, save, conditions, expected):
         (f"token={TOKENS[1]}", [1]),
         (f"token not in {TOKENS[0].hex.upper()},{TOKENS[1]}", [2]),
         ("grade>=2.0", [0, 1]),
+        ("grade:num>1.5", [1, 2]),
         ("nanos>1969-12-31T23:59:59.999999998", [0, 1]),
         ("nanos<2262-04-11T23:47:16.854775807", [0, 1, 2]),
         ("narrow in 1.5,2", [0, 2]),

@@ -1,14 +1,18 @@
 """Categories, runs and views act as the strings that they stand for."""
 
 import itertools
+from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pyarrow import feather
 
+from bench import spill
 from strcol._files import cells, reading
 
 
@@ -114,3 +118,34 @@ def test_a_bad_code_is_found_in_a_batch_whose_dictionary_was_checked(command):
     listed = pa.array(["a", "b"])
     write_batches([pa.DictionaryArray.from_arrays([code], listed, safe=False) for code in (1, 2)])
     assert "the file is damaged" in command.error("sort", "in.arrows", "--by=n")
+
+
+@pytest.mark.parametrize("listed", [[None, "low", "high"], ["low", "high", "low"]])
+def test_a_range_sees_categories_as_a_sort_does(command, listed):
+    write_batches([pa.DictionaryArray.from_arrays([0, 1, 2], listed, ordered=True)])
+    for condition, kept in [("k<high", "low"), ("k>low", "high")]:
+        rows = command.output("select", "in.arrows", f"--where={condition}", "--columns=n")
+        assert numbers_in(rows) == [row for row, value in enumerate(listed) if value == kept]
+
+
+def test_a_negative_zero_among_categories_keeps_its_sign(command):
+    write_batches([pa.array([value]).dictionary_encode() for value in (0.0, 0.0)])
+    feather.write_feather(
+        pa.table({"k": pa.array([-0.0]).dictionary_encode(), "n": [2]}), "z.arrow"
+    )
+    assert command.output("sort", ".", "--by=n:desc").split() == ["k,n", "-0,2", "0,1", "0,0"]
+
+
+def test_batches_of_parquet_share_one_copy_of_their_categories(command):
+    levels = [f"a level with a name of some length {n}" for n in range(200_000)]
+    column = pa.DictionaryArray.from_arrays(np.arange(1_000_000) % 200_000, levels, ordered=True)
+    pq.write_table(pa.table({"k": column}), "in.parquet", row_group_size=100_000)
+    flags = ["--by=k:desc", "--limit=1", "--memory-limit=300MB", "-o", "out.csv"]
+    assert spill.watch("sort", "in.parquet", *flags)["peak_bytes"] < 300e6
+    assert Path("out.csv").read_text() == f"k\n{levels[-1]}\n"
+
+
+def test_categories_from_polars_are_sorted_into_parquet(command):
+    write_batches([pa.DictionaryArray.from_arrays([1, 0], pa.array(["a", "b"], pa.string_view()))])
+    command.note("sort", "in.arrows", "--by=k", "-o", "out.parquet")
+    assert pq.read_table("out.parquet")["k"].to_pylist() == ["a", "b"]

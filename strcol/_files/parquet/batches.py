@@ -17,14 +17,15 @@ READ_BUFFER_BYTES = 1 << 16
 
 
 def rows(
-    source: Source, file: pq.ParquetFile, number: int, columns: list[str], batch_bytes: int
+    source: Source, file: pq.ParquetFile, number: int, spelled: list[str], batch_bytes: int
 ) -> int:
+    """The columns that are `spelled` are decoded, where categories stay as codes."""
     group = file.metadata.row_group(number)
     stored = group.num_rows * batch_bytes // max(1, group.total_byte_size)
     most = max(1, min(stored, group.num_rows, batch_bytes // _LEAST_ROW_BYTES))
 
     # A dictionary, or a shared prefix, stores a long value once, however many rows have it.
-    paths = {leaf.path for name in columns for leaf in source.leaves[name]}
+    paths = {leaf.path for name in spelled for leaf in source.leaves[name]}
     chunks = {
         leaf: chunk
         for leaf, chunk in enumerate(footer.chunks(file, number))

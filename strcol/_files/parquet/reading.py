@@ -104,16 +104,18 @@ def small_dictionaries(source: Source) -> set[str]:
 def stream(
     source: Source,
     columns: list[str],
+    coded: Sequence[str],
     batch_bytes: int,
     has_enough: Callable[[], bool] = lambda: False,
 ) -> Iterator[pa.Table]:
     """Yield rows until the caller `has_enough`. A row group, once begun, is counted to its end."""
+    spelled = [name for name in columns if name not in coded]
     is_piece = len(source.groups) < len(source.group_rows)
     metadata = _footer_of(source.path, source.path.stat().st_ctime_ns) if is_piece else None
     options: dict[str, Any] = {"buffer_size": READ_BUFFER_BYTES, "metadata": metadata}
     with _open(source.path, source.int96_unit, **options) as file:
         for number in source.groups:
-            step, rows = batches.rows(source, file, number, columns, batch_bytes), 0
+            step, rows = batches.rows(source, file, number, spelled, batch_bytes), 0
             for batch in file.iter_batches(step, [number], None if source.repeated else columns):
                 rows += len(batch)
                 if not has_enough():

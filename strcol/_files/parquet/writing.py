@@ -227,7 +227,7 @@ def _has_repeats(column: pa.ChunkedArray) -> bool:
 
 def _sorting_columns(job: FileJob, schema: pa.Schema) -> list[pq.SortingColumn]:
     """The leading keys whose order is the one that Parquet defines for their column."""
-    columns = []
+    columns, schema = [], pa.schema(map(schemas.without_views, schema))  # for older pyarrow
     for name, descending, nulls_last in job.sorted_by:
         if name not in schema.names or not _has_parquet_order(schema.field(name).type):
             break

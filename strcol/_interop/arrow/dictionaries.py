@@ -20,9 +20,17 @@ from strcol._interop.arrow import buffers
 Take = Callable[[pa.ChunkedArray, NDArray[np.int64]], pa.ChunkedArray]
 
 
+def are_same(values: pa.Array, others: pa.Array) -> bool:
+    """Arrow's own test takes -0.0 for 0.0."""
+    if values.type == others.type and pa.types.is_floating(values.type):
+        bits = pa.binary(values.type.byte_width)
+        return values.view(bits).equals(others.view(bits))
+    return values.equals(others)
+
+
 def share_dictionary(chunks: Sequence[pa.DictionaryArray]) -> bool:
     first = chunks[0].dictionary
-    return all(chunk.dictionary.equals(first) for chunk in chunks[1:])
+    return all(are_same(chunk.dictionary, first) for chunk in chunks[1:])
 
 
 def outnumbers_rows(column: pa.ChunkedArray) -> bool:
@@ -59,7 +67,7 @@ def number_values(
 ) -> tuple[list[NDArray[Any]], pa.Array]:
     """For each dictionary, where its values stand among those of them all; and those values."""
     # The batches of a file often repeat one dictionary, and comparing is far quicker than hashing.
-    is_new = [True, *(not it.equals(last) for last, it in itertools.pairwise(dictionaries))]
+    is_new = [True, *(not are_same(*pair) for pair in itertools.pairwise(dictionaries))]
     listed = list(itertools.compress(dictionaries, is_new))
     numbers, merged = deduplicate(pa.chunked_array(listed), take)
     recodings = np.split(numbers, np.cumsum(list(map(len, listed)))[:-1])
