@@ -53,6 +53,19 @@ def _sliced_categorical(rows: int) -> Trial:
     return contest(strcol.sort, {DECODED: decoded}, values.to_pandas()[:rows])
 
 
+def _many_categories(rows: int) -> Trial:
+    def by_polars(frame: Any) -> Any:
+        return frame.sort("key", maintain_order=True)
+
+    def ours(frame: Any, engine: str) -> Any:
+        return frame.col.tsort("key", engine=engine)
+
+    values = columns.random_letters(rows // 2, 8, 20)
+    key = values.take(columns.seeded(5).integers(len(values), size=rows)).dictionary_encode()
+    frame = peers.library("polars").DataFrame(pa.table({"key": key, "row": np.arange(rows)}))
+    return contest(ours, {POLARS: by_polars}, frame, normalize=lambda it: it["row"].to_arrow())
+
+
 def _unsorted_floats(rows: int) -> Trial:
     pd = peers.library("pandas")
     series = pd.Series(columns.seeded().random(rows))
@@ -145,6 +158,7 @@ _CASES: list[tuple[str, str, int, Callable[[int], Trial]]] = [
     ("top_k", _SLICED, 1000, _sliced_dictionary("top_k", _TOP)),
     ("distinct", _SLICED, 1000, _sliced_dictionary("distinct")),
     ("is_sorted", _SLICED, 1000, _sliced_dictionary("is_sorted")),
+    ("sort", "Polars categorical, half as many values as rows", 1_000_000, _many_categories),
     ("is_sorted", "unsorted floats in pandas", 1_000_000, _unsorted_floats),
     ("is_sorted", "unsorted, under casefold", 1_000_000, _unsorted_text),
     ("distinct", "12 values as objects", 1_000_000, _objects(columns.few_values)),

@@ -6,14 +6,30 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import pyarrow as pa
+from numpy.typing import NDArray
+
 from strcol._adapters import naming
+from strcol._core import tuning
 from strcol._core.options import Options, check_flag, per_key
 from strcol._core.order import Key, Order
 from strcol._engines.base import Engine
-from strcol._interop.arrow import keys
+from strcol._interop.arrow import buffers, keys
 from strcol._interop.arrow.collation import check_collation
 from strcol._interop.columns import Column
 from strcol._interop.vectors import Vector
+from strcol._kernels.cpu import ordering
+from strcol._kernels.cpu.vectorized import NumpyKernels
+
+
+def comparable(column: pa.ChunkedArray, collation: str, *, needs_order: bool) -> pa.ChunkedArray:
+    return keys.comparable(column, collation, rank=_rank if needs_order else None)
+
+
+def _rank(categories: pa.Array) -> NDArray[Any]:
+    if len(categories) < tuning.DICTIONARY_MIN_ROWS or not buffers.has_offsets(categories.type):
+        return keys.rank_by_arrow(categories)
+    return ordering.ranks_of(NumpyKernels(), categories, Order())
 
 
 class Frame(ABC):
@@ -56,7 +72,7 @@ class Frame(ABC):
 
     def comparable(self, number: int, collation: str, *, needs_order: bool) -> Column:
         """This column as plain bytes or numbers that order, or at least tie, as it should."""
-        return keys.comparable(self.values(number), collation, needs_order=needs_order)
+        return comparable(self.values(number), collation, needs_order=needs_order)
 
     def head(self, rows: int) -> "Frame | None":
         """The first rows, with no copy; None where they alone might be ordered differently."""

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from strcol._adapters.base import Frame
+from strcol._adapters.base import Frame, comparable
 from strcol._core import tuning
 from strcol._core.strings import INT32_MAX
 from strcol._engines.base import Engine
 from strcol._interop import vectors
-from strcol._interop.arrow import buffers, keys
+from strcol._interop.arrow import buffers
 from strcol._interop.pandas import (
     holds_strings,
     is_held_by_arrow,
@@ -46,7 +46,7 @@ class PandasFrame(Frame):
     def comparable(self, number: int, collation: str, *, needs_order: bool) -> pa.ChunkedArray:
         needs_values = needs_order or collation != "bytes"
         column = to_arrow(self._series(number), needs_values=needs_values)
-        return keys.comparable(column, collation, needs_order=needs_order)
+        return comparable(column, collation, needs_order=needs_order)
 
     def take(self, positions: Vector, engine: Engine[Any]) -> Any:
         data = self._data

@@ -166,3 +166,14 @@ class TestDictionaries:
         result = strcol.sort(pa.chunked_array(parts, kind), **route)
         assert result.to_pylist() == [f"{row:03}" for row in range(300)]
         assert result.type == kind
+
+
+@pytest.mark.parametrize("collation", ["bytes", "casefold"])
+@pytest.mark.parametrize("descending", [False, True])
+def test_many_categories_with_nulls_and_repeats(collation, descending, route):
+    listed = [None if n % 97 == 0 else f"{'aA'[n % 2]}{n * n % 6007}" for n in range(9000)]
+    codes = [None if n % 89 == 0 else n * 7 % len(listed) for n in range(12_000)]
+    column = pa.DictionaryArray.from_arrays(codes, listed)
+    order = strcol.argsort(column, descending=descending, collation=collation, **route)
+    expected = oracle.argsort_table([column.to_pylist()], [descending], [True], [collation])
+    assert order.to_pylist() == expected

@@ -3,6 +3,7 @@
 Every engine sorts what this returns, so they cannot disagree about a type.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,13 @@ from numpy.typing import NDArray
 from strcol._interop.arrow import buffers, dictionaries
 from strcol._interop.arrow.collation import collate
 from strcol._interop.arrow.take import decode_runs, storage_of, take
+
+# Numbers that order and tie as these values do, none above their count.
+Rank = Callable[[pa.Array], NDArray[Any]]
+
+
+def rank_by_arrow(values: pa.Array) -> NDArray[Any]:
+    return buffers.values_of(pc.rank(values, tiebreaker="dense"), np.int64)
 
 
 def holds_strings(kind: pa.DataType) -> bool:
@@ -30,11 +38,11 @@ def may_declare_order(kind: pa.DataType) -> bool:
 
 
 def comparable(
-    column: pa.ChunkedArray, collation: str, *, needs_order: bool = True
+    column: pa.ChunkedArray, collation: str, *, rank: Rank | None = rank_by_arrow
 ) -> pa.ChunkedArray:
     """Return strings with offsets, integers or floats that order as `column` should.
 
-    Unless it `needs_order`, they may show only which rows are equal.
+    Categories are put in order by `rank`. With none, they may show only which rows are equal.
     """
     kind = column.type
     if buffers.has_offsets(kind):
@@ -50,7 +58,7 @@ def comparable(
     if pa.types.is_dictionary(kind):
         if dictionaries.outnumbers_rows(column) and not kind.ordered:
             return comparable(dictionaries.decode(column, take), collation)
-        return _dictionary_ranks(column, collation, needs_order=needs_order)
+        return _dictionary_ranks(column, collation, rank)
     if pa.types.is_boolean(kind) or pa.types.is_null(kind):
         return column.cast(pa.uint8())
     if pa.types.is_floating(kind):
@@ -70,7 +78,7 @@ def no_order(kind: object) -> TypeError:
 
 
 def _dictionary_ranks(
-    column: pa.ChunkedArray, collation: str, *, needs_order: bool
+    column: pa.ChunkedArray, collation: str, rank: Rank | None
 ) -> pa.ChunkedArray:
     if column.num_chunks == 0:
         return pa.chunked_array([], pa.uint8())
@@ -83,7 +91,7 @@ def _dictionary_ranks(
     else:
         values = comparable(buffers.chunked(values), "bytes" if is_declared else collation)
         values = buffers.contiguous(values)
-        ranks = _ranks(values, by_value=needs_order and not is_declared)
+        ranks = _ranks(values, None if is_declared else rank)
     if ranks is None:
         return buffers.chunked(codes)
     narrow = buffers.from_numpy(ranks.astype(np.min_scalar_type(len(values))))
@@ -91,12 +99,12 @@ def _dictionary_ranks(
     return buffers.chunked(pa.Array.from_buffers(narrow.type, len(values), nullable).take(codes))
 
 
-def _ranks(values: pa.Array, *, by_value: bool) -> NDArray[Any] | None:
-    """Of a dictionary's values, by value or by place. None if its codes serve as they are."""
+def _ranks(values: pa.Array, rank: Rank | None) -> NDArray[Any] | None:
+    """Of a dictionary's values, by `rank` or else by place. None if its codes serve as they are."""
     if not values.null_count and pc.less(values[:-1], values[1:]).false_count == 0:
         return None  # pandas lists categories in increasing order.
-    if by_value:
-        return buffers.values_of(pc.rank(values, tiebreaker="dense"), np.int64)
+    if rank:
+        return rank(values)
     # A dictionary may list a value twice. Its first place counts.
     hashed = pc.dictionary_encode(values)
     has_no_repeats = len(hashed.dictionary) == len(values)
