@@ -37,10 +37,11 @@ def pieces(
     def gather(rows: pa.Array) -> pa.Table:
         return finish(pa.Table.from_arrays(take_columns(table.columns, rows), schema=table.schema))
 
+    most = 2 * size + size_of(gather(positions[:0]), table)  # what even no rows would carry
     step = min(parquet.writing.ROW_GROUP_ROWS, 1 + len(table) * size // (1 + size_of(table, table)))
     waiting = [positions[start : start + step] for start in range(0, len(positions), step)][::-1]
     while waiting:
-        if size_of(piece := gather(rows := waiting.pop()), table) <= 2 * size or len(rows) == 1:
+        if size_of(piece := gather(rows := waiting.pop()), table) <= most or len(rows) == 1:
             yield piece
         else:  # Wide rows may sort together.
             waiting += [rows[len(rows) // 2 :], rows[: len(rows) // 2]]

@@ -34,6 +34,9 @@ def _sort(
     held, runs = Held(job), None
     for table in tables:
         held.add(table)
+        if room and any(map(pa.types.is_dictionary, table.schema.types)):
+            # Each copy of a dictionary that was dropped has left a hole among the rows.
+            pa.default_memory_pool().release_unused()
         if folder and room and held.weight > room:
             runs = runs or spilling.Runs(job, folder, room)
             runs.add(held.release())

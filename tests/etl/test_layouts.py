@@ -149,3 +149,17 @@ def test_categories_from_polars_are_sorted_into_parquet(command):
     write_batches([pa.DictionaryArray.from_arrays([1, 0], pa.array(["a", "b"], pa.string_view()))])
     command.note("sort", "in.arrows", "--by=k", "-o", "out.parquet")
     assert pq.read_table("out.parquet")["k"].to_pylist() == ["a", "b"]
+
+
+def test_dropped_copies_of_a_dictionary_do_not_pile_up(command):
+    codes = np.random.default_rng(0).integers(200_000, size=1_000_000)
+    column = pa.DictionaryArray.from_arrays(codes, [f"{n:028}" for n in range(200_000)])
+    pq.write_table(pa.table({"k": column, "n": range(len(codes))}), "in.parquet")
+    flags = ["--by=k", "--memory-limit=220MB", "-o", "out.parquet"]
+    assert spill.watch("sort", "in.parquet", *flags)["peak_bytes"] < 220e6
+    assert np.array_equal(pq.read_table("out.parquet")["n"], codes.argsort(kind="stable"))
+
+
+def test_an_order_that_the_parquet_reader_drops_is_noted(command):
+    write_levels("in.parquet", [3, 1, 2], [1, 2, 3])
+    assert "so they compare by value" in command.note("sort", "in.parquet", "--by=k")

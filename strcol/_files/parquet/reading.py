@@ -1,5 +1,6 @@
 """Read Parquet files, and check that they give the rows that their footers count."""
 
+import base64
 import contextlib
 import dataclasses
 import functools
@@ -45,7 +46,15 @@ def describe(path: Path, label: str, int96_unit: str = "ns") -> Source:
     # Some old writers left the file's own count at 0.
     _check_rows(rows, metadata.num_rows or rows)
     tags = (schema.metadata or {}) | (metadata.metadata or {})
-    tags.pop(b"ARROW:schema", None)
+    losses += (
+        Loss(
+            f"pyarrow reads the ordered categories in column {name!r} of {label} as plain values, "
+            "so they compare by value; Arrow files keep their order",
+            column=name,
+        )
+        for name in _ordered_columns(tags.pop(b"ARROW:schema", None))
+        if not any(it.name == name and pa.types.is_dictionary(it.type) for it in schema)
+    )
     schema, repeated = schemas.numbered(schema.with_metadata(tags) if tags else schema)
     return Source(
         path,
@@ -62,6 +71,14 @@ def describe(path: Path, label: str, int96_unit: str = "ns") -> Source:
         hides_bloom_filters=hides_bloom_filters,
         losses=tuple(losses),
     )
+
+
+@functools.lru_cache(maxsize=2)
+def _ordered_columns(stored_schema: bytes | None) -> list[str]:
+    if not stored_schema:
+        return []
+    schema = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(stored_schema)))
+    return [field.name for field in schema if getattr(field.type, "ordered", False)]
 
 
 def in_one_unit(inputs: tuple[Source, ...]) -> tuple[Source, ...]:
