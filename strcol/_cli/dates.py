@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from strcol._cli.times import EPOCH
 from strcol._files import text
 from strcol._files.model import JobError
 from strcol._interop.arrow import buffers
 
-_EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
 _MICROSECOND = datetime.timedelta(microseconds=1)
 
 
@@ -43,7 +43,7 @@ def bounds(values: tuple[str, ...], format: str) -> pa.Array:
 
 def check_format(format: str) -> None:
     with contextlib.suppress(ValueError, re.error):
-        if "%" in format and _parse(_EPOCH.strftime(format), format):
+        if "%" in format and _parse(EPOCH.strftime(format), format):
             return
     raise JobError(f":date={format} is not a format of strptime's; write it as in :date=%d.%m.%Y")
 
@@ -85,7 +85,7 @@ def _fields(format: str) -> set[str]:
 
 
 def _microseconds(moment: datetime.datetime) -> int:
-    return (moment.replace(tzinfo=moment.tzinfo or datetime.UTC) - _EPOCH) // _MICROSECOND
+    return (moment.replace(tzinfo=moment.tzinfo or datetime.UTC) - EPOCH) // _MICROSECOND
 
 
 def _by_arrow(values: pa.Array, format: str) -> tuple[np.ndarray, np.ndarray]:

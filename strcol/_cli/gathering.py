@@ -59,8 +59,8 @@ def trimming(
         for field in coded
         if any(stored_bytes(chunk.dictionary) > most for chunk in table[field.name].chunks)
     ]
-    for name in (field.name for field in heavy if job.output.format != "csv"):
-        if name in job.columns and name not in job.categories:
+    for name in (field.name for field in heavy):
+        if job.output.format != "csv" and name in job.columns and name not in job.categories:
             note(
                 f"column {name!r} has too many categories for the memory allowed, so it keeps only "
                 "those in use, listed in another order; write .arrow, or allow more memory"

@@ -11,7 +11,7 @@ import pyarrow as pa
 _SECOND = 10**9
 _NANOSECONDS = {"ns": 1, "us": 10**3, "ms": 10**6, "s": _SECOND}
 _NANOSECONDS |= {"min": 60 * _SECOND, "h": 3600 * _SECOND, "d": 86_400 * _SECOND}
-_EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
+EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
 
 # Python's parser alone would drop nanoseconds, and take a date's offset for a time of day.
 _MOMENT = re.compile(
@@ -59,7 +59,7 @@ def _moment(value: str, zone: str | None, examples: str) -> Fraction:
         moment = moment.replace(tzinfo=_zone(zone or "UTC"))
     if moment.utcoffset() != moment.replace(fold=1).utcoffset():
         raise ValueError(f"is skipped or repeated as clocks change; add an offset, as {moment:%z}")
-    seconds = (moment - _EPOCH) // datetime.timedelta(seconds=1)
+    seconds = (moment - EPOCH) // datetime.timedelta(seconds=1)
     return (seconds + Fraction(match["fraction"] or 0)) * _SECOND
 
 

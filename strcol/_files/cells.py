@@ -14,7 +14,7 @@ _VIEW_BYTES = 16
 
 def size_of(table: pa.Table, beside: pa.Table | None = None) -> int:
     """The memory that `table` adds to that of `beside`, with which it may share dictionaries."""
-    total, counted = 0, set() if beside is None else set(map(address, dictionaries_in(beside)))
+    total, counted = 0, dictionary_addresses(beside)
     for column in table.columns:
         if buffers.is_flat(column.type):
             total += column.nbytes
@@ -40,6 +40,10 @@ def dictionaries_in(table: pa.Table) -> Iterator[pa.Array]:
     chunks = (c for it in table.columns if not buffers.is_flat(it.type) for c in it.chunks)
     arrays = (array for chunk in chunks for array in schemas.values_in(chunk))
     return (array.dictionary for array in arrays if isinstance(array, pa.DictionaryArray))
+
+
+def dictionary_addresses(table: pa.Table | None) -> set[tuple[int, ...]]:
+    return set() if table is None else set(map(address, dictionaries_in(table)))
 
 
 def address(array: pa.Array) -> tuple[int, ...]:

@@ -79,14 +79,16 @@ def stream(source: Source, table_bytes: int) -> Iterator[pa.Table]:
         size = max(1, batch.get_total_buffer_size() - listed)
         rows = max(1, len(batch) * table_bytes // size)
         for start in range(0, len(batch), rows):
-            _validate(table := whole.slice(start, rows), before)
-            yield (before := table).rename_columns(source.schema.names)
+            table = whole.slice(start, rows)
+            _validate(table, before)
+            before = table
+            yield table.rename_columns(source.schema.names)
             mapped.passed(min(size, table_bytes))
 
 
 def _validate(table: pa.Table, before: pa.Table | None) -> None:
     """IPC buffers are used as they lie, so damaged offsets would send reads astray."""
-    checked = set() if before is None else set(map(cells.address, cells.dictionaries_in(before)))
+    checked = cells.dictionary_addresses(before)
     for array in (column.chunk(0) for column in table.columns):
         if isinstance(array, pa.DictionaryArray) and cells.address(array.dictionary) in checked:
             # Only its codes are new.

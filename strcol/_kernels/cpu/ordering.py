@@ -11,6 +11,7 @@ from strcol._core import tuning
 from strcol._core.order import Order
 from strcol._core.threads import blocks_of, parallel_map, threads_for
 from strcol._interop.arrow import buffers
+from strcol._interop.arrow.keys import rank_by_arrow
 from strcol._kernels.comparing import integer_keys
 from strcol._kernels.cpu import splitting
 from strcol._kernels.cpu.comparing import ArrowKeys
@@ -43,8 +44,7 @@ def runs(kernels: Kernels, keys: ArrowKeys) -> Batch:
 def ranks_of(kernels: Kernels, values: pa.Array, order: Order) -> NDArray[Any]:
     """Numbers that order as these strings do, and at most count them, in the narrowest type."""
     if len(values) < tuning.DICTIONARY_MIN_ROWS:
-        ranks = buffers.values_of(pc.rank(values, tiebreaker="dense"), np.int64)
-        (ranks,) = _folded(ranks, "i", values, order)
+        (ranks,) = _folded(rank_by_arrow(values), "i", values, order)
         ranks = ranks - ranks.min()
     else:
         ordering = _Ordering(kernels, len(values))
