@@ -215,6 +215,11 @@ def test_an_encoding_with_no_text_to_read_earns_a_note(command):
     assert "written as UTF-8" in command.note("select", "in.parquet", "--encoding=cp1252")
 
 
+def test_an_unquoted_empty_value_is_the_empty_string(command, save):
+    status, out, _ = command("select", save(PEOPLE), "--where", "name=")
+    assert (status, ids(out.decode())) == (0, [4])
+
+
 def test_a_hexadecimal_bound_does_not_wrap_around(command):
     pq.write_table(pa.table({"n": pa.array([5], pa.int8())}), "in.parquet")
     assert command.output("select", "in.parquet", "--where=n<0x7F") == "n\n5\n"

@@ -104,7 +104,9 @@ def test_types_and_categories_come_through_the_disk(command, room, output):
     with pa.ipc.new_file("in.arrow", pa.table(columns).schema) as file:
         file.write_table(pa.table(columns), 100)
     arguments = ["sort", "in.arrow", "--by=level:desc", "--by=coded"]
-    command.note(*arguments, "-o", output, *room(60_000))
+    notes = command.note(*arguments, "-o", output, *room(60_000)).splitlines()
+    assert len(notes) == (output != "out.arrow")
+    assert all("'coded' has too many categories" in note for note in notes)
     command.output(*arguments, "-o", f"whole-{output}")
     assert read(output).schema == read(f"whole-{output}").schema
     assert read(output).to_pylist() == read(f"whole-{output}").to_pylist()
