@@ -41,7 +41,7 @@ def leaves(kind: pa.DataType) -> Iterator[pa.DataType]:
     """The types of the plain values inside `kind`. Parquet stores a column for each."""
     if isinstance(kind, pa.BaseExtensionType):
         yield from leaves(kind.storage_type)
-    elif pa.types.is_dictionary(kind):
+    elif _is_encoded(kind):
         yield from leaves(kind.value_type)
     elif kind.num_fields:
         for number in range(kind.num_fields):
@@ -96,7 +96,13 @@ def dictionary_types(kind: pa.DataType) -> Iterator[pa.DictionaryType]:
 def extension_name(field: pa.Field) -> str:
     """pyarrow leaves the name in the metadata unless the extension's library is loaded."""
     stored = (field.metadata or {}).get(_EXTENSION + b"name", b"").decode(errors="replace")
+    if _is_encoded(field.type):
+        return extension_name(field.with_type(field.type.value_type))
     return getattr(field.type, "extension_name", stored)
+
+
+def _is_encoded(kind: pa.DataType) -> bool:
+    return pa.types.is_dictionary(kind) or pa.types.is_run_end_encoded(kind)
 
 
 def _with_types(field: pa.Field, change: Callable[[pa.DataType], pa.DataType]) -> pa.Field:

@@ -1,6 +1,7 @@
 """Categories, runs and views act as the strings that they stand for."""
 
 import itertools
+import uuid
 from pathlib import Path
 
 import numpy as np
@@ -163,3 +164,21 @@ def test_dropped_copies_of_a_dictionary_do_not_pile_up(command):
 def test_an_order_that_the_parquet_reader_drops_is_noted(command):
     write_levels("in.parquet", [3, 1, 2], [1, 2, 3])
     assert "so they compare by value" in command.note("sort", "in.parquet", "--by=k")
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+def test_a_null_category_is_written_to_parquet_as_null_rows(command, ordered):
+    listed = pa.array([None, "z", None, "a"])
+    write_batches([pa.DictionaryArray.from_arrays([3, 0, 1, None, 2], listed, ordered=ordered)])
+    command.output("sort", "in.arrows", "--by", "n:desc", "-o", "out.parquet")
+    column = pq.read_table("out.parquet")["k"].chunk(0)
+    assert column.to_pylist() == [None, None, "z", None, "a"]
+    assert column.dictionary.to_pylist() == ["z", "a"]
+
+
+def test_runs_of_uuids_are_matched_and_spelled(command):
+    tokens = [uuid.UUID(int=number << 120) for number in (255, 10)]
+    stored = pa.uuid().wrap_array(pa.array([it.bytes for it in tokens], pa.binary(16)))
+    write_batches([pa.RunEndEncodedArray.from_arrays([1, 3], stored)])
+    found = command.output("select", "in.arrows", "--where", f"k = {tokens[1]}")
+    assert found == f"k,n\n{tokens[1]},1\n{tokens[1]},2\n"

@@ -14,7 +14,6 @@ import pyarrow.compute as pc
 from strcol._files import cells, schemas, streams, text
 from strcol._files.model import LINE, Dialect, FileJob, JobError, Loss
 from strcol._interop.arrow import buffers
-from strcol._interop.arrow.take import storage_of
 
 # Of text that all threads spell at once. Each makes several copies of its share.
 _SPELLED_BYTES = 4 << 20
@@ -85,8 +84,8 @@ def _batches(table: pa.Table) -> Iterator[pa.Table]:
 
 
 def _as_text(name: str, column: pa.ChunkedArray) -> pa.Array:
-    if column.type == pa.uuid():
-        column = _uuids(buffers.contiguous(storage_of(column)))
+    if schemas.extension_name(pa.field(name, column.type)) == "arrow.uuid":
+        column = _uuids(buffers.contiguous(text.plain(column).cast(pa.binary(16))))
     try:
         return text.plain(column).cast(pa.large_string()).combine_chunks()
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from strcol._files import schemas
+from strcol._files import schemas, text
 from strcol._files.metadata import geo
 from strcol._files.model import FileJob, JobError, Leaf, Loss, Source
 from strcol._files.parquet import footer, int96
@@ -201,11 +201,25 @@ def _with_writable_dictionaries(table: pa.Table) -> pa.Table:
             continue
         # Given two dictionaries in one row group, the writer would lose their declared order.
         if pa.types.is_dictionary(kind) and kind.ordered and column.num_chunks > 1:
-            column = dictionaries.join(column, take)
+            column = buffers.chunked(dictionaries.join(column, take))
         # Polars saves categories as views, which the writer cannot take.
         writable = schemas.without_views(field)
-        table = table.set_column(number, writable, column.cast(writable.type))
+        column = column.cast(writable.type)
+        if pa.types.is_dictionary(kind):
+            column = pa.chunked_array(map(_without_null_category, column.chunks), column.type)
+        table = table.set_column(number, writable, column)
     return table
+
+
+def _without_null_category(array: pa.DictionaryArray) -> pa.DictionaryArray:
+    """Parquet has nulls among the rows alone."""
+    if not array.dictionary.null_count:
+        return array
+    valid = array.dictionary.is_valid()
+    places = buffers.from_numpy(buffers.flags_of(valid).cumsum() - 1)
+    codes = text.null_where(pc.invert(valid), places).take(array.indices)
+    listed = array.dictionary.drop_null()
+    return dictionaries.encoded(array.type, codes.cast(array.type.index_type), listed)
 
 
 def _dictionary_columns(table: pa.Table) -> list[str] | bool:

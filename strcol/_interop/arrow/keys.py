@@ -52,9 +52,9 @@ def comparable(
     if buffers.is_view(kind) or pa.types.is_fixed_size_binary(kind):
         return collate(column.cast(buffers.large_type(kind)), collation)
     if isinstance(kind, pa.BaseExtensionType):
-        return comparable(storage_of(column), collation)
+        return comparable(storage_of(column), collation, rank=rank)
     if pa.types.is_run_end_encoded(kind):
-        return comparable(decode_runs(column), collation)
+        return comparable(decode_runs(column), collation, rank=rank)
     if pa.types.is_dictionary(kind):
         if dictionaries.outnumbers_rows(column) and not kind.ordered:
             return comparable(dictionaries.decode(column, take), collation)
