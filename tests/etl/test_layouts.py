@@ -182,3 +182,11 @@ def test_runs_of_uuids_are_matched_and_spelled(command):
     write_batches([pa.RunEndEncodedArray.from_arrays([1, 3], stored)])
     found = command.output("select", "in.arrows", "--where", f"k = {tokens[1]}")
     assert found == f"k,n\n{tokens[1]},1\n{tokens[1]},2\n"
+
+
+def test_categories_of_a_fixed_size_are_not_all_spelled_out_at_once(command):
+    listed = pa.array([letter * 2000 for letter in (b"b", b"a")], pa.binary(2000))
+    write_batches([pa.DictionaryArray.from_arrays(np.arange(150_000) % 2, listed)])
+    flags = ["--by", "n:desc", "-o", "out.parquet", "--memory-limit", "220MB"]
+    assert spill.watch("sort", "in.arrows", *flags)["peak_bytes"] < 220e6
+    assert pq.ParquetFile("out.parquet").read_row_group(0)["k"][0] == listed[1]

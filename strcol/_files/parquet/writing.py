@@ -21,6 +21,7 @@ from strcol._interop.arrow import buffers, dictionaries
 from strcol._interop.arrow.take import take, take_columns
 
 ROW_GROUP_ROWS = 1 << 20
+_SPELLED_BYTES = 16 << 20
 
 # Under 2% of repeats in such a sample means over 200,000 values, about a full dictionary page.
 _SAMPLE_ROWS = 8192
@@ -54,7 +55,14 @@ def write(job: FileJob, schema: pa.Schema, tables: Iterator[pa.Table], file: Bin
         writer.add_key_value_metadata((schema.metadata or {}) | {b"ARROW:schema": stored_schema})
         for table in itertools.chain([first], map(as_stored, tables)):
             if len(table):
-                writer.write_table(table, ROW_GROUP_ROWS)
+                writer.write_table(table, _group_rows(table.schema))
+
+
+def _group_rows(schema: pa.Schema) -> int:
+    """The writer spells out categories of a fixed size, for a whole row group at once."""
+    listed = (it.value_type for kind in schema.types for it in schemas.dictionary_types(kind))
+    width = sum(kind.byte_width for kind in listed if pa.types.is_fixed_size_binary(kind))
+    return min(ROW_GROUP_ROWS, 1 + _SPELLED_BYTES // max(1, width))
 
 
 def losses(job: FileJob) -> Iterator[Loss]:
