@@ -10,7 +10,7 @@ import pyarrow as pa
 from strcol._adapters import wrap
 from strcol._adapters.base import Frame
 from strcol._interop import columns
-from strcol._interop.arrow import buffers
+from strcol._interop.arrow import buffers, objects
 from strcol._interop.libraries import is_from, is_string_column
 
 
@@ -79,37 +79,24 @@ def _convert(values: Any) -> Any:
         return values.to_arrow()
     if isinstance(values, pa.Scalar):
         return pa.repeat(values, 1)
-    plain = [values] if is_one(values) else values
+    plain: Any = [values] if is_one(values) else values
     plain = plain if hasattr(plain, "__len__") else list(plain)
     kinds = {type(it).__name__ for it in plain} if isinstance(plain, (list, tuple)) else set()
     if kinds & {"Period", "Interval"}:
         return sys.modules["pandas"].Series(plain)
     if kinds in ({"datetime64"}, {"timedelta64"}):
         plain = np.array(plain)
-    if isinstance(plain, np.ndarray) and plain.dtype.kind in "mM":  # Arrow has no unit above this.
-        plain = plain.astype(np.promote_types(plain.dtype, f"{plain.dtype.kind}8[s]"))
+    letter = plain.dtype.kind if isinstance(plain, np.ndarray) else "O"
+    if letter in "mM":  # Arrow has no unit above this.
+        plain = plain.astype(np.promote_types(plain.dtype, f"{letter}8[s]"))
+    elif letter in "SU":  # pyarrow would end each at its first NUL.
+        plain = plain.tolist()
     try:
         if isinstance(plain, list) and set(map(type, plain)) == {str}:
             # pyarrow's conversion imports pandas, so plain text goes round it.
             return buffers.from_bytes([it.encode() for it in plain]).view(pa.large_string())
-        return _with_nanoseconds(pa.array(plain, from_pandas=True), plain)
+        return objects.to_arrow(plain) if letter == "O" else pa.array(plain, from_pandas=True)
     except OverflowError:
-        return _unsigned(plain)
+        raise ValueError("values holds integers that no 64-bit type can; use Decimal") from None
     except pa.ArrowException as error:
         raise TypeError(f"values must be a column of one type: {error}") from None
-
-
-def _with_nanoseconds(array: pa.Array, values: Any) -> pa.Array:
-    """pyarrow takes pandas' times for Python's, which end at microseconds."""
-    if pa.types.is_timestamp(array.type) and any(getattr(it, "nanosecond", 0) for it in values):
-        return pa.array(values, pa.timestamp("ns", array.type.tz), from_pandas=True)
-    if pa.types.is_duration(array.type) and any(getattr(it, "nanoseconds", 0) for it in values):
-        return pa.array(values, pa.duration("ns"), from_pandas=True)
-    return array
-
-
-def _unsigned(values: Any) -> pa.Array:
-    try:
-        return pa.array(values, pa.uint64(), from_pandas=True)
-    except (OverflowError, pa.ArrowException):
-        raise ValueError("values holds integers that no 64-bit type can; use Decimal") from None

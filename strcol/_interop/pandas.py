@@ -13,6 +13,7 @@ import pyarrow as pa
 from pandas.api.types import infer_dtype
 
 from strcol._interop.arrow import buffers, keys
+from strcol._interop.arrow.objects import to_arrow as objects_to_arrow
 
 Values: TypeAlias = "pd.Series[Any] | pd.Index[Any]"
 
@@ -69,7 +70,9 @@ def to_arrow(
         ):
             return buffers.chunked(_ranks(values, present))
     try:
-        return buffers.chunked(pa.array(values, from_pandas=True))
+        return buffers.chunked(
+            pa.array(series, from_pandas=True) if values is series else objects_to_arrow(values)
+        )
     except UnicodeEncodeError as error:
         raise ValueError(
             f"the value {error.object[:40]!r} holds a lone surrogate, which UTF-8 cannot spell; "

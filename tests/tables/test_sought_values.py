@@ -63,6 +63,28 @@ def test_one_value_gives_an_int(data, value, place, route):
     assert (type(found), found) == (int, place)
 
 
+@pytest.mark.parametrize("make", [list, np.array, lambda it: pd.Series(it, dtype=object)])
+@pytest.mark.parametrize(
+    "values",
+    [
+        [b"\0\1", b"\0\5", b"\1\1"],
+        ["a", "a\0b", "b"],
+        [NOON, NOON + TICK, NOON + 2 * TICK],
+        [TICK, 2 * TICK, 3 * TICK],
+        [2**63, 2**63 + 1, 2**63 + 2],
+    ],
+)
+def test_values_arrive_whole(make, values):
+    for data in (pd.Series(values), pd.Series(values, dtype=object)):
+        assert strcol.searchsorted(data, make(values[::-1])).tolist() == [2, 1, 0]
+
+
+def test_lists_of_other_libraries_scalars():
+    assert strcol.searchsorted(pa.array([1, 2]), [np.float16(1.5), 1]).to_pylist() == [1, 0]
+    times = pa.array([datetime.time(1), datetime.time(2)])
+    assert strcol.searchsorted(times, list(times)).to_pylist() == [0, 1]
+
+
 def test_a_level_is_sought_in_the_level_of_a_series():
     series = pd.Series(["z", "y", "0"], pd.Index(["a", "b", "c"], name="g"), name="n")
     assert strcol.searchsorted(series, series, "g").tolist() == [0, 1, 2]
@@ -99,6 +121,12 @@ def test_several_keys_are_matched_by_name():
         (DAYS.dt.to_period("D"), 2021, None, TypeError, "the values are int64"),
         (DAYS.dt.to_period("D"), DAYS.dt.to_period("M"), None, TypeError, r"\[D\].*\[M\]"),
         (WORDS, TABLE, None, ValueError, "values is a table, but the data is one column"),
+        (DAYS, [DAYS[0].date(), DAYS[1]], None, TypeError, "dates and datetimes with no zone"),
+        (DAYS, [DAYS[0], NOON], None, TypeError, "a zone and datetimes with no zone"),
+        (DAYS, pd.Series([DAYS[0], NOON]), None, TypeError, "a zone and datetimes with no zone"),
+        (DAYS, [DAYS[0], 5], None, TypeError, "ints have no one order"),
+        (DAYS.dt.time, [NOON.timetz()], None, TypeError, "a time of day loses its zone"),
+        (TABLE, [2**63, -1], "age", ValueError, "no 64-bit type"),
         (pd.Series(["low"], dtype=GRADES), ["top"], None, ValueError, "'top' is not among"),
     ],
 )
