@@ -28,8 +28,8 @@ def mask_of(condition: Condition, column: pa.ChunkedArray, spelling: Spelling) -
     if operator in ("is null", "is not null"):
         nulls = pc.is_null(text.plain(column), nan_is_null=True)
         return nulls if operator == "is null" else pc.invert(nulls)
-    if pa.types.is_null(column.type):
-        return column.cast(pa.bool_())
+    if pa.types.is_null(text.plain(column[:0]).type):
+        return buffers.chunked(pa.nulls(len(column), pa.bool_()))
 
     column, values = _operands(condition, column, spelling)
     if operator == "^=":

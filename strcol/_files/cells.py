@@ -36,10 +36,14 @@ def stored_bytes(array: pa.Array) -> int:
         return array.get_total_buffer_size()
 
 
-def dictionaries_in(table: pa.Table) -> Iterator[pa.Array]:
+def coded_in(table: pa.Table) -> Iterator[pa.DictionaryArray]:
     chunks = (c for it in table.columns if not buffers.is_flat(it.type) for c in it.chunks)
     arrays = (array for chunk in chunks for array in schemas.values_in(chunk))
-    return (array.dictionary for array in arrays if isinstance(array, pa.DictionaryArray))
+    return (array for array in arrays if isinstance(array, pa.DictionaryArray))
+
+
+def dictionaries_in(table: pa.Table) -> Iterator[pa.Array]:
+    return (array.dictionary for array in coded_in(table))
 
 
 def dictionary_addresses(table: pa.Table | None) -> set[tuple[int, ...]]:

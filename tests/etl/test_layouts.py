@@ -1,6 +1,7 @@
 """Categories, runs and views act as the strings that they stand for."""
 
 import itertools
+import re
 import uuid
 from pathlib import Path
 
@@ -184,9 +185,31 @@ def test_runs_of_uuids_are_matched_and_spelled(command):
     assert found == f"k,n\n{tokens[1]},1\n{tokens[1]},2\n"
 
 
-def test_categories_of_a_fixed_size_are_not_all_spelled_out_at_once(command):
+@pytest.mark.parametrize("in_lists", [False, True])
+def test_categories_of_a_fixed_size_are_not_all_spelled_out_at_once(command, in_lists):
     listed = pa.array([letter * 2000 for letter in (b"b", b"a")], pa.binary(2000))
-    write_batches([pa.DictionaryArray.from_arrays(np.arange(150_000) % 2, listed)])
+    array = pa.DictionaryArray.from_arrays(np.arange(150_000) % 2, listed)
+    array = pa.ListArray.from_arrays(np.arange(0, 150_001, 50), array) if in_lists else array
+    write_batches([array])
     flags = ["--by", "n:desc", "-o", "out.parquet", "--memory-limit", "220MB"]
     assert spill.watch("sort", "in.arrows", *flags)["peak_bytes"] < 220e6
-    assert pq.ParquetFile("out.parquet").read_row_group(0)["k"][0] == listed[1]
+    assert pq.ParquetFile("out.parquet").read_row_group(0)["k"][0].as_py() == array[-1].as_py()
+
+
+def test_a_null_category_inside_a_struct_is_refused_by_name(command):
+    write_batches([pa.StructArray.from_arrays([coded(pa.array(["z", None]))], ["inner"])])
+    assert "'k' lists a null" in command.error("select", "in.arrows", "-o", "out.parquet")
+
+
+def test_categories_of_nulls_alone_meet_no_condition(command):
+    write_batches([pa.DictionaryArray.from_arrays([0, None], pa.nulls(1))])
+    assert command.output("select", "in.arrows", "--where", "k = 1") == "k,n\n"
+
+
+def test_each_dropped_order_is_noted_once(command):
+    levels = pa.DictionaryArray.from_arrays([0], [3], ordered=True)
+    table = pa.table([["a"], levels, pa.StructArray.from_arrays([levels], ["x"])], ["r", "r", "s"])
+    for name in "ab":
+        pq.write_table(table, f"{name}.parquet")
+    notes = command.note("select", "a.parquet", "b.parquet", "-o", "out.arrow")
+    assert re.findall("ordered categories in column '(.*?)'", notes) == ["r.2", "s"]

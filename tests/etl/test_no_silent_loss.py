@@ -171,3 +171,10 @@ def test_the_files_of_a_table_with_a_log_are_not_taken_for_its_rows(command, sav
     for files in ("lake/t/data", "lake/t/**/part*.parquet", part):
         assert "deleted rows" in command.note("select", files)
     assert "write elsewhere" in command.error("select", part, "-o", part, "--overwrite")
+
+
+def test_an_offset_that_has_seconds_does_not_move_a_time_in_csv(command):
+    times = pa.array([-2_840_097_600_000, 0, None], pa.timestamp("ms", "America/New_York"))
+    pq.write_table(pa.table({"t": times, "n": [1, 2, 3]}), "in.parquet")
+    found = command.output("select", "in.parquet").splitlines()
+    assert found[1:] == ["1880-01-01 12:00:00.000Z,1", "1969-12-31 19:00:00.000-0500,2", ",3"]

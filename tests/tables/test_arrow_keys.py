@@ -147,6 +147,10 @@ class TestDictionaries:
         first = strcol.top_k(column, 1, **route).chunk(0)
         assert first.dictionary.to_pylist() == ["low", "mid", "high"]
 
+    def test_the_place_of_a_null_is_no_conflict(self, route):
+        chunks = ordered([2, 1], ["low", None, "high"]), ordered([2, 0], ["low", "high", None])
+        assert strcol.argsort(pa.chunked_array(chunks), **route).to_pylist() == [3, 0, 1, 2]
+
     def test_conflicting_orders_are_refused(self, route):
         column = pa.chunked_array([ordered([0], ["a", "b"]), ordered([0], ["b", "a"])])
         with pytest.raises(ValueError, match="conflicting orders"):

@@ -87,12 +87,24 @@ def _as_text(name: str, column: pa.ChunkedArray) -> pa.Array:
     if schemas.extension_name(pa.field(name, column.type)) == "arrow.uuid":
         column = _uuids(buffers.contiguous(text.plain(column).cast(pa.binary(16))))
     try:
-        return text.plain(column).cast(pa.large_string()).combine_chunks()
+        column = text.plain(column)
+        spelled = _moments(column) if getattr(column.type, "tz", None) else column
+        return spelled.cast(pa.large_string()).combine_chunks()
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         raise JobError(
             f"column {name!r} ({column.type}) cannot be written as CSV text; "
             "write Parquet or Arrow with -o, or leave the column out with --columns"
         ) from None
+
+
+def _moments(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Arrow drops the seconds of an offset, which zones had until 1972. Those times go in UTC."""
+    spelled = column.cast(pa.large_string())
+    in_utc = column.cast(pa.timestamp(column.type.unit, "UTC"))
+    is_whole = pc.equal(pc.second(pc.local_timestamp(column)), pc.second(in_utc))
+    if pc.all(is_whole).as_py():
+        return spelled
+    return pc.if_else(is_whole, spelled, in_utc.cast(spelled.type))
 
 
 def _uuids(stored: pa.Array) -> pa.ChunkedArray:

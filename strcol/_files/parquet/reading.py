@@ -46,16 +46,17 @@ def describe(path: Path, label: str, int96_unit: str = "ns") -> Source:
     # Some old writers left the file's own count at 0.
     _check_rows(rows, metadata.num_rows or rows)
     tags = (schema.metadata or {}) | (metadata.metadata or {})
+    declared = _declared_orders(tags.pop(b"ARROW:schema", None))
+    schema, repeated = schemas.numbered(schema.with_metadata(tags) if tags else schema)
     losses += (
         Loss(
-            f"pyarrow reads the ordered categories in column {name!r} of {label} as plain values, "
-            "so they compare by value; Arrow files keep their order",
-            column=name,
+            f"pyarrow reads the ordered categories in column {field.name!r} from Parquet as plain "
+            "values, so they compare by value; Arrow files keep their order",
+            column=field.name,
         )
-        for name in _ordered_columns(tags.pop(b"ARROW:schema", None))
-        if not any(it.name == name and pa.types.is_dictionary(it.type) for it in schema)
+        for count, field in zip(declared, schema, strict=False)
+        if count and count > _orders_in(field.type)
     )
-    schema, repeated = schemas.numbered(schema.with_metadata(tags) if tags else schema)
     return Source(
         path,
         label,
@@ -74,11 +75,15 @@ def describe(path: Path, label: str, int96_unit: str = "ns") -> Source:
 
 
 @functools.lru_cache(maxsize=2)
-def _ordered_columns(stored_schema: bytes | None) -> list[str]:
+def _declared_orders(stored_schema: bytes | None) -> list[int]:
     if not stored_schema:
         return []
     schema = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(stored_schema)))
-    return [field.name for field in schema if getattr(field.type, "ordered", False)]
+    return list(map(_orders_in, schema.types))
+
+
+def _orders_in(kind: pa.DataType) -> int:
+    return sum(it.ordered for it in schemas.dictionary_types(kind))
 
 
 def in_one_unit(inputs: tuple[Source, ...]) -> tuple[Source, ...]:

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from strcol._files import schemas, text
+from strcol._files import cells, schemas, text
 from strcol._files.metadata import geo
 from strcol._files.model import FileJob, JobError, Leaf, Loss, Source
 from strcol._files.parquet import footer, int96
@@ -55,14 +55,17 @@ def write(job: FileJob, schema: pa.Schema, tables: Iterator[pa.Table], file: Bin
         writer.add_key_value_metadata((schema.metadata or {}) | {b"ARROW:schema": stored_schema})
         for table in itertools.chain([first], map(as_stored, tables)):
             if len(table):
-                writer.write_table(table, _group_rows(table.schema))
+                writer.write_table(table, _group_rows(table))
 
 
-def _group_rows(schema: pa.Schema) -> int:
+def _group_rows(table: pa.Table) -> int:
     """The writer spells out categories of a fixed size, for a whole row group at once."""
-    listed = (it.value_type for kind in schema.types for it in schemas.dictionary_types(kind))
-    width = sum(kind.byte_width for kind in listed if pa.types.is_fixed_size_binary(kind))
-    return min(ROW_GROUP_ROWS, 1 + _SPELLED_BYTES // max(1, width))
+    spelled = sum(
+        len(coded) * coded.type.value_type.byte_width
+        for coded in cells.coded_in(table)
+        if pa.types.is_fixed_size_binary(coded.type.value_type)
+    )
+    return min(ROW_GROUP_ROWS, 1 + len(table) * _SPELLED_BYTES // max(1, spelled))
 
 
 def losses(job: FileJob) -> Iterator[Loss]:
@@ -215,6 +218,11 @@ def _with_writable_dictionaries(table: pa.Table) -> pa.Table:
         column = column.cast(writable.type)
         if pa.types.is_dictionary(kind):
             column = pa.chunked_array(map(_without_null_category, column.chunks), column.type)
+        elif any(it.null_count for it in cells.dictionaries_in(table.select([number]))):
+            raise JobError(
+                f"column {field.name!r} lists a null among the categories inside it, which pyarrow "
+                "cannot write as Parquet; write Arrow, or leave the column out with --columns"
+            )
         table = table.set_column(number, writable, column)
     return table
 

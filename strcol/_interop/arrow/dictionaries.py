@@ -139,8 +139,9 @@ def deduplicate(values: pa.ChunkedArray, take: Take) -> tuple[NDArray[Any], pa.A
 def _merge_orders(orders: Sequence[NDArray[np.int64]], values: pa.Array) -> NDArray[np.int64]:
     """Find an order that agrees with each chunk's. Where they leave a choice, first seen wins."""
     graph = graphlib.TopologicalSorter[int](dict.fromkeys(range(len(values)), ()))
+    is_placed = buffers.flags_of(values.is_valid())  # A null sorts as one, wherever it is listed.
     for order in orders:
-        for earlier, later in itertools.pairwise(dict.fromkeys(order.tolist())):
+        for earlier, later in itertools.pairwise(dict.fromkeys(order[is_placed[order]].tolist())):
             graph.add(later, earlier)
     try:
         graph.prepare()
