@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from strcol._adapters.arrow import import_capsule
-from strcol._interop.arrow import buffers
+from strcol._interop.arrow import buffers, objects
 from strcol._interop.libraries import has_cudf, is_from, is_proxy, is_tensor, unwrap_proxy
 from strcol._interop.vectors import NO_ROWS, Vector
 
@@ -114,12 +114,14 @@ def _convert(name: str, values: Any) -> Any:
             raise TypeError(f"{name} must be one column, not a table")
         return imported
     try:
-        # pyarrow's conversion imports pandas, so plain lists go round it.
-        if isinstance(values, (list, tuple)) and (kinds := set(map(type, values))) <= {int, bool}:
-            if len(kinds) == 2:
-                raise TypeError(f"{name} must hold values of one type, not both int and bool")
+        if not isinstance(values, (list, tuple)):
+            return pa.array(values, from_pandas=True)
+        kinds = set(map(type, values))
+        if int in kinds and kinds & {bool, np.bool_}:
+            raise TypeError(f"{name} must hold values of one type, not both int and bool")
+        if kinds <= {int, bool}:  # pyarrow's conversion imports pandas, so plain lists go round it.
             return np.array(values, np.int64 if int in kinds else np.bool_)
-        return pa.array(values, from_pandas=True)
+        return objects.to_arrow(values)
     except OverflowError:
         raise IndexError(f"{name} holds an integer that is out of range for any data") from None
     except pa.ArrowException as error:

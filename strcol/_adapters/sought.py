@@ -4,7 +4,6 @@ import sys
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from strcol._adapters import wrap
@@ -79,23 +78,16 @@ def _convert(values: Any) -> Any:
         return values.to_arrow()
     if isinstance(values, pa.Scalar):
         return pa.repeat(values, 1)
-    plain: Any = [values] if is_one(values) else values
+    plain = [values] if is_one(values) else values
     plain = plain if hasattr(plain, "__len__") else list(plain)
     kinds = {type(it).__name__ for it in plain} if isinstance(plain, (list, tuple)) else set()
     if kinds & {"Period", "Interval"}:
         return sys.modules["pandas"].Series(plain)
-    if kinds in ({"datetime64"}, {"timedelta64"}):
-        plain = np.array(plain)
-    letter = plain.dtype.kind if isinstance(plain, np.ndarray) else "O"
-    if letter in "mM":  # Arrow has no unit above this.
-        plain = plain.astype(np.promote_types(plain.dtype, f"{letter}8[s]"))
-    elif letter in "SU":  # pyarrow would end each at its first NUL.
-        plain = plain.tolist()
     try:
         if isinstance(plain, list) and set(map(type, plain)) == {str}:
             # pyarrow's conversion imports pandas, so plain text goes round it.
             return buffers.from_bytes([it.encode() for it in plain]).view(pa.large_string())
-        return objects.to_arrow(plain) if letter == "O" else pa.array(plain, from_pandas=True)
+        return objects.to_arrow(plain)
     except OverflowError:
         raise ValueError("values holds integers that no 64-bit type can; use Decimal") from None
     except pa.ArrowException as error:

@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from strcol._cli.times import EPOCH
 from strcol._files import text
 from strcol._files.model import JobError
 from strcol._interop.arrow import buffers
+from strcol._interop.arrow.times import EPOCH
 
 _MICROSECOND = datetime.timedelta(microseconds=1)
 

@@ -8,10 +8,10 @@ from fractions import Fraction
 
 import pyarrow as pa
 
-_SECOND = 10**9
-_NANOSECONDS = {"ns": 1, "us": 10**3, "ms": 10**6, "s": _SECOND}
-_NANOSECONDS |= {"min": 60 * _SECOND, "h": 3600 * _SECOND, "d": 86_400 * _SECOND}
-EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
+from strcol._interop.arrow.times import EPOCH, NANOSECONDS
+
+_SECOND = NANOSECONDS["s"]
+_NANOSECONDS = NANOSECONDS | {"min": 60 * _SECOND, "h": 3600 * _SECOND, "d": 86_400 * _SECOND}
 
 # Python's parser alone would drop nanoseconds, and take a date's offset for a time of day.
 _MOMENT = re.compile(

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import decimal
-from datetime import date, time, timedelta
+from datetime import date, datetime, time, timedelta
+from functools import partial
 from typing import Any, TypeAlias, TypeGuard
 
 import numpy as np
@@ -12,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 from pandas.api.types import infer_dtype
 
-from strcol._interop.arrow import buffers, keys
+from strcol._interop.arrow import buffers, keys, times
 from strcol._interop.arrow.objects import to_arrow as objects_to_arrow
 
 Values: TypeAlias = "pd.Series[Any] | pd.Index[Any]"
@@ -56,23 +57,19 @@ def to_arrow(
     if isinstance(dtype, pd.SparseDtype):
         return to_arrow(_dense(series), may_rank=may_rank)
     values: Any = series
+    convert: Any = partial(pa.array, from_pandas=True)
     # pyarrow would end each of NumPy's fixed-width bytes at its first NUL.
     if dtype == np.dtype(object) or dtype.kind == "S":
         values = series.to_numpy(object)
         if (text := _as_text(values)) is not None:
             return buffers.chunked(text)
         inferred = _check_one_kind(values)
-        is_plain = inferred in ("string", "bytes")  # Looking for nulls would only cost time.
-        if (
-            may_rank
-            and not is_plain
-            and _needs_ranks(values, present := pd.notna(values), inferred)
-        ):
-            return buffers.chunked(_ranks(values, present))
+        if inferred not in ("string", "bytes"):  # Looking among those would only cost time.
+            if may_rank and _needs_ranks(values, present := pd.notna(values), inferred):
+                return buffers.chunked(_ranks(values, present))
+            convert = objects_to_arrow
     try:
-        return buffers.chunked(
-            pa.array(series, from_pandas=True) if values is series else objects_to_arrow(values)
-        )
+        return buffers.chunked(convert(values))
     except UnicodeEncodeError as error:
         raise ValueError(
             f"the value {error.object[:40]!r} holds a lone surrogate, which UTF-8 cannot spell; "
@@ -132,6 +129,9 @@ def _ranks(
     """Rank objects by Python's own comparison."""
     # NumPy's numbers compare as floats, where Python's compare exactly.
     values = [_plain(value) for value in objects[present].tolist()]
+    if all(isinstance(value, datetime) and value.tzinfo for value in values):
+        # Within a zone Python compares wall clocks, which show one hour twice as they go back.
+        values = list(map(times.nanoseconds, values))
     rank_of = {value: rank for rank, value in enumerate(sorted(set(values)))}
     ranks = np.zeros(len(objects), np.int64)
     ranks[present] = [rank_of[value] for value in values]

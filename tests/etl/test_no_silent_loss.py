@@ -178,3 +178,11 @@ def test_an_offset_that_has_seconds_does_not_move_a_time_in_csv(command):
     pq.write_table(pa.table({"t": times, "n": [1, 2, 3]}), "in.parquet")
     found = command.output("select", "in.parquet").splitlines()
     assert found[1:] == ["1880-01-01 12:00:00.000Z,1", "1969-12-31 19:00:00.000-0500,2", ",3"]
+
+
+@pytest.mark.parametrize("kind", [pa.timestamp("us"), pa.timestamp("ms", "UTC"), pa.date32()])
+def test_a_time_that_arrow_would_misspell_is_refused(command, kind):
+    infinity = 2 ** (kind.bit_width - 1) - 1
+    pq.write_table(pa.table({"t": pa.array([0, infinity], kind)}), "in.parquet")
+    assert "beyond the year 32767" in command.error("select", "in.parquet", "-o", "out.csv")
+    assert not Path("out.csv").exists()

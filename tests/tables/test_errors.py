@@ -39,6 +39,8 @@ CASES = [
     ("take", {"indices": [0.0]}, TypeError, "indices must be integers.*cast them"),
     ("take", {"indices": TRUE}, TypeError, r"must be integers, not bool; filter\(\)"),
     ("take", {"indices": [0, True]}, TypeError, "one type"),
+    ("take", {"indices": [0, np.True_]}, TypeError, "one type"),
+    ("take", {"indices": [0, np.float16(0.5)]}, TypeError, "must be integers"),
     ("take", {"indices": [0, "a"]}, TypeError, "one type"),
     ("take", {"indices": 1}, TypeError, "must be a list or an array, not int"),
     ("take", {"indices": np.zeros((1, 1), int)}, ValueError, "one dimension"),

@@ -1,6 +1,7 @@
 """The forms and types of the values that `searchsorted` takes."""
 
 import datetime
+import zoneinfo
 from decimal import Decimal
 
 import numpy as np
@@ -79,6 +80,33 @@ def test_values_arrive_whole(make, values):
         assert strcol.searchsorted(data, make(values[::-1])).tolist() == [2, 1, 0]
 
 
+@pytest.mark.parametrize(
+    ("values", "places"),
+    [
+        ([datetime.date(2020, 1, 2), datetime.datetime(2020, 1, 2, 5), pd.NaT], [1, 2, 3]),
+        ([np.datetime64("2020-01-02"), None, DAYS[2], pd.NA, np.nan], [1, 3, 2, 3, 3]),
+        ([np.datetime64("9999-12-31"), np.datetime64("2020-01-02", "ns")], [3, 1]),
+        ([pd.Timestamp(np.datetime64("12020-01-01", "s"))], [3]),
+        (np.array(["2020-01-02"], "M8[10ms]"), [1]),
+        ([np.datetime64("NaT", "D"), pd.NaT], [3, 3]),
+    ],
+)
+def test_times_of_any_library_and_unit(values, places):
+    assert strcol.searchsorted(DAYS.astype("M8[us]"), values).tolist() == places
+
+
+@pytest.mark.parametrize("make", [lambda it: it, pd.Timestamp])
+def test_the_hour_that_is_repeated_holds_other_instants(make):
+    zone = zoneinfo.ZoneInfo("America/New_York")
+    local = [
+        datetime.datetime(2020, 11, 1, 1, minute, tzinfo=zone, fold=fold)
+        for minute, fold in [(30, 1), (45, 0), (30, 0)]
+    ]
+    moments = pd.Series(map(make, [*local, local[0].astimezone(datetime.UTC)]), dtype=object)
+    assert strcol.rank(moments).tolist() == [3, 2, 1, 3]
+    assert strcol.searchsorted(strcol.sort(moments), list(moments)).tolist() == [2, 1, 0, 2]
+
+
 def test_lists_of_other_libraries_scalars():
     assert strcol.searchsorted(pa.array([1, 2]), [np.float16(1.5), 1]).to_pylist() == [1, 0]
     times = pa.array([datetime.time(1), datetime.time(2)])
@@ -121,11 +149,12 @@ def test_several_keys_are_matched_by_name():
         (DAYS.dt.to_period("D"), 2021, None, TypeError, "the values are int64"),
         (DAYS.dt.to_period("D"), DAYS.dt.to_period("M"), None, TypeError, r"\[D\].*\[M\]"),
         (WORDS, TABLE, None, ValueError, "values is a table, but the data is one column"),
-        (DAYS, [DAYS[0].date(), DAYS[1]], None, TypeError, "dates and datetimes with no zone"),
+        (DAYS, [np.datetime64("9999"), DAYS[0] + TICK], None, TypeError, "too far off"),
+        (WORDS, np.array("abc"), None, TypeError, "values must be a column"),
         (DAYS, [DAYS[0], NOON], None, TypeError, "a zone and datetimes with no zone"),
         (DAYS, pd.Series([DAYS[0], NOON]), None, TypeError, "a zone and datetimes with no zone"),
-        (DAYS, [DAYS[0], 5], None, TypeError, "ints have no one order"),
-        (DAYS.dt.time, [NOON.timetz()], None, TypeError, "a time of day loses its zone"),
+        (DAYS, [DAYS[0], 5], None, TypeError, "no zone and ints"),
+        (DAYS.dt.time, [NOON.timetz()], None, TypeError, "times of day with a zone"),
         (TABLE, [2**63, -1], "age", ValueError, "no 64-bit type"),
         (pd.Series(["low"], dtype=GRADES), ["top"], None, ValueError, "'top' is not among"),
     ],

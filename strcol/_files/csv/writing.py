@@ -12,7 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from strcol._files import cells, schemas, streams, text
-from strcol._files.model import LINE, Dialect, FileJob, JobError, Loss
+from strcol._files.csv.values import as_text
+from strcol._files.model import LINE, Dialect, FileJob, Loss
 from strcol._interop.arrow import buffers
 
 # Of text that all threads spell at once. Each makes several copies of its share.
@@ -42,7 +43,7 @@ def _compressing(file: BinaryIO, codec: str | None) -> Any:
 
 def check_schema(schema: pa.Schema) -> None:
     for field in schema:
-        _as_text(field.name, pa.chunked_array([pa.nulls(1, field.type)]))
+        as_text(field.name, pa.chunked_array([pa.nulls(1, field.type)]))
 
 
 def losses(job: FileJob) -> Iterator[Loss]:
@@ -67,7 +68,7 @@ def _lines(job: FileJob, schema: pa.Schema, tables: Iterable[pa.Table]) -> Itera
     yield memoryview((dialect.byte_order_mark + top).encode())
 
     def spell(rows: pa.Table) -> pa.Array:
-        columns = [_spell(_as_text(name, rows[name]), dialect) for name in schema.names]
+        columns = [_spell(as_text(name, rows[name]), dialect) for name in schema.names]
         return text.lines_of(columns, dialect.delimiter, dialect.line_end)
 
     for table in tables:
@@ -81,37 +82,6 @@ def _batches(table: pa.Table) -> Iterator[pa.Table]:
         row_bytes += cells.sizes(column)
     size = max(_SPELLED_BYTES // streams.busy_threads(), _LEAST_COLUMN_BYTES * table.num_columns)
     return streams.sliced(table, row_bytes, size)
-
-
-def _as_text(name: str, column: pa.ChunkedArray) -> pa.Array:
-    if schemas.extension_name(pa.field(name, column.type)) == "arrow.uuid":
-        column = _uuids(buffers.contiguous(text.plain(column).cast(pa.binary(16))))
-    try:
-        column = text.plain(column)
-        spelled = _moments(column) if getattr(column.type, "tz", None) else column
-        return spelled.cast(pa.large_string()).combine_chunks()
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-        raise JobError(
-            f"column {name!r} ({column.type}) cannot be written as CSV text; "
-            "write Parquet or Arrow with -o, or leave the column out with --columns"
-        ) from None
-
-
-def _moments(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Arrow drops the seconds of an offset, which zones had until 1972. Those times go in UTC."""
-    spelled = column.cast(pa.large_string())
-    in_utc = column.cast(pa.timestamp(column.type.unit, "UTC"))
-    is_whole = pc.equal(pc.second(pc.local_timestamp(column)), pc.second(in_utc))
-    if pc.all(is_whole).as_py():
-        return spelled
-    return pc.if_else(is_whole, spelled, in_utc.cast(spelled.type))
-
-
-def _uuids(stored: pa.Array) -> pa.ChunkedArray:
-    digits = np.frombuffer(buffers.values_of(stored, "V16").tobytes().hex().encode(), np.uint8)
-    spelled = np.insert(digits.reshape(-1, 32), [8, 12, 16, 20], ord("-"), axis=1)
-    parts = [buffers.validity_of(stored), pa.py_buffer(spelled.tobytes())]
-    return buffers.chunked(pa.Array.from_buffers(pa.binary(36), len(stored), parts))
 
 
 def _spell(values: pa.Array, dialect: Dialect) -> pa.Array:

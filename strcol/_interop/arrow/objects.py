@@ -1,4 +1,4 @@
-"""Python's objects as an Arrow array, where pyarrow alone would change some in silence."""
+"""Python's and NumPy's values as Arrow's, where pyarrow alone would change some in silence."""
 
 import datetime
 import itertools
@@ -7,34 +7,32 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from strcol._interop.arrow import buffers
+from strcol._interop.arrow import times
+
+_TIMES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)
 
 
-def to_arrow(objects: Any) -> pa.Array | pa.ChunkedArray:
-    """Raises Arrow's errors, or OverflowError, for objects that have no one type."""
+def to_arrow(values: Any) -> pa.Array | pa.ChunkedArray:
+    """Raises Arrow's errors, or OverflowError, for values that have no one type."""
+    if isinstance(values, np.ndarray) and values.dtype != object:
+        if values.dtype.kind in "SU" and values.ndim == 1:  # pyarrow ends each at its first NUL.
+            return to_arrow(values.tolist())
+        is_times = values.dtype.kind in "mM"
+        return pa.array(times.in_arrow_unit(values) if is_times else values, from_pandas=True)
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds != {datetime.date} and any(issubclass(kind, _TIMES) for kind in kinds):
+        is_null = np.array(list(map(_is_null, values)))
+        present = list(itertools.compress(values, ~is_null))
+        if any(isinstance(it, _TIMES) for it in present):
+            return times.from_objects(present, is_null)
+        values = [None if skipped else it for it, skipped in zip(values, is_null, strict=True)]
+    if np.float16 in kinds:  # Beside integers, pyarrow cuts these short.
+        values = [float(it) if isinstance(it, np.float16) else it for it in values]
     try:
-        array = pa.array(objects, from_pandas=True)
+        return pa.array(values, from_pandas=True)
     except OverflowError:
-        return pa.array(objects, pa.uint64(), from_pandas=True)
-    if pa.types.is_integer(array.type) and np.float16 in map(type, objects):  # It cut these short.
-        return to_arrow([float(it) if isinstance(it, np.float16) else it for it in objects])
-    if not pa.types.is_temporal(array.type):
-        return array
-    present = list(itertools.compress(objects, buffers.flags_of(array.is_valid())))
-    # pyarrow gives all the objects the kind of the first.
-    if len(kinds := sorted(set(map(_kind_of, present)))) > 1:
-        raise pa.ArrowTypeError(f"{' and '.join(kinds)} have no one order")
-    if pa.types.is_time(array.type) and any(getattr(it, "tzinfo", None) for it in present):
-        raise pa.ArrowTypeError("a time of day loses its zone")
-    # It also takes pandas' times for Python's, which end at microseconds.
-    if pa.types.is_timestamp(array.type) and any(getattr(it, "nanosecond", 0) for it in present):
-        return pa.array(objects, pa.timestamp("ns", array.type.tz), from_pandas=True)
-    if pa.types.is_duration(array.type) and any(getattr(it, "nanoseconds", 0) for it in present):
-        return pa.array(objects, pa.duration("ns"), from_pandas=True)
-    return array
+        return pa.array(values, pa.uint64(), from_pandas=True)
 
 
-def _kind_of(value: Any) -> str:
-    if isinstance(value, datetime.datetime):
-        return "datetimes with a zone" if value.tzinfo else "datetimes with no zone"
-    return "timedeltas" if isinstance(value, datetime.timedelta) else f"{type(value).__name__}s"
+def _is_null(value: Any) -> bool:
+    return value is None or type(value).__name__ == "NAType" or bool(value != value)
