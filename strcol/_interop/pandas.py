@@ -129,7 +129,7 @@ def _ranks(
     """Rank objects by Python's own comparison."""
     # NumPy's numbers compare as floats, where Python's compare exactly.
     values = [_plain(value) for value in objects[present].tolist()]
-    if all(isinstance(value, datetime) and value.tzinfo for value in values):
+    if all(isinstance(value, datetime) and times.has_zone(value) for value in values):
         # Within a zone Python compares wall clocks, which show one hour twice as they go back.
         values = list(map(times.nanoseconds, values))
     rank_of = {value: rank for rank, value in enumerate(sorted(set(values)))}

@@ -108,7 +108,7 @@ def check_length(name: str, length: int, rows: int) -> None:
 
 def check_collection(values: Any, way_out: str) -> None:
     """A string is iterable too, and would pass as its letters; and a frame, as its labels."""
-    if hasattr(values, "columns"):
+    if type(values).__name__ == "DataFrame":
         raise TypeError("values must be a collection of strings, not a table; pass a column of it")
     if isinstance(values, (str, bytes)) or not isinstance(values, Iterable):
         found = type(values).__name__

@@ -89,6 +89,8 @@ def test_values_arrive_whole(make, values):
         ([pd.Timestamp(np.datetime64("12020-01-01", "s"))], [3]),
         (np.array(["2020-01-02"], "M8[10ms]"), [1]),
         ([np.datetime64("NaT", "D"), pd.NaT], [3, 3]),
+        (np.ma.array([datetime.date(2020, 1, 2)] * 2, mask=[False, True]), [1, 3]),
+        ([DAYS[2], pa.scalar(None, pa.date32()), pa.scalar(DAYS[1])], [2, 3, 1]),
     ],
 )
 def test_times_of_any_library_and_unit(values, places):

@@ -149,3 +149,7 @@ def test_the_example_learns_and_exports(request, tmp_path, rows):
     assert loss < 0.95 * baseline
     program = torch.export.load(tmp_path / "model.pt2")
     assert not any("strcol" in str(node.target) for node in program.graph.nodes)
+
+
+def test_a_series_is_no_table_whatever_its_labels():
+    assert len(Vocabulary(pd.Series(["a", "b"], ["rows", "columns"]))) == 2

@@ -10,8 +10,8 @@ from strcol._interop.arrow import buffers
 from strcol._interop.arrow.times import NANOSECONDS
 
 _DAY = 86_400 * NANOSECONDS["s"]
-# The years -32767 to 32767, less a day at each end for a zone. Past them Arrow's years wrap round.
-_FIRST_DAY, _LAST_DAY = -12_687_427, 11_248_736
+# The years -32767 to 32767. Past them, Arrow's years wrap round.
+_FIRST_DAY, _LAST_DAY = -12_687_428, 11_248_737
 _WAY_OUT = "write Parquet or Arrow with -o, or leave the column out with --columns"
 
 
@@ -36,7 +36,8 @@ def _check_years(name: str, column: pa.ChunkedArray) -> None:
     kind = column.type
     tick = _DAY if pa.types.is_date32(kind) else NANOSECONDS[getattr(kind, "unit", "ms")]
     ends = (end.value for end in pc.min_max(column).values() if end.is_valid)
-    if not all(_FIRST_DAY <= ticks * tick // _DAY <= _LAST_DAY for ticks in ends):
+    shift = 1 if getattr(kind, "tz", None) else 0
+    if not all(_FIRST_DAY + shift <= it * tick // _DAY <= _LAST_DAY - shift for it in ends):
         raise JobError(
             f"column {name!r} has a time beyond the year 32767 or -32767, such as a database's "
             f"infinity, which cannot be written as CSV text; {_WAY_OUT}"

@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 NANOSECONDS = {"ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9}
 EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
@@ -27,8 +26,10 @@ _TYPES: dict[str, Callable[[str], pa.DataType]] = {
 _LOCAL_EPOCH, _MICROSECOND = EPOCH.replace(tzinfo=None), datetime.timedelta(microseconds=1)
 
 
-def from_objects(values: Sequence[Any], is_null: NDArray[np.bool_]) -> pa.Array:
-    """`values` go where not `is_null`, in the coarsest unit that holds them: it has most range."""
+def from_objects(objects: Sequence[Any]) -> pa.Array:
+    """Times and None, in the coarsest unit that holds them, since that has the widest range."""
+    is_null = np.array([it is None for it in objects])
+    values = [it for it in objects if it is not None]
     kind, *others = kinds = sorted(set(map(_kind_of, values)))
     if others or kind not in _TYPES:
         raise pa.ArrowTypeError(f"found {' and '.join(kinds)}, which cannot be compared exactly")
@@ -51,24 +52,31 @@ def in_arrow_unit(times: Any) -> Any:
     return times.astype(f"{letter}8[{unit if unit in NANOSECONDS else 's'}]", casting="safe")
 
 
+def has_zone(value: Any) -> bool:
+    return getattr(value, "tzinfo", None) is not None and value.utcoffset() is not None
+
+
 def _kind_of(value: Any) -> str:
-    has_zone = getattr(value, "tzinfo", None) is not None
     if isinstance(value, (datetime.date, np.datetime64)):
-        return _ZONED if has_zone else _LOCAL
+        return _ZONED if has_zone(value) else _LOCAL
     if isinstance(value, datetime.time):
-        return f"{_OF_DAY} with a zone" if has_zone else _OF_DAY
+        return f"{_OF_DAY} with a zone" if value.tzinfo else _OF_DAY
     is_duration = isinstance(value, (datetime.timedelta, np.timedelta64))
     return _DURATIONS if is_duration else f"{type(value).__name__}s"
 
 
 def nanoseconds(value: Any) -> int:
     """Since 1970 or since midnight; or those that a duration lasts."""
-    value = getattr(value, "asm8", value)  # pandas' times, as NumPy's
+    if hasattr(value, "asm8"):  # One of pandas' times.
+        try:
+            return value.value
+        except OverflowError:
+            value = value.asm8
     if isinstance(value, np.generic):
         value = in_arrow_unit(value)
         return int(value.view(np.int64)) * NANOSECONDS[np.datetime_data(value.dtype)[0]]
     if isinstance(value, datetime.datetime):
-        value -= EPOCH if value.tzinfo else _LOCAL_EPOCH
+        value -= EPOCH if has_zone(value) else _LOCAL_EPOCH
     elif isinstance(value, datetime.date):
         value -= EPOCH.date()
     elif isinstance(value, datetime.time):
