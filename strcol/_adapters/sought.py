@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from strcol._adapters import wrap
 from strcol._adapters.base import Frame
+from strcol._core.options import check_ordered
 from strcol._interop import columns
 from strcol._interop.arrow import buffers, objects
 from strcol._interop.libraries import is_from, is_string_column
@@ -32,8 +33,7 @@ def as_columns(values: Any, labels: Sequence[Hashable]) -> list[pa.ChunkedArray]
         if len(set(map(len, found))) > 1:
             raise ValueError(f"the keys in values differ in length: {list(map(len, found))}")
         return found
-    if isinstance(values, (set, frozenset)) and len(values) > 1:
-        raise TypeError("values is a set, so its places would be in no order; pass a list")
+    check_ordered(values)
     frame = _frame_of(values)
     in_levels = [label for label in labels if label is not None and label in frame.level_names()]
     is_named = frame.labels is not None or bool(in_levels and _is_container(values))

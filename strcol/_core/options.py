@@ -63,6 +63,11 @@ def listed(name: str, labels: Any) -> Any:
     return list(labels) if isinstance(labels, Iterable) else labels
 
 
+def check_ordered(values: Any) -> None:
+    if isinstance(values, (set, frozenset)) and len(values) > 1:
+        raise TypeError("values is a set, so its places would be in no order; pass a list")
+
+
 def is_one_value(option: Any) -> bool:
     return isinstance(option, str) or not hasattr(option, "__len__")
 

@@ -51,10 +51,20 @@ def order(descending: Any, nulls_last: Any) -> Order:
 
 def as_tensor(rows: Any, like: Tensor) -> Any:
     """Bring a list or a NumPy array to the device of `like`. Anything else is left as it is."""
-    if isinstance(rows, np.ndarray):
-        return torch.from_numpy(rows.copy()).to(like.device)
-    if isinstance(rows, (list, tuple, range)):
-        return torch.tensor(rows, dtype=None if len(rows) else torch.int64, device=like.device)
+    if isinstance(rows, np.ma.MaskedArray) and np.ma.is_masked(rows):
+        raise ValueError("a masked entry names no row; use .filled() or .compressed() first")
+    try:
+        if isinstance(rows, np.ndarray):
+            return torch.from_numpy(rows.copy()).to(like.device)
+        if isinstance(rows, (list, tuple, range)):
+            return torch.tensor(rows, dtype=None if len(rows) else torch.int64, device=like.device)
+    except torch.OutOfMemoryError:
+        raise
+    except (RuntimeError, TypeError, ValueError) as error:
+        raise TypeError(
+            f"rows are named by 64-bit integers or booleans, with no nulls ({error}); "
+            "isin() finds the rows that hold some values"
+        ) from None
     return rows
 
 
@@ -125,7 +135,7 @@ def constant(value: Any) -> bytes:
     if not isinstance(value, (str, bytes, bytearray)):
         raise TypeError(
             f"a column is compared with str, bytes or a column, not {type(value).__name__}; "
-            "is_valid() finds nulls"
+            "from_list() makes a column of an array, and is_valid() finds nulls"
         )
     if isinstance(value, bytearray):
         return bytes(value)

@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, TypeAlias, overload
 
+import numpy as np
 import pyarrow as pa
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from strcol._core.options import check_choice
+from strcol._core.options import check_choice, check_ordered
 from strcol._core.strings import Strings
 from strcol._interop.arrow import buffers
 from strcol._interop.torch import tensors
@@ -190,6 +191,7 @@ class StringColumn:
         That is before its equals for "left", and after them for "right". Nulls are last.
         """
         check_choice("side", side, ("left", "right"))
+        check_ordered(values)
         if not isinstance(values, StringColumn):
             values = StringColumn.from_list(values, self.device)
         return ranking.searchsorted(self._strings, self._beside("values", values), side)
@@ -235,15 +237,16 @@ class StringColumn:
         return comparisons.isin(self._strings, [arguments.constant(value) for value in present])
 
     def __eq__(self, value: object) -> Tensor:  # type: ignore[override]
-        return self.eq(value) if isinstance(value, Comparable) else NotImplemented
+        return self.eq(value) if isinstance(value, _Meant) else NotImplemented
 
     def __ne__(self, value: object) -> Tensor:  # type: ignore[override]
-        if not isinstance(value, Comparable):
+        if not isinstance(value, _Meant):
             return NotImplemented
         return comparisons.compare(self._strings, self._operand(value), "not_equal")
 
     __lt__, __le__, __gt__, __ge__ = lt, le, gt, ge
     __hash__ = object.__hash__
+    __array_ufunc__ = None  # NumPy would compare the rows as objects, and a null as unequal.
 
     def __len__(self) -> int:
         return self._rows
@@ -333,6 +336,8 @@ class StringColumn:
 
 
 Comparable: TypeAlias = Constant | StringColumn
+# `==` on an array is meant row by row too, so it gets an error where another object gets False.
+_Meant: TypeAlias = Comparable | np.ndarray | pa.Array | pa.ChunkedArray
 Values: TypeAlias = StringColumn | Iterable[Constant | None]
 
 
