@@ -97,5 +97,5 @@ def _by_arrow(values: pa.Array, format: str) -> tuple[np.ndarray, np.ndarray]:
         return np.zeros(len(values), np.int64), np.zeros(len(values), np.bool_)
     stamps = pc.strptime(values, format, "us", error_is_null=True)
     day, year = (buffers.values_of(part(stamps), np.int64) for part in (pc.day, pc.year))
-    is_sure = buffers.flags_of(stamps.is_valid()) & (day > 3) & (year >= 1000)
+    is_sure = buffers.valid_flags(stamps) & (day > 3) & (year >= 1000)
     return buffers.values_of(stamps, np.int64).copy(), is_sure

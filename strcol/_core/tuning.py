@@ -58,6 +58,9 @@ CPU_APPENDED_SHARE = 0.25
 CPU_RUN_ROWS = 6
 # Estimated: with a greater share of nulls, copying the other rows is quicker than hashing them all.
 CPU_SKIPPED_NULLS_SHARE = 0.25
+# Measured: unpacking a whole mask was level with reading one bit in eight of it, and took a third
+# of the time of reading every bit.
+CPU_UNPACKED_BITS_PER_ROW = 8
 # Estimated: rows that agree on this many keys mostly agree on the rest, so only these are hashed.
 CPU_HASHED_KEYS = 8
 # Estimated: on fewer rows of several columns, a call to Arrow costs less than one to numba.

@@ -28,7 +28,7 @@ def byte_at(array: pa.Array, depth: int, order: Order) -> NDArray[np.uint8]:
     if order.descending:
         np.invert(codes, out=codes)
     if array.null_count:
-        valid = buffers.flags_of(array.is_valid()).view(np.uint8)
+        valid = buffers.valid_flags(array).view(np.uint8)
         codes = codes | (valid - 1) if order.nulls_last else codes * valid
     return codes
 

@@ -94,7 +94,7 @@ def _spell(values: pa.Array, dialect: Dialect) -> pa.Array:
     if is_special.any():
         needed |= np.logical_or.reduceat(np.append(is_special, False), offsets[:-1] - offsets[0])
     if values.null_count:
-        needed &= buffers.flags_of(values.is_valid())
+        needed &= buffers.valid_flags(values)
     if not needed.any():
         return values
     mask = buffers.from_numpy(needed)

@@ -175,13 +175,25 @@ def numpy_dtype(kind: pa.DataType) -> np.dtype[Any]:
 
 def flags_of(array: pa.Array) -> NDArray[np.bool_]:
     """Unpack a boolean array that has no nulls."""
-    bits = _bytes_of(array.buffers()[1])[array.offset // 8 :]
-    flags = np.unpackbits(bits, count=array.offset % 8 + len(array), bitorder="little")
-    return flags[array.offset % 8 :].view(np.bool_)
+    return _unpack(_bytes_of(array.buffers()[1]), array.offset, len(array))
+
+
+def valid_flags(array: pa.Array) -> NDArray[np.bool_]:
+    """Whether each row of a flat array holds a value."""
+    if array.null_count in (0, len(array)):
+        return np.full(len(array), array.null_count == 0)
+    return _unpack(_bytes_of(array.buffers()[0]), array.offset, len(array))
+
+
+def _unpack(bits: NDArray[np.uint8], first: int, count: int) -> NDArray[np.bool_]:
+    flags = np.unpackbits(bits[first // 8 :], count=first % 8 + count, bitorder="little")
+    return flags[first % 8 :].view(np.bool_)
 
 
 def are_valid(array: pa.Array, rows: NDArray[np.int64]) -> NDArray[np.bool_]:
     """Whether each of these rows holds a value, in a flat array that has nulls."""
+    if len(array) <= tuning.CPU_UNPACKED_BITS_PER_ROW * len(rows):
+        return valid_flags(array).take(rows)
     bits = rows + array.offset
     found = _bytes_of(array.buffers()[0]).take(bits >> 3) >> (bits.astype(np.uint8) & 7)
     return (found & 1).view(np.bool_)
@@ -247,8 +259,7 @@ def to_strings(array: pa.Array) -> Strings[NDArray[Any]]:
 def valid_rows(strings: Strings[NDArray[Any]]) -> NDArray[np.bool_] | None:
     if strings.mask is None:
         return None
-    bits = np.unpackbits(strings.mask, count=strings.mask_offset + strings.rows, bitorder="little")
-    return bits[strings.mask_offset :].view(np.bool_)
+    return _unpack(strings.mask, strings.mask_offset, strings.rows)
 
 
 def from_strings(strings: Strings[NDArray[Any]], *, text: bool) -> pa.Array:

@@ -112,7 +112,7 @@ def decode(column: pa.ChunkedArray, take: Take) -> pa.ChunkedArray:
         buffers.check_rows(chunk.dictionary, rows)
         values = take(buffers.chunked(chunk.dictionary), rows)
         if len(codes) < len(chunk):
-            valid = buffers.flags_of(chunk.indices.is_valid())
+            valid = buffers.valid_flags(chunk.indices)
             padded = pa.chunked_array([pa.nulls(1, values.type), *values.chunks])
             values = take(padded, valid.cumsum() * valid)
         pieces += values.chunks

@@ -118,7 +118,7 @@ def _without_nans(array: pa.Array) -> pa.Array:
         values = np.add(values, 0, dtype=np.promote_types(values.dtype, np.float32))
     valid = values == values
     if array.null_count:
-        valid &= buffers.flags_of(array.is_valid())
+        valid &= buffers.valid_flags(array)
     parts = [pa.py_buffer(np.packbits(valid, bitorder="little")), pa.py_buffer(values)]
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(array), parts)
 

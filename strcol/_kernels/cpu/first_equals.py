@@ -75,7 +75,7 @@ def _hashes(kernels: Kernels, arrays: Sequence[pa.Array]) -> Words:
     for array in arrays:
         is_strings = buffers.has_offsets(array.type)
         more = kernels.hashes(buffers.to_strings(array)) if is_strings else _bits(array)
-        mix(state, more * buffers.flags_of(array.is_valid()) if array.null_count else more)
+        mix(state, more * buffers.valid_flags(array) if array.null_count else more)
     return state
 
 

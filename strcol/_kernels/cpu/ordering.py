@@ -16,7 +16,7 @@ from strcol._kernels.comparing import integer_keys
 from strcol._kernels.cpu import splitting
 from strcol._kernels.cpu.comparing import ArrowKeys
 from strcol._kernels.cpu.encoding import encode_if_few
-from strcol._kernels.cpu.interface import Batch, Kernels, Rows, StringKey
+from strcol._kernels.cpu.interface import Batch, Flags, Kernels, Rows, StringKey
 from strcol._kernels.cpu.refining import refine, ties_of
 from strcol._kernels.cpu.words import IntegerWords, StringWords
 
@@ -59,7 +59,7 @@ def leading_words(kernels: Kernels, array: pa.Array, order: Order) -> NDArray[An
     if not buffers.has_offsets(array.type):
         return as_integers(array, order)[0]
     key = StringKey(array, buffers.to_strings(array), order.descending, needs_runs=False)
-    source, valid = StringWords(kernels, key), buffers.flags_of(array.is_valid())
+    source, valid = StringWords(kernels, key), buffers.valid_flags(array)
     rows = np.flatnonzero(valid)
     words = np.full(len(array), 2**64 - 1 if order.nulls_last else 0, np.uint64)
     if len(rows):
@@ -77,7 +77,7 @@ def as_integers(array: pa.Array, order: Order) -> list[NDArray[Any]]:
 
 
 def _folded(bits: NDArray[Any], kind: str, array: pa.Array, order: Order) -> list[NDArray[Any]]:
-    valid = buffers.flags_of(array.is_valid()) if array.null_count else None
+    valid = buffers.valid_flags(array) if array.null_count else None
     return [key.column for key in integer_keys(bits, kind, valid, order)]
 
 
@@ -124,14 +124,20 @@ class _Ordering:
 
     def by_strings(self, array: pa.Array, order: Order, *, needs_runs: bool) -> None:
         if array.null_count:
-            self.by_integers(
-                (buffers.flags_of(array.is_valid()) != order.nulls_last).view(np.uint8)
-            )
+            self._by_flags(buffers.valid_flags(array) != order.nulls_last)
         ties = ties_of(self.runs)
         if array.null_count:
             ties = ties.select(buffers.are_valid(array, self.runs.rows[ties.starts]))
         key = StringKey(array, buffers.to_strings(array), order.descending, needs_runs)
         refine(self._kernels, StringWords(self._kernels, key), self.runs, ties)
+
+    def _by_flags(self, is_later: Flags) -> None:
+        if not self.runs.is_one_tie:
+            self.by_integers(is_later.view(np.uint8))
+            return
+        earlier = (~is_later).nonzero()[0]
+        np.concatenate([earlier, is_later.nonzero()[0]], out=self.runs.rows)
+        self.runs.begins[len(earlier)] = True
 
 
 def _by_arrow(array: pa.Array, order: Order) -> Rows:

@@ -70,6 +70,9 @@ def _split(kernels: Kernels, source: Source, runs: Batch, tie: _Tie, threads: in
 
 
 def _finish(source: Source, runs: Batch, ties: Ties[Rows], threads: int) -> None:
+    if ties.total == 0:
+        return
+
     def finish(span: tuple[int, int]) -> None:
         starts, stops, depths = ties.select(slice(*span))
         if len(starts) == 1:  # It can be sorted where it lies.
@@ -84,5 +87,5 @@ def _finish(source: Source, runs: Batch, ties: Ties[Rows], threads: int) -> None
             source.sort(batch, depths.repeat(sizes))
 
     batches = (ties.stops - ties.starts).cumsum() // tuning.CPU_BATCH_ROWS
-    firsts = np.flatnonzero(np.diff(batches, prepend=-1)).tolist()
-    parallel_map(finish, list(itertools.pairwise([*firsts, ties.total])), threads)
+    cuts = [last + 1 for last in (batches[1:] != batches[:-1]).nonzero()[0].tolist()]
+    parallel_map(finish, list(itertools.pairwise([0, *cuts, ties.total])), threads)

@@ -35,7 +35,7 @@ def index_in(strings: Strings[Tensor], table: Strings[Tensor]) -> Tensor:
     """int64 [rows]: the first row of `table` that equals each row, or -1."""
     found = pc.index_in(*layout.to_one_type([strings, table]), skip_nulls=True)
     rows = buffers.values_of(found, np.int32).astype(np.int64)
-    return torch.from_numpy(np.where(buffers.flags_of(found.is_valid()), rows, -1))
+    return torch.from_numpy(np.where(buffers.valid_flags(found), rows, -1))
 
 
 def bisect_each(strings: Strings[Tensor], values: Strings[Tensor], side: str) -> Tensor:

@@ -110,7 +110,7 @@ class NumbaKernels:
             total = gather.measure(strings.offsets, rows[part], starts[part], sizes)
             return total if valid is None else int(np.multiply(sizes, valid[part], out=sizes).sum())
 
-        bases = np.cumsum([0, *parallel_map(measure, spans, len(spans))]).tolist()
+        bases = list(itertools.accumulate(parallel_map(measure, spans, len(spans)), initial=0))
         if bases[-1] > INT32_MAX:
             starts, offsets = (array.astype(np.int64, copy=False) for array in (starts, offsets))
         data = buffers.empty(bases[-1], np.uint8)
