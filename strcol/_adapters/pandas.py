@@ -32,7 +32,7 @@ class PandasFrame(Frame):
         if data.ndim == 1:
             self.name = data.name
         else:
-            self.labels = data.columns.tolist()
+            self.labels = _listed(data.columns)
 
     def holds_strings(self, number: int) -> bool:
         return holds_strings(self._series(number))
@@ -136,6 +136,14 @@ class PandasFrame(Frame):
         # By name takes half as long as by position.
         by_name = data[label] if isinstance(label := self.labels[number], str) else None
         return by_name if isinstance(by_name, pd.Series) else data.iloc[:, number]
+
+
+def _listed(labels: Any) -> list[Hashable]:
+    """pandas' own way with Arrow's strings takes a twentieth of a small frame's sort."""
+    in_arrow = isinstance(labels.dtype, pd.StringDtype) and is_held_by_arrow(labels.dtype)
+    if in_arrow and not (names := labels.array.__arrow_array__()).null_count:
+        return names.to_pylist()
+    return labels.tolist()
 
 
 def _may_fail_in_pandas(dtype: Any) -> bool:

@@ -40,8 +40,8 @@ NARROWED_ROWS_PER_SOUGHT = 1024
 # Measured: a second thread slowed a search for equal rows among 120,000, and sped up one among 1M.
 # It sped up most sorts and takes of 70,000, so those count each row twice.
 CPU_ROWS_PER_THREAD = 65_536
-# Measured: two numba threads were level with one on 10,000 strings, and quicker on 20,000.
-CPU_TIED_ROWS_PER_THREAD = 5000
+# Measured: two numba threads were slower than one on 14,000 strings, and mostly quicker on 20,000.
+CPU_TIED_ROWS_PER_THREAD = 8192
 # Measured: batches of 8,192 to 49,152 tied rows were within a tenth of each other.
 CPU_BATCH_ROWS = 49_152
 # Measured: a tie of more rows is split first. Half as many was slower on phrases and URLs.

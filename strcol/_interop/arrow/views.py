@@ -89,6 +89,4 @@ def _as_views(cells: pa.Array, data: list[pa.Buffer], kind: pa.DataType) -> pa.A
 
 def _total_bytes(cells: pa.Array) -> int:
     sizes = lengths(cells)
-    return int(
-        sizes.sum(where=buffers.valid_flags(cells)) if cells.null_count else sizes.sum()
-    )
+    return int(sizes.sum(where=buffers.valid_flags(cells)) if cells.null_count else sizes.sum())

@@ -41,12 +41,13 @@ def counted_words(spans: Spans, width: int) -> Words:
     return cells.view(">u8").T.astype(np.uint64, order="C")
 
 
-def count_prefixes(spans: Spans, ties: NDArray[np.uint32]) -> Rows:
+def count_prefixes(spans: Spans, ties: NDArray[np.uint32] | int) -> list[int]:
     """Entry n is about how many kinds of row there are, going by their ties and first n words."""
     words = _masked(read(spans.data, spans.starts, MAX_WIDTH), spans.stops - spans.starts)
-    hashes = np.vstack([ties, (words * _MULTIPLIERS).T]).cumsum(axis=0)
-    hashes.sort()
-    return 1 + (hashes[:, 1:] != hashes[:, :-1]).sum(axis=1)
+    hashes = np.empty((1 + len(_MULTIPLIERS), len(words)), np.uint64)
+    hashes[0], hashes[1:] = ties, (words * _MULTIPLIERS).T
+    hashes.cumsum(axis=0, out=hashes).sort()
+    return [1 + int(np.count_nonzero(steps)) for steps in hashes[:, 1:] != hashes[:, :-1]]
 
 
 def hashes(data: Bytes, starts: Rows, sizes: Rows) -> Words:

@@ -16,6 +16,8 @@ from strcol._interop.arrow.take import take_flat
 from strcol._kernels.cpu.interface import Kernels, Rows
 from strcol._kernels.cpu.vectorized import NumpyKernels
 
+_VALUE_COUNTS = pc.get_function("value_counts")
+
 
 class Encoded(NamedTuple):
     codes: Sequence[NDArray[np.int32]]  # of each part, into its own dictionary
@@ -46,7 +48,9 @@ def encode_if_few(kernels: Kernels, array: pa.Array) -> Encoded | None:
     if rows < tuning.DICTIONARY_MIN_ROWS:
         return None
     sample = sampling.sample_rows(rows, min(tuning.CPU_SAMPLE_ROWS, -(-rows // 128)))
-    tally = pc.value_counts(take_flat(array, buffers.from_numpy(sample)).drop_null())
+    if array.null_count:
+        sample = sample[buffers.are_valid(array, sample)]
+    tally = _VALUE_COUNTS.call([take_flat(array, buffers.from_numpy(sample))])
     counts = buffers.values_of(tally.field(1), np.int64)
     if not sampling.shows_few_values(counts, rows, tuning.CPU_FEW_VALUES):
         return None

@@ -1,5 +1,6 @@
 """The kernels in plain NumPy and Arrow, which need no compiler."""
 
+import bisect
 import itertools
 from typing import Any
 
@@ -46,8 +47,11 @@ class NumpyKernels:
         width = min(cells.MAX_WIDTH - 1, int((spans.stops - spans.starts).min()))
         words = width // 8 + 1
         columns = cells.read(spans.data, spans.starts, 8 * words).view((np.uint64, words)).T
-        varying = np.array([_varying_bits(column) for column in columns], np.uint64)
-        return int(np.append(varying.view(np.uint8).nonzero()[0], width).min())
+        for word, column in enumerate(columns):
+            if bits := _varying_bits(column):
+                lowest = (bits & -bits).bit_length() - 1
+                return min(width, 8 * word + lowest // 8)
+        return width
 
     def read_words(self, spans: Spans) -> Words:
         return cells.counted_words(spans, 8)[0]
@@ -75,12 +79,13 @@ class NumpyKernels:
         if self.prefers_comparison(rows) or rows < tuning.ARROW_COMPARED_TIE_ROWS * ties:
             return 0, 0
         places = sample_rows(rows, 1 + rows // tuning.ARROW_PROBE_STRIDE)
-        probe = self.spans(key.strings, batch.rows[places], np.broadcast_to(depths, rows)[places])
+        depths = depths if isinstance(depths, int) else depths.take(places)
+        probe = self.spans(key.strings, batch.rows.take(places), depths)
         np.add(probe.starts, shared := self.shared_bytes(probe), out=probe.starts)
-        kinds = cells.count_prefixes(probe, batch.tie_numbers()[places])
-        words = int(np.argmax(kinds >= kinds[-1] * tuning.ARROW_TOLD_APART_SHARE))
+        kinds = cells.count_prefixes(probe, batch.tie_numbers().take(places) if ties > 1 else 0)
+        words = bisect.bisect_left(kinds, kinds[-1] * tuning.ARROW_TOLD_APART_SHARE)
         most = tuning.ARROW_SORTED_WORDS // comparison_sort.threads_used(rows, self.threads)
-        is_quicker = np.count_nonzero(np.diff(kinds[: words + 1])) <= most
+        is_quicker = len(set(kinds[: words + 1])) - 1 <= most
         return shared, 8 * words if is_quicker else 0
 
     def prefers_comparison(self, rows: int) -> bool:
