@@ -4,6 +4,7 @@ import sys
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from strcol._adapters import wrap
@@ -17,33 +18,34 @@ from strcol._interop.libraries import is_from, is_string_column
 def is_one(values: Any) -> bool:
     """Whether `values` is a single value, whose place is a single integer."""
     is_container = isinstance(values, Iterable) or hasattr(type(values), "__arrow_c_stream__")
-    return isinstance(values, (str, bytes, pa.Scalar)) or not (
-        is_container or hasattr(type(values), "__arrow_c_array__")
-    )
+    is_container = is_container or hasattr(type(values), "__arrow_c_array__")
+    is_scalar = isinstance(values, (str, bytes, pa.Scalar)) or getattr(values, "ndim", 1) == 0
+    return is_scalar or not is_container
 
 
-def as_columns(values: Any, labels: Sequence[Hashable]) -> list[pa.ChunkedArray]:
-    """A column for each of the keys, which have these labels."""
+def as_columns(values: Any, labels: Sequence[Hashable], *, by_level: bool) -> list[pa.ChunkedArray]:
+    """A column for each of the keys, which have these labels. `by_level`: one is an index level."""
     if is_from("dask.dataframe", values):
         raise TypeError("values is a Dask collection, but the data is not; call .compute() on it")
     if isinstance(values, Mapping):
         if missing := [label for label in labels if label not in values]:
             raise KeyError(f"values has no key {missing[0]!r}; it needs {list(labels)}")
-        found = [column for it in labels for column in as_columns(values[it], [it])]
+        found = [as_columns(values[it], [it], by_level=False)[0] for it in labels]
         if len(set(map(len, found))) > 1:
             raise ValueError(f"the keys in values differ in length: {list(map(len, found))}")
         return found
     check_ordered(values)
+    if len(labels) > 1 and isinstance(values, (list, tuple)):
+        raise _too_few_columns(labels)
     frame = _frame_of(values)
-    in_levels = [label for label in labels if label is not None and label in frame.level_names()]
-    is_named = frame.labels is not None or bool(in_levels and _is_container(values))
+    # A Series that is sought in one column gives its values, whatever its index is called.
+    may_give_levels = (by_level or len(labels) > 1) and _is_container(values)
+    in_levels = any(label is not None and label in frame.level_names() for label in labels)
+    is_named = frame.labels is not None or (may_give_levels and in_levels)
     if frame.labels is not None and list(labels) == [None]:
         raise ValueError("values is a table, but the data is one column; pass a column of it")
     if not is_named and len(labels) > 1:
-        raise ValueError(
-            f"values is one column, but there are {len(labels)} keys; pass a table or a dict "
-            f"with the keys {list(labels)}"
-        )
+        raise _too_few_columns(labels)
     try:
         numbers = frame.key_numbers(list(labels) if is_named else None)
     except KeyError as error:
@@ -56,6 +58,13 @@ def labelled(places: Any, values: Any, data: Frame) -> Any:
     if hasattr(type(values), "loc") and type(theirs := wrap(values)) is type(data):
         return theirs.wrap_per_row(places)
     return data.wrap_positions(places)
+
+
+def _too_few_columns(labels: Sequence[Hashable]) -> ValueError:
+    return ValueError(
+        f"values is one column, but there are {len(labels)} keys; pass a table or a dict "
+        f"with the keys {list(labels)}"
+    )
 
 
 def _frame_of(values: Any) -> Frame:
@@ -78,11 +87,14 @@ def _convert(values: Any) -> Any:
         return values.to_arrow()
     if isinstance(values, pa.Scalar):
         return pa.repeat(values, 1)
+    if isinstance(values, np.ndarray) and values.ndim == 0:
+        values = values[()]
     plain = [values] if is_one(values) else values
     plain = plain if hasattr(plain, "__len__") else list(plain)
-    kinds = {type(it).__name__ for it in plain} if isinstance(plain, (list, tuple)) else set()
-    if kinds & {"Period", "Interval"}:
-        return sys.modules["pandas"].Series(plain)
+    has_objects = getattr(plain, "dtype", np.object_) == np.object_
+    if has_objects and {kind.__name__ for kind in set(map(type, plain))} & {"Period", "Interval"}:
+        pd = sys.modules["pandas"]
+        return pd.Series([None if pd.isna(it) else it for it in plain])
     try:
         if isinstance(plain, list) and set(map(type, plain)) == {str}:
             # pyarrow's conversion imports pandas, so plain text goes round it.

@@ -25,7 +25,9 @@ _ONE_KIND = ("string", "bytes", "boolean", "floating", "datetime", *_WITH_INTEGE
 _RANKED = (decimal.Decimal, date, time, timedelta, pd.Period, np.datetime64, np.timedelta64)
 # NumPy's letters for the numbers and times that Arrow lays out in the same way.
 _SHARED = "bBhHiIlLqQefdmM"
-_CONVERSIONS = "as with .astype('str') for text or .astype('float64') for numbers"
+_CONVERSIONS = (
+    "as with .astype('str') for text, .astype('float64') for numbers or pd.to_datetime for times"
+)
 _NOT_A_TIME = np.iinfo(np.int64).min
 
 
@@ -107,11 +109,11 @@ def _check_one_kind(objects: np.typing.NDArray[np.object_]) -> str:
     """Return pandas' name for the kind. pyarrow would coerce some mixtures in silence."""
     if (inferred := infer_dtype(objects, skipna=True)) in _ONE_KIND:
         return inferred
-    kinds = sorted({type(value).__name__ for value in objects[pd.notna(objects)]})
-    if len(kinds) > 1:
+    kinds = set(map(type, objects[pd.notna(objects)]))
+    if len(kinds) > 1 and kinds != {timedelta, pd.Timedelta}:
+        names = ", ".join(sorted(kind.__name__ for kind in kinds))
         raise TypeError(
-            f"its values ({', '.join(kinds)}) have no one order; convert them to one type, "
-            f"{_CONVERSIONS}"
+            f"its values ({names}) have no one order; convert them to one type, {_CONVERSIONS}"
         )
     return inferred
 

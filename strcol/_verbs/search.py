@@ -25,7 +25,8 @@ def searchsorted(data: Any, values: Any, side: Side, options: Options) -> Any:
     check_choice("side", side, get_args(Side))
     frame = wrap(data)
     orders = frame.orders(options)
-    wanted = sought.as_columns(values, [frame.label(number) for number, _, _ in orders])
+    numbers = [number for number, _, _ in orders]
+    wanted = sought.as_columns(values, list(map(frame.label, numbers)), by_level=min(numbers) < 0)
     count = len(wanted[0])
 
     def search(held: Sequence[Column]) -> Vector:
@@ -47,7 +48,7 @@ def searchsorted(data: Any, values: Any, side: Side, options: Options) -> Any:
         return route.run(lambda engine: engine.search(engine.load(keys), span, side))
 
     held = []
-    for number, _, _ in orders:
+    for number in numbers:
         with frame.blaming(number):
             held.append(frame.values(number))
     is_few = 0 < count * tuning.NARROWED_ROWS_PER_SOUGHT < frame.rows

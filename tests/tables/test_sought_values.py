@@ -122,6 +122,48 @@ def test_a_level_is_sought_in_the_level_of_a_series():
     assert strcol.searchsorted(series, series.index, "g").tolist() == [0, 1, 2]
 
 
+def test_a_foreign_key_is_sought_by_its_values():
+    staff = pd.DataFrame({"boss": ["c", "a"]}, pd.Index(["a", "c"], name="id"))
+    ids = pd.Series(["a", "b", "c"], name="id")
+    assert strcol.searchsorted(ids, staff.boss).tolist() == [2, 0]
+    assert strcol.searchsorted(ids.to_frame(), {"id": staff.boss}).tolist() == [2, 0]
+
+
+@pytest.mark.parametrize("kind", ["M8[ns]", "M8[D]", "m8[s]"])
+def test_nat_is_null_in_a_masked_array_too(kind):
+    times = np.array([1, 2, "NaT"], kind)
+    sought = np.ma.array(times, mask=[True, False, False])
+    assert strcol.searchsorted(pd.Series(times), sought).tolist() == [2, 1, 2]
+
+
+def test_scalars_and_masked_entries_mix_with_plain_values():
+    numbers, sought = pa.array([1, 2, None]), np.ma.array([1, 2], mask=[True, False])
+    assert strcol.searchsorted(numbers, list(sought)).to_pylist() == [2, 1]
+    assert [strcol.searchsorted(numbers, it) for it in (sought[0], np.array(2))] == [2, 1]
+    assert strcol.searchsorted(WORDS, [pa.scalar("d"), "c"]).to_pylist() == [3, 1]
+
+
+def test_periods_held_as_objects():
+    months = DAYS.dt.to_period("D")
+    assert strcol.searchsorted(months, months.to_numpy()).tolist() == [0, 1, 2]
+    assert strcol.searchsorted(months, [months[1], pd.NA]).tolist() == [1, 3]
+
+
+def test_both_kinds_of_timedelta_in_one_column():
+    spans = pd.Series([pd.Timedelta(days=1) + TICK, datetime.timedelta(1), TICK], dtype=object)
+    assert strcol.argsort(spans).tolist() == [2, 1, 0]
+    assert strcol.searchsorted(pd.Series(spans[::-1].tolist()), spans).tolist() == [2, 1, 0]
+
+
+def test_the_last_date_has_a_place_among_nanoseconds():
+    times = DAYS.dt.as_unit("ns") + TICK
+    ends = [datetime.date.min, DAYS[1].date(), datetime.date.max, None]
+    assert strcol.searchsorted(times, ends).tolist() == [0, 1, 3, 3]
+    assert strcol.searchsorted(pa.array(ends), times).to_pylist() == [1, 2, 2]
+    spans = pd.Series([-TICK, TICK])
+    assert strcol.searchsorted(spans, [datetime.timedelta(10**6)]).tolist() == [2]
+
+
 def test_places_can_be_assigned_to_the_values():
     data, values = pd.DataFrame({"k": ["a", "b", "c"]}), pd.DataFrame({"k": ["c", "a"]}, [7, 0])
     for sought in (values, values.k):
@@ -152,7 +194,9 @@ def test_several_keys_are_matched_by_name():
         (DAYS.dt.to_period("D"), DAYS.dt.to_period("M"), None, TypeError, r"\[D\].*\[M\]"),
         (WORDS, TABLE, None, ValueError, "values is a table, but the data is one column"),
         (DAYS, [np.datetime64("9999"), DAYS[0] + TICK], None, TypeError, "too far off"),
-        (WORDS, np.array("abc"), None, TypeError, "values must be a column"),
+        (WORDS, np.array([["abc"]]), None, TypeError, "values must be a column"),
+        (TABLE, ("a", 1), ["job", "age"], ValueError, "pass a table or a dict"),
+        (DAYS.dt.time, [pa.scalar(1, pa.time64("ns")), NOON.time()], None, TypeError, "nanosec"),
         (DAYS, [DAYS[0], NOON], None, TypeError, "a zone and datetimes with no zone"),
         (DAYS, pd.Series([DAYS[0], NOON]), None, TypeError, "a zone and datetimes with no zone"),
         (DAYS, [DAYS[0], 5], None, TypeError, "no zone and ints"),

@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from strcol._interop.arrow import buffers, dictionaries, keys
+from strcol._interop.arrow import buffers, dictionaries, keys, times
 from strcol._interop.arrow.take import decode_runs, storage_of, take
 
 _ANY_INTEGER = pa.decimal128(20)
@@ -31,6 +31,8 @@ def align(key: pa.ChunkedArray, values: pa.ChunkedArray) -> tuple[pa.ChunkedArra
     try:
         return key.cast(kind), values.cast(kind)
     except pa.ArrowInvalid as error:
+        if pa.types.is_timestamp(kind) or pa.types.is_duration(kind):
+            return _in_nanoseconds(key), _in_nanoseconds(values)
         raise ValueError(
             f"it holds {key.type} and the values {values.type}, and no type holds both exactly "
             f"({error}); convert the values to {key.type}"
@@ -55,6 +57,13 @@ def _as_places(
     places = buffers.from_numpy(numbers)
     places = pc.if_else(is_valid, places, pa.nulls(len(places), places.type))
     return buffers.chunked(places.take(codes)), buffers.chunked(places[len(listed) :])
+
+
+def _in_nanoseconds(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """As decimals, which hold the year 9999 too."""
+    column = column.cast(pa.timestamp("ms")) if pa.types.is_date(column.type) else column
+    ticks = column.cast(pa.int64()).cast(_ANY_INTEGER)
+    return pc.multiply(ticks, pa.scalar(times.NANOSECONDS[column.type.unit], pa.decimal128(10)))
 
 
 def _decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:

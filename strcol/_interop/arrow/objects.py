@@ -17,10 +17,11 @@ def to_arrow(values: Any) -> pa.Array | pa.ChunkedArray:
     if isinstance(values, np.ndarray) and values.dtype != object:
         if values.dtype.kind in "SU" and values.ndim == 1:  # pyarrow ends each at its first NUL.
             return to_arrow(values.tolist())
-        is_times = values.dtype.kind in "mM"
-        return pa.array(times.in_arrow_unit(values) if is_times else values, from_pandas=True)
+        if values.dtype.kind in "mM":  # Given a mask, pyarrow no longer looks for NaT.
+            values = times.in_arrow_unit(np.ma.filled(values, values.dtype.type("NaT")))
+        return pa.array(values, from_pandas=True)
     kinds = set(map(type, values)) - {type(None)}
-    if any(issubclass(kind, _TIMES) for kind in kinds) and not _are_plain_times(values, kinds):
+    if not _suits_pyarrow(values, kinds):
         values = list(map(_as_python, values))
         if any(isinstance(it, _TIMES) for it in values):
             return times.from_objects(values)
@@ -32,17 +33,23 @@ def to_arrow(values: Any) -> pa.Array | pa.ChunkedArray:
         return pa.array(values, pa.uint64(), from_pandas=True)
 
 
-def _are_plain_times(values: Any, kinds: set[type]) -> bool:
-    """pyarrow converts those exactly, and several times as fast."""
+def _suits_pyarrow(values: Any, kinds: set[type]) -> bool:
+    """Whether it converts these exactly as they are, which is several times as fast."""
     if kinds in ({datetime.datetime}, {datetime.time}):
         return all(it is None or it.tzinfo is None for it in values)
-    return kinds in ({datetime.date}, {datetime.timedelta})
+    if kinds in ({datetime.date}, {datetime.timedelta}):
+        return True
+    if all(issubclass(kind, pa.Scalar) for kind in kinds):
+        return True
+    return not any(issubclass(kind, (*_TIMES, pa.Scalar, np.ma.MaskedArray)) for kind in kinds)
 
 
 def _as_python(value: Any) -> Any:
     """Each library's null becomes None."""
     if isinstance(value, _MAY_BE_NAN):
         return value if value == value else None
+    if isinstance(value, pa.Time64Scalar) and value.type.unit == "ns" and (value.value or 0) % 1000:
+        raise pa.ArrowInvalid("a time of day with nanoseconds must be among Arrow scalars alone")
     if isinstance(value, pa.Scalar):
         return value.as_py()
     return None if type(value).__name__ in ("NAType", "MaskedConstant") else value
