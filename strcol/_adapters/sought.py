@@ -12,7 +12,7 @@ from strcol._adapters.base import Frame
 from strcol._core.options import check_ordered
 from strcol._interop import columns
 from strcol._interop.arrow import buffers, objects
-from strcol._interop.libraries import is_from, is_string_column
+from strcol._interop.libraries import is_from, is_string_column, is_tensor
 
 
 def is_one(values: Any) -> bool:
@@ -87,6 +87,8 @@ def _convert(values: Any) -> Any:
         return values.to_arrow()
     if isinstance(values, pa.Scalar):
         return pa.repeat(values, 1)
+    if is_tensor(values):
+        values = values.numpy(force=True)
     if isinstance(values, np.ndarray) and values.ndim == 0:
         values = values[()]
     plain = [values] if is_one(values) else values

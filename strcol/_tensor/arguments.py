@@ -49,13 +49,20 @@ def order(descending: Any, nulls_last: Any) -> Order:
     return Order(check_flag("descending", descending), check_flag("nulls_last", nulls_last))
 
 
+def is_foreign_array(value: Any) -> bool:
+    """Whether `value` is a column of NumPy, Arrow, pandas or the like."""
+    if isinstance(value, (np.ndarray, Tensor)):  # Dynamo cannot look up their attributes.
+        return not isinstance(value, Tensor)
+    return hasattr(type(value), "__array__") and hasattr(type(value), "__len__")
+
+
 def as_tensor(rows: Any, like: Tensor) -> Any:
-    """Bring a list or a NumPy array to the device of `like`. Anything else is left as it is."""
+    """Bring a list or another library's array to the device of `like`. Leave anything else."""
     if isinstance(rows, np.ma.MaskedArray) and np.ma.is_masked(rows):
         raise ValueError("a masked entry names no row; use .filled() or .compressed() first")
     try:
-        if isinstance(rows, np.ndarray):
-            return torch.from_numpy(rows.copy()).to(like.device)
+        if is_foreign_array(rows):
+            return _signed(torch.from_numpy(np.asarray(rows).copy())).to(like.device)
         if isinstance(rows, (list, tuple, range)):
             return torch.tensor(rows, dtype=None if len(rows) else torch.int64, device=like.device)
     except torch.OutOfMemoryError:
@@ -66,6 +73,14 @@ def as_tensor(rows: Any, like: Tensor) -> Any:
             "isin() finds the rows that hold some values"
         ) from None
     return rows
+
+
+def _signed(rows: Tensor) -> Tensor:
+    """Other libraries give positions unsigned. One that overflows must stay out of range."""
+    if rows.dtype not in (torch.uint8, torch.uint16, torch.uint32, torch.uint64):
+        return rows
+    signed = rows.long()
+    return torch.where(signed < 0, torch.iinfo(torch.int64).max, signed)
 
 
 def row_number(row: Any, rows: int) -> int:

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, TypeAlias, overload
 
-import numpy as np
 import pyarrow as pa
 import torch
 from numpy.typing import NDArray
@@ -236,17 +235,17 @@ class StringColumn:
         present = [value for value in values if arguments.from_scalar(value) is not None]
         return comparisons.isin(self._strings, [arguments.constant(value) for value in present])
 
-    def __eq__(self, value: object) -> Tensor:  # type: ignore[override]
-        return self.eq(value) if isinstance(value, _Meant) else NotImplemented
+    def __eq__(self, value: Any) -> Tensor:  # type: ignore[override]
+        return self.eq(value) if _has_rows_to_match(value) else NotImplemented
 
-    def __ne__(self, value: object) -> Tensor:  # type: ignore[override]
-        if not isinstance(value, _Meant):
+    def __ne__(self, value: Any) -> Tensor:  # type: ignore[override]
+        if not _has_rows_to_match(value):
             return NotImplemented
         return comparisons.compare(self._strings, self._operand(value), "not_equal")
 
     __lt__, __le__, __gt__, __ge__ = lt, le, gt, ge
     __hash__ = object.__hash__
-    __array_ufunc__ = None  # NumPy would compare the rows as objects, and a null as unequal.
+    __array_priority__ = 1  # Or NumPy would compare the rows as objects, and a null as unequal.
 
     def __len__(self) -> int:
         return self._rows
@@ -336,9 +335,12 @@ class StringColumn:
 
 
 Comparable: TypeAlias = Constant | StringColumn
-# `==` on an array is meant row by row too, so it gets an error where another object gets False.
-_Meant: TypeAlias = Comparable | np.ndarray | pa.Array | pa.ChunkedArray
 Values: TypeAlias = StringColumn | Iterable[Constant | None]
+
+
+def _has_rows_to_match(value: Any) -> bool:
+    """`==` on an array is meant row by row too, so it gets an error where others get False."""
+    return isinstance(value, Comparable) or arguments.is_foreign_array(value)
 
 
 def _concatenate(tensors: Sequence[Any], dim: int = 0, *, axis: int = 0) -> StringColumn:

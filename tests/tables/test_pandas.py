@@ -201,6 +201,7 @@ def test_the_index_follows_its_rows(index, dtype, route):
         pd.Index(["same", "key", "same"], name="fields"),
         pd.Index([None, 1.5, "a"], dtype=object),
         pd.Index([1.0, np.nan, 2.0]),
+        pd.Index(["a", np.nan, "b"], dtype=pd.StringDtype("pyarrow", na_value=np.nan)),
         pd.Index([0, ("a", "b"), 1], dtype=object),
         pd.date_range("2020", periods=3),
         pd.CategoricalIndex(["c", "b", "a"]),

@@ -141,6 +141,13 @@ def test_scalars_and_masked_entries_mix_with_plain_values():
     assert strcol.searchsorted(numbers, list(sought)).to_pylist() == [2, 1]
     assert [strcol.searchsorted(numbers, it) for it in (sought[0], np.array(2))] == [2, 1]
     assert strcol.searchsorted(WORDS, [pa.scalar("d"), "c"]).to_pylist() == [3, 1]
+    assert strcol.searchsorted(numbers, [pa.scalar(2), pa.scalar(None)]).to_pylist() == [1, 2]
+
+
+def test_a_tensor_of_values():
+    torch, numbers = pytest.importorskip("torch"), pa.array([1, 2, 5])
+    assert strcol.searchsorted(numbers, torch.tensor([2, 7])).to_pylist() == [1, 3]
+    assert strcol.searchsorted(numbers, torch.tensor(3)) == 2
 
 
 def test_periods_held_as_objects():

@@ -5,6 +5,7 @@ import io
 import pickle
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 import torch
@@ -53,6 +54,15 @@ def test_indices_and_masks(anywhere, array, data):
             assert column[each].tolist() == wanted
 
 
+def test_indices_and_masks_of_other_libraries():
+    column = StringColumn.from_list(VALUES)
+    for rows in (np.array([4, 1], np.uint8), pa.array([4, 1], pa.uint64()), pd.Series([4, 1])):
+        assert column[rows].tolist() == column.take(rows).tolist() == ["fig", None]
+    assert column[pd.Series(VALUES) == "fig"].tolist() == ["fig"]
+    compiled = torch.compile(StringColumn.take, fullgraph=True, backend="eager")
+    assert compiled(column, np.array([4, 1])).tolist() == ["fig", None]
+
+
 def test_any_integer_gives_a_value():
     column = StringColumn.from_list(VALUES)
     rows = np.int64(3), torch.tensor(-1), np.array(1)
@@ -95,6 +105,9 @@ def test_cat_of_slices_does_not_grow_with_their_parent(anywhere):
         (lambda c: c != np.array(VALUES), TypeError, r"from_list\(\) makes a column"),
         (lambda c: np.array(VALUES) != c, TypeError, "not ndarray"),
         (lambda c: c == pa.array(VALUES), TypeError, "not StringArray"),
+        (lambda c: c == pd.Series(VALUES), TypeError, "not Series"),
+        (lambda c: c[np.array([2**64 - 1], np.uint64)], IndexError, "out of range"),
+        (lambda c: c[pa.array([0, None])], TypeError, "float64"),
         (lambda c: c.searchsorted({"a", "b"}), TypeError, "in no order"),
         (lambda c: torch.cat([c, c.data]), TypeError, "columns with tensors"),
         (lambda c: torch.cat([c, c.to("meta")]), ValueError, "is on meta"),

@@ -44,15 +44,16 @@ def _as_places(
 ) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
     """Ordered categories compare by their places in the order that they declare."""
     codes, categories = dictionaries.unify(key, take)
-    listed, values = align(buffers.chunked(categories), values)
-    joined = pa.chunked_array([*listed.chunks, *values.chunks], listed.type)
+    listed, aligned = align(buffers.chunked(categories), values)
+    joined = pa.chunked_array([*listed.chunks, *aligned.chunks], listed.type)
     numbers, _ = dictionaries.deduplicate(joined, take)
     is_valid = buffers.contiguous(joined.is_valid())
     is_unknown = buffers.flags_of(is_valid) & (numbers > numbers[: len(listed)].max(initial=-1))
     if is_unknown.any():
+        unknown = values[is_unknown.argmax() - len(listed)].as_py()
         raise ValueError(
-            f"{joined[is_unknown.argmax()].as_py()!r} is not among its ordered categories, so it "
-            "has no place; add the category, or search the column as plain values"
+            f"{unknown!r} is not among its ordered categories, so it has no place; add the "
+            "category, or search the column as plain values"
         )
     places = buffers.from_numpy(numbers)
     places = pc.if_else(is_valid, places, pa.nulls(len(places), places.type))

@@ -39,7 +39,7 @@ def _suits_pyarrow(values: Any, kinds: set[type]) -> bool:
         return all(it is None or it.tzinfo is None for it in values)
     if kinds in ({datetime.date}, {datetime.timedelta}):
         return True
-    if all(issubclass(kind, pa.Scalar) for kind in kinds):
+    if len(kinds) == 1 and all(issubclass(kind, pa.Scalar) for kind in kinds):
         return True
     return not any(issubclass(kind, (*_TIMES, pa.Scalar, np.ma.MaskedArray)) for kind in kinds)
 
