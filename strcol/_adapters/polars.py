@@ -35,7 +35,8 @@ class PolarsFrame(Frame):
     def take_keys(self, numbers: Sequence[int], positions: Vector, engine: Engine[Any]) -> Any:
         if self.labels is None:
             return self.take(positions, engine)
-        return PolarsFrame(pl.DataFrame(list(map(self._series, numbers)))).take(positions, engine)
+        keys = pl.DataFrame({it.name: it for it in map(self._series, numbers)})
+        return PolarsFrame(keys).take(positions, engine)
 
     def wrap_positions(self, positions: Vector) -> pl.Series:
         return pl.Series(str(self.name or ""), vectors.to_arrow(positions))

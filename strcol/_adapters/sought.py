@@ -33,6 +33,12 @@ def as_columns(values: Any, labels: Sequence[Hashable], *, by_level: bool) -> li
         found = [as_columns(values[it], [it], by_level=False)[0] for it in labels]
         if len(set(map(len, found))) > 1:
             raise ValueError(f"the keys in values differ in length: {list(map(len, found))}")
+        indexes = [it.index for it in _with_row_labels(values, labels)]
+        if not all(index.equals(indexes[0]) for index in indexes):
+            raise ValueError(
+                "the Series in values have different indexes; make a DataFrame of them to match "
+                "by label, or use .to_numpy() to match by position"
+            )
         return found
     check_ordered(values)
     if len(labels) > 1 and isinstance(values, (list, tuple)):
@@ -53,11 +59,17 @@ def as_columns(values: Any, labels: Sequence[Hashable], *, by_level: bool) -> li
     return [columns.on_host(frame.values(number)) for number in numbers]
 
 
-def labelled(places: Any, values: Any, data: Frame) -> Any:
+def labelled(places: Any, values: Any, labels: Sequence[Hashable], data: Frame) -> Any:
     """Places in the data's library, with the row labels of `values` if that library has them."""
-    if hasattr(type(values), "loc") and type(theirs := wrap(values)) is type(data):
-        return theirs.wrap_per_row(places)
+    for each in _with_row_labels(values, labels):
+        if type(theirs := wrap(each)) is type(data):
+            return theirs.wrap_per_row(places)
     return data.wrap_positions(places)
+
+
+def _with_row_labels(values: Any, labels: Sequence[Hashable]) -> list[Any]:
+    parts = [values[it] for it in labels] if isinstance(values, Mapping) else [values]
+    return [part for part in parts if hasattr(type(part), "loc")]
 
 
 def _too_few_columns(labels: Sequence[Hashable]) -> ValueError:

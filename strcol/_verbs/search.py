@@ -26,7 +26,8 @@ def searchsorted(data: Any, values: Any, side: Side, options: Options) -> Any:
     frame = wrap(data)
     orders = frame.orders(options)
     numbers = [number for number, _, _ in orders]
-    wanted = sought.as_columns(values, list(map(frame.label, numbers)), by_level=min(numbers) < 0)
+    labels = list(map(frame.label, numbers))
+    wanted = sought.as_columns(values, labels, by_level=min(numbers) < 0)
     count = len(wanted[0])
 
     def search(held: Sequence[Column]) -> Vector:
@@ -54,7 +55,9 @@ def searchsorted(data: Any, values: Any, side: Side, options: Options) -> Any:
     is_few = 0 < count * tuning.NARROWED_ROWS_PER_SOUGHT < frame.rows
     is_ready = options.device is None and all(map(_is_ready, held, (it[2] for it in orders)))
     places = _by_blocks(search, held, count) if is_few and not is_ready else search(held)
-    return int(places[0]) if sought.is_one(values) else sought.labelled(places, values, frame)
+    if sought.is_one(values):
+        return int(places[0])
+    return sought.labelled(places, values, labels, frame)
 
 
 def _is_ready(column: Column, collation: str) -> bool:

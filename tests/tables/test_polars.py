@@ -59,3 +59,8 @@ def test_either_order_of_imports(imports):
 def test_only_the_keys_of_sought_rows_need_a_type_in_arrow(route):
     places = PLAIN.col.tsort("text").col.searchsorted(PLAIN, "text", **route)
     assert places.to_list() == [1, 3, 0, 1]
+
+
+def test_distinct_keys_keep_names_that_polars_reads_as_patterns_or_as_none():
+    frame = pl.DataFrame({"": ["b", "a"], "^x$": ["c", "d"], "*": ["e", "f"]})
+    assert frame.col.factorize()[1].columns == frame.columns

@@ -229,3 +229,20 @@ def test_ordered_categories_of_any_type(categories, route):
     column = pd.Series(pd.Categorical.from_codes([0, 0, 2, -1], categories, ordered=True))
     assert strcol.searchsorted(column, column, **route).tolist() == [0, 0, 2, 3]
     assert strcol.searchsorted(column, categories[1], **route) == 2
+
+
+def test_a_dict_of_series_gives_its_index_to_the_places():
+    frame = TABLE.to_pandas()
+    wanted = pd.DataFrame({"name": ["b", "a", "a"], "years": [0, 1, 5]}, index=[2, 0, 1])
+    values = {"unused": pd.Series([7]), "job": list(wanted["name"]), "age": wanted["years"]}
+    places = strcol.searchsorted(frame, values, ["job", "age"])
+    assert wanted.assign(place=places)["place"].tolist() == [2, 0, 1]
+    with pytest.raises(ValueError, match="different indexes"):
+        strcol.searchsorted(frame, values | {"job": wanted["name"].sort_index()}, ["job", "age"])
+
+
+def test_arrow_scalars_of_one_class_and_several_types():
+    decimals = [pa.scalar(Decimal("1.5")), pa.scalar(Decimal("2.25"))]
+    assert strcol.searchsorted(pa.array([1, 2, 5]), decimals).to_pylist() == [1, 2]
+    coded = list(pa.array(["b", None, "d"]).dictionary_encode())
+    assert strcol.searchsorted(WORDS, coded).to_pylist() == [1, 3, 3]

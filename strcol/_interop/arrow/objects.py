@@ -39,8 +39,9 @@ def _suits_pyarrow(values: Any, kinds: set[type]) -> bool:
         return all(it is None or it.tzinfo is None for it in values)
     if kinds in ({datetime.date}, {datetime.timedelta}):
         return True
-    if len(kinds) == 1 and all(issubclass(kind, pa.Scalar) for kind in kinds):
-        return True
+    if kinds and all(issubclass(kind, pa.Scalar) for kind in kinds):
+        types = {it.type for it in values if it is not None}
+        return len(types) == 1 and pa.DictionaryScalar not in kinds
     return not any(issubclass(kind, (*_TIMES, pa.Scalar, np.ma.MaskedArray)) for kind in kinds)
 
 
