@@ -4,8 +4,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from strcol._adapters.arrow import ArrowFrame, import_capsule
+from strcol._adapters.arrow import ArrowFrame
 from strcol._adapters.base import Frame
+from strcol._interop.capsules import import_capsule
 from strcol._interop.libraries import is_from, is_proxy, is_string_column
 
 

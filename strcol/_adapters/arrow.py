@@ -10,7 +10,7 @@ from strcol._adapters.base import Frame
 from strcol._core.order import Key
 from strcol._core.warnings import warn
 from strcol._engines.base import Engine
-from strcol._interop import polars, vectors
+from strcol._interop import vectors
 from strcol._interop.arrow import buffers, keys
 from strcol._interop.vectors import Vector
 
@@ -69,27 +69,6 @@ class ArrowFrame(Frame):
         if isinstance(self._data, pa.RecordBatch) and all(c.num_chunks <= 1 for c in columns):
             return pa.RecordBatch.from_arrays(list(map(buffers.contiguous, columns)), schema=schema)
         return pa.Table.from_arrays(columns, schema=schema)
-
-
-def import_capsule(data: Any) -> Any | None:
-    """Import a table or a column through the PyCapsule interface; None if `data` has none."""
-    polars.check_exportable(data)
-    if hasattr(type(data), "__arrow_c_stream__"):
-        try:
-            reader = pa.RecordBatchReader.from_stream(data)
-        except pa.ArrowInvalid:  # Only a stream of structs is a table.
-            return pa.chunked_array(data)
-        try:
-            return reader.read_all()
-        except pa.ArrowInvalid as error:
-            raise ValueError(
-                f"the data cannot be read as an Arrow table ({error}); "
-                "pass a column of structs with nulls as pyarrow.chunked_array(data)"
-            ) from None
-    if hasattr(type(data), "__arrow_c_array__"):
-        array = pa.array(data)
-        return pa.record_batch(data) if pa.types.is_struct(array.type) else array
-    return None
 
 
 def _without_range_labels(schema: pa.Schema) -> pa.Schema:

@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from strcol._adapters.arrow import import_capsule
-from strcol._interop.arrow import buffers, objects
-from strcol._interop.libraries import has_cudf, is_from, is_proxy, is_tensor, unwrap_proxy
+from strcol._interop.arrow import buffers
+from strcol._interop.libraries import is_from, is_tensor
+from strcol._interop.selectors import unwrap, without_nulls
 from strcol._interop.vectors import NO_ROWS, Vector
 
 _INDEXED = ("pandas", "cudf")
@@ -16,13 +15,12 @@ _INDEXED = ("pandas", "cudf")
 
 def as_positions(indices: Any, rows: int) -> Vector:
     """Return int64 positions from 0 to `rows`, counting negative indices from the end."""
-    values = _unwrap("indices", indices)
+    values = unwrap("indices", indices)
     if len(values) == 0:
         return NO_ROWS
     given = values
     if isinstance(values, pa.Array):
-        if values.null_count:
-            raise ValueError("indices must not hold nulls; drop or fill them first")
+        values = without_nulls("indices", values)
         if pa.types.is_integer(values.type):
             values = buffers.values_of(values, buffers.numpy_dtype(values.type))
     if _are_positions(values, rows):
@@ -49,7 +47,7 @@ def as_mask(name: str, mask: Any, data: Any, rows: int) -> Vector:
     """Return one boolean a row, with False for null."""
     if isinstance(mask, pa.BooleanArray) and len(mask) == rows and mask.null_count == 0:
         return mask
-    values = _unwrap(name, mask)
+    values = unwrap(name, mask)
     if isinstance(values, np.ndarray) and values.dtype == np.bool_:
         values = buffers.from_numpy(values)
     elif isinstance(values, pa.Array) and (len(values) == 0 or pa.types.is_null(values.type)):
@@ -60,9 +58,7 @@ def as_mask(name: str, mask: Any, data: Any, rows: int) -> Vector:
         raise ValueError(f"{name} has length {len(values)}, but the data has {rows} rows")
     if hasattr(mask, "iloc") and any(is_from(m, mask) and is_from(m, data) for m in _INDEXED):
         _check_alignment(name, mask.index, data.index)
-    if isinstance(values, pa.Array) and values.null_count:
-        return pc.and_kleene(values, values.is_valid())
-    return values
+    return without_nulls(name, values) if isinstance(values, pa.Array) else values
 
 
 def _check_alignment(name: str, mask_index: Any, data_index: Any) -> None:
@@ -72,60 +68,6 @@ def _check_alignment(name: str, mask_index: Any, data_index: Any) -> None:
             f"{name} has the data's index labels in another order; pass "
             f"{name}.reindex(data.index) to match by label, or {name}.to_numpy() by position"
         )
-
-
-def _unwrap(name: str, values: Any) -> Any:
-    """Return a flat NumPy array, an Arrow array or a CUDA tensor."""
-    if isinstance(values, pa.Array):
-        return values
-    if isinstance(values, pa.ChunkedArray):
-        return buffers.contiguous(values)
-    if is_proxy(values):
-        values = unwrap_proxy(values)
-    if getattr(values, "ndim", 1) != 1:
-        raise ValueError(f"{name} must have one dimension, not {values.ndim}")
-    if is_from("dask.dataframe", values):
-        raise TypeError(f"{name} is a Dask collection, but the data is not; call .compute() on it")
-    if is_from("pandas", values) and hasattr(values, "sparse"):
-        values = values.sparse.to_dense()
-    if isinstance(values, range):
-        return np.arange(values.start, values.stop, values.step)
-    if type(values) is np.ndarray and values.dtype != object:
-        return values
-    if is_tensor(values):
-        return values if values.is_cuda else values.detach().numpy()
-    library = type(values).__module__.partition(".")[0]
-    if library == "cupy" and not has_cudf():
-        return values.get()
-    if library in ("cudf", "cupy"):
-        from strcol._interop.cudf.column import DeviceColumn
-
-        return DeviceColumn.of(values).to_selector()
-    if isinstance(values, (list, tuple)) or hasattr(values, "__array__"):
-        return _unwrap(name, _convert(name, values))
-    if (imported := import_capsule(values)) is not None:
-        return _unwrap(name, imported)
-    raise TypeError(f"{name} must be a list or an array, not {type(values).__name__}")
-
-
-def _convert(name: str, values: Any) -> Any:
-    if not is_from("pandas", values) and (imported := import_capsule(values)) is not None:
-        if isinstance(imported, (pa.Table, pa.RecordBatch)):
-            raise TypeError(f"{name} must be one column, not a table")
-        return imported
-    try:
-        if not isinstance(values, (list, tuple)):
-            return pa.array(values, from_pandas=True)
-        kinds = set(map(type, values))
-        if int in kinds and kinds & {bool, np.bool_}:
-            raise TypeError(f"{name} must hold values of one type, not both int and bool")
-        if kinds <= {int, bool}:  # pyarrow's conversion imports pandas, so plain lists go round it.
-            return np.array(values, np.int64 if int in kinds else np.bool_)
-        return objects.to_arrow(values)
-    except OverflowError:
-        raise IndexError(f"{name} holds an integer that is out of range for any data") from None
-    except pa.ArrowException as error:
-        raise TypeError(f"{name} must hold values of one type: {error}") from None
 
 
 def _is_integer(values: Any) -> bool:

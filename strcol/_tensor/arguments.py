@@ -11,6 +11,7 @@ from torch import Tensor
 
 from strcol._core.options import check_flag
 from strcol._core.order import Order
+from strcol._interop import selectors
 
 OFFSET_DTYPES = (torch.int32, torch.int64)
 Constant: TypeAlias = str | bytes | bytearray | pa.Scalar
@@ -60,9 +61,13 @@ def as_tensor(rows: Any, like: Tensor) -> Any:
     """Bring a list or another library's array to the device of `like`. Leave anything else."""
     if isinstance(rows, np.ma.MaskedArray) and np.ma.is_masked(rows):
         raise ValueError("a masked entry names no row; use .filled() or .compressed() first")
+    if is_foreign_array(rows) and not isinstance(rows, np.ndarray):
+        rows = selectors.unwrap("indices", rows)
+    if isinstance(rows, pa.Array):
+        rows = selectors.without_nulls("indices", rows).to_numpy(zero_copy_only=False)
     try:
-        if is_foreign_array(rows):
-            return _signed(torch.from_numpy(np.asarray(rows).copy())).to(like.device)
+        if isinstance(rows, np.ndarray):
+            return _signed(torch.from_numpy(rows.copy())).to(like.device)
         if isinstance(rows, (list, tuple, range)):
             return torch.tensor(rows, dtype=None if len(rows) else torch.int64, device=like.device)
     except torch.OutOfMemoryError:
@@ -121,6 +126,7 @@ def slice_bounds(rows: slice, size: int) -> tuple[int, int, int]:
 
 
 def row_mask(name: str, mask: Any, rows: int, like: Tensor) -> Tensor:
+    mask = as_tensor(mask, like)
     check_buffer(name, mask, [torch.bool], like)
     check_length(name, mask.shape[0], rows)
     return mask.contiguous()
@@ -131,22 +137,28 @@ def check_length(name: str, length: int, rows: int) -> None:
         raise ValueError(f"{name} has length {length}, but the column has {rows} rows")
 
 
-def check_collection(values: Any, way_out: str) -> None:
-    """A string is iterable too, and would pass as its letters; and a frame, as its labels."""
+def items(values: Any, way_out: str) -> list[Any]:
+    """Python values, with None for each library's null.
+
+    A string is iterable too, and would pass as its letters; and a frame, as its labels.
+    """
     if type(values).__name__ == "DataFrame":
         raise TypeError("values must be a collection of strings, not a table; pass a column of it")
+    if hasattr(type(values), "isna"):  # pandas has several nulls, and NaN is one.
+        values = [None if null else it for it, null in zip(values, values.isna(), strict=True)]
     if isinstance(values, (str, bytes)) or not isinstance(values, Iterable):
         found = type(values).__name__
         raise TypeError(f"values must be a collection of strings, not {found}; {way_out}")
+    return [_from_scalar(value) for value in values]
 
 
-def from_scalar(value: Any) -> Any:
+def _from_scalar(value: Any) -> Any:
     """The Python value of an item of an Arrow array. Anything else is left as it is."""
     return value.as_py() if isinstance(value, pa.Scalar) else value
 
 
 def constant(value: Any) -> bytes:
-    value = from_scalar(value)
+    value = _from_scalar(value)
     if not isinstance(value, (str, bytes, bytearray)):
         raise TypeError(
             f"a column is compared with str, bytes or a column, not {type(value).__name__}; "

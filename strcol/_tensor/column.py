@@ -31,6 +31,7 @@ from strcol._tensor.arguments import Constant
 
 Device: TypeAlias = torch.device | str | int
 Indices: TypeAlias = Tensor | Sequence[int] | NDArray[Any]
+Mask: TypeAlias = Tensor | Sequence[bool] | NDArray[Any]
 Value: TypeAlias = str | bytes | None
 
 
@@ -91,8 +92,8 @@ class StringColumn:
         cls, values: Iterable[Constant | None], device: Device | None = None
     ) -> StringColumn:
         """Copy str, bytes and None into a new column. If any value is bytes, all become bytes."""
-        arguments.check_collection(values, "put one value in a list")
-        return cls.from_arrow(exchange.list_to_arrow(values), device)
+        rows = arguments.items(values, "put one value in a list")
+        return cls.from_arrow(exchange.list_to_arrow(rows), device)
 
     @classmethod
     def from_arrow(
@@ -171,14 +172,14 @@ class StringColumn:
             sort_operator.sort(self._strings, arguments.order(descending, nulls_last))
         )
 
-    def partition(self, first: Tensor, second: Tensor) -> tuple[StringColumn, Tensor]:
+    def partition(self, first: Mask, second: Mask) -> tuple[StringColumn, Tensor]:
         """Three stable runs (first, second but not first, the rest), and the first two's sizes."""
         first = arguments.row_mask("first", first, self._rows, self.data)
         second = arguments.row_mask("second", second, self._rows, self.data)
         positions, sizes = dispatch.primitives(self.data).partition(first, second)
         return self._gather(positions, self.data.shape[0]), sizes
 
-    def select(self, mask: Tensor) -> tuple[StringColumn, Tensor]:
+    def select(self, mask: Mask) -> tuple[StringColumn, Tensor]:
         """The rows where `mask` is true, then nulls in place of the rest; and their count."""
         mask = arguments.row_mask("mask", mask, self._rows, self.data)
         chosen, count = selection.select(self._strings, mask)
@@ -231,8 +232,7 @@ class StringColumn:
         """bool [rows]: which rows equal one of `values`."""
         if isinstance(values, StringColumn):
             return ranking.index_in(self._strings, self._beside("values", values)) >= 0
-        arguments.check_collection(values, "eq() compares with one")
-        present = [value for value in values if arguments.from_scalar(value) is not None]
+        present = [it for it in arguments.items(values, "eq() compares with one") if it is not None]
         return comparisons.isin(self._strings, [arguments.constant(value) for value in present])
 
     def __eq__(self, value: Any) -> Tensor:  # type: ignore[override]
@@ -246,6 +246,7 @@ class StringColumn:
     __lt__, __le__, __gt__, __ge__ = lt, le, gt, ge
     __hash__ = object.__hash__
     __array_priority__ = 1  # Or NumPy would compare the rows as objects, and a null as unequal.
+    __pandas_priority__ = 5000  # Above DataFrame's. A categorical would take it for one value.
 
     def __len__(self) -> int:
         return self._rows

@@ -1,7 +1,6 @@
 """`StringColumn`'s ways in from lists, Arrow and cuDF, and its ways back."""
 
 import sys
-from collections.abc import Iterable
 from typing import Any
 
 import pyarrow as pa
@@ -15,12 +14,10 @@ from strcol._interop.arrow.take import take_columns
 from strcol._interop.torch import tensors
 from strcol._kernels import checks, cpu_tensors
 from strcol._kernels.on_tensors import TorchKernels
-from strcol._tensor import arguments
 
 
-def list_to_arrow(values: Iterable[Any]) -> pa.Array | pa.ChunkedArray:
+def list_to_arrow(rows: list[Any]) -> pa.Array | pa.ChunkedArray:
     """Text, unless a value is bytes."""
-    rows = list(map(arguments.from_scalar, values))
     kinds = set(map(type, rows)) - {type(None)}
     if wrong := [kind for kind in kinds if not issubclass(kind, (str, bytes, bytearray))]:
         row = next(row for row, value in enumerate(rows) if type(value) in wrong)

@@ -6,6 +6,7 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 import torch
@@ -63,6 +64,23 @@ def test_indices_and_masks_of_other_libraries():
     assert compiled(column, np.array([4, 1])).tolist() == ["fig", None]
 
 
+@pytest.mark.parametrize("make", [pa.array, pl.Series, lambda it: pd.Series(it, dtype="boolean")])
+def test_a_null_in_a_mask_counts_as_false(make):
+    column, mask = StringColumn.from_list(VALUES), make([True, False, None, None, True])
+    assert column[mask].tolist() == ["pear", "fig"]
+    assert column.select(mask)[0].tolist() == ["pear", "fig", None, None, None]
+    assert column.partition(mask, mask)[1].tolist() == [2, 0]
+
+
+@pytest.mark.parametrize("dtype", ["str", "string", "category"])
+@pytest.mark.parametrize("make", [pd.Series, pd.Index, pd.array])
+def test_the_missing_values_of_pandas_are_nulls(make, dtype):
+    values = make(VALUES, dtype=dtype)
+    column = StringColumn.from_list(values)
+    assert column.tolist() == VALUES
+    assert column.isin(values).tolist() == [it is not None for it in VALUES]
+
+
 def test_any_integer_gives_a_value():
     column = StringColumn.from_list(VALUES)
     rows = np.int64(3), torch.tensor(-1), np.array(1)
@@ -107,7 +125,14 @@ def test_cat_of_slices_does_not_grow_with_their_parent(anywhere):
         (lambda c: c == pa.array(VALUES), TypeError, "not StringArray"),
         (lambda c: c == pd.Series(VALUES), TypeError, "not Series"),
         (lambda c: c[np.array([2**64 - 1], np.uint64)], IndexError, "out of range"),
-        (lambda c: c[pa.array([0, None])], TypeError, "float64"),
+        (lambda c: c[pa.array([0, None])], ValueError, "must not hold nulls"),
+        (
+            lambda c: c[pa.chunked_array([pa.array([4, None]).dictionary_encode()])],
+            ValueError,
+            "nulls",
+        ),
+        (lambda c: pd.Series(VALUES, dtype="category") == c, TypeError, "not Series"),
+        (lambda c: pd.Categorical(VALUES) != c, TypeError, "not Categorical"),
         (lambda c: c.searchsorted({"a", "b"}), TypeError, "in no order"),
         (lambda c: torch.cat([c, c.data]), TypeError, "columns with tensors"),
         (lambda c: torch.cat([c, c.to("meta")]), ValueError, "is on meta"),
