@@ -14,7 +14,10 @@ from strcol._files.model import JobError
 from strcol._interop.arrow import buffers
 from strcol._interop.arrow.times import EPOCH
 
+_WHOLE_HOURS = re.compile(r"(?<=[+-]\d\d)$")
 _MICROSECOND = datetime.timedelta(microseconds=1)
+# No field has the value that `strptime` gives one that it lacks, but the year of `_parse`.
+_PROBE = datetime.datetime(2000, 11, 25, 17, 48, 39, tzinfo=datetime.UTC)
 
 
 def keys(column: pa.ChunkedArray, name: str, format: str) -> pa.ChunkedArray:
@@ -29,11 +32,12 @@ def keys(column: pa.ChunkedArray, name: str, format: str) -> pa.ChunkedArray:
 
 
 def bound(value: str, format: str) -> datetime.datetime:
-    """The user may write a date as the file does, or as ISO 8601 does."""
+    """The user may write a date as the file does, or, if that has a year, as ISO 8601 does."""
     with contextlib.suppress(ValueError):
         return _parse(value, format)
     with contextlib.suppress(ValueError):
-        return datetime.datetime.fromisoformat(value)
+        if has_year(format):
+            return datetime.datetime.fromisoformat(value)
     raise JobError(f"--where was given {value!r}, which is no date in the format {format}")
 
 
@@ -42,10 +46,39 @@ def bounds(values: tuple[str, ...], format: str) -> pa.Array:
 
 
 def check_format(format: str) -> None:
+    """`strptime` drops a field that it cannot place, and values that differ in it would tie."""
+    fields, read = _fields(format), None
     with contextlib.suppress(ValueError, re.error):
-        if "%" in format and _parse(EPOCH.strftime(format), format):
-            return
-    raise JobError(f":date={format} is not a format of strptime's; write it as in :date=%d.%m.%Y")
+        read = _read_back(format)
+    if not (fields and read):
+        raise JobError(
+            f":date={format} is not a format of strptime's; write it as in :date=%d.%m.%Y"
+        )
+    if ("I" in fields) != ("p" in fields):
+        raise JobError(f":date={format} needs both %I and %p, or for a 24-hour clock %H alone")
+    if fields >= {*"dM"} and not fields & {*"HI"}:
+        raise JobError(f":date={format} has minutes but no hour; the month is %m")
+    if read.strftime(format) != _PROBE.strftime(format):
+        raise JobError(
+            f":date={format} has a week or a weekday but names no day; compare such text as it "
+            "is, or with :natural"
+        )
+
+
+def has_year(format: str) -> bool:
+    return bool(_fields(format) & {*"YyGcx"})
+
+
+def spells_all_of(kind: pa.DataType, format: str) -> bool:
+    """Whether the format tells apart the days of a column of dates, or else its seconds."""
+    read = _read_back(format)
+    return has_year(format) and (
+        read.date() == _PROBE.date() if pa.types.is_date(kind) else read == _PROBE
+    )
+
+
+def _read_back(format: str) -> datetime.datetime:
+    return _parse(_PROBE.strftime(format), format).replace(tzinfo=datetime.UTC)
 
 
 def _cell(value: str, name: str, format: str) -> datetime.datetime:
@@ -63,6 +96,8 @@ def _parse(value: str, format: str) -> datetime.datetime:
     """A day with no year is taken in a leap year: Python's 1900 has no 29 February."""
     if _lacks_offset(format) and not re.search("(?i)UTC|GMT", value):
         raise ValueError(value)  # Python accepts the machine's own zone too, and then ignores it.
+    if format.endswith("%z"):  # Databases write an offset of whole hours as +02.
+        value = _WHOLE_HOURS.sub(":00", value)
     if _lacks_year(format):
         value, format = f"{value}|2000", f"{format}|%Y"
     return datetime.datetime.strptime(value, format)
@@ -70,8 +105,7 @@ def _parse(value: str, format: str) -> datetime.datetime:
 
 @functools.cache  # It is asked for each cell.
 def _lacks_year(format: str) -> bool:
-    fields = _fields(format)
-    return bool(fields & {*"dj"}) and not fields & {*"YyGcx"}
+    return bool(_fields(format) & {*"dj"}) and not has_year(format)
 
 
 @functools.cache

@@ -6,21 +6,18 @@ import dataclasses
 import itertools
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
 import strcol
-from strcol._cli import dates, destination, literals, memory, steps, syntax
-from strcol._cli.job import RANGES, Condition, Job, SortKey, Spelling
+from strcol._cli import destination, literals, memory, steps, syntax
+from strcol._cli.job import RANGES, Job, SortKey, Spelling
+from strcol._cli.modifiers import fit
 from strcol._cli.request import Request
-from strcol._files import categories, csv, losses, parquet, schemas, sources, text, writing
+from strcol._files import categories, csv, losses, parquet, schemas, sources, writing
 from strcol._files.metadata import geo, pandas_index
 from strcol._files.model import LINE, Dialect, JobError, Source, note
-from strcol._interop.arrow import buffers
-
-Reading = TypeVar("Reading", SortKey, Condition)
 
 
 @contextlib.contextmanager
@@ -34,6 +31,7 @@ def plan(request: Request, *, sorts: bool = True, writes: bool = True) -> Iterat
     with contextlib.ExitStack() as cleanup:
         found = [s for it in request.inputs for s in sources.find(it, dialect, tmp_dir, cleanup)]
         sources.note_lost_partitions(found)
+        _check_commas(request, found)
         job = _job(request, found, dialect, sorts=sorts, writes=writes)
         compared = {test.column for test in job.where if test.operator in RANGES}
         compared |= {key.column for key in job.keys if sorts and not key.manner}
@@ -61,6 +59,18 @@ def _check_options(request: Request, *, sorts: bool) -> None:
         )
 
 
+def _check_commas(request: Request, found: list[Source]) -> None:
+    """With no header to show it, one column of numbers with commas looks like several."""
+    has_commas = request.decimal_comma or request.thousands == ","
+    if has_commas and request.no_header and not request.delimiter:
+        for source in (it for it in found if it.format == "csv" and len(it.schema) > 1):
+            if source.dialect.delimiter == ",":
+                raise JobError(
+                    f"the commas in {source.label} could be in numbers or between cells; give "
+                    "--delimiter ',' if they separate, or --delimiter ';' for one column"
+                )
+
+
 def _job(
     request: Request, found: list[Source], dialect: Dialect, *, sorts: bool, writes: bool
 ) -> Job:
@@ -73,6 +83,8 @@ def _job(
         where = [syntax.parse_condition(test, names) for test in request.where]
         columns = syntax.parse_columns(request.columns, names)
     except syntax.MissingColumnError as error:
+        if first.is_blank and (wider := csv.header.widened(first, error.name)):
+            return _job(request, [wider], dialect, sorts=sorts, writes=writes)
         advice = first.format == "csv" and csv.header.advice_on_missing(first, error.name)
         raise JobError(f"{first.label}: {error}" + (f"; {advice}" if advice else "")) from None
     output = destination.choose(request, found, first, dialect.delimiter)
@@ -104,11 +116,11 @@ def _job(
         columns=columns,
         as_typed=as_typed,
         sorts=sorts,
-        keys=tuple(_fit(key, schema) for key in keys),
-        where=tuple(literals.as_stored(_fit(it, schema), schema.field(it.column)) for it in where),
+        keys=tuple(fit(key, schema) for key in keys),
+        where=tuple(literals.as_stored(fit(it, schema), schema.field(it.column)) for it in where),
         unique=request.unique,
         limit=request.limit,
-        per=tuple(_fit(key, schema) for key in per),
+        per=tuple(fit(key, schema) for key in per),
         spelling=_spelling(request),
         engine=request.engine,
         device=request.device,
@@ -167,25 +179,3 @@ def _spelling(request: Request) -> Spelling:
             "for numbers like 1.234,5 give --decimal-comma too"
         )
     return Spelling(request.decimal_comma, mark, tuple(request.null_value))
-
-
-def _fit(reading: Reading, schema: pa.Schema) -> Reading:
-    """Check that a modifier suits its column. Numbers and dates stored as such need none."""
-    stored = schema.field(reading.column).type
-    kind = text.plain(pa.chunked_array([], stored)).type
-    is_number = pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
-    overrides_order = reading.numeric and is_number and getattr(stored, "ordered", False)
-    if buffers.has_offsets(kind) or overrides_order:
-        return reading
-    is_prefix = isinstance(reading, Condition) and reading.operator == "^="
-    is_misdated = reading.date_format and not pa.types.is_temporal(kind)
-    if (reading.collation != "bytes" or is_prefix or is_misdated) and not pa.types.is_null(kind):
-        raise JobError(
-            f"column {reading.column!r} holds {kind}, but :casefold, :natural, :locale, :date "
-            "and ^= are for text"
-        )
-    plain: dict[str, Any] = {"numeric": False, "date_format": None, "collation": "bytes"}
-    if isinstance(reading, Condition) and reading.date_format:
-        bounds = (dates.bound(value, reading.date_format).isoformat() for value in reading.values)
-        plain["values"] = tuple(bound.removesuffix("T00:00:00") for bound in bounds)
-    return dataclasses.replace(reading, **plain)

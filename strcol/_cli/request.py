@@ -32,7 +32,7 @@ class Request:
         (),
         "KEY",
         "A column, then any of :desc :nulls-first :num :casefold :natural :locale=de "
-        ":date=%d.%m.%Y. Repeat for more keys.",
+        ":date=%d.%m.%Y. Repeat for more keys. select uses them for --unique alone.",
     )
     where: Sequence[str] = _option(
         (),

@@ -58,7 +58,18 @@ def test_no_header(command, save):
 
 @given(
     st.lists(st.none() | st.datetimes(datetime.datetime(1000, 1, 1)), max_size=8),
-    st.sampled_from(["%d.%m.%Y", "%m/%d/%Y %H:%M:%S", "%d %b %y", "%H:%M", "%Y%j %S.%f"]),
+    st.sampled_from(
+        [
+            "%d.%m.%Y",
+            "%m/%d/%Y %H:%M:%S",
+            "%d %b %y",
+            "%H:%M",
+            "%Y%j %S.%f",
+            "%c",
+            "%Y-%W-%a",
+            "%a %b %d %Y %I%p",
+        ]
+    ),
 )
 def test_dates_sort_as_strptime_reads_them(command, moments, format):
     texts = [moment and moment.strftime(format) for moment in moments]
@@ -71,8 +82,40 @@ def test_dates_sort_as_strptime_reads_them(command, moments, format):
 
 
 def test_offsets_count(command, save):
-    save("id,at\na,10:00+0000\nb,11:00+0200\n")
-    assert ids(command.output("sort", "in.csv", "--by=at:date=%H:%M%z")) == "ba"
+    save("id,at\na,10:00+0000\nb,11:00+0200\nc,08:30-01\nd,15:15+05:30\n")
+    assert ids(command.output("sort", "in.csv", "--by=at:date=%H:%M%z")) == "bcda"
+
+
+def test_a_format_does_not_round_stored_times(command):
+    times = pd.to_datetime(["2024-03-02 09:00", "2024-03-01 17:00"])
+    pq.write_table(pa.table({"id": ["a", "b"], "at": times, "day": times.date}), "in.parquet")
+    for flag in (
+        "--by=at:date=%Y-%m-%d",
+        "--by=day:date=%Y-%m",
+        "--where=at:date=%d.%m.%Y=01.03.2024",
+        "--where=at:date=%d.%m.%Y<=01.03.2024",
+        "--where=at:date=%H:%M>=12:00",
+    ):
+        assert "does not round" in command.error("sort", "in.parquet", "--by=id", flag)
+    for flag, rows in {
+        "--by=at:date=%Y-%m-%d %H:%M:%S": "ba",
+        "--where=at:date=%d.%m.%Y<02.03.2024": "b",
+        "--where=day:date=%d.%m.%Y=02.03.2024": "a",
+    }.items():
+        assert ids(command.output("sort", "in.parquet", flag, "--by=id")) == rows
+
+
+def test_empty_text_with_no_header_has_any_numbered_column(command, save):
+    flags = [save(""), "--no-header", "--by=2:num", "--where=5=x"]
+    assert command.output("sort", *flags, "--columns=3,1") == ""
+    assert command.output("sort", *flags, "--check") == ""
+    assert "no column 'name'" in command.error("sort", *flags, "--by=name")
+
+
+def test_commas_in_numbers_with_no_header_need_a_delimiter(command, save):
+    flags = [save("1,5\n2,5\n1,25\n"), "--no-header", "--by=1:num", "--decimal-comma"]
+    assert "--delimiter ';'" in command.error("sort", *flags)
+    assert command.output("sort", *flags, "--delimiter=;") == "1,25\n1,5\n2,5\n"
 
 
 def test_a_birthday_on_a_leap_day(command, save):
@@ -127,6 +170,12 @@ def test_locales(command, save):
     ("arguments", "message"),
     [
         ("sort --by=day:date=dd.mm.yyyy", "not a format"),
+        ("sort --by=day:date=%Y-W%W", "names no day"),
+        ("sort --by=day:date=%a,%H:%M", "names no day"),
+        ("sort --by=day:date=%H:%M%p", "both %I and %p"),
+        ("sort --by=day:date=%I:%M", "both %I and %p"),
+        ("sort --by=day:date=%d.%M.%Y", "the month is %m"),
+        ("select --where=day:date=%d.%m>2024-03-01", "no date in the format"),
         ("sort --by=day:date=%d:num", "keep one of them"),
         ("select --where=day:date=%d.%m.%Y>soon", "no date in the format"),
         ("sort --by=day --per=id", "--per needs --limit"),
@@ -190,7 +239,27 @@ def test_a_column_that_a_later_file_respells_earns_a_note(command, save, respell
     assert (status, out.decode()) == (0, f"k,K,v,{respelled}\na,b,c,\nd,e,,f\n")
     assert err.count("\n") == 1
     assert f"'v' and {respelled!r} count as two columns" in err
-    command.output("select", save("n\n1\n"), "old.csv", "--fill-missing")
+    command.output("select", save("n,v\n1,2\n"), "old.csv", "--fill-missing")
+
+
+def test_a_file_that_shares_no_column_earns_a_note(command, save):
+    inputs = [save("id,name\n1,Ann\n", "a.csv"), save("2,Bob\n3,Cy\n", "b.csv")]
+    assert "b.csv shares no column" in command.note("select", *inputs, "--fill-missing")
+
+
+def test_filling_beside_columns_that_share_a_name(command, save):
+    flags = [save("id,a,a\n1,x,y\n", "twice.csv"), "--fill-missing"]
+    for other in ("id,a\n2,x\n", "id,a,a.1\n2,x,y\n"):
+        assert "any of several" in command.error("select", *flags, save(other))
+    assert command.output("select", *flags, save("id\n2\n")) == "id,a,a\n1,x,y\n2,,\n"
+
+
+def test_a_gained_column_keeps_its_nullable_dtype(command):
+    pd.DataFrame({"k": ["a"]}).to_parquet("1.parquet")
+    pd.DataFrame({"k": ["b"], "n": pd.array([2**53 + 1], "Int64")}).to_parquet("2.parquet")
+    pd.DataFrame({"k": ["c"], "n": pd.array([7], "Int8")}).to_parquet("3.parquet")
+    command.output("select", "?.parquet", "--fill-missing", "-o", "out.parquet")
+    assert pd.read_parquet("out.parquet")["n"].tolist() == [pd.NA, 2**53 + 1, 7]
 
 
 @pytest.mark.parametrize("output", ["out.parquet", "out.arrow"])

@@ -76,6 +76,15 @@ def spellings(source: Source) -> list[str]:
     return [line, _MARK + line] if len(source.header) > 1 else []
 
 
+def widened(empty: Source, name: str) -> Source | None:
+    """With no header and no row, a file may as well have the column that a job names."""
+    count = int(name) if re.fullmatch("[1-9][0-9]{0,4}", name) else 0
+    if empty.format != "csv" or empty.dialect.has_header or count <= len(empty.schema):
+        return None
+    schema = pa.schema([(str(number + 1), pa.string()) for number in range(count)])
+    return dataclasses.replace(empty, schema=schema)
+
+
 def advice_on_missing(source: Source, name: str) -> str | None:
     """Say why the header may have been misread, given a column that it should have had."""
     if not source.dialect.has_header:

@@ -44,7 +44,13 @@ def merged(inputs: Sequence[Source], schema: pa.Schema, columns: Sequence[str]) 
         if (index in columns if isinstance(index, str) else not _telling(schema))
     ]
     described = [(source.schema, _entries(source.schema)) for source in inputs]
-    entries = [_entry_for(described, schema, entry) for entry in tag["columns"]]
+    gained = {  # Beside the nulls of --fill-missing, these matter most.
+        name: entry
+        for stored, each in described
+        for name, entry in each.items()
+        if name not in described[0][1] and _is_nullable(entry) and name not in _indexes(stored)
+    }
+    entries = [_entry_for(described, schema, it) for it in (*tag["columns"], *gained.values())]
     return json_tags.replaced(schema, PANDAS, tag | {"index_columns": indexes, "columns": entries})
 
 
@@ -166,13 +172,13 @@ def _entry_for(
     described: Sequence[tuple[pa.Schema, dict[str, Any]]], schema: pa.Schema, entry: dict[str, Any]
 ) -> dict[str, Any]:
     """pandas would force the values of every input into the dtype of the first."""
-    name = entry.get("field_name")
-    if name is None or any(s.get_field_index(name) < 0 for s in (schema, described[0][0])):
-        return entry
-    kind = schema.field(name).type
+    name = entry.get("field_name") or ""
     others = [
         (s, each[name]) for s, each in described if name in each and s.get_field_index(name) >= 0
     ]
+    if not others or schema.get_field_index(name) < 0:
+        return entry
+    kind = schema.field(name).type
     nullable = [(s, other) for s, other in others if _is_nullable(other)]
     for stored, other in nullable or others:
         if stored.field(name).type == kind:

@@ -1,0 +1,48 @@
+"""Fit the modifiers of a key or a condition to the type of its column."""
+
+import dataclasses
+from typing import Any, TypeVar
+
+import pyarrow as pa
+
+from strcol._cli import dates
+from strcol._cli.job import Condition, SortKey
+from strcol._files import text
+from strcol._files.model import JobError
+from strcol._interop.arrow import buffers
+
+Reading = TypeVar("Reading", SortKey, Condition)
+
+
+def fit(reading: Reading, schema: pa.Schema) -> Reading:
+    """Check that a modifier suits its column. Numbers and dates stored as such need none."""
+    stored = schema.field(reading.column).type
+    kind = text.plain(pa.chunked_array([], stored)).type
+    is_number = pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+    overrides_order = reading.numeric and is_number and getattr(stored, "ordered", False)
+    if buffers.has_offsets(kind) or overrides_order:
+        return reading
+    is_prefix = isinstance(reading, Condition) and reading.operator == "^="
+    is_misdated = reading.date_format and not pa.types.is_temporal(kind)
+    if (reading.collation != "bytes" or is_prefix or is_misdated) and not pa.types.is_null(kind):
+        raise JobError(
+            f"column {reading.column!r} holds {kind}, but :casefold, :natural, :locale, :date "
+            "and ^= are for text"
+        )
+    if (format := reading.date_format) and pa.types.is_temporal(kind):
+        _check_not_coarser(reading, format, kind)
+    plain: dict[str, Any] = {"numeric": False, "date_format": None, "collation": "bytes"}
+    if isinstance(reading, Condition) and reading.date_format:
+        bounds = (dates.bound(value, reading.date_format).isoformat() for value in reading.values)
+        plain["values"] = tuple(bound.removesuffix("T00:00:00") for bound in bounds)
+    return dataclasses.replace(reading, **plain)
+
+
+def _check_not_coarser(reading: Reading, format: str, kind: pa.DataType) -> None:
+    """Only from a period's start on, or before it, do whole values compare as rounded ones do."""
+    is_at_start = isinstance(reading, Condition) and reading.operator in (">=", "<")
+    if not (dates.spells_all_of(kind, format) or (is_at_start and dates.has_year(format))):
+        raise JobError(
+            f"column {reading.column!r} holds {kind}, which :date={format} does not round; leave "
+            ":date out to compare whole values, and give a period to --where with >= and <"
+        )
