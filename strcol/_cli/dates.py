@@ -17,7 +17,7 @@ from strcol._interop.arrow.times import EPOCH
 _WHOLE_HOURS = re.compile(r"(?<=[+-]\d\d)$")
 _MICROSECOND = datetime.timedelta(microseconds=1)
 # No field has the value that `strptime` gives one that it lacks, but the year of `_parse`.
-_PROBE = datetime.datetime(2000, 11, 25, 17, 48, 39, tzinfo=datetime.UTC)
+_PROBE = datetime.datetime(2000, 11, 25, 17, 48, 39, 123456, tzinfo=datetime.UTC)
 
 
 def keys(column: pa.ChunkedArray, name: str, format: str) -> pa.ChunkedArray:
@@ -70,11 +70,13 @@ def has_year(format: str) -> bool:
 
 
 def spells_all_of(kind: pa.DataType, format: str) -> bool:
-    """Whether the format tells apart the days of a column of dates, or else its seconds."""
+    """Whether the format shows every field that a column of this type holds."""
     read = _read_back(format)
-    return has_year(format) and (
-        read.date() == _PROBE.date() if pa.types.is_date(kind) else read == _PROBE
+    has_day, has_time = (
+        has_year(format) and read.date() == _PROBE.date(),
+        read.time() == _PROBE.time(),
     )
+    return (has_day or pa.types.is_time(kind)) and (has_time or pa.types.is_date(kind))
 
 
 def _read_back(format: str) -> datetime.datetime:
@@ -100,7 +102,8 @@ def _parse(value: str, format: str) -> datetime.datetime:
         value = _WHOLE_HOURS.sub(":00", value)
     if _lacks_year(format):
         value, format = f"{value}|2000", f"{format}|%Y"
-    return datetime.datetime.strptime(value, format)
+    moment = datetime.datetime.strptime(value, format)
+    return moment.replace(tzinfo=datetime.UTC) if _lacks_offset(format) else moment
 
 
 @functools.cache  # It is asked for each cell.

@@ -8,7 +8,7 @@ import pyarrow as pa
 from strcol._cli import dates
 from strcol._cli.job import Condition, SortKey
 from strcol._files import text
-from strcol._files.model import JobError
+from strcol._files.model import JobError, note
 from strcol._interop.arrow import buffers
 
 Reading = TypeVar("Reading", SortKey, Condition)
@@ -30,7 +30,7 @@ def fit(reading: Reading, schema: pa.Schema) -> Reading:
             "and ^= are for text"
         )
     if (format := reading.date_format) and pa.types.is_temporal(kind):
-        _check_not_coarser(reading, format, kind)
+        _note_if_coarser(reading, format, kind)
     plain: dict[str, Any] = {"numeric": False, "date_format": None, "collation": "bytes"}
     if isinstance(reading, Condition) and reading.date_format:
         bounds = (dates.bound(value, reading.date_format).isoformat() for value in reading.values)
@@ -38,11 +38,13 @@ def fit(reading: Reading, schema: pa.Schema) -> Reading:
     return dataclasses.replace(reading, **plain)
 
 
-def _check_not_coarser(reading: Reading, format: str, kind: pa.DataType) -> None:
-    """Only from a period's start on, or before it, do whole values compare as rounded ones do."""
-    is_at_start = isinstance(reading, Condition) and reading.operator in (">=", "<")
-    if not (dates.spells_all_of(kind, format) or (is_at_start and dates.has_year(format))):
-        raise JobError(
-            f"column {reading.column!r} holds {kind}, which :date={format} does not round; leave "
-            ":date out to compare whole values, and give a period to --where with >= and <"
-        )
+def _note_if_coarser(reading: Reading, format: str, kind: pa.DataType) -> None:
+    held = f"column {reading.column!r} holds {kind}"
+    if isinstance(reading, Condition):
+        if reading.values and not dates.has_year(format):
+            raise JobError(f"{held}, which is compared whole; give a year, or leave :date out")
+        # From a period's start on, and before it, whole values compare as rounded ones would.
+        if reading.operator in (">=", "<") or not reading.values:
+            return
+    if not dates.spells_all_of(kind, format):
+        note(f"{held}, which is compared whole: :date={format} does not round it")

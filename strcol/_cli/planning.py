@@ -63,12 +63,11 @@ def _check_commas(request: Request, found: list[Source]) -> None:
     """With no header to show it, one column of numbers with commas looks like several."""
     has_commas = request.decimal_comma or request.thousands == ","
     if has_commas and request.no_header and not request.delimiter:
-        for source in (it for it in found if it.format == "csv" and len(it.schema) > 1):
-            if source.dialect.delimiter == ",":
-                raise JobError(
-                    f"the commas in {source.label} could be in numbers or between cells; give "
-                    "--delimiter ',' if they separate, or --delimiter ';' for one column"
-                )
+        for source in filter(csv.header.may_be_one_number, found):
+            raise JobError(
+                f"the commas in {source.label} could be in numbers or between cells; give "
+                "--delimiter ',' if they separate, or --delimiter ';' for one column"
+            )
 
 
 def _job(
@@ -103,6 +102,8 @@ def _job(
         for source in inputs
     )
     needed = {*(() if as_typed else columns), *(each.column for each in (*keys, *per, *where))}
+    if request.fill_missing:
+        schemas.check_fillable(inputs, {*needed, *columns})
     typed = set(columns if writes and output.format != "csv" else ())
     schema = pandas_index.merged(inputs, schemas.common(inputs, needed, typed), columns)
     schema = geo.merged(inputs, schema, columns if writes else ())

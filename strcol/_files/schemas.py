@@ -142,23 +142,21 @@ def column_names(inputs: Sequence[Source], *, fill_missing: bool) -> list[str]:
                 f"{inputs[0].label} and {source.label} have different columns: only one has "
                 f"{max(odd)!r}; unless that is a title above its header, give --fill-missing"
             )
-    if fill_missing:
-        _check_fillable(inputs)
     return found
 
 
-def _check_fillable(inputs: Sequence[Source]) -> None:
-    known = set(inputs[0].schema.names)
-    repeats = {new: old for source in inputs for new, old in source.repeated.items()}
+def check_fillable(inputs: Sequence[Source], used: Collection[str]) -> None:
+    known: set[str] = set()
+    repeated = {name for source in inputs for name in source.repeated.values() if name}
     for source in inputs:
         names = set(source.schema.names)
-        if known.isdisjoint(names):
+        if known and known.isdisjoint(names):
             note(
-                f"{source.label} shares no column with the inputs before it; check that its "
-                "header is its first line"
+                f"{source.label} stores none of the columns that the inputs before it do; check "
+                "that its header is its first line"
             )
         known |= names
-        if unclear := (names - source.repeated.keys()) & {*repeats, *repeats.values()}:
+        if unclear := names.intersection(repeated, used):
             raise JobError(
                 f"column {min(unclear)!r} of {source.label} could be any of several that share "
                 "a name in another input; give each its own name there"

@@ -57,14 +57,15 @@ def is_foreign_array(value: Any) -> bool:
     return hasattr(type(value), "__array__") and hasattr(type(value), "__len__")
 
 
-def as_tensor(rows: Any, like: Tensor) -> Any:
+def as_tensor(rows: Any, like: Tensor, name: str = "indices") -> Any:
     """Bring a list or another library's array to the device of `like`. Leave anything else."""
     if isinstance(rows, np.ma.MaskedArray) and np.ma.is_masked(rows):
         raise ValueError("a masked entry names no row; use .filled() or .compressed() first")
     if is_foreign_array(rows) and not isinstance(rows, np.ndarray):
-        rows = selectors.unwrap("indices", rows)
+        rows = selectors.unwrap(name, rows)
     if isinstance(rows, pa.Array):
-        rows = selectors.without_nulls("indices", rows).to_numpy(zero_copy_only=False)
+        # Dynamo cannot take in an array that is read-only.
+        rows = selectors.without_nulls(name, rows).to_numpy(zero_copy_only=False, writable=True)
     try:
         if isinstance(rows, np.ndarray):
             return _signed(torch.from_numpy(rows.copy())).to(like.device)
@@ -126,7 +127,7 @@ def slice_bounds(rows: slice, size: int) -> tuple[int, int, int]:
 
 
 def row_mask(name: str, mask: Any, rows: int, like: Tensor) -> Tensor:
-    mask = as_tensor(mask, like)
+    mask = as_tensor(mask, like, name)
     check_buffer(name, mask, [torch.bool], like)
     check_length(name, mask.shape[0], rows)
     return mask.contiguous()

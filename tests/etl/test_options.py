@@ -88,21 +88,32 @@ def test_offsets_count(command, save):
 
 def test_a_format_does_not_round_stored_times(command):
     times = pd.to_datetime(["2024-03-02 09:00", "2024-03-01 17:00"])
-    pq.write_table(pa.table({"id": ["a", "b"], "at": times, "day": times.date}), "in.parquet")
+    columns = {"id": ["a", "b"], "at": times, "day": times.date, "clock": times.time}
+    pq.write_table(pa.table(columns), "in.parquet")
     for flag in (
         "--by=at:date=%Y-%m-%d",
         "--by=day:date=%Y-%m",
         "--where=at:date=%d.%m.%Y=01.03.2024",
         "--where=at:date=%d.%m.%Y<=01.03.2024",
-        "--where=at:date=%H:%M>=12:00",
+        "--where=at:date=%d.%m.%Y %H:%M:%S=01.03.2024 17:00:00",
     ):
-        assert "does not round" in command.error("sort", "in.parquet", "--by=id", flag)
+        assert "does not round" in command.note("sort", "in.parquet", "--by=id", flag)
+    assert "give a year" in command.error("select", "in.parquet", "--where=at:date=%H:%M>=12:00")
     for flag, rows in {
-        "--by=at:date=%Y-%m-%d %H:%M:%S": "ba",
+        "--by=at:date=%Y-%m-%d %H:%M:%S.%f": "ba",
+        "--by=clock:date=%H:%M:%S.%f": "ab",
+        "--where=at:date=%H is not null": "ab",
         "--where=at:date=%d.%m.%Y<02.03.2024": "b",
         "--where=day:date=%d.%m.%Y=02.03.2024": "a",
     }.items():
         assert ids(command.output("sort", "in.parquet", flag, "--by=id")) == rows
+
+
+def test_a_bound_in_utc_on_times_in_another_zone(command):
+    times = pd.to_datetime(["2024-03-05 11:00", "2024-03-05 12:00"]).tz_localize("Europe/Berlin")
+    pq.write_table(pa.table({"id": ["a", "b"], "at": times}), "in.parquet")
+    flag = "--where=at:date=%Y-%m-%d %H:%M %Z>=2024-03-05 11:00 UTC"
+    assert ids(command.output("select", "in.parquet", flag)) == "b"
 
 
 def test_empty_text_with_no_header_has_any_numbered_column(command, save):
@@ -116,6 +127,8 @@ def test_commas_in_numbers_with_no_header_need_a_delimiter(command, save):
     flags = [save("1,5\n2,5\n1,25\n"), "--no-header", "--by=1:num", "--decimal-comma"]
     assert "--delimiter ';'" in command.error("sort", *flags)
     assert command.output("sort", *flags, "--delimiter=;") == "1,25\n1,5\n2,5\n"
+    save('"2,5",a\n"1,5",b\n')
+    assert command.output("sort", *flags) == '"1,5",b\n"2,5",a\n'
 
 
 def test_a_birthday_on_a_leap_day(command, save):
@@ -244,14 +257,24 @@ def test_a_column_that_a_later_file_respells_earns_a_note(command, save, respell
 
 def test_a_file_that_shares_no_column_earns_a_note(command, save):
     inputs = [save("id,name\n1,Ann\n", "a.csv"), save("2,Bob\n3,Cy\n", "b.csv")]
-    assert "b.csv shares no column" in command.note("select", *inputs, "--fill-missing")
+    assert "b.csv stores none of" in command.note("select", *inputs, "--fill-missing")
 
 
 def test_filling_beside_columns_that_share_a_name(command, save):
     flags = [save("id,a,a\n1,x,y\n", "twice.csv"), "--fill-missing"]
     for other in ("id,a\n2,x\n", "id,a,a.1\n2,x,y\n"):
         assert "any of several" in command.error("select", *flags, save(other))
+        assert command.output("select", *flags, "in.csv", "--columns=id") == "id\n1\n2\n"
     assert command.output("select", *flags, save("id\n2\n")) == "id,a,a\n1,x,y\n2,,\n"
+
+
+@pytest.mark.parametrize("before", [[], ["old.parquet"]])
+def test_a_folder_s_name_loses_its_nullable_dtype(command, before):
+    pd.DataFrame({"k": ["a"]}).to_parquet("old.parquet")
+    frame = pd.DataFrame({"k": ["b"], "year": pd.array([2024], "Int64")})
+    frame.to_parquet("parts", partition_cols=["year"], index=False)
+    assert "Int64" in command.note("select", *before, "parts", "--fill-missing", "-o", "o.parquet")
+    assert pd.read_parquet("o.parquet")["year"].iloc[-1] == "2024"
 
 
 def test_a_gained_column_keeps_its_nullable_dtype(command):

@@ -246,3 +246,6 @@ def test_arrow_scalars_of_one_class_and_several_types():
     assert strcol.searchsorted(pa.array([1, 2, 5]), decimals).to_pylist() == [1, 2]
     coded = list(pa.array(["b", None, "d"]).dictionary_encode())
     assert strcol.searchsorted(WORDS, coded).to_pylist() == [1, 3, 3]
+    ticks = pa.array([1001], pa.time64("ns"))
+    with pytest.raises(TypeError, match="nanoseconds"):
+        strcol.searchsorted(ticks, list(ticks.dictionary_encode()))

@@ -62,6 +62,9 @@ def test_indices_and_masks_of_other_libraries():
     assert column[pd.Series(VALUES) == "fig"].tolist() == ["fig"]
     compiled = torch.compile(StringColumn.take, fullgraph=True, backend="eager")
     assert compiled(column, np.array([4, 1])).tolist() == ["fig", None]
+    with_breaks = torch.compile(lambda it, rows: it.take(rows), backend="eager")
+    for make in (pd.Series, pa.array, pl.Series):
+        assert with_breaks(column, make([4, 1])).tolist() == ["fig", None]
 
 
 @pytest.mark.parametrize("make", [pa.array, pl.Series, lambda it: pd.Series(it, dtype="boolean")])

@@ -85,6 +85,13 @@ def widened(empty: Source, name: str) -> Source | None:
     return dataclasses.replace(empty, schema=schema)
 
 
+def may_be_one_number(source: Source) -> bool:
+    """Whether its first lines were split at commas, and hold only what numbers do."""
+    if source.format != "csv" or source.dialect.delimiter != "," or len(source.schema) == 1:
+        return False
+    return bool(re.fullmatch(rb"[\d\s,.'+-]*", next(rows.blocks(source, _SAMPLE_CHARACTERS)).data))
+
+
 def advice_on_missing(source: Source, name: str) -> str | None:
     """Say why the header may have been misread, given a column that it should have had."""
     if not source.dialect.has_header:

@@ -49,8 +49,10 @@ def _as_python(value: Any) -> Any:
     """Each library's null becomes None."""
     if isinstance(value, _MAY_BE_NAN):
         return value if value == value else None
+    if isinstance(value, pa.DictionaryScalar):
+        return _as_python(value.value)
     if isinstance(value, pa.Time64Scalar) and value.type.unit == "ns" and (value.value or 0) % 1000:
-        raise pa.ArrowInvalid("a time of day with nanoseconds must be among Arrow scalars alone")
+        raise pa.ArrowInvalid("a time of day with nanoseconds must be among scalars of its type")
     if isinstance(value, pa.Scalar):
         return value.as_py()
     return None if type(value).__name__ in ("NAType", "MaskedConstant") else value
