@@ -89,7 +89,7 @@ def test_offsets_count(command, save):
 def test_a_format_does_not_round_stored_times(command):
     times = pd.to_datetime(["2024-03-02 09:00", "2024-03-01 17:00"])
     columns = {"id": ["a", "b"], "at": times, "day": times.date, "clock": times.time}
-    pq.write_table(pa.table(columns), "in.parquet")
+    pd.DataFrame(columns).to_feather("in.arrow")
     for flag in (
         "--by=at:date=%Y-%m-%d",
         "--by=day:date=%Y-%m",
@@ -97,8 +97,8 @@ def test_a_format_does_not_round_stored_times(command):
         "--where=at:date=%d.%m.%Y<=01.03.2024",
         "--where=at:date=%d.%m.%Y %H:%M:%S=01.03.2024 17:00:00",
     ):
-        assert "does not round" in command.note("sort", "in.parquet", "--by=id", flag)
-    assert "give a year" in command.error("select", "in.parquet", "--where=at:date=%H:%M>=12:00")
+        assert "does not round" in command.note("sort", "in.arrow", "--by=id", flag)
+    assert "give a year" in command.error("select", "in.arrow", "--where=at:date=%H:%M>=12:00")
     for flag, rows in {
         "--by=at:date=%Y-%m-%d %H:%M:%S.%f": "ba",
         "--by=clock:date=%H:%M:%S.%f": "ab",
@@ -106,7 +106,7 @@ def test_a_format_does_not_round_stored_times(command):
         "--where=at:date=%d.%m.%Y<02.03.2024": "b",
         "--where=day:date=%d.%m.%Y=02.03.2024": "a",
     }.items():
-        assert ids(command.output("sort", "in.parquet", flag, "--by=id")) == rows
+        assert ids(command.output("sort", "in.arrow", flag, "--by=id")) == rows
 
 
 def test_a_bound_in_utc_on_times_in_another_zone(command):

@@ -6,7 +6,6 @@ import pickle
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pytest
 import torch
@@ -55,6 +54,10 @@ def test_indices_and_masks(anywhere, array, data):
             assert column[each].tolist() == wanted
 
 
+def polars_series(values):
+    return pytest.importorskip("polars").Series(values)
+
+
 def test_indices_and_masks_of_other_libraries():
     column = StringColumn.from_list(VALUES)
     for rows in (np.array([4, 1], np.uint8), pa.array([4, 1], pa.uint64()), pd.Series([4, 1])):
@@ -63,11 +66,13 @@ def test_indices_and_masks_of_other_libraries():
     compiled = torch.compile(StringColumn.take, fullgraph=True, backend="eager")
     assert compiled(column, np.array([4, 1])).tolist() == ["fig", None]
     with_breaks = torch.compile(lambda it, rows: it.take(rows), backend="eager")
-    for make in (pd.Series, pa.array, pl.Series):
+    for make in (pd.Series, pa.array):
         assert with_breaks(column, make([4, 1])).tolist() == ["fig", None]
 
 
-@pytest.mark.parametrize("make", [pa.array, pl.Series, lambda it: pd.Series(it, dtype="boolean")])
+@pytest.mark.parametrize(
+    "make", [pa.array, polars_series, lambda it: pd.Series(it, dtype="boolean")]
+)
 def test_a_null_in_a_mask_counts_as_false(make):
     column, mask = StringColumn.from_list(VALUES), make([True, False, None, None, True])
     assert column[mask].tolist() == ["pear", "fig"]
