@@ -106,11 +106,12 @@ def _convert(values: Any) -> Any:
     plain = [values] if is_one(values) else values
     plain = plain if hasattr(plain, "__len__") else list(plain)
     has_objects = getattr(plain, "dtype", np.object_) == np.object_
-    if has_objects and {kind.__name__ for kind in set(map(type, plain))} & {"Period", "Interval"}:
+    kinds = set(map(type, plain)) if has_objects else set()
+    if {kind.__name__ for kind in kinds} & {"Period", "Interval"}:
         pd = sys.modules["pandas"]
         return pd.Series([None if pd.isna(it) else it for it in plain])
     try:
-        if isinstance(plain, list) and set(map(type, plain)) == {str}:
+        if isinstance(plain, list) and kinds == {str}:
             # pyarrow's conversion imports pandas, so plain text goes round it.
             return buffers.from_bytes([it.encode() for it in plain]).view(pa.large_string())
         return objects.to_arrow(plain)

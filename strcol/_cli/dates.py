@@ -72,10 +72,8 @@ def has_year(format: str) -> bool:
 def spells_all_of(kind: pa.DataType, format: str) -> bool:
     """Whether the format shows every field that a column of this type holds."""
     read = _read_back(format)
-    has_day, has_time = (
-        has_year(format) and read.date() == _PROBE.date(),
-        read.time() == _PROBE.time(),
-    )
+    has_day = has_year(format) and read.date() == _PROBE.date()
+    has_time = read.time() == _PROBE.time()
     return (has_day or pa.types.is_time(kind)) and (has_time or pa.types.is_date(kind))
 
 

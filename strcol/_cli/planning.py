@@ -62,12 +62,12 @@ def _check_options(request: Request, *, sorts: bool) -> None:
 def _check_commas(request: Request, found: list[Source]) -> None:
     """With no header to show it, one column of numbers with commas looks like several."""
     has_commas = request.decimal_comma or request.thousands == ","
-    if has_commas and request.no_header and not request.delimiter:
-        for source in filter(csv.header.may_be_one_number, found):
-            raise JobError(
-                f"the commas in {source.label} could be in numbers or between cells; give "
-                "--delimiter ',' if they separate, or --delimiter ';' for one column"
-            )
+    is_unsaid = has_commas and request.no_header and not request.delimiter
+    if is_unsaid and (source := next(filter(csv.header.may_be_one_number, found), None)):
+        raise JobError(
+            f"the commas in {source.label} could be in numbers or between cells; give "
+            "--delimiter ',' if they separate, or --delimiter ';' for one column"
+        )
 
 
 def _job(

@@ -59,6 +59,8 @@ def is_foreign_array(value: Any) -> bool:
 
 def as_tensor(rows: Any, like: Tensor, name: str = "indices") -> Any:
     """Bring a list or another library's array to the device of `like`. Leave anything else."""
+    if isinstance(rows, Tensor):
+        return rows
     if isinstance(rows, np.ma.MaskedArray) and np.ma.is_masked(rows):
         raise ValueError("a masked entry names no row; use .filled() or .compressed() first")
     if is_foreign_array(rows) and not isinstance(rows, np.ndarray):

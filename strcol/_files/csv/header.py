@@ -55,7 +55,7 @@ def describe(path: Path, label: str, compression: str | None, asked: Dialect) ->
         )
     header = names = rows.split_row(row, dialect)
     if not asked.has_header:
-        header, names = [], [str(number + 1) for number in range(len(header))]
+        header, names = [], _numbers(len(header))
     elif dialect.quotes:
         names = text.unquote(text.array_of(header)).to_pylist()
     schema, repeated = schemas.numbered(pa.schema([(name, pa.string()) for name in names]))
@@ -81,7 +81,7 @@ def widened(empty: Source, name: str) -> Source | None:
     count = int(name) if re.fullmatch("[1-9][0-9]{0,4}", name) else 0
     if empty.format != "csv" or empty.dialect.has_header or count <= len(empty.schema):
         return None
-    schema = pa.schema([(str(number + 1), pa.string()) for number in range(count)])
+    schema = pa.schema([(number, pa.string()) for number in _numbers(count)])
     return dataclasses.replace(empty, schema=schema)
 
 
@@ -107,6 +107,11 @@ def advice_on_missing(source: Source, name: str) -> str | None:
     if len(source.schema) == 1:
         return "give --delimiter if the header holds several, or --skip-rows if it is a title"
     return None
+
+
+def _numbers(count: int) -> list[str]:
+    """What columns are called where there is no header."""
+    return [str(number + 1) for number in range(count)]
 
 
 def _marked(source: Source) -> Source:

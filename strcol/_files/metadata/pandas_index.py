@@ -173,11 +173,13 @@ def _entry_for(
 ) -> dict[str, Any]:
     """pandas would force the values of every input into the dtype of the first."""
     name = entry.get("field_name") or ""
+    if schema.get_field_index(name) < 0:
+        return entry
     others = [
         (s, each[name]) for s, each in described if name in each and s.get_field_index(name) >= 0
     ]
     # A dtype that no input stores is of a Hive folder's name, which is read as text.
-    if schema.get_field_index(name) < 0 or not (others or _is_nullable(entry)):
+    if not (others or _is_nullable(entry)):
         return entry
     kind = schema.field(name).type
     nullable = [(s, other) for s, other in others if _is_nullable(other)]
