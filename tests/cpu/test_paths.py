@@ -82,6 +82,17 @@ def test_arrow_compares_one_batch_in_halves(kind, order):
         check([first, second], [order, order], "arrow")
 
 
+@pytest.mark.parametrize("order", [Order(), Order(descending=True)])
+def test_numba_counts_out_a_tie_of_every_size(order):
+    # Words with the top bit set and clear, since some CPUs compare vectors only as signed.
+    pool = [start + b"%d" % end for start in (b"", b"\x7f", b"\xff" * 7) for end in range(40)]
+    draw = np.random.default_rng(0).integers
+    for rows in range(2, 131):
+        values = [pool[pick] for pick in draw(len(pool), size=rows)]
+        found = strcol.argsort(pa.array(values), **order._asdict(), engine="native")
+        assert found.to_pylist() == oracle.argsort(values, *order)
+
+
 def test_ties_that_hold_every_row_in_another_order(engine):
     groups = pa.array(np.arange(700) % 7)
     check([groups, strings.build([b"%d" % row for row in range(700)])], [Order()] * 2, engine)

@@ -1,4 +1,4 @@
-"""Word-wide access to bytes and bits, for use inside numba kernels.
+"""Word-wide and vector-wide access to memory, for use inside numba kernels.
 
 Most are written in LLVM's terms, which numba need not compile: each Python function that a kernel
 calls, `min` included, adds a tenth of a second or more to the first call.
@@ -20,15 +20,19 @@ Integers = NDArray[Any]
 
 # Rows between a prefetch and the load that it serves.
 AHEAD = 32
+# Words in one vector. LLVM splits it to fit the CPU's own.
+LANES = 8
 # An empty mask stands for none, so that one compiled kernel serves both.
 NO_MASK = np.empty(0, np.uint8)
 
-_I32, _I64 = ir.IntType(32), ir.IntType(64)
+_I8, _I32, _I64 = map(ir.IntType, (8, 32, 64))
 
 
-def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
+def _address(
+    context: Any, builder: Any, array_type: Any, array: Any, index: Any, of: Any = _I8
+) -> Any:
     data = context.make_array(array_type)(context, builder, array).data
-    return builder.bitcast(builder.gep(data, [index]), cgutils.voidptr_t)
+    return builder.bitcast(builder.gep(data, [index]), of.as_pointer())
 
 
 def _least(builder: Any, left: Any, right: Any) -> Any:
@@ -58,8 +62,8 @@ def load(_: Any, data: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         size = context.make_array(signature.args[0])(context, builder, args[0]).nitems
         inside = _least(builder, args[1], builder.sub(size, _I64(8)))
-        address = _address(context, builder, signature.args[0], args[0], inside)
-        word = builder.bswap(builder.load(builder.bitcast(address, _I64.as_pointer()), align=1))
+        address = _address(context, builder, signature.args[0], args[0], inside, _I64)
+        word = builder.bswap(builder.load(address, align=1))
         early_bits = builder.mul(builder.sub(args[1], inside), _I64(8))
         return builder.shl(word, builder.and_(early_bits, _I64(63)))
 
@@ -76,6 +80,32 @@ def copy(_: Any, target: Any, to: Any, source: Any, start: Any, size: Any) -> An
         cgutils.raw_memcpy(builder, to_address, from_address, args[4], 1)
 
     return types.void(target, types.int64, source, types.int64, types.int64), generate
+
+
+@intrinsic
+def count_lesser(_: Any, words: Any, size: Any, at: Any, counts: Any) -> Any:
+    """For `LANES` words from `at` on, how many of the first `size` are less. `counts` has 32 bits.
+
+    Left to itself, LLVM takes one word at a time on so few. Both arrays need room for every lane.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        def address(argument: int, index: Any, of: Any) -> Any:
+            return _address(context, builder, signature.args[argument], args[argument], index, of)
+
+        wide, narrow = ir.VectorType(_I64, LANES), ir.VectorType(_I32, LANES)
+        ours = builder.load(address(0, args[2], wide), align=8)
+        totals = cgutils.alloca_once_value(builder, wide(None))
+        with cgutils.for_range(builder, args[1]) as loop:
+            word = builder.load(address(0, loop.index, _I64))
+            in_first = builder.insert_element(wide(None), word, _I32(0))
+            in_all = builder.shuffle_vector(in_first, in_first, narrow(None))
+            is_less = builder.zext(builder.icmp_unsigned("<", in_all, ours), wide)
+            builder.store(builder.add(builder.load(totals), is_less), totals)
+        found = builder.trunc(builder.load(totals), narrow)
+        builder.store(found, address(3, args[2], narrow), align=4)
+
+    return types.void(words, types.int64, types.int64, counts), generate
 
 
 @intrinsic

@@ -4,11 +4,19 @@ import numpy as np
 
 from strcol._kernels.cpu.interface import GOES_ON, Flags, Rows, Spans, Words
 from strcol._kernels.numba.compiling import inlined, kernel
-from strcol._kernels.numba.memory import AHEAD, Integers, leading_zeros, least, prefetch
+from strcol._kernels.numba.memory import (
+    AHEAD,
+    LANES,
+    Integers,
+    count_lesser,
+    leading_zeros,
+    least,
+    prefetch,
+)
 from strcol._kernels.numba.reading import PIVOT_BYTES, read_beside_pivot, read_words, shared_bytes
 
 # Up to this many words, counting the lesser ones for each is quicker than a radix pass.
-_COUNTED_WORDS = 48
+_COUNTED_WORDS = 96
 _MAX_DIGIT_BITS = 12
 
 Scratch = tuple[Integers, Integers, Words, Rows, Rows]
@@ -20,7 +28,7 @@ def scratch(size: int) -> Scratch:
     return (
         np.empty(size, np.uint16),
         ends,
-        np.empty(size, np.uint64),
+        np.empty(size + LANES, np.uint64),
         np.empty(size, np.int64),
         np.empty(size + 2, np.int64),
     )
@@ -51,21 +59,24 @@ def _count_out(
     words: Words, rows: Rows, begins: Flags, low: int, size: int, top: int, scratch: Scratch
 ) -> int:
     """Put each word behind the lesser ones, and stack the ties. Returns the stack's new top."""
-    placed, _, spare_words, spare_rows, stack = scratch
+    placed, lesser, spare_words, spare_rows, stack = scratch
     for at in range(size):
         spare_words[at], spare_rows[at] = words[np.uint64(low + at)], rows[np.uint64(low + at)]
         placed[at] = 0
+    for at in range(0, size, LANES):
+        count_lesser(spare_words, size, at, lesser)
+    bottom = top
     for at in range(size):
-        word, lesser, equal = spare_words[at], 0, 0
-        for other in range(size):
-            lesser += spare_words[other] < word
-            equal += spare_words[other] == word
-        start, earlier = low + lesser, placed[lesser]
-        placed[lesser] = earlier + 1
-        words[np.uint64(start + earlier)], rows[np.uint64(start + earlier)] = word, spare_rows[at]
+        start, earlier = low + lesser[at], placed[lesser[at]]
+        placed[lesser[at]] = earlier + 1
+        to = np.uint64(start + earlier)
+        words[to], rows[to] = spare_words[at], spare_rows[at]
         begins[np.uint64(start)] = True
-        stack[np.uint64(top)], stack[np.uint64(top + 1)] = start, start + equal
+        stack[np.uint64(top)] = start
         top += 2 * (earlier == 1)
+    for at in range(bottom, top, 2):
+        start = stack[np.uint64(at)]
+        stack[np.uint64(at + 1)] = start + placed[np.uint64(start - low)]
     return top
 
 
@@ -118,8 +129,8 @@ def sort_ties(
         if size <= _COUNTED_WORDS:
             top = _count_out(words, rows, begins, low, size, top, scratch)
             continue
-        # Clearing and scanning more digits than there are words costs more than it saves.
-        bits = least(63 - leading_zeros(size), _MAX_DIGIT_BITS)
+        # Clearing and scanning more digits than half the words costs more than it saves.
+        bits = least(62 - leading_zeros(size), _MAX_DIGIT_BITS)
         kinds, alike = 1 << bits, leading_zeros(varying)
         for at in range(size):
             digits[at] = words[np.uint64(low + at)] << alike >> 64 - bits
