@@ -15,6 +15,12 @@ from strcol._interop.arrow import buffers
 from strcol._interop.arrow.times import EPOCH
 
 _WHOLE_HOURS = re.compile(r"(?<=[+-]\d\d)$")
+_IDLE_NANOSECONDS = re.compile(r"(?<=[.,]\d{6})0+(?!\d)")
+_FRACTION = re.compile("[.,]%f")
+# What `date`, Polars and DuckDB accept, and Python does not. It reads any padding as it is.
+_SHORTHANDS = {"F": "%Y-%m-%d", "T": "%H:%M:%S", "D": "%m/%d/%y", "R": "%H:%M", "e": "%d"}
+_SHORTHANDS |= {":z": "%z", ".f": ".%f"} | {f"-{field}": f"%{field}" for field in "dmHIMSj"}
+_LIMITS = {"%Z": "only UTC and GMT", "%f": "nothing finer than microseconds"}
 _MICROSECOND = datetime.timedelta(microseconds=1)
 # No field has the value that `strptime` gives one that it lacks, but the year of `_parse`.
 _PROBE = datetime.datetime(2000, 11, 25, 17, 48, 39, 123456, tzinfo=datetime.UTC)
@@ -45,7 +51,14 @@ def bounds(values: tuple[str, ...], format: str) -> pa.Array:
     return buffers.from_numpy(np.array([_microseconds(bound(it, format)) for it in values]))
 
 
-def check_format(format: str) -> None:
+def checked_format(typed: str) -> str:
+    """The format in Python's own terms."""
+    format = re.sub("%([-:.]?[^%]|%)", lambda it: _SHORTHANDS.get(it[1], it[0]), typed)
+    _check(format)
+    return format
+
+
+def _check(format: str) -> None:
     """`strptime` drops a field that it cannot place, and values that differ in it would tie."""
     fields, read = _fields(format), None
     with contextlib.suppress(ValueError, re.error):
@@ -85,10 +98,10 @@ def _cell(value: str, name: str, format: str) -> datetime.datetime:
     try:
         return _parse(value, format)
     except ValueError:
-        zones = " (%Z reads only UTC and GMT)" if "%Z" in format else ""
+        limits = "".join(f" ({it} reads {_LIMITS[it]})" for it in _LIMITS if it in format)
         raise JobError(
             f"column {name!r} holds {value[:60]!r}, which is no date in the format "
-            f"{format}{zones}; mend the one or the other, or pass it to --null-value"
+            f"{format}{limits}; mend the one or the other, or pass it to --null-value"
         ) from None
 
 
@@ -98,6 +111,13 @@ def _parse(value: str, format: str) -> datetime.datetime:
         raise ValueError(value)  # Python accepts the machine's own zone too, and then ignores it.
     if format.endswith("%z"):  # Databases write an offset of whole hours as +02.
         value = _WHOLE_HOURS.sub(":00", value)
+    if "%f" in format:
+        value = _IDLE_NANOSECONDS.sub("", value)
+        # Python and most databases leave out a fraction that is zero.
+        if (mark := _FRACTION.search(format)) and value.count(mark[0][0]) < format.count(
+            mark[0][0]
+        ):
+            format = format.replace(mark[0], "")
     if _lacks_year(format):
         value, format = f"{value}|2000", f"{format}|%Y"
     moment = datetime.datetime.strptime(value, format)

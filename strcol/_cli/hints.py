@@ -15,10 +15,14 @@ from strcol._interop.arrow import buffers
 # The first size settles most columns at no cost; the second keeps the hint from misfiring.
 _SAMPLE_ROWS = (100, 100_000)
 _DATE_ROWS = 1000
-_UNSORTABLE_DATE = r"^(\d\d?[ ./-]|[A-Za-z]{3,9} \d|\d{4}[/-](\d[/-]|\d\d[/-]\d\b))"
+_UNSORTABLE_DATE = (
+    r"^(\d\d?[ ./-]|[A-Za-z]{3,9} \d|\d{4}[/-](\d[/-]|\d\d[/-](\d\b|\d\d \d:|.*[AP]M$)))"
+)
+_OFFSET = r"^\d{4}-.*:\d\d[.\d]*(?P<offset>Z|[+-][\d:]+)$"
 _DAYS = "%d.%m.%Y|%m/%d/%Y|%d/%m/%Y|%d-%m-%Y|%d-%b-%Y|%d %b %Y|%b %d, %Y|%Y/%m/%d|%Y-%m-%d"
 _DAYS += "|%d %B %Y|%B %d, %Y|%d.%m.%y|%m/%d/%y|%d/%m/%y|%d-%b-%y"
-_TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+_TIMES = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
+_TIMES += [" %H:%M:%S.%f%z", "T%H:%M:%S.%f%z"]
 
 
 def on_top(job: Job, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
@@ -50,7 +54,9 @@ def _advice(job: Job, table: pa.Table, name: str) -> str | None:
             f"numeric, but is compared as text, so 10 comes before 9; write {name}:num to compare "
             "numbers"
         )
-    if pc.any(pc.match_substring_regex(column := column[:_DATE_ROWS], _UNSORTABLE_DATE)).as_py():
+    offsets = pc.struct_field(pc.extract_regex(column := column[:_DATE_ROWS], _OFFSET), 0)
+    has_zones = pc.count_distinct(offsets).as_py() > 1
+    if has_zones or pc.any(pc.match_substring_regex(column, _UNSORTABLE_DATE)).as_py():
         for format in (day + time for time in _TIMES for day in _DAYS.split("|")):
             with contextlib.suppress(JobError):
                 dates.keys(column, name, format)

@@ -27,22 +27,24 @@ def fit(reading: Reading, schema: pa.Schema) -> Reading:
     if (reading.collation != "bytes" or is_prefix or is_misdated) and not pa.types.is_null(kind):
         raise JobError(
             f"column {reading.column!r} holds {kind}, but :casefold, :natural, :locale, :date "
-            "and ^= are for text"
+            "and ^= are for text; leave that out to compare its values"
         )
     if (format := reading.date_format) and pa.types.is_temporal(kind):
         _note_if_coarser(reading, format, kind)
     plain: dict[str, Any] = {"numeric": False, "date_format": None, "collation": "bytes"}
     if isinstance(reading, Condition) and reading.date_format:
-        bounds = (dates.bound(value, reading.date_format).isoformat() for value in reading.values)
-        plain["values"] = tuple(bound.removesuffix("T00:00:00") for bound in bounds)
+        bounds = (dates.bound(value, reading.date_format) for value in reading.values)
+        spelled = ((it.timetz() if pa.types.is_time(kind) else it).isoformat() for it in bounds)
+        plain["values"] = tuple(bound.removesuffix("T00:00:00") for bound in spelled)
     return dataclasses.replace(reading, **plain)
 
 
 def _note_if_coarser(reading: Reading, format: str, kind: pa.DataType) -> None:
     held = f"column {reading.column!r} holds {kind}"
     if isinstance(reading, Condition):
-        if reading.values and not dates.has_year(format):
-            raise JobError(f"{held}, which is compared whole; give a year, or leave :date out")
+        if reading.values and dates.has_year(format) == pa.types.is_time(kind):
+            way_out = "leave the date out" if pa.types.is_time(kind) else "give a year and a day"
+            raise JobError(f"{held}, which is compared whole; {way_out}")
         # From a period's start on, and before it, whole values compare as rounded ones would.
         if reading.operator in (">=", "<") or not reading.values:
             return

@@ -142,6 +142,8 @@ def _split_modifiers(
     found = _MODIFIER.findall(text, len(name))
     modifiers = {date or other: format or value for date, format, other, value in found}
     if unknown := sorted(modifiers.keys() - allowed):
+        if example := _EXAMPLES.get(f"{unknown[0]}="):
+            raise JobError(f"{text!r} lacks a value, as in {column}:{unknown[0]}={example}")
         choices = ", ".join(f":{each}{_EXAMPLES.get(each, '')}" for each in allowed)
         raise JobError(f"{text!r} has the unknown modifier ':{unknown[0]}'; choose from {choices}")
     for one, other in _CONFLICTS:
@@ -155,7 +157,7 @@ def _reading(modifiers: dict[str, str]) -> dict[str, Any]:
     if "locale=" in modifiers:
         check_collation(collation := f"locale:{modifiers['locale=']}")
     if (format := modifiers.get("date=")) is not None:
-        dates.check_format(format)
+        format = dates.checked_format(format)
     return {"numeric": "num" in modifiers, "date_format": format, "collation": collation}
 
 
