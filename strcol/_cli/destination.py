@@ -32,7 +32,7 @@ def choose(request: Request, inputs: Sequence[Source], first: Source, delimiter:
     is_arrow_stream = path is None or suffix == ".arrows"
     # A suffix that is not known, such as .stream, means what it does on the input.
     is_like_input = not request.format and suffix == formats.suffix_of(first.path)
-    if format is None and is_like_input and first.format != "csv":
+    if format is None and is_like_input and (suffix or first.format != "csv"):
         format, is_arrow_stream = first.format, first.is_stream
     packed = next((it for it in CODECS for n in (name, path) if f"{n}".lower().endswith(it)), "")
     if format and packed and format != "csv":

@@ -15,7 +15,7 @@ from strcol._cli import destination, literals, memory, steps, syntax
 from strcol._cli.job import RANGES, Job, SortKey, Spelling
 from strcol._cli.modifiers import fit
 from strcol._cli.request import Request
-from strcol._files import categories, csv, losses, parquet, schemas, sources, writing
+from strcol._files import categories, csv, empty_columns, losses, parquet, schemas, sources, writing
 from strcol._files.metadata import geo, pandas_index
 from strcol._files.model import LINE, Dialect, JobError, Source, note
 
@@ -105,7 +105,8 @@ def _job(
     if request.fill_missing:
         schemas.check_fillable(inputs, {*needed, *columns})
     typed = set(columns if writes and output.format != "csv" else ())
-    schema = pandas_index.merged(inputs, schemas.common(inputs, needed, typed), columns)
+    inputs, schema = empty_columns.common_schema(inputs, needed, typed)
+    schema = pandas_index.merged(inputs, schema, columns)
     schema = geo.merged(inputs, schema, columns if writes else ())
     if dialect.encoding != "utf-8" and all(source.format != "csv" for source in inputs):
         note("--encoding is that of CSV inputs, and there is none; text is written as UTF-8")

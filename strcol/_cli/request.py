@@ -20,7 +20,7 @@ def _flag(name: str, help: str) -> Any:
 
 
 _INPUTS = typer.Argument(
-    metavar="INPUT...",
+    metavar="INPUT",
     help="Parquet, Arrow IPC, CSV or TSV files, folders or globs; - for standard input.",
 )
 

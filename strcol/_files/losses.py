@@ -44,6 +44,7 @@ def _in_writing(job: FileJob) -> Iterator[Loss]:
         yield from schemas.dropped_tags(job.inputs, job.schema)
         yield from pandas_index.losses(job.inputs, job.schema, job.columns)
         yield from geo.losses(job.inputs, job.schema)
+    yield from _of_folders(job)
     replaces_stream = job.output.replaces_input and any(s.is_stream for s in job.inputs)
     if replaces_stream and job.output.is_arrow_file:
         yield Loss("the rows of Arrow streams are written in Arrow's file form")
@@ -51,3 +52,13 @@ def _in_writing(job: FileJob) -> Iterator[Loss]:
     renamed = [name for name in job.columns if name in repeated and name not in job.restored_names]
     if renamed and not job.as_typed:
         yield Loss(f"columns that share a name are written as {', '.join(map(repr, renamed))}")
+
+
+def _of_folders(job: FileJob) -> Iterator[Loss]:
+    for name, value in (pair for source in job.inputs for pair in source.partition):
+        if job.output.replaces_input:
+            yield Loss(
+                f"the folders called {name}=... are not kept, since the rows are in one order"
+            )
+        if job.output.format != "csv" and name in job.columns and (value or "").isdecimal():
+            yield Loss(f"column {name!r} comes from folders' names, and is written as text")

@@ -17,6 +17,12 @@ _EXTENSION = b"ARROW:extension:"
 _POLARS_ENUM = b"_PL_ENUM_VALUES"
 
 
+class MismatchError(JobError):
+    def __init__(self, column: str, message: str) -> None:
+        super().__init__(message)
+        self.column = column
+
+
 def numbered(schema: pa.Schema) -> tuple[pa.Schema, dict[str, str]]:
     """Call the columns that share a name `name.1`, `name.2`, and map those back to the name."""
     counts = collections.Counter(schema.names)
@@ -138,9 +144,10 @@ def column_names(inputs: Sequence[Source], *, fill_missing: bool) -> list[str]:
             note(f"{known!r} and {name!r} count as two columns; if they are one, spell it one way")
     for source, names in zip(inputs[1:], others, strict=True):
         if not fill_missing and (odd := set(names) ^ set(first)):
+            holder = source if max(odd) in names else inputs[0]
             raise JobError(
-                f"{inputs[0].label} and {source.label} have different columns: only one has "
-                f"{max(odd)!r}; unless that is a title above its header, give --fill-missing"
+                f"{inputs[0].label} and {source.label} have different columns: only {holder.label} "
+                f"has {max(odd)!r}; unless that is a title above its header, give --fill-missing"
             )
     return found
 
@@ -204,10 +211,11 @@ def _unified(field: pa.Field, other: pa.Field, labels: list[str], *, is_typed: b
         f"{each.type} ({', '.join(meaning)[:200]})" if meaning else f"{each.type}"
         for each, meaning in zip((field, other), meanings, strict=True)
     )
-    raise JobError(
+    raise MismatchError(
+        field.name,
         f"{labels[-1]} does not match the inputs before it, from {labels[0]} on: column "
         f"{field.name!r} holds {here}, where they have {before}; convert it to one type, or "
-        "leave it out with --columns"
+        "leave it out with --columns",
     )
 
 

@@ -6,9 +6,9 @@ import glob
 import os
 import re
 import shutil
-import urllib.parse
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from urllib.parse import unquote
 
 from strcol._files import cleanup, pipes
 from strcol._files.formats import FORMATS, describe, suffix_of
@@ -111,9 +111,10 @@ def _natural(path: Path) -> tuple[list[str | int], str]:
 
 def _with_partition(source: Source, root: Path, path: Path) -> Source:
     """Folders called `year=2024` hold a column that the files in them leave out."""
-    named = dict(part.split("=", 1) for part in path.parts[len(root.parts) : -1] if "=" in part)
+    pairs = (part.split("=", 1) for part in path.parts[len(root.parts) : -1] if "=" in part)
+    named = {unquote(name): unquote(value) for name, value in pairs}
     partition = tuple(
-        (name, None if value == _NULL_PARTITION else urllib.parse.unquote(value))
+        (name, None if value == _NULL_PARTITION else value)
         for name, value in named.items()
         if name not in source.schema.names
     )

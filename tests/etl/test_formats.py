@@ -153,7 +153,7 @@ def test_inputs_are_widened_to_one_schema_or_refused(command, save):
     assert command.output("sort", "a.parquet", "b.parquet", "--by", "k") == "k\n-1000\n1\n"
     error = command.error("select", "a.parquet", save("k\n1\n"))
     assert "in.csv does not match the inputs before it, from a.parquet on" in error
-    assert "only one has 'v'" in command.error("select", "a.parquet", save("k,v\n1,2\n"))
+    assert "only in.csv has 'v'" in command.error("select", "a.parquet", save("k,v\n1,2\n"))
 
 
 @pytest.mark.parametrize(

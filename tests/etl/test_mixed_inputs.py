@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from strcol._files import ipc, reading
+from tests.etl.files import read
 from tests.etl.test_kept_or_noted import VERBS, assert_is_noted_and_spared, read_frame, write_arrow
 
 KEYS = ["c", "a", "b"]
@@ -195,3 +196,36 @@ def test_files_that_cannot_be_read_say_why(command, save):
     assert "version 1" in command.error("select", save(b"FEA1" + bytes(20), "a.feather"))
     unmarked = save("k\na\n".encode("utf-16-be"))
     assert "utf-16-be" in command.error("select", unmarked, "--encoding=utf-16")
+
+
+@pytest.mark.parametrize(
+    "kind", [pa.string(), pa.timestamp("ms"), pa.dictionary(pa.int8(), pa.string(), ordered=True)]
+)
+@pytest.mark.parametrize("inputs", ["ab", "ba"])
+@pytest.mark.parametrize("flags", [[], ["--limit=3"], ["--memory-limit=2GB"]])
+def test_a_column_that_one_file_leaves_empty_takes_the_others_type(command, kind, inputs, flags):
+    value = pa.array(["2024-03-01"]).cast(kind)
+    pd.DataFrame({"note": [float("nan")] * 2, "id": [3, 1]}).to_parquet("a.parquet")
+    pq.write_table(pa.table({"note": value, "id": [2]}), "b.parquet")
+    arguments = [*(f"{it}.parquet" for it in inputs), "--by=note", "--by=id", "-o", "out.parquet"]
+    assert "all null in a.parquet" in command.note("sort", *arguments, *flags)
+    wanted = {"note": [value[0].as_py(), None, None], "id": [2, 1, 3]}
+    assert read("out.parquet").to_pydict() == wanted
+    assert read("out.parquet").column_names == ["note", "id"]
+    assert pd.read_parquet("out.parquet")["note"][0] == wanted["note"][0]
+
+
+def test_one_value_gives_a_column_its_type(command):
+    pq.write_table(pa.table({"note": [None, 1.5], "id": [3, 1]}), "a.parquet", row_group_size=1)
+    pq.write_table(pa.table({"note": ["late"], "id": [2]}), "b.parquet")
+    assert "does not match" in command.error("sort", "a.parquet", "b.parquet", "--by=id")
+
+
+def test_the_names_of_folders_are_decoded_and_their_fate_is_told(command):
+    frame = pd.DataFrame({"Größe in m": [2, 1], "v": ["a", "b"]})
+    frame.to_parquet("in", partition_cols=["Größe in m"])
+    assert command.output("sort", "in", "--by=Größe in m:num") == "v,Größe in m\nb,1\na,2\n"
+    said = command.note("sort", "in", "--by=v", "-o", "in", "--overwrite")
+    assert "is written as text" in said
+    assert "are not kept" in said
+    assert pd.read_parquet("in").to_dict("list") == {"v": ["a", "b"], "Größe in m": ["2", "1"]}

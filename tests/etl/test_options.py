@@ -86,6 +86,32 @@ def test_offsets_count(command, save):
     assert ids(command.output("sort", "in.csv", "--by=at:date=%H:%M%z")) == "bcda"
 
 
+@pytest.mark.parametrize("format", ["%Y-%m-%d %H:%M:%S.%f%z", "%F %T%.f%:z"])
+def test_a_fraction_may_be_left_out_or_padded(command, save, format):
+    times = ["02:10:00+01", "02:30:00.5+02", "02:30:00+02", "02:30:00.000005000+02:00"]
+    rows = "".join(f"{id},2024-10-27 {time}\n" for id, time in zip("abcd", times, strict=True))
+    key = f"--by=at:date={format}"
+    assert ids(command.output("sort", save(f"id,at\n{rows}"), key)) == "cdba"
+    assert "'at:date=%Y-%m-%d %H:%M:%S.%f%z'" in command.note("sort", "in.csv", "--by=at")
+    finer = save("at\n2024-10-27 02:30:00.000000001+02\n")
+    assert "finer than microseconds" in command.error("sort", finer, key)
+
+
+@pytest.mark.parametrize(
+    ("format", "early", "late"),
+    [
+        ("%-m/%-d/%y", "9/2/24", "10/1/24"),
+        ("%D %R", "12/31/23 9:05", "01/01/24 8:00"),
+        ("%b %e %T", "Jan  9 23:00:00", "Jan 10 01:00:00"),
+        ("%d.%m.%Y %S.%f", "2.1.2024 09", "2.1.2024 09.1"),
+        ("%%F%d", "%F9", "%F10"),
+    ],
+)
+def test_the_formats_of_other_tools(command, save, format, early, late):
+    source = save(f"id,at\na,{late}\nb,{early}\n")
+    assert ids(command.output("sort", source, f"--by=at:date={format}")) == "ba"
+
+
 def test_a_format_does_not_round_stored_times(command):
     times = pd.to_datetime(["2024-03-02 09:00", "2024-03-01 17:00"])
     columns = {"id": ["a", "b"], "at": times, "day": times.date, "clock": times.time}
@@ -105,6 +131,7 @@ def test_a_format_does_not_round_stored_times(command):
         "--where=at:date=%H is not null": "ab",
         "--where=at:date=%d.%m.%Y<02.03.2024": "b",
         "--where=day:date=%d.%m.%Y=02.03.2024": "a",
+        "--where=clock:date=%I:%M %p>=10:00 AM": "b",
     }.items():
         assert ids(command.output("sort", "in.arrow", flag, "--by=id")) == rows
 
@@ -129,6 +156,12 @@ def test_commas_in_numbers_with_no_header_need_a_delimiter(command, save):
     assert command.output("sort", *flags, "--delimiter=;") == "1,25\n1,5\n2,5\n"
     save('"2,5",a\n"1,5",b\n')
     assert command.output("sort", *flags) == '"1,5",b\n"2,5",a\n'
+
+
+def test_a_log_is_sorted_in_place(command, save):
+    flags = ["--no-header", "--by=1", "-o", "app.log", "--overwrite"]
+    command.output("sort", save("b x\na y\n", "app.log"), *flags)
+    assert Path("app.log").read_text() == "a y\nb x\n"
 
 
 def test_a_birthday_on_a_leap_day(command, save):
@@ -159,13 +192,17 @@ def test_a_cell_that_is_no_date_is_named(command, save, cell):
         ("12/31/2023 10:00", "%m/%d/%Y %H:%M"),
         ("3-Jan-24", "%d-%b-%y"),
         ("2024/1/15", "%Y/%m/%d"),
+        ("2024-03-01 9:05", "%Y-%m-%d %H:%M"),
+        ("2024-03-01 11:05 PM", "%Y-%m-%d %I:%M %p"),
     ],
 )
 def test_dates_that_will_not_sort_as_text_earn_a_note(command, save, cell, format):
     assert f"'day:date={format}'" in command.note("sort", save(f"day\n{cell}\n"), "--by=day")
 
 
-@pytest.mark.parametrize("cell", ["2023-12-31", "2023/12/31 10:00", "1.2.3"])
+@pytest.mark.parametrize(
+    "cell", ["2023-12-31", "2023/12/31 10:00", "2023-12-31T10:00:00Z", "1.2.3"]
+)
 def test_other_text_earns_none(command, save, cell):
     assert command.note("sort", save(f"day\n{cell}\n"), "--by=day") == ""
 
@@ -183,6 +220,7 @@ def test_locales(command, save):
     ("arguments", "message"),
     [
         ("sort --by=day:date=dd.mm.yyyy", "not a format"),
+        ("sort --by=day:locale", "as in day:locale=de"),
         ("sort --by=day:date=%Y-W%W", "names no day"),
         ("sort --by=day:date=%a,%H:%M", "names no day"),
         ("sort --by=day:date=%H:%M%p", "both %I and %p"),

@@ -76,7 +76,9 @@ def losses(inputs: Sequence[Source], schema: pa.Schema, columns: Sequence[str]) 
         for name, entry in _entries(source.schema).items():
             if name in written and _is_nullable(entry) and not _is_nullable(entries.get(name, {})):
                 what = f"column {name!r} loses its pandas dtype {entry['numpy_type']}"
-                yield Loss(f"{what}, since another input has none like it", is_grave=True)
+                is_folder = name in dict(source.partition)
+                why = "a folder's name is text" if is_folder else "another input has none like it"
+                yield Loss(f"{what}, since {why}", is_grave=True)
         for index in (each for each in _indexes(source.schema) if isinstance(each, str)):
             if index not in kept and index in schemas.whole(source).names:
                 # Slicing a frame leaves such a range, which tells only where the rows once stood.
