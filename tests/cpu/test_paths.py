@@ -93,6 +93,17 @@ def test_numba_counts_out_a_tie_of_every_size(order):
         assert found.to_pylist() == oracle.argsort(values, *order)
 
 
+@pytest.mark.parametrize("order", [Order(), Order(descending=True)])
+@pytest.mark.parametrize("kinds", [2, 8, 9, 95, 96, 97, 300])
+def test_numba_ranks_the_words_of_a_tie_while_they_are_few(order, kinds):
+    random = np.random.default_rng(kinds)
+    folders = [random.bytes(7) for _ in range(kinds)]
+    picks = [0] * 5 + random.permutation(4 * kinds + 100).tolist()
+    values = [folders[pick % kinds] + b"%d" % (pick % 3) for pick in picks]
+    found = strcol.argsort(pa.array(values), **order._asdict(), engine="native")
+    assert found.to_pylist() == oracle.argsort(values, *order)
+
+
 def test_ties_that_hold_every_row_in_another_order(engine):
     groups = pa.array(np.arange(700) % 7)
     check([groups, strings.build([b"%d" % row for row in range(700)])], [Order()] * 2, engine)

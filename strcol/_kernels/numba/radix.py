@@ -4,27 +4,16 @@ import numpy as np
 
 from strcol._kernels.cpu.interface import GOES_ON, Flags, Rows, Spans, Words
 from strcol._kernels.numba.compiling import inlined, kernel
-from strcol._kernels.numba.memory import (
-    AHEAD,
-    LANES,
-    Integers,
-    count_lesser,
-    leading_zeros,
-    least,
-    prefetch,
-)
+from strcol._kernels.numba.digits import COUNTED_WORDS, MAX_BITS, by_leading_bits, by_rank
+from strcol._kernels.numba.memory import AHEAD, LANES, Integers, count_lesser, least, prefetch
 from strcol._kernels.numba.reading import PIVOT_BYTES, read_beside_pivot, read_words, shared_bytes
-
-# Up to this many words, counting the lesser ones for each is quicker than a radix pass.
-_COUNTED_WORDS = 96
-_MAX_DIGIT_BITS = 12
 
 Scratch = tuple[Integers, Integers, Words, Rows, Rows]
 
 
 def scratch(size: int) -> Scratch:
     """For `size` words: a digit for each, where each digit's words end, and room to move them."""
-    ends = np.empty(1 << _MAX_DIGIT_BITS, np.uint32)
+    ends = np.empty(1 << MAX_BITS, np.uint32)
     return (
         np.empty(size, np.uint16),
         ends,
@@ -84,12 +73,12 @@ def _count_out(
 def sort_ties(
     spans: Spans, flip: int, words: Words, rows: Rows, begins: Flags, spared: int, scratch: Scratch
 ) -> None:
-    """Split each tie by the leading bits in which its words differ, and its parts in turn.
+    """Split each tie by a digit of its words, and its parts in turn.
 
     Given `spans`, a part whose words are equal reads the next, while its bytes are in the cache.
     Ties of up to `spared` rows are left as they are, and a later call can go on with them.
     """
-    digits, ends, stack = scratch[0], scratch[1], scratch[4]
+    digits, ends, spare_words, _, stack = scratch
     top = done = fetched = 0
     while top or done < len(words):
         if top:
@@ -111,6 +100,7 @@ def sort_ties(
         size = high - low
         if size <= spared:
             continue
+        has_read = False
         while True:
             varying = np.uint64(0)
             for at in range(size):
@@ -121,19 +111,18 @@ def sort_ties(
             if spans.stops[middle] - spans.starts[middle] > PIVOT_BYTES:
                 read_beside_pivot(spans, rows, low, high, flip, words)
             else:
-                skipped = shared_bytes(spans, rows, low, high)
+                # Most ties part at the next word, so only those that did not look further.
+                skipped = shared_bytes(spans, rows, low, high) if has_read else 0
                 read_words(spans, rows, low, high, skipped, flip, words)
+            has_read = True
         if not varying:
             continue
 
-        if size <= _COUNTED_WORDS:
+        if size <= COUNTED_WORDS:
             top = _count_out(words, rows, begins, low, size, top, scratch)
             continue
-        # Clearing and scanning more digits than half the words costs more than it saves.
-        bits = least(62 - leading_zeros(size), _MAX_DIGIT_BITS)
-        kinds, alike = 1 << bits, leading_zeros(varying)
-        for at in range(size):
-            digits[at] = words[np.uint64(low + at)] << alike >> 64 - bits
+        kinds = by_rank(words, low, size, digits, ends, spare_words)
+        kinds = kinds or by_leading_bits(words, low, size, varying, digits)
         _distribute(words, rows, low, size, kinds, scratch)
 
         start = np.uint32(low)
