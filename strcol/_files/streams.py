@@ -3,6 +3,7 @@
 import collections
 import functools
 import itertools
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
@@ -78,13 +79,17 @@ def in_threads(
     """`map`, with `threads` calls under way while the caller uses a result."""
     threads = threads or busy_threads()
     coming: collections.deque[Future[Result]] = collections.deque()
-    with ThreadPoolExecutor(threads) as pool:
+    pool = ThreadPoolExecutor(threads)
+    try:
         for item in items:
             coming.append(pool.submit(function, item))
             if len(coming) > threads:
                 yield coming.popleft().result()
         while coming:
             yield coming.popleft().result()
+    finally:
+        # The garbage collector may end this on any thread, even one that the pool waits for.
+        pool.shutdown(wait=threading.current_thread() is threading.main_thread())
 
 
 def ahead(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
