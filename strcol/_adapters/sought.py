@@ -100,7 +100,8 @@ def _convert(values: Any) -> Any:
     if isinstance(values, pa.Scalar):
         return pa.repeat(values, 1)
     if is_tensor(values):
-        values = values.numpy(force=True)
+        # NumPy has no bfloat16.
+        values = (values.double() if values.is_floating_point() else values).numpy(force=True)
     if isinstance(values, np.ndarray) and values.ndim == 0:
         values = values[()]
     plain = [values] if is_one(values) else values

@@ -148,6 +148,7 @@ def test_a_tensor_of_values():
     torch, numbers = pytest.importorskip("torch"), pa.array([1, 2, 5])
     assert strcol.searchsorted(numbers, torch.tensor([2, 7])).to_pylist() == [1, 3]
     assert strcol.searchsorted(numbers, torch.tensor(3)) == 2
+    assert strcol.searchsorted(numbers, torch.tensor(2.5).bfloat16()) == 2
 
 
 def test_periods_held_as_objects():
