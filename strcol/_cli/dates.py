@@ -16,10 +16,11 @@ from strcol._interop.arrow.times import EPOCH
 
 _WHOLE_HOURS = re.compile(r"(?<=[+-]\d\d)$")
 _IDLE_NANOSECONDS = re.compile(r"(?<=[.,]\d{6})0+(?!\d)")
-_FRACTION = re.compile("[.,]%f")
+_FRACTION = re.compile("([.,])%f")
 # What `date`, Polars and DuckDB accept, and Python does not. It reads any padding as it is.
 _SHORTHANDS = {"F": "%Y-%m-%d", "T": "%H:%M:%S", "D": "%m/%d/%y", "R": "%H:%M", "e": "%d"}
-_SHORTHANDS |= {":z": "%z", ".f": ".%f"} | {f"-{field}": f"%{field}" for field in "dmHIMSj"}
+_SHORTHANDS |= {":z": "%z"} | dict.fromkeys((".f", ".3f", ".6f", ".9f"), ".%f")
+_SHORTHANDS |= {f"-{field}": f"%{field}" for field in "dmHIMSj"}
 _LIMITS = {"%Z": "only UTC and GMT", "%f": "nothing finer than microseconds"}
 _MICROSECOND = datetime.timedelta(microseconds=1)
 # No field has the value that `strptime` gives one that it lacks, but the year of `_parse`.
@@ -53,7 +54,7 @@ def bounds(values: tuple[str, ...], format: str) -> pa.Array:
 
 def checked_format(typed: str) -> str:
     """The format in Python's own terms."""
-    format = re.sub("%([-:.]?[^%]|%)", lambda it: _SHORTHANDS.get(it[1], it[0]), typed)
+    format = re.sub(r"%([-:.]?\d?[^%]|%)", lambda it: _SHORTHANDS.get(it[1], it[0]), typed)
     _check(format)
     return format
 
@@ -80,6 +81,10 @@ def _check(format: str) -> None:
 
 def has_year(format: str) -> bool:
     return bool(_fields(format) & {*"YyGcx"})
+
+
+def is_time_of_day(format: str) -> bool:
+    return _fields(format) <= {*"HIpMSfX"}
 
 
 def spells_all_of(kind: pa.DataType, format: str) -> bool:
@@ -111,13 +116,11 @@ def _parse(value: str, format: str) -> datetime.datetime:
         raise ValueError(value)  # Python accepts the machine's own zone too, and then ignores it.
     if format.endswith("%z"):  # Databases write an offset of whole hours as +02.
         value = _WHOLE_HOURS.sub(":00", value)
-    if "%f" in format:
+    if fraction := _FRACTION.search(format):
         value = _IDLE_NANOSECONDS.sub("", value)
         # Python and most databases leave out a fraction that is zero.
-        if (mark := _FRACTION.search(format)) and value.count(mark[0][0]) < format.count(
-            mark[0][0]
-        ):
-            format = format.replace(mark[0], "")
+        if value.count(fraction[1]) < format.count(fraction[1]):
+            format = format.replace(fraction[0], "")
     if _lacks_year(format):
         value, format = f"{value}|2000", f"{format}|%Y"
     moment = datetime.datetime.strptime(value, format)

@@ -34,6 +34,8 @@ def choose(request: Request, inputs: Sequence[Source], first: Source, delimiter:
     is_like_input = not request.format and suffix == formats.suffix_of(first.path)
     if format is None and is_like_input and (suffix or first.format != "csv"):
         format, is_arrow_stream = first.format, first.is_stream
+        if format == "csv" and first.path.suffix.lower() == Path(name).suffix.lower():
+            name = _name_like(first)  # Its codec too.
     packed = next((it for it in CODECS for n in (name, path) if f"{n}".lower().endswith(it)), "")
     if format and packed and format != "csv":
         raise JobError(f"only text can be compressed whole, not {format}; leave out the {packed}")

@@ -18,11 +18,11 @@ _DATE_ROWS = 1000
 _UNSORTABLE_DATE = (
     r"^(\d\d?[ ./-]|[A-Za-z]{3,9} \d|\d{4}[/-](\d[/-]|\d\d[/-](\d\b|\d\d \d:|.*[AP]M$)))"
 )
-_OFFSET = r"^\d{4}-.*:\d\d[.\d]*(?P<offset>Z|[+-][\d:]+)$"
+_OFFSET = r"^\d{4}-.*:\d\d[.\d]* ?(?P<offset>Z|[+-][\d:]+)$"
 _DAYS = "%d.%m.%Y|%m/%d/%Y|%d/%m/%Y|%d-%m-%Y|%d-%b-%Y|%d %b %Y|%b %d, %Y|%Y/%m/%d|%Y-%m-%d"
 _DAYS += "|%d %B %Y|%B %d, %Y|%d.%m.%y|%m/%d/%y|%d/%m/%y|%d-%b-%y"
 _TIMES = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
-_TIMES += [" %H:%M:%S.%f%z", "T%H:%M:%S.%f%z"]
+_TIMES += [" %H:%M:%S.%f", " %H:%M:%S.%f%z", " %H:%M:%S %z", "T%H:%M:%S.%f%z", "T%H:%M%z"]
 
 
 def on_top(job: Job, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:

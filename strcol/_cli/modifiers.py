@@ -34,7 +34,7 @@ def fit(reading: Reading, schema: pa.Schema) -> Reading:
     plain: dict[str, Any] = {"numeric": False, "date_format": None, "collation": "bytes"}
     if isinstance(reading, Condition) and reading.date_format:
         bounds = (dates.bound(value, reading.date_format) for value in reading.values)
-        spelled = ((it.timetz() if pa.types.is_time(kind) else it).isoformat() for it in bounds)
+        spelled = ((it.time() if pa.types.is_time(kind) else it).isoformat() for it in bounds)
         plain["values"] = tuple(bound.removesuffix("T00:00:00") for bound in spelled)
     return dataclasses.replace(reading, **plain)
 
@@ -42,8 +42,9 @@ def fit(reading: Reading, schema: pa.Schema) -> Reading:
 def _note_if_coarser(reading: Reading, format: str, kind: pa.DataType) -> None:
     held = f"column {reading.column!r} holds {kind}"
     if isinstance(reading, Condition):
-        if reading.values and dates.has_year(format) == pa.types.is_time(kind):
-            way_out = "leave the date out" if pa.types.is_time(kind) else "give a year and a day"
+        is_time = pa.types.is_time(kind)
+        if reading.values and not (dates.is_time_of_day if is_time else dates.has_year)(format):
+            way_out = "give a time of day alone" if is_time else "give a year and a day"
             raise JobError(f"{held}, which is compared whole; {way_out}")
         # From a period's start on, and before it, whole values compare as rounded ones would.
         if reading.operator in (">=", "<") or not reading.values:

@@ -105,8 +105,8 @@ def _job(
     if request.fill_missing:
         schemas.check_fillable(inputs, {*needed, *columns})
     typed = set(columns if writes and output.format != "csv" else ())
-    inputs, schema = empty_columns.common_schema(inputs, needed, typed)
-    schema = pandas_index.merged(inputs, schema, columns)
+    inputs = empty_columns.set_aside(inputs, needed)
+    schema = pandas_index.merged(inputs, schemas.common(inputs, needed, typed), columns)
     schema = geo.merged(inputs, schema, columns if writes else ())
     if dialect.encoding != "utf-8" and all(source.format != "csv" for source in inputs):
         note("--encoding is that of CSV inputs, and there is none; text is written as UTF-8")

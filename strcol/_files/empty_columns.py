@@ -6,32 +6,28 @@ Having seen no value, its writer made the type up: pandas says double, and Polar
 import dataclasses
 from collections.abc import Collection
 
-import pyarrow as pa
-
 from strcol._files import parquet, reading, schemas
+from strcol._files.metadata import pandas_index
 from strcol._files.model import Source, note
 
 
-def common_schema(
-    inputs: tuple[Source, ...], needed: Collection[str], typed: Collection[str]
-) -> tuple[tuple[Source, ...], pa.Schema]:
-    """As `schemas.common`, with the inputs less any empty column whose type stood in its way."""
-    try:
-        return inputs, schemas.common(inputs, needed, typed)
-    except schemas.MismatchError as error:
-        name = error.column
+def set_aside(inputs: tuple[Source, ...], needed: Collection[str]) -> tuple[Source, ...]:
+    """Where a column's types are not of one family, a file with only nulls counts as lacking it."""
+    for name in schemas.of_mixed_families(inputs, needed):
         holders = [source for source in inputs if name in source.schema.names]
         empty = {source.label for source in holders if _is_empty(source, name)}
-        if not 0 < len(empty) < len({source.label for source in holders}):
-            raise
-        note(f"column {name!r} is all null in {min(empty)}, and takes the other inputs' type")
-        rest = tuple(_without(it, name) if it.label in empty else it for it in inputs)
-        return common_schema(rest, needed, typed)
+        if all(source.label in empty for source in holders):
+            empty.remove(holders[0].label)
+        if empty:
+            note(f"column {name!r} is all null in {min(empty)}, and takes the other inputs' type")
+            inputs = tuple(_without(it, name) if it.label in empty else it for it in inputs)
+    return inputs
 
 
 def _is_empty(source: Source, name: str) -> bool:
-    """The file must be one whose other columns can be read without it."""
-    if source.format != "parquet" or source.repeated or len(source.schema) == 1:
+    """The file must be one that can be read without this column."""
+    is_needed = len(source.schema) == 1 or name in pandas_index.levels(source.schema)
+    if source.format != "parquet" or source.repeated or is_needed:
         return False
     with reading.blaming(source.label):
         tables = parquet.stream(source, [name], [], reading.TABLE_BYTES)
@@ -41,4 +37,4 @@ def _is_empty(source: Source, name: str) -> bool:
 def _without(source: Source, name: str) -> Source:
     schema = source.schema.remove(source.schema.get_field_index(name))
     leaves = {column: each for column, each in source.leaves.items() if column != name}
-    return dataclasses.replace(source, schema=schema, leaves=leaves)
+    return dataclasses.replace(source, schema=pandas_index.forgetting(schema, name), leaves=leaves)

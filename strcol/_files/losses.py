@@ -55,10 +55,10 @@ def _in_writing(job: FileJob) -> Iterator[Loss]:
 
 
 def _of_folders(job: FileJob) -> Iterator[Loss]:
-    for name, value in (pair for source in job.inputs for pair in source.partition):
-        if job.output.replaces_input:
-            yield Loss(
-                f"the folders called {name}=... are not kept, since the rows are in one order"
-            )
-        if job.output.format != "csv" and name in job.columns and (value or "").isdecimal():
-            yield Loss(f"column {name!r} comes from folders' names, and is written as text")
+    output, is_typed = job.output, job.output.format != "csv"
+    for source in job.inputs:
+        if output.replaces_input and output.path in source.path.resolve().parent.parents:
+            yield Loss(f"the subfolders of {output.path} are not kept: its rows are in one order")
+        for name, value in source.partition:
+            if is_typed and name in job.columns and (value or "").isdecimal():
+                yield Loss(f"column {name!r} comes from folders' names, and is written as text")

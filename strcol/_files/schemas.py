@@ -17,12 +17,6 @@ _EXTENSION = b"ARROW:extension:"
 _POLARS_ENUM = b"_PL_ENUM_VALUES"
 
 
-class MismatchError(JobError):
-    def __init__(self, column: str, message: str) -> None:
-        super().__init__(message)
-        self.column = column
-
-
 def numbered(schema: pa.Schema) -> tuple[pa.Schema, dict[str, str]]:
     """Call the columns that share a name `name.1`, `name.2`, and map those back to the name."""
     counts = collections.Counter(schema.names)
@@ -211,11 +205,10 @@ def _unified(field: pa.Field, other: pa.Field, labels: list[str], *, is_typed: b
         f"{each.type} ({', '.join(meaning)[:200]})" if meaning else f"{each.type}"
         for each, meaning in zip((field, other), meanings, strict=True)
     )
-    raise MismatchError(
-        field.name,
+    raise JobError(
         f"{labels[-1]} does not match the inputs before it, from {labels[0]} on: column "
         f"{field.name!r} holds {here}, where they have {before}; convert it to one type, or "
-        "leave it out with --columns",
+        "leave it out with --columns"
     )
 
 
@@ -258,6 +251,16 @@ def dropped_tags(inputs: Sequence[Source], schema: pa.Schema) -> Iterator[Loss]:
                     f"the inputs differ in the metadata {key.decode(errors='replace')!r}{owner}; "
                     f"only what {inputs[0].label} has is kept"
                 )
+
+
+def of_mixed_families(inputs: Sequence[Source], needed: Collection[str]) -> list[str]:
+    """The columns that are, say, integers in one input and floats or text in another."""
+    found = collections.defaultdict(set)
+    for schema, _ in itertools.groupby(source.schema for source in inputs):
+        for field in schema:
+            if field.name in needed and (families := _families(field.type)):
+                found[field.name].add(frozenset(families))
+    return sorted(name for name in found if len(found[name]) > 1)
 
 
 def _families(kind: pa.DataType) -> set[int]:

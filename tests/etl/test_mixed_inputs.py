@@ -215,6 +215,24 @@ def test_a_column_that_one_file_leaves_empty_takes_the_others_type(command, kind
     assert pd.read_parquet("out.parquet")["note"][0] == wanted["note"][0]
 
 
+@pytest.mark.parametrize(
+    ("dtype", "value"), [("string", 9), ("string", [1]), ("float64", 2**60 + 1), ("Int64", "x")]
+)
+def test_the_dtype_of_an_empty_column_is_forgotten(command, dtype, value):
+    Path("in").mkdir()
+    pd.DataFrame({"id": [1], "x": pd.Series([None], dtype=dtype)}).to_parquet("in/a.parquet")
+    pq.write_table(pa.table({"id": [2], "x": [value]}), "in/b.parquet")
+    command.note("select", "in", "--where=id=2", "-o", "in", "--overwrite")
+    assert pa.array(pd.read_parquet("in")["x"]).to_pylist() == [value]
+
+
+def test_a_column_that_all_files_leave_empty_has_the_first_type(command):
+    for name, kind in (("a", pa.float64()), ("b", pa.string())):
+        pq.write_table(pa.table({"id": [name], "x": pa.nulls(1, kind)}), f"{name}.parquet")
+    command.note("sort", "a.parquet", "b.parquet", "--by=x", "-o", "out.parquet")
+    assert read("out.parquet")["x"].combine_chunks().equals(pa.nulls(2, pa.float64()))
+
+
 def test_one_value_gives_a_column_its_type(command):
     pq.write_table(pa.table({"note": [None, 1.5], "id": [3, 1]}), "a.parquet", row_group_size=1)
     pq.write_table(pa.table({"note": ["late"], "id": [2]}), "b.parquet")

@@ -104,6 +104,8 @@ def test_a_fraction_may_be_left_out_or_padded(command, save, format):
         ("%D %R", "12/31/23 9:05", "01/01/24 8:00"),
         ("%b %e %T", "Jan  9 23:00:00", "Jan 10 01:00:00"),
         ("%d.%m.%Y %S.%f", "2.1.2024 09", "2.1.2024 09.1"),
+        ("%Y%m%d.%H%M%S%f", "20240101.123010500", "20240101.123045000"),
+        ("%T%.3f", "9:00:00.500", "10:00:00.000"),
         ("%%F%d", "%F9", "%F10"),
     ],
 )
@@ -125,6 +127,7 @@ def test_a_format_does_not_round_stored_times(command):
     ):
         assert "does not round" in command.note("sort", "in.arrow", "--by=id", flag)
     assert "give a year" in command.error("select", "in.arrow", "--where=at:date=%H:%M>=12:00")
+    assert "time of day alone" in command.error("select", "in.arrow", "--where=clock:date=%d>=02")
     for flag, rows in {
         "--by=at:date=%Y-%m-%d %H:%M:%S.%f": "ba",
         "--by=clock:date=%H:%M:%S.%f": "ab",
@@ -162,6 +165,8 @@ def test_a_log_is_sorted_in_place(command, save):
     flags = ["--no-header", "--by=1", "-o", "app.log", "--overwrite"]
     command.output("sort", save("b x\na y\n", "app.log"), *flags)
     assert Path("app.log").read_text() == "a y\nb x\n"
+    command.output("sort", save(bz2.compress(b"b x\na y\n"), "app.log"), *flags)
+    assert bz2.decompress(Path("app.log").read_bytes()) == b"a y\nb x\n"
 
 
 def test_a_birthday_on_a_leap_day(command, save):

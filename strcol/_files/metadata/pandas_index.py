@@ -23,7 +23,7 @@ _NULLABLE = re.compile(r"(U?Int|Float)\d+|boolean|.*\[pyarrow\]")
 
 def as_columns(inputs: Sequence[Source]) -> tuple[Source, ...]:
     """Give the inputs a column for each range in their index, unless all only count their rows."""
-    if not any(_telling(s.schema) or f"{_UNNAMED}0__" in _indexes(s.schema) for s in inputs):
+    if not any(_telling(s.schema) or f"{_UNNAMED}0__" in levels(s.schema) for s in inputs):
         return tuple(inputs)
     inputs = list(_noting_shared_ranges(inputs))
     labelled = tuple(map(_labelled, inputs))
@@ -40,7 +40,7 @@ def merged(inputs: Sequence[Source], schema: pa.Schema, columns: Sequence[str]) 
         return schema
     indexes = [
         index
-        for index in _indexes(schema)
+        for index in levels(schema)
         if (index in columns if isinstance(index, str) else not _telling(schema))
     ]
     described = [(source.schema, _entries(source.schema)) for source in inputs]
@@ -48,7 +48,7 @@ def merged(inputs: Sequence[Source], schema: pa.Schema, columns: Sequence[str]) 
         name: entry
         for stored, each in described
         for name, entry in each.items()
-        if name not in described[0][1] and _is_nullable(entry) and name not in _indexes(stored)
+        if name not in described[0][1] and _is_nullable(entry) and name not in levels(stored)
     }
     entries = [_entry_for(described, schema, it) for it in (*tag["columns"], *gained.values())]
     return json_tags.replaced(schema, PANDAS, tag | {"index_columns": indexes, "columns": entries})
@@ -67,7 +67,7 @@ def left_out_of_text(inputs: Sequence[Source], columns: Sequence[str]) -> Iterat
 
 def losses(inputs: Sequence[Source], schema: pa.Schema, columns: Sequence[str]) -> Iterator[Loss]:
     """What pandas finds in the inputs, and not in an output with the metadata of `schema`."""
-    kept, entries = _indexes(schema), _entries(schema)
+    kept, entries = levels(schema), _entries(schema)
     made, written, frame = nameless(inputs), set(columns), _of_the_frame(schema)
     for source in inputs:
         for what, value in _of_the_frame(source.schema).items():
@@ -79,7 +79,7 @@ def losses(inputs: Sequence[Source], schema: pa.Schema, columns: Sequence[str]) 
                 is_folder = name in dict(source.partition)
                 why = "a folder's name is text" if is_folder else "another input has none like it"
                 yield Loss(f"{what}, since {why}", is_grave=True)
-        for index in (each for each in _indexes(source.schema) if isinstance(each, str)):
+        for index in (each for each in levels(source.schema) if isinstance(each, str)):
             if index not in kept and index in schemas.whole(source).names:
                 # Slicing a frame leaves such a range, which tells only where the rows once stood.
                 is_position = index in made and _entries(source.schema)[index]["name"] is None
@@ -87,8 +87,17 @@ def losses(inputs: Sequence[Source], schema: pa.Schema, columns: Sequence[str]) 
                 yield Loss(f"the pandas index {index!r} {fate}", is_grave=not is_position)
 
 
-def _indexes(schema: pa.Schema) -> list[Any]:
-    """Each level is the name of a column, or a range."""
+def forgetting(schema: pa.Schema, name: str) -> pa.Schema:
+    """Without the dtype that pandas would force on this column."""
+    if name not in _entries(schema):
+        return schema
+    tag = json_tags.read(schema, PANDAS)
+    others = [entry for entry in tag["columns"] if entry.get("field_name") != name]
+    return json_tags.replaced(schema, PANDAS, tag | {"columns": others})
+
+
+def levels(schema: pa.Schema) -> list[Any]:
+    """Those of the index. Each is the name of a column, or a range."""
     return json_tags.read(schema, PANDAS).get("index_columns") or []
 
 
@@ -105,12 +114,12 @@ def _of_the_frame(schema: pa.Schema) -> dict[str, Any]:
 
 def _telling(schema: pa.Schema) -> list[dict[str, Any]]:
     """The ranges that say more than where each row stands, as any level of a MultiIndex does."""
-    levels = _indexes(schema)
+    stored = levels(schema)
     return [
         index
-        for index in levels
+        for index in stored
         if isinstance(index, dict)
-        and (len(levels) > 1 or (index["start"], index["step"], index["name"]) != (0, 1, None))
+        and (len(stored) > 1 or (index["start"], index["step"], index["name"]) != (0, 1, None))
     ]
 
 
@@ -141,20 +150,20 @@ def _noting_shared_ranges(inputs: Sequence[Source]) -> Iterator[Source]:
 
 
 def _labelled(source: Source) -> Source:
-    tag, levels = json_tags.read(source.schema, PANDAS), [*_indexes(source.schema)]
+    tag, stored = json_tags.read(source.schema, PANDAS), [*levels(source.schema)]
     taken, labels, entries = set(schemas.whole(source).names), [], []
-    for number, index in enumerate(levels):
+    for number, index in enumerate(stored):
         if isinstance(index, dict) and len(_values(index)) == source.rows:
             name = index["name"]
             column = f"{_UNNAMED}{number}__" if name is None or str(name) in taken else str(name)
             types = {"pandas_type": "int64", "numpy_type": "int64", "metadata": None}
             entries.append({"name": name, "field_name": column} | types)
-            levels[number] = column
+            stored[number] = column
             taken.add(column)
             labels.append(Labels(column, _values(index)))
     if not labels:
         return source
-    tag = tag | {"index_columns": levels, "columns": tag["columns"] + entries}
+    tag = tag | {"index_columns": stored, "columns": tag["columns"] + entries}
     schema = json_tags.replaced(source.schema, PANDAS, tag)
     return dataclasses.replace(source, schema=schema, labels=tuple(labels))
 
