@@ -100,8 +100,8 @@ def _convert(values: Any) -> Any:
     if isinstance(values, pa.Scalar):
         return pa.repeat(values, 1)
     if is_tensor(values):
-        # NumPy has no bfloat16.
-        values = (values.double() if values.is_floating_point() else values).numpy(force=True)
+        is_narrow = values.is_floating_point() and values.itemsize < 4  # NumPy has no bfloat16.
+        values = (values.float() if is_narrow else values).numpy(force=True)
     if isinstance(values, np.ndarray) and values.ndim == 0:
         values = values[()]
     plain = [values] if is_one(values) else values

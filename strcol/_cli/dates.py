@@ -4,6 +4,7 @@ import contextlib
 import datetime
 import functools
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import pyarrow as pa
@@ -29,13 +30,19 @@ _PROBE = datetime.datetime(2000, 11, 25, 17, 48, 39, 123456, tzinfo=datetime.UTC
 
 def keys(column: pa.ChunkedArray, name: str, format: str) -> pa.ChunkedArray:
     """Microseconds since 1970. Blank text is null."""
-    values = pc.utf8_trim_whitespace(buffers.contiguous(column))
-    is_blank = pc.equal(values, text.scalar_of("", values.type))
-    values = pc.dictionary_encode(text.null_where(is_blank, values))
-    stamps, is_sure = _by_arrow(values.dictionary, format)
-    doubtful = values.dictionary.filter(buffers.from_numpy(~is_sure)).to_pylist()
-    stamps[~is_sure] = [_microseconds(_cell(it, name, format)) for it in doubtful]
+    values = _encoded(column)
+    stamps = _stamps(values.dictionary, name, format)
     return buffers.chunked(buffers.from_numpy(stamps).take(values.indices))
+
+
+def first_fitting(column: pa.ChunkedArray, name: str, formats: Iterable[str]) -> str | None:
+    """The first of these formats that reads every cell."""
+    values = _encoded(column).dictionary
+    for format in formats:
+        with contextlib.suppress(JobError):
+            _stamps(values, name, format)
+            return format
+    return None
 
 
 def bound(value: str, format: str) -> datetime.datetime:
@@ -93,6 +100,19 @@ def spells_all_of(kind: pa.DataType, format: str) -> bool:
     has_day = has_year(format) and read.date() == _PROBE.date()
     has_time = read.time() == _PROBE.time()
     return (has_day or pa.types.is_time(kind)) and (has_time or pa.types.is_date(kind))
+
+
+def _encoded(column: pa.ChunkedArray) -> pa.DictionaryArray:
+    values = pc.utf8_trim_whitespace(buffers.contiguous(column))
+    is_blank = pc.equal(values, text.scalar_of("", values.type))
+    return pc.dictionary_encode(text.null_where(is_blank, values))
+
+
+def _stamps(values: pa.Array, name: str, format: str) -> np.ndarray:
+    stamps, is_sure = _by_arrow(values, format)
+    doubtful = values.filter(buffers.from_numpy(~is_sure)).to_pylist()
+    stamps[~is_sure] = [_microseconds(_cell(it, name, format)) for it in doubtful]
+    return stamps
 
 
 def _read_back(format: str) -> datetime.datetime:

@@ -1,6 +1,5 @@
 """Point out text that is being compared as text, though it looks like numbers or dates."""
 
-import contextlib
 from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
@@ -9,7 +8,7 @@ import pyarrow.compute as pc
 from strcol._cli import dates, numbers, steps
 from strcol._cli.job import RANGES, Job, Reading
 from strcol._files import text
-from strcol._files.model import JobError, note
+from strcol._files.model import note
 from strcol._interop.arrow import buffers
 
 # The first size settles most columns at no cost; the second keeps the hint from misfiring.
@@ -54,11 +53,11 @@ def _advice(job: Job, table: pa.Table, name: str) -> str | None:
             f"numeric, but is compared as text, so 10 comes before 9; write {name}:num to compare "
             "numbers"
         )
-    offsets = pc.struct_field(pc.extract_regex(column := column[:_DATE_ROWS], _OFFSET), 0)
+    column = column[:_DATE_ROWS]
+    offsets = pc.struct_field(pc.extract_regex(column, _OFFSET), 0)
     has_zones = pc.count_distinct(offsets).as_py() > 1
     if has_zones or pc.any(pc.match_substring_regex(column, _UNSORTABLE_DATE)).as_py():
-        for format in (day + time for time in _TIMES for day in _DAYS.split("|")):
-            with contextlib.suppress(JobError):
-                dates.keys(column, name, format)
-                return f"like dates, but is compared as text; write '{name}:date={format}'"
+        formats = (day + time for time in _TIMES for day in _DAYS.split("|"))
+        if format := dates.first_fitting(column, name, formats):
+            return f"like dates, but is compared as text; write '{name}:date={format}'"
     return None

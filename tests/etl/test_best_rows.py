@@ -121,7 +121,8 @@ def test_labels_folders_and_categories_follow_their_rows(command, tmp_path):
         frame = pd.DataFrame({"key": list(keys), "kind": pd.Categorical([f"k{year}"] * 4)}, labels)
         (folder := tmp_path / f"in/year={year}").mkdir(parents=True)
         frame.to_parquet(folder / "part.parquet", row_group_size=2)
-    command.note("sort", "in", "--by=key", "--limit=2", "-o", "out.parquet")
+    said = command.note("sort", "in", "--by=key", "--limit=2", "-o", "out.parquet")
+    assert said == "strcol: note: column 'year' comes from folders' names, and is written as text\n"
     result = pd.read_parquet("out.parquet")
     assert result.to_dict("index") == {
         24: {"key": "a", "kind": "k2024", "year": "2024"},
