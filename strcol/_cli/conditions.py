@@ -63,6 +63,9 @@ def _operands(
     if buffers.has_offsets(kind):
         values = buffers.chunked(text.array_of(condition.values, kind))
         return collate(column, condition.collation), collate(values, condition.collation).chunk(0)
+    if pa.types.is_temporal(kind) and not pa.types.is_interval(kind):
+        ticks = keys.comparable(column, "bytes")
+        return _operands(literals.in_ticks(condition, kind), ticks, Spelling())
     if pa.types.is_floating(kind):  # NaN becomes null, and 16 bits widen to what Arrow compares.
         column = keys.comparable(column, "bytes")
     if pa.types.is_decimal(kind) and kind.bit_width < 128:  # `is_in` has no kernel for these.
@@ -71,7 +74,7 @@ def _operands(
         return column, literals.typed(condition.values, kind).cast(column.type)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
         if not (pa.types.is_integer(kind) or pa.types.is_decimal(kind)):
-            raise JobError(f"--where cannot compare column {name!r} ({kind}): {error}") from None
+            raise literals.cannot_compare(condition, kind, error) from None
     # A bound such as 2.5 or 1e30 does not fit the column's type, but still compares with it.
     spelled = numbers.normalized(column.cast(pa.string()), name, Spelling())
     return numbers.in_one_type(spelled, _numbers(condition, spelling))

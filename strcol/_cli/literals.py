@@ -9,23 +9,18 @@ import decimal
 import uuid
 from collections.abc import Sequence
 
-import numpy as np
 import pyarrow as pa
 
 from strcol._cli import times
 from strcol._cli.job import Condition
 from strcol._files import schemas, text
 from strcol._files.model import JobError, note
-from strcol._interop.arrow import buffers
 
 _UUID_BYTES = 16
 
 
 def typed(values: Sequence[str], kind: pa.DataType) -> pa.Array:
     """Raises ArrowInvalid if the type has no such value."""
-    if pa.types.is_temporal(kind) and not pa.types.is_interval(kind):
-        counts = np.array([_ticks(value, kind) for value in values], f"i{kind.byte_width}")
-        return buffers.from_numpy(counts).view(kind)
     if pa.types.is_decimal(kind) and not all(_fits(value, kind) for value in values):
         raise pa.ArrowInvalid(f"a value does not fit {kind}")
     result = text.array_of(values).cast(kind)
@@ -53,11 +48,20 @@ def as_stored(test: Condition, field: pa.Field) -> Condition:
     return dataclasses.replace(test, values=tuple(map(spelled, test.values)))
 
 
-def _ticks(value: str, kind: pa.DataType) -> int:
-    try:
-        return times.ticks(value, kind)
-    except ValueError as error:
-        raise pa.ArrowInvalid(f"{value!r} {error}") from None
+def in_ticks(test: Condition, kind: pa.DataType) -> Condition:
+    """The same condition on the integers that a column of times stores. It may lie beyond them."""
+
+    def spelled(value: str) -> str:
+        try:
+            return str(times.ticks(value, kind))
+        except ValueError as error:
+            raise cannot_compare(test, kind, f"{value!r} {error}") from None
+
+    return dataclasses.replace(test, values=tuple(map(spelled, test.values)))
+
+
+def cannot_compare(test: Condition, kind: pa.DataType, cause: object) -> JobError:
+    return JobError(f"--where cannot compare column {test.column!r} ({kind}): {cause}")
 
 
 def _fits(value: str, kind: pa.Decimal128Type) -> bool:

@@ -33,9 +33,6 @@ def ticks(value: str, kind: pa.DataType) -> int:
     count, rest = divmod(nanoseconds, _NANOSECONDS[unit])
     if rest:
         raise ValueError("is finer than the column's unit; round it")
-    if not -(2**63) <= count < 2**63:
-        span = "the years 1678 to 2261" if pa.types.is_timestamp(kind) else "the column's range"
-        raise ValueError(f"is outside {span}")
     return count
 
 

@@ -156,11 +156,21 @@ def test_conditions_on_typed_columns(command, condition, expected):
     assert ids(kept) == expected
 
 
-@pytest.mark.parametrize("bound", ["9999-12-31", "1600-01-01", "2262-04-11T23:00"])
-def test_a_time_that_nanoseconds_cannot_hold_is_refused(command, bound):
-    times = pa.array([0], pa.timestamp("ns", "America/New_York"))
-    pq.write_table(pa.table({"t": times}), "in.parquet")
-    assert "1678 to 2261" in command.error("select", "in.parquet", f"--where=t<{bound}")
+@pytest.mark.parametrize(
+    ("condition", "expected"),
+    [
+        ("t<9999-12-31", [0, 1, 2]),
+        ("t>=2262-04-11T23:00", []),
+        ("t>1600-01-01", [0, 1, 2]),
+        ("t=0001-01-01", []),
+        ("t not in 9999-12-31,1970-01-01T00:00Z", [0, 2]),
+    ],
+)
+def test_a_bound_may_lie_beyond_what_nanoseconds_can_hold(command, condition, expected):
+    times = pa.array([1 - 2**63, 0, 2**63 - 1, None], pa.timestamp("ns", "America/New_York"))
+    pq.write_table(pa.table({"id": range(4), "t": times}), "in.parquet")
+    kept = command.output("select", "in.parquet", "--where", condition, "--columns=id")
+    assert ids(kept) == expected
 
 
 @pytest.mark.parametrize(
