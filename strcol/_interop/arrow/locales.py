@@ -16,7 +16,7 @@ def collator(name: str) -> Any:
         import icu
     except ImportError as error:
         raise ImportError(
-            f"collation 'locale:{name}' needs PyICU ({error}), which builds against the system's "
+            f"the locale {name!r} needs PyICU ({error}), which builds against the system's "
             "ICU: install that (apt-get install libicu-dev pkg-config, or brew install icu4c "
             "pkg-config), then pip install 'strcol[icu]'"
         ) from None
@@ -35,8 +35,8 @@ def collator(name: str) -> Any:
     except icu.ICUError:
         pass
     raise ValueError(
-        f"collation 'locale:{name}' names no locale that ICU knows; use a code, as in 'locale:de', "
-        "'locale:fr_CA' or 'locale:de-u-co-phonebk', or 'locale:root' for no one language"
+        f"{name!r} names no locale that ICU knows; use a code, such as de, fr_CA or "
+        "de-u-co-phonebk, or root for no one language"
     )
 
 
