@@ -15,7 +15,16 @@ from strcol._cli import destination, literals, memory, steps, syntax
 from strcol._cli.job import RANGES, Job, SortKey, Spelling
 from strcol._cli.modifiers import fit
 from strcol._cli.request import Request
-from strcol._files import categories, csv, empty_columns, losses, parquet, schemas, sources, writing
+from strcol._files import (
+    categories,
+    csv,
+    empty_columns,
+    losses,
+    parquet,
+    sources,
+    unifying,
+    writing,
+)
 from strcol._files.metadata import geo, pandas_index
 from strcol._files.model import LINE, Dialect, JobError, Source, note
 
@@ -76,7 +85,7 @@ def _job(
     held = [source for source in found if not source.is_blank] or found
     inputs = pandas_index.as_columns(parquet.reading.in_one_unit(tuple(held)))
     first = inputs[0]
-    names = schemas.column_names(inputs, fill_missing=request.fill_missing)
+    names = unifying.column_names(inputs, fill_missing=request.fill_missing)
     try:
         keys, per = ([syntax.parse_key(k, names) for k in it] for it in (request.by, request.per))
         where = [syntax.parse_condition(test, names) for test in request.where]
@@ -103,10 +112,10 @@ def _job(
     )
     needed = {*(() if as_typed else columns), *(each.column for each in (*keys, *per, *where))}
     if request.fill_missing:
-        schemas.check_fillable(inputs, {*needed, *columns})
+        unifying.check_fillable(inputs, {*needed, *columns})
     typed = set(columns if writes and output.format != "csv" else ())
-    inputs = empty_columns.set_aside(inputs, needed)
-    schema = pandas_index.merged(inputs, schemas.common(inputs, needed, typed), columns)
+    inputs = empty_columns.set_aside(inputs, unifying.at_odds(inputs, needed, typed))
+    schema = pandas_index.merged(inputs, unifying.common(inputs, needed, typed), columns)
     schema = geo.merged(inputs, schema, columns if writes else ())
     if dialect.encoding != "utf-8" and all(source.format != "csv" for source in inputs):
         note("--encoding is that of CSV inputs, and there is none; text is written as UTF-8")

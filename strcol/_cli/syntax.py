@@ -9,7 +9,7 @@ from typing import Any
 from strcol._cli import dates
 from strcol._cli.job import Condition, SortKey
 from strcol._files.model import JobError, note
-from strcol._files.schemas import loosely
+from strcol._files.unifying import loosely
 from strcol._interop.arrow.collation import check_collation
 
 _READINGS = ("num", "casefold", "natural", "locale=", "date=")

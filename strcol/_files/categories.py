@@ -7,12 +7,10 @@ from typing import TypeVar
 import numpy as np
 import pyarrow as pa
 
-from strcol._files import casting, ipc, parquet, reading, schemas
+from strcol._files import casting, reading, schemas
 from strcol._files.model import FileJob, JobError, Loss, Source
 from strcol._interop.arrow import buffers, dictionaries
 from strcol._interop.arrow.take import take
-
-_BATCH_BYTES = 256 << 20  # as if each row were wide; a million codes take far less
 
 Job = TypeVar("Job", bound=FileJob)
 
@@ -110,13 +108,8 @@ def _widened(field: pa.Field, unions: list[_Union]) -> pa.Field:
 
 
 def _chunks(source: Source, field: pa.Field) -> Iterator[pa.Array]:
-    if source.format == "parquet":
-        tables = parquet.stream(source, [field.name], [field.name], _BATCH_BYTES)
-    else:
-        tables = ipc.stream(source, reading.TABLE_BYTES)
-    with reading.blaming(source.label):
-        for table in tables:
-            yield from casting.cast(table[field.name], field, source.label).chunks
+    for piece in reading.one_column(source, field.name, coded=True):
+        yield from casting.cast(piece, field, source.label).chunks
 
 
 def _holding(kind: pa.DictionaryType, count: int) -> pa.DictionaryType:

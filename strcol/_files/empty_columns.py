@@ -4,16 +4,16 @@ Having seen no value, its writer made the type up: pandas says double, and Polar
 """
 
 import dataclasses
-from collections.abc import Collection
+from collections.abc import Iterable
 
-from strcol._files import parquet, reading, schemas
+from strcol._files import reading
 from strcol._files.metadata import pandas_index
 from strcol._files.model import Source, note
 
 
-def set_aside(inputs: tuple[Source, ...], needed: Collection[str]) -> tuple[Source, ...]:
-    """Where a column's types are not of one family, a file with only nulls counts as lacking it."""
-    for name in schemas.of_mixed_families(inputs, needed):
+def set_aside(inputs: tuple[Source, ...], names: Iterable[str]) -> tuple[Source, ...]:
+    """A file that has only nulls in one of these columns counts as lacking it."""
+    for name in names:
         holders = [source for source in inputs if name in source.schema.names]
         empty = {source.label for source in holders if _is_empty(source, name)}
         if all(source.label in empty for source in holders):
@@ -27,11 +27,9 @@ def set_aside(inputs: tuple[Source, ...], needed: Collection[str]) -> tuple[Sour
 def _is_empty(source: Source, name: str) -> bool:
     """The file must be one that can be read without this column."""
     is_needed = len(source.schema) == 1 or name in pandas_index.levels(source.schema)
-    if source.format != "parquet" or source.repeated or is_needed:
+    if source.format == "csv" or source.repeated or is_needed:
         return False
-    with reading.blaming(source.label):
-        tables = parquet.stream(source, [name], [], reading.TABLE_BYTES)
-        return all(table[name].null_count == len(table) for table in tables)
+    return all(piece.null_count == len(piece) for piece in reading.one_column(source, name))
 
 
 def _without(source: Source, name: str) -> Source:

@@ -5,7 +5,7 @@ The modules that know a format report each `Loss`. Only `settle` decides what fo
 
 from collections.abc import Iterator
 
-from strcol._files import csv, parquet, schemas
+from strcol._files import csv, parquet, unifying
 from strcol._files.metadata import geo, lake_tables, pandas_index
 from strcol._files.model import FileJob, JobError, Loss, note
 
@@ -30,7 +30,7 @@ def _in_reading(job: FileJob) -> Iterator[Loss]:
     for source in job.inputs:
         yield from (loss for loss in source.losses if loss.column in (None, *job.schema.names))
     yield from lake_tables.losses(job.inputs)
-    yield from schemas.changed_types(job.inputs, job.schema)
+    yield from unifying.changed_types(job.inputs, job.schema)
 
 
 def _in_writing(job: FileJob) -> Iterator[Loss]:
@@ -41,7 +41,7 @@ def _in_writing(job: FileJob) -> Iterator[Loss]:
         yield from csv.writing.losses(job)
         yield from pandas_index.left_out_of_text(job.inputs, job.columns)
     else:
-        yield from schemas.dropped_tags(job.inputs, job.schema)
+        yield from unifying.dropped_tags(job.inputs, job.schema)
         yield from pandas_index.losses(job.inputs, job.schema, job.columns)
         yield from geo.losses(job.inputs, job.schema)
     yield from _of_folders(job)

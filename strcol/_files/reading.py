@@ -16,6 +16,7 @@ from strcol._interop.arrow import buffers
 
 TABLE_BYTES = 16 << 20
 _TEXT_COMPRESSION = 16  # A cautious guess, since only reading it all would tell.
+_CODED_BYTES = 256 << 20  # as if each row were wide; a million codes take far less
 _CODED_ROWS = 1000  # In smaller files, finding the dictionaries costs more than they save.
 
 Job = TypeVar("Job", bound=FileJob)
@@ -83,6 +84,18 @@ class Stream:
         return (
             streams.sliced(table, np.sum(sizes, 0), self._table_bytes) if sizes else iter([table])
         )
+
+
+def one_column(source: Source, name: str, *, coded: bool = False) -> Iterator[pa.ChunkedArray]:
+    """A column as a Parquet or an Arrow file stores it, a piece at a time."""
+    with blaming(source.label):
+        if source.format != "parquet":
+            tables = ipc.stream(source, TABLE_BYTES)
+        elif coded:
+            tables = parquet.stream(source, [name], [name], _CODED_BYTES)
+        else:
+            tables = parquet.stream(source, [name], [], TABLE_BYTES)
+        yield from (table[name] for table in tables)
 
 
 def shares(

@@ -86,7 +86,9 @@ def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
         return
     lake_tables.refuse(folder)
     for path in folder.iterdir():
-        if not path.name.startswith((".", "_")):  # as other readers of datasets have it
+        # As in Spark, a leading underscore hides all but a column's folders, such as _day=1.
+        is_column = "=" in path.name and path.is_dir()
+        if not path.name.startswith("." if is_column else (".", "_")):
             yield from _walk(path, (*above, folder.resolve())) if path.is_dir() else [path]
 
 

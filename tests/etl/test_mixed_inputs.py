@@ -1,8 +1,10 @@
 """Inputs that differ from one another, and what pandas and Polars then find in the output."""
 
 import datetime
+from decimal import Decimal
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -32,7 +34,7 @@ def test_values_that_mean_different_things_are_refused(command, key, is_nested):
     for name in "ab":
         field = pa.field("v", pa.int64(), metadata={key: name})
         field = pa.field("v", pa.list_(field)) if is_nested else field
-        table = pa.table([["x"], [None]], pa.schema([("k", pa.string()), field]))
+        table = pa.table([["x"], [[1] if is_nested else 1]], pa.schema([("k", pa.string()), field]))
         write_arrow(table, f"{name}.arrow")
     assert "column 'v'" in command.error("select", "a.arrow", "b.arrow", "-o", "out.arrow")
     command.output("select", "a.arrow", "b.arrow", "--columns=k", "-o", "out.arrow")
@@ -226,6 +228,36 @@ def test_the_dtype_of_an_empty_column_is_forgotten(command, dtype, value):
     assert pa.array(pd.read_parquet("in")["x"]).to_pylist() == [value]
 
 
+@pytest.mark.parametrize("suffix", ["parquet", "arrow"])
+@pytest.mark.parametrize("inputs", ["ab", "ba"])
+@pytest.mark.parametrize(
+    ("made_up", "value"),
+    [
+        (pa.float64(), pa.array(["x"])),
+        (pa.string(), pa.array(["x"], pa.dictionary(pa.int8(), pa.string(), ordered=True))),
+        (pa.timestamp("ms", "UTC"), pa.array([datetime.date(2024, 3, 1)])),
+        (pa.bool_(), pa.array([b"x"])),
+    ],
+)
+def test_no_type_of_an_empty_column_stands_in_the_way(command, suffix, inputs, made_up, value):
+    write = pq.write_table if suffix == "parquet" else write_arrow
+    write(pa.table({"x": pa.nulls(2, made_up), "id": [3, 1]}), f"a.{suffix}")
+    write(pa.table({"x": value, "id": [2]}), f"b.{suffix}")
+    files = (f"{it}.{suffix}" for it in inputs)
+    assert "all null in a." in command.note("sort", *files, "--by=id", "-o", "out.arrow")
+    assert read("out.arrow")["x"].equals(pa.chunked_array([value.take([None, 0, None])]))
+
+
+@pytest.mark.parametrize("kind", ["int8", "int32", "int64", "uint64"])
+@pytest.mark.parametrize("inputs", ["ab", "ba"])
+def test_integers_widen_beside_decimals(command, kind, inputs):
+    ends = [np.iinfo(kind).min, np.iinfo(kind).max]
+    pq.write_table(pa.table({"v": pa.array(ends, kind)}), "a.parquet")
+    pq.write_table(pa.table({"v": [Decimal("1.25")]}), "b.parquet")
+    command.note("sort", *(f"{it}.parquet" for it in inputs), "--by=v", "-o", "out.parquet")
+    assert read("out.parquet")["v"].to_pylist() == [ends[0], Decimal("1.25"), ends[1]]
+
+
 def test_a_column_that_all_files_leave_empty_has_the_first_type(command):
     for name, kind in (("a", pa.float64()), ("b", pa.string())):
         pq.write_table(pa.table({"id": [name], "x": pa.nulls(1, kind)}), f"{name}.parquet")
@@ -237,6 +269,13 @@ def test_one_value_gives_a_column_its_type(command):
     pq.write_table(pa.table({"note": [None, 1.5], "id": [3, 1]}), "a.parquet", row_group_size=1)
     pq.write_table(pa.table({"note": ["late"], "id": [2]}), "b.parquet")
     assert "does not match" in command.error("sort", "a.parquet", "b.parquet", "--by=id")
+
+
+def test_the_folders_of_a_column_may_start_with_an_underscore(command):
+    frame = pd.DataFrame({"_day": [2, 1], "v": ["a", "b"]})
+    frame.to_parquet("in", partition_cols=["_day"])
+    frame.to_parquet("in/_temporary", partition_cols=["_day"])
+    assert command.output("sort", "in", "--by=_day:num") == "v,_day\nb,1\na,2\n"
 
 
 def test_the_names_of_folders_are_decoded_and_their_fate_is_told(command):

@@ -71,7 +71,7 @@ def describe(path: Path, label: str) -> Source:
 
 
 def stream(source: Source, table_bytes: int) -> Iterator[pa.Table]:
-    mapped, before = _Mapped(source.path), None
+    mapped, before, names = _Mapped(source.path), None, source.schema.names
     for batch in _batches(source, mapped.file):
         batch.validate()
         whole = pa.Table.from_batches([batch])
@@ -82,7 +82,7 @@ def stream(source: Source, table_bytes: int) -> Iterator[pa.Table]:
             table = whole.slice(start, rows)
             _validate(table, before)
             before = table
-            yield table.rename_columns(source.schema.names)
+            yield table.rename_columns(names) if source.repeated else table.select(names)
             mapped.passed(min(size, table_bytes))
 
 

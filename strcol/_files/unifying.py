@@ -1,0 +1,192 @@
+"""One schema for all the inputs of a job, and what each gives up to fit it."""
+
+import collections
+import contextlib
+import functools
+import itertools
+from collections.abc import Collection, Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from strcol._files import json_tags, schemas
+from strcol._files.model import JobError, Loss, Source, note
+from strcol._interop.arrow import buffers
+
+_POLARS_ENUM = b"_PL_ENUM_VALUES"
+
+
+class _MismatchError(Exception):
+    """Two fields have no one type."""
+
+
+def column_names(inputs: Sequence[Source], *, fill_missing: bool) -> list[str]:
+    first, *others = (schemas.whole(source).names for source in inputs)
+    found = list(dict.fromkeys(itertools.chain(first, *others)))
+    spellings = {loosely(name): name for name in reversed(found)}
+    for name in found[len(first) :]:
+        known = spellings[loosely(name)]
+        if known != name and not any(known in names and name in names for names in others):
+            note(f"{known!r} and {name!r} count as two columns; if they are one, spell it one way")
+    for source, names in zip(inputs[1:], others, strict=True):
+        if not fill_missing and (odd := set(names) ^ set(first)):
+            holder = source if max(odd) in names else inputs[0]
+            raise JobError(
+                f"{inputs[0].label} and {source.label} have different columns: only {holder.label} "
+                f"has {max(odd)!r}; unless that is a title above its header, give --fill-missing"
+            )
+    return found
+
+
+def check_fillable(inputs: Sequence[Source], used: Collection[str]) -> None:
+    known: set[str] = set()
+    repeated = {name for source in inputs for name in source.repeated.values() if name}
+    for source in inputs:
+        names = set(source.schema.names)
+        if known and known.isdisjoint(names):
+            note(
+                f"{source.label} stores none of the columns that the inputs before it do; check "
+                "that its header is its first line"
+            )
+        known |= names
+        if unclear := names.intersection(repeated, used):
+            raise JobError(
+                f"column {min(unclear)!r} of {source.label} could be any of several that share "
+                "a name in another input; give each its own name there"
+            )
+
+
+def loosely(name: str) -> str:
+    """A column's name, without the case and the outer spaces that people overlook."""
+    return name.strip().casefold()
+
+
+def common(inputs: Sequence[Source], needed: Collection[str], typed: Collection[str]) -> pa.Schema:
+    """The `needed` columns, each in the widest type that an input has for it.
+
+    Those that are `typed` will be written with their metadata.
+    """
+    fields: dict[str, pa.Field] = {}
+    holders: dict[str, list[str]] = collections.defaultdict(list)
+    for source in inputs:
+        for field in (each for each in schemas.whole(source) if each.name in needed):
+            known = fields.get(field.name, field)
+            (labels := holders[field.name]).append(source.label)
+            try:
+                fields[field.name] = _unified(known, field, is_typed=field.name in typed)
+            except _MismatchError as error:
+                raise JobError(
+                    f"{source.label} does not match the inputs before it, from {labels[0]} on: "
+                    f"{error}; convert it to one type, or leave it out with --columns"
+                ) from None
+    filled = [
+        f.with_nullable(f.nullable or len(holders[n]) < len(inputs)) for n, f in fields.items()
+    ]
+    return pa.schema(filled, inputs[0].schema.metadata)
+
+
+def _unified(field: pa.Field, other: pa.Field, *, is_typed: bool) -> pa.Field:
+    if field.equals(other, check_metadata=True):
+        return field
+    if pa.types.is_null(other.type):
+        return field.with_nullable(True)
+    if pa.types.is_null(field.type):
+        return other.with_nullable(True)
+    keys = (schemas.EXTENSION, _POLARS_ENUM) if is_typed else (schemas.EXTENSION,)
+    meanings = [_meaning(each, keys) for each in (field, other)]
+    if meanings[0] == meanings[1]:
+        both = _beside(field, other), _beside(other, field)
+        for simplify in (lambda each: each, schemas.without_views, _decoded):
+            with contextlib.suppress(pa.ArrowException):
+                pair = [pa.schema([simplify(each)]) for each in both]
+                return pa.unify_schemas(pair, promote_options="permissive").field(0)
+    before, here = (
+        f"{each.type} ({', '.join(meaning)[:200]})" if meaning else f"{each.type}"
+        for each, meaning in zip((field, other), meanings, strict=True)
+    )
+    raise _MismatchError(f"column {field.name!r} holds {here}, where they have {before}")
+
+
+def _beside(field: pa.Field, other: pa.Field) -> pa.Field:
+    """The decimal that Arrow would choose for integers is a digit too short for its own cast."""
+    if pa.types.is_integer(field.type) and pa.types.is_decimal128(other.type):
+        digits = len(str(np.iinfo(buffers.numpy_dtype(field.type)).max))
+        return field.with_type(pa.decimal128(digits, 0))
+    return field
+
+
+def _meaning(field: pa.Field, keys: tuple[bytes, ...]) -> list[str]:
+    tags = sorted((field.metadata or {}).items())
+    own = [repr(b"=".join(tag))[2:-1] for tag in tags if tag[0].startswith(keys) and tag[1]]
+    return own + [tag for child in schemas.children(field.type) for tag in _meaning(child, keys)]
+
+
+def _decoded(field: pa.Field) -> pa.Field:
+    """Ordered categories stay as they are, since their plain values would sort differently."""
+    return schemas.with_dictionaries(
+        schemas.without_views(field), lambda kind: kind if kind.ordered else kind.value_type
+    )
+
+
+def changed_types(inputs: Sequence[Source], schema: pa.Schema) -> Iterator[Loss]:
+    """A wider type of the same family loses nothing, but a decimal that becomes a float does."""
+    wanted = dict(zip(schema.names, schema, strict=True))
+    for stored in itertools.chain.from_iterable(source.schema for source in inputs):
+        if (kind := stored.type) != (field := wanted.get(stored.name, stored)).type:
+            coded = [len(list(schemas.dictionary_types(each))) for each in (kind, field.type)]
+            if not _families(kind) <= _families(field.type) or coded[0] > coded[1]:
+                yield Loss(
+                    f"column {field.name!r} holds {kind} in one input, and becomes {field.type} "
+                    "to match another",
+                    is_grave=True,
+                )
+
+
+def dropped_tags(inputs: Sequence[Source], schema: pa.Schema) -> Iterator[Loss]:
+    """Metadata comes from the first input. The others' is lost where it says something else."""
+    kept = _tags(schema, schema.names)
+    for source in inputs[1:]:
+        for (column, key), value in _tags(source.schema, schema.names).items():
+            is_merged = column is None and key in (json_tags.PANDAS, json_tags.GEO)
+            if not is_merged and kept.get((column, key)) != value:
+                owner = "" if column is None else f" of column {column!r}"
+                yield Loss(
+                    f"the inputs differ in the metadata {key.decode(errors='replace')!r}{owner}; "
+                    f"only what {inputs[0].label} has is kept"
+                )
+
+
+def at_odds(inputs: Sequence[Source], needed: Collection[str], typed: Collection[str]) -> list[str]:
+    """The columns whose types do not match, or are of two families, as integers and floats are."""
+    found = collections.defaultdict(list)
+    for field in itertools.chain.from_iterable(source.schema for source in inputs):
+        if field.name in needed:
+            found[field.name].append(field)
+    return sorted(name for name in found if not _agree(found[name], is_typed=name in typed))
+
+
+def _agree(fields: list[pa.Field], *, is_typed: bool) -> bool:
+    try:
+        functools.reduce(functools.partial(_unified, is_typed=is_typed), fields)
+    except _MismatchError:
+        return False
+    kinds = [kind for kind, _ in itertools.groupby(field.type for field in fields)]
+    return len(kinds) == 1 or len(set(filter(None, map(_families, kinds)))) < 2
+
+
+def _families(kind: pa.DataType) -> frozenset[int]:
+    tests = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, buffers.is_text)
+    return frozenset(
+        next((number for number, test in enumerate(tests) if test(leaf)), -1)
+        for leaf in schemas.leaves(kind)
+        if not pa.types.is_null(leaf)
+    )
+
+
+def _tags(schema: pa.Schema, columns: list[str]) -> dict[tuple[str | None, bytes], bytes]:
+    owners = {None: schema} | {f.name: f for f in schema if f.metadata and f.name in columns}
+    return {
+        (name, key): value
+        for name, owner in owners.items()
+        for key, value in (owner.metadata or {}).items()
+    }
