@@ -7,7 +7,7 @@ import numpy as np
 
 from strcol._kernels.cpu.interface import ODD, Words
 from strcol._kernels.numba.compiling import inlined
-from strcol._kernels.numba.memory import LANES, Integers, count_lesser, leading_zeros, least
+from strcol._kernels.numba.memory import Integers, count_lesser, leading_zeros, least
 
 MAX_BITS = 12
 # Up to this many words, counting the lesser ones for each is quicker than a radix pass.
@@ -55,8 +55,7 @@ def by_rank(
         digits[at] = slots[slot] - 1
 
     ranks = slots
-    for at in range(0, kinds, LANES):
-        count_lesser(seen, kinds, at, ranks)
+    count_lesser(seen, kinds, ranks)
     for at in range(size):
         digits[at] = ranks[digits[at]]
     return kinds

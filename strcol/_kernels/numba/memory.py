@@ -83,10 +83,10 @@ def copy(_: Any, target: Any, to: Any, source: Any, start: Any, size: Any) -> An
 
 
 @intrinsic
-def count_lesser(_: Any, words: Any, size: Any, at: Any, counts: Any) -> Any:
-    """For `LANES` words from `at` on, how many of the first `size` are less. `counts` has 32 bits.
+def count_lesser(_: Any, words: Any, size: Any, counts: Any) -> Any:
+    """For each of the first `size` words, how many of them are less. `counts` has 32 bits.
 
-    Left to itself, LLVM takes one word at a time on so few. Both arrays need room for every lane.
+    Left to itself, LLVM takes one word at a time on so few. Both arrays need `LANES` to spare.
     """
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
@@ -94,18 +94,19 @@ def count_lesser(_: Any, words: Any, size: Any, at: Any, counts: Any) -> Any:
             return _address(context, builder, signature.args[argument], args[argument], index, of)
 
         wide, narrow = ir.VectorType(_I64, LANES), ir.VectorType(_I32, LANES)
-        ours = builder.load(address(0, args[2], wide), align=8)
-        totals = cgutils.alloca_once_value(builder, wide(None))
-        with cgutils.for_range(builder, args[1]) as loop:
-            word = builder.load(address(0, loop.index, _I64))
-            in_first = builder.insert_element(wide(None), word, _I32(0))
-            in_all = builder.shuffle_vector(in_first, in_first, narrow(None))
-            is_less = builder.zext(builder.icmp_unsigned("<", in_all, ours), wide)
-            builder.store(builder.add(builder.load(totals), is_less), totals)
-        found = builder.trunc(builder.load(totals), narrow)
-        builder.store(found, address(3, args[2], narrow), align=4)
+        with cgutils.for_range_slice(builder, _I64(0), args[1], _I64(LANES)) as (at, _):
+            ours = builder.load(address(0, at, wide), align=8)
+            totals = cgutils.alloca_once_value(builder, wide(None))
+            with cgutils.for_range(builder, args[1]) as loop:
+                word = builder.load(address(0, loop.index, _I64))
+                in_first = builder.insert_element(wide(None), word, _I32(0))
+                in_all = builder.shuffle_vector(in_first, in_first, narrow(None))
+                is_less = builder.zext(builder.icmp_unsigned("<", in_all, ours), wide)
+                builder.store(builder.add(builder.load(totals), is_less), totals)
+            found = builder.trunc(builder.load(totals), narrow)
+            builder.store(found, address(2, at, narrow), align=4)
 
-    return types.void(words, types.int64, types.int64, counts), generate
+    return types.void(words, types.int64, counts), generate
 
 
 @intrinsic

@@ -52,8 +52,7 @@ def _count_out(
     for at in range(size):
         spare_words[at], spare_rows[at] = words[np.uint64(low + at)], rows[np.uint64(low + at)]
         placed[at] = 0
-    for at in range(0, size, LANES):
-        count_lesser(spare_words, size, at, lesser)
+    count_lesser(spare_words, size, lesser)
     bottom = top
     for at in range(size):
         start, earlier = low + lesser[at], placed[lesser[at]]
