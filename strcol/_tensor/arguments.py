@@ -145,7 +145,7 @@ def items(values: Any, way_out: str) -> list[Any]:
 
     A string is iterable too, and would pass as its letters; and a frame, as its labels.
     """
-    if type(values).__name__ == "DataFrame":
+    if type(values).__name__ in ("DataFrame", "MultiIndex"):
         raise TypeError("values must be a collection of strings, not a table; pass a column of it")
     if hasattr(type(values), "isna"):  # pandas has several nulls, and NaN is one.
         values = [None if null else it for it, null in zip(values, values.isna(), strict=True)]

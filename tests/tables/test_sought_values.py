@@ -210,6 +210,7 @@ def test_several_keys_are_matched_by_name():
         (DAYS, [DAYS[0], 5], None, TypeError, "no zone and ints"),
         (DAYS.dt.time, [NOON.timetz()], None, TypeError, "times of day with a zone"),
         (TABLE, [2**63, -1], "age", ValueError, "no 64-bit type"),
+        (TABLE, [Decimal(1), Decimal("Infinity")], "age", ValueError, "no infinity"),
         (pd.Series(["low"], dtype=GRADES), ["top"], None, ValueError, "'top' is not among"),
     ],
 )

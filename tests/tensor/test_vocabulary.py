@@ -128,6 +128,7 @@ def test_it_can_be_built_among_weights_that_are_on_meta():
         (lambda: Vocabulary(["a", None]), ValueError, "null at position 1"),
         (lambda: Vocabulary("abc"), TypeError, "collection of strings"),
         (lambda: Vocabulary(pd.DataFrame({"job": ["a"]})), TypeError, "not a table"),
+        (lambda: Vocabulary(pd.MultiIndex.from_tuples([("a", "b")])), TypeError, "not a table"),
         (lambda: Vocabulary(["a", 2]), TypeError, "row 1 is int"),
         (lambda: Vocabulary(["a"], unknown="<unk>"), TypeError, "unknown must be an int"),
         (lambda: Vocabulary(["a"])(["a"]), TypeError, "from_list"),

@@ -1,6 +1,7 @@
 """Python's and NumPy's values as Arrow's, where pyarrow alone would change some in silence."""
 
 import datetime
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,8 @@ def to_arrow(values: Any) -> pa.Array | pa.ChunkedArray:
         values = list(map(_as_python, values))
         if any(isinstance(it, _TIMES) for it in values):
             return times.from_objects(values)
+    if Decimal in kinds and any(isinstance(it, Decimal) and it.is_infinite() for it in values):
+        raise ValueError("Arrow's decimals have no infinity; use a finite Decimal in its place")
     if np.float16 in kinds:  # Beside integers, pyarrow cuts these short.
         values = [float(it) if isinstance(it, np.float16) else it for it in values]
     try:
