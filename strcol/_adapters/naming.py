@@ -12,14 +12,14 @@ Labels = Sequence[Hashable]
 
 def find(argument: str, names: Any, labels: Labels, levels: Callable[[], Labels]) -> list[int]:
     """A column's number is its position, and a level's is `~position`. A column wins."""
-    places = _places(labels)
+    places, given = _places(labels), names
 
     def matches(name: Any) -> list[int]:
         try:
             found = places.get(_hashable(name))
         except TypeError:
             raise TypeError(
-                f"{argument} must be a column name or a list of names, not {reprlib.repr(names)}"
+                f"{argument} must be a column name or a list of names, not {reprlib.repr(given)}"
             ) from None
         if found or name is None:  # A level without a name is not called None.
             return found or []
@@ -36,7 +36,9 @@ def find(argument: str, names: Any, labels: Labels, levels: Callable[[], Labels]
         if not (found := matches(name)):
             purpose = "" if argument == "by" else f" for {argument}="
             problem = f"there is no column {name!r}{purpose} ({describe(labels, levels())})"
-            if len(names) > 1 and not numbers:
+            if isinstance(name, tuple) and name[1:] in (("ascending",), ("descending",)):
+                problem += "; give each key's direction apart, as in descending=[True, False]"
+            elif len(names) > 1 and not numbers:
                 problem += f"; {argument} takes the names of columns, not their values"
             raise KeyError(problem)
         if len(found) > 1:

@@ -11,6 +11,10 @@ from strcol._interop.selectors import unwrap, without_nulls
 from strcol._interop.vectors import NO_ROWS, Vector
 
 _INDEXED = ("pandas", "cudf")
+_WAYS_OUT = {
+    "list": "pass one flat list, such as np.where(mask)[0]",
+    "bool": "filter() takes a boolean mask",
+}
 
 
 def as_positions(indices: Any, rows: int) -> Vector:
@@ -27,7 +31,7 @@ def as_positions(indices: Any, rows: int) -> Vector:
         return given if isinstance(given, pa.Array) else np.ascontiguousarray(values)
     if not _is_integer(values):
         kind = _type_name(values)
-        way_out = "filter() takes a boolean mask" if "bool" in kind else "cast them to int64"
+        way_out = next((_WAYS_OUT[it] for it in _WAYS_OUT if it in kind), "cast them to int64")
         raise TypeError(f"indices must be integers, not {kind}; {way_out}")
     low, high = int(values.min()), int(values.max())
     if low < -rows or high >= rows:

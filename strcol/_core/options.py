@@ -1,7 +1,7 @@
 """The options of a call, and the checks on them."""
 
 import operator
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias
 
@@ -76,6 +76,10 @@ def per_key(name: str, option: Any, keys: int) -> list[Any]:
     """Spread an option that is given once, or once per key, over `keys` keys."""
     if is_one_value(option):
         return [option] * keys
+    if isinstance(option, Mapping) or (isinstance(option, (set, frozenset)) and len(option) > 1):
+        raise TypeError(
+            f"{name} is a {type(option).__name__}; give one value, or a list in the keys' order"
+        )
     if len(option) != keys:
         raise ValueError(
             f"{name} has {len(option)} value(s) for {keys} key(s); give one value, or one per key"
