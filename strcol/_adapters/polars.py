@@ -9,6 +9,7 @@ import pyarrow as pa
 from strcol._adapters.base import Frame
 from strcol._engines.base import Engine
 from strcol._interop import vectors
+from strcol._interop.columns import Column
 from strcol._interop.polars import check_exportable
 from strcol._interop.vectors import Vector
 
@@ -27,6 +28,14 @@ class PolarsFrame(Frame):
     def values(self, number: int) -> pa.ChunkedArray:
         check_exportable(series := self._series(number))
         return pa.chunked_array(series)
+
+    def comparable(self, number: int, collation: str, *, needs_order: bool) -> Column:
+        """Codes serve where they can, since Polars exports all the categories with each chunk."""
+        series = self._series(number)
+        needs_values = needs_order or collation != "bytes"
+        if isinstance(series.dtype, pl.Enum if needs_values else (pl.Enum, pl.Categorical)):
+            return pa.chunked_array(series.to_physical())
+        return super().comparable(number, collation, needs_order=needs_order)
 
     def take(self, positions: Vector, engine: Engine[Any]) -> Any:
         rows = pl.Series(vectors.to_arrow(positions))

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal, assert_series_equal
 
-import strcol  # noqa: F401
+import strcol
 
 PLAIN = pl.DataFrame(
     {
@@ -34,6 +34,16 @@ def test_each_verb_on_each_key(key, route):
     codes, uniques = PLAIN.col.factorize([key, "col"], **route)
     assert_series_equal(codes, pl.Series(range(4)))
     assert_frame_equal(uniques, PLAIN.select(key, "col"))
+
+
+@pytest.mark.parametrize("dtype", [pl.Categorical, pl.Enum(["b", "A", "a"])])
+@pytest.mark.parametrize("collation", ["bytes", "casefold"])
+@pytest.mark.parametrize("verb", ["distinct", "rank"])
+def test_categories_in_chunks_agree_with_arrows(dtype, collation, verb, route):
+    parts = (pl.Series(it, dtype=dtype) for it in (["a", None, "b"], ["A", "b", None, "a"]))
+    series = pl.concat(parts, rechunk=False)
+    wanted = getattr(strcol, verb)(series, collation=collation, **route).to_pylist()
+    assert getattr(series.col, verb)(collation=collation, **route).to_list() == wanted
 
 
 def test_selections(route):
