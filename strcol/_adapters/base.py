@@ -74,6 +74,10 @@ class Frame(ABC):
         """This column as plain bytes or numbers that order, or at least tie, as it should."""
         return comparable(self.values(number), collation, needs_order=needs_order)
 
+    def converter(self, number: int) -> Callable[[NDArray[Any]], Column] | None:
+        """For Python objects, which are dear to convert: the `values` of some rows alone."""
+        return None
+
     def head(self, rows: int) -> "Frame | None":
         """The first rows, with no copy; None where they alone might be ordered differently."""
         return None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -42,6 +42,11 @@ class PandasFrame(Frame):
 
     def values(self, number: int) -> pa.ChunkedArray:
         return to_arrow(self._series(number), may_rank=False)
+
+    def converter(self, number: int) -> Callable[[Vector], pa.ChunkedArray] | None:
+        if number < 0 or (series := self._series(number)).dtype != np.dtype(object):
+            return None
+        return lambda rows: to_arrow(series.take(rows), may_rank=False)
 
     def comparable(self, number: int, collation: str, *, needs_order: bool) -> pa.ChunkedArray:
         needs_values = needs_order or collation != "bytes"
@@ -113,6 +118,8 @@ class PandasFrame(Frame):
     def take_keys(self, numbers: Sequence[int], positions: Vector, engine: Engine[Any]) -> Any:
         parts = [self._series(number).reset_index(drop=True) for number in numbers]
         chosen = parts[0] if self.labels is None and len(parts) == 1 else pd.concat(parts, axis=1)
+        if self.labels is not None and chosen.columns.nlevels == self._data.columns.nlevels:
+            chosen.columns.names = self._data.columns.names
         return PandasFrame(chosen).take(positions, engine).reset_index(drop=True)
 
     def head(self, rows: int) -> Frame:

@@ -2,10 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
-import decimal
-from datetime import date, datetime, time, timedelta
-from functools import partial
 from typing import Any, TypeAlias, TypeGuard
 
 import numpy as np
@@ -13,21 +9,13 @@ import pandas as pd
 import pyarrow as pa
 from pandas.api.types import infer_dtype
 
-from strcol._interop.arrow import buffers, keys, times
-from strcol._interop.arrow.objects import to_arrow as objects_to_arrow
+from strcol._interop import pandas_objects
+from strcol._interop.arrow import buffers, keys
 
 Values: TypeAlias = "pd.Series[Any] | pd.Index[Any]"
 
-# What pandas infers for objects that share one order. Its "date" also covers datetimes.
-_WITH_INTEGERS = ("integer", "mixed-integer-float")
-_ONE_KIND = ("string", "bytes", "boolean", "floating", "datetime", *_WITH_INTEGERS)
-# Arrow would refuse some of these objects, and drop the nanoseconds or time zones of others.
-_RANKED = (decimal.Decimal, date, time, timedelta, pd.Period, np.datetime64, np.timedelta64)
 # NumPy's letters for the numbers and times that Arrow lays out in the same way.
 _SHARED = "bBhHiIlLqQefdmM"
-_CONVERSIONS = (
-    "as with .astype('str') for text, .astype('float64') for numbers or pd.to_datetime for times"
-)
 _NOT_A_TIME = np.iinfo(np.int64).min
 
 
@@ -58,20 +46,13 @@ def to_arrow(
         return buffers.chunked(encoded)
     if isinstance(dtype, pd.SparseDtype):
         return to_arrow(_dense(series), may_rank=may_rank)
-    values: Any = series
-    convert: Any = partial(pa.array, from_pandas=True)
     # pyarrow would end each of NumPy's fixed-width bytes at its first NUL.
-    if dtype == np.dtype(object) or dtype.kind == "S":
-        values = series.to_numpy(object)
-        if (text := _as_text(values)) is not None:
-            return buffers.chunked(text)
-        inferred = _check_one_kind(values)
-        if inferred not in ("string", "bytes"):  # Looking among those would only cost time.
-            if may_rank and _needs_ranks(values, present := pd.notna(values), inferred):
-                return buffers.chunked(_ranks(values, present))
-            convert = objects_to_arrow
+    is_objects = dtype == np.dtype(object) or dtype.kind == "S"
     try:
-        return buffers.chunked(convert(values))
+        if is_objects:
+            objects = series.to_numpy(object)
+            return buffers.chunked(pandas_objects.to_arrow(objects, may_rank=may_rank))
+        return buffers.chunked(pa.array(series, from_pandas=True))
     except UnicodeEncodeError as error:
         raise ValueError(
             f"the value {error.object[:40]!r} holds a lone surrogate, which UTF-8 cannot spell; "
@@ -79,7 +60,8 @@ def to_arrow(
         ) from None
     except (pa.ArrowException, OverflowError) as error:
         raise TypeError(
-            f"Arrow has no type for its {dtype} values ({error}); convert them, {_CONVERSIONS}"
+            f"Arrow has no type for its {dtype} values ({error}); convert them, "
+            f"{pandas_objects.CONVERSIONS}"
         ) from None
 
 
@@ -94,54 +76,6 @@ def _null_at(least: int, integers: np.typing.NDArray[Any]) -> pa.Array:
     if integers.min(initial=0) > least:
         return buffers.from_numpy(integers)
     return pa.array(integers, mask=integers == least)
-
-
-def _as_text(objects: np.typing.NDArray[np.object_]) -> pa.Array | pa.ChunkedArray | None:
-    """pyarrow makes text only of `str`, so the commonest objects need no other check."""
-    with contextlib.suppress(UnicodeEncodeError, pa.ArrowException):
-        if len(objects) and isinstance(objects[0], str):
-            converted = pa.array(objects, from_pandas=True)
-            return converted if buffers.is_text(converted.type) else None
-    return None
-
-
-def _check_one_kind(objects: np.typing.NDArray[np.object_]) -> str:
-    """Return pandas' name for the kind. pyarrow would coerce some mixtures in silence."""
-    if (inferred := infer_dtype(objects, skipna=True)) in _ONE_KIND:
-        return inferred
-    kinds = set(map(type, objects[pd.notna(objects)]))
-    if len(kinds) > 1 and kinds != {timedelta, pd.Timedelta}:
-        names = ", ".join(sorted(kind.__name__ for kind in kinds))
-        raise TypeError(
-            f"its values ({names}) have no one order; convert them to one type, {_CONVERSIONS}"
-        )
-    return inferred
-
-
-def _needs_ranks(
-    objects: np.typing.NDArray[np.object_], present: np.typing.NDArray[np.bool_], inferred: str
-) -> bool:
-    is_ranked = present.any() and isinstance(objects[present.argmax()], _RANKED)
-    return bool(is_ranked) or inferred in _WITH_INTEGERS
-
-
-def _ranks(
-    objects: np.typing.NDArray[np.object_], present: np.typing.NDArray[np.bool_]
-) -> pa.Array:
-    """Rank objects by Python's own comparison."""
-    # NumPy's numbers compare as floats, where Python's compare exactly.
-    values = [_plain(value) for value in objects[present].tolist()]
-    if all(isinstance(value, datetime) and times.has_zone(value) for value in values):
-        # Within a zone Python compares wall clocks, which show one hour twice as they go back.
-        values = list(map(times.nanoseconds, values))
-    rank_of = {value: rank for rank, value in enumerate(sorted(set(values)))}
-    ranks = np.zeros(len(objects), np.int64)
-    ranks[present] = [rank_of[value] for value in values]
-    return pa.array(ranks, mask=~present)
-
-
-def _plain(value: Any) -> Any:
-    return value.item() if isinstance(value, np.number) and value.dtype.kind != "m" else value
 
 
 def _dense(sparse: Values) -> pd.Series[Any]:

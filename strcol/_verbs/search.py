@@ -10,15 +10,18 @@ from numpy.typing import NDArray
 
 from strcol import _routing
 from strcol._adapters import sought, wrap
+from strcol._adapters.base import Frame
 from strcol._core import tuning
 from strcol._core.options import Options, Side, check_choice
-from strcol._core.order import Key
+from strcol._core.order import Key, Order
 from strcol._interop import columns, vectors
 from strcol._interop.arrow import buffers
 from strcol._interop.arrow.aligning import align
 from strcol._interop.arrow.keys import comparable
 from strcol._interop.columns import Column
 from strcol._interop.vectors import Vector
+
+Search = Callable[[Sequence[Column]], Vector]
 
 
 def searchsorted(data: Any, values: Any, side: Side, options: Options) -> Any:
@@ -48,16 +51,40 @@ def searchsorted(data: Any, values: Any, side: Side, options: Options) -> Any:
         span = slice(0, count) if side == "left" else slice(rows, rows + count)
         return route.run(lambda engine: engine.search(engine.load(keys), span, side))
 
-    held = []
-    for number in numbers:
-        with frame.blaming(number):
-            held.append(frame.values(number))
-    is_few = 0 < count * tuning.NARROWED_ROWS_PER_SOUGHT < frame.rows
-    is_ready = options.device is None and all(map(_is_ready, held, (it[2] for it in orders)))
-    places = _by_blocks(search, held, count) if is_few and not is_ready else search(held)
+    places = _reading_little(search, frame, orders, count, options)
     if sought.is_one(values):
         return int(places[0])
     return sought.labelled(places, values, labels, frame)
+
+
+def _reading_little(
+    search: Search,
+    frame: Frame,
+    orders: Sequence[tuple[int, Order, str]],
+    count: int,
+    options: Options,
+) -> Vector:
+    """Where few values are sought, make keys of only the rows that the search needs."""
+    rows_each = frame.rows / count if count else 0
+    converts_few = rows_each > tuning.CONVERTED_ROWS_PER_SOUGHT
+    converters = {n: frame.converter(n) if converts_few else None for n, _, _ in orders}
+    held = {}
+    for number in (it for it, convert in converters.items() if not convert):
+        with frame.blaming(number):
+            held[number] = frame.values(number)
+
+    def search_among(rows: NDArray[np.int64]) -> NDArray[np.int64]:
+        picked = []
+        for number, convert in converters.items():
+            with frame.blaming(number):
+                picked += [convert(rows)] if convert else columns.take([held[number]], rows)
+        return vectors.to_numpy(search(picked))
+
+    if not any(converters.values()):
+        is_ready = options.device is None and all(_is_ready(held[n], it) for n, _, it in orders)
+        if is_ready or rows_each <= tuning.NARROWED_ROWS_PER_SOUGHT:
+            return search(list(held.values()))
+    return _by_blocks(search_among, frame.rows, count)
 
 
 def _is_ready(column: Column, collation: str) -> bool:
@@ -67,14 +94,9 @@ def _is_ready(column: Column, collation: str) -> bool:
 
 
 def _by_blocks(
-    search: Callable[[Sequence[Column]], Vector], held: Sequence[Column], count: int
+    search_among: Callable[[NDArray[np.int64]], NDArray[np.int64]], total: int, count: int
 ) -> NDArray[np.int64]:
     """Search the last row of each block, and then the blocks found. No other row is read."""
-
-    def search_among(rows: NDArray[np.int64]) -> NDArray[np.int64]:
-        return vectors.to_numpy(search(columns.take(held, rows)))
-
-    total = len(held[0])
     size = math.isqrt(total // count)
     blocks = search_among(np.arange(size - 1, total, size))
     read, place = np.unique(blocks, return_inverse=True)

@@ -123,6 +123,8 @@ def test_an_index_of_views(dtype, route):
     [
         ([datetime.date(2020, 1, 1), datetime.datetime(2020, 1, 1, 5)], "date, datetime"),
         ([datetime.datetime(2020, 1, 1), 3], "datetime, int"),
+        ([datetime.date(2020, 1, 1), 3], "date, int"),
+        ([1, True], "bool, int"),
         ([1j, 2j], "Arrow has no type"),
         (["a", b"b"], "bytes, str"),
         (["a", None, 1], "int, str"),
@@ -144,12 +146,29 @@ def test_objects_are_never_coerced(values, cause):
         (pd.Period("2020"), pd.Period("2021")),
         (np.datetime64("2020-01-01"), np.datetime64("2021-01-01")),
         (decimal.Decimal(1), decimal.Decimal("Infinity")),
+        (0, decimal.Decimal("0.01")),
+        (decimal.Decimal("0.1"), 0.1),
+        (2**63 - 2, 2**63 - 1),
+        (datetime.date.min, datetime.date.max),
     ],
 )
 def test_objects_that_arrow_cannot_hold_order_as_in_python(low, high, route):
     series = pd.Series([high, None, low, high], dtype=object)
     assert strcol.argsort(series, **route).tolist() == [2, 0, 3, 1]
     assert strcol.distinct(series, **route).index.tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize("null", [None, pd.NA, pd.NaT, float("nan")])
+@pytest.mark.parametrize("make", [int, datetime.date.fromordinal])
+def test_any_null_among_plain_objects(make, null, route):
+    series = pd.Series([make(2), null, make(1), None], dtype=object)
+    assert strcol.rank(series, method="dense", **route).tolist() == [2, 3, 1, 3]
+    assert strcol.searchsorted(series.iloc[[2, 0, 1]], series, **route).tolist() == [1, 2, 0, 2]
+
+
+def test_distinct_keys_keep_the_name_of_the_columns(route):
+    frame = pd.DataFrame({"a": ["x", "x"], "b": [1, 2]}).rename_axis(columns="field")
+    assert_frame_equal(strcol.factorize(frame, "a", **route)[1], frame[["a"]].head(1))
 
 
 def test_a_sparse_mask(route):

@@ -1,5 +1,6 @@
 """The forms and types of the values that `searchsorted` takes."""
 
+import bisect
 import datetime
 import zoneinfo
 from decimal import Decimal
@@ -211,12 +212,34 @@ def test_several_keys_are_matched_by_name():
         (DAYS.dt.time, [NOON.timetz()], None, TypeError, "times of day with a zone"),
         (TABLE, [2**63, -1], "age", ValueError, "no 64-bit type"),
         (TABLE, [Decimal(1), Decimal("Infinity")], "age", ValueError, "no infinity"),
+        (DAYS.dt.tz_localize(None), [NOON], None, TypeError, "drop their time zone"),
+        (pd.Series([NOON]), [NOON.replace(tzinfo=None)], None, TypeError, "give them a time zone"),
         (pd.Series(["low"], dtype=GRADES), ["top"], None, ValueError, "'top' is not among"),
     ],
 )
 def test_values_that_do_not_fit(data, values, by, error, message):
     with pytest.raises(error, match=message):
         strcol.searchsorted(data, values, by)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        "{:05}".format,
+        int,
+        datetime.date.fromordinal,
+        lambda number: Decimal(number) / 8,
+        lambda number: Decimal(number) / 8 if number < 9 else number**4,
+    ],
+)
+@pytest.mark.parametrize("side", ["left", "right"])
+@pytest.mark.parametrize("nulls", [0, 3000])
+def test_a_few_values_among_many_objects(make, side, nulls, route):
+    rows = [(group, make(2 + 2 * (row // 3))) for group in (0, 1) for row in range(900)]
+    wanted = [(group, make(number)) for group in (0, 1) for number in (1, 2, 3, 300, 600, 601)]
+    data = pd.DataFrame(rows + [(1, None)] * nulls, dtype=object).astype({0: int})
+    found = strcol.searchsorted(data, pd.DataFrame(wanted), [0, 1], side=side, **route)
+    assert found.tolist() == [getattr(bisect, f"bisect_{side}")(rows, it) for it in wanted]
 
 
 def test_a_set_has_no_order():

@@ -109,4 +109,7 @@ def _common_type(key: pa.DataType, values: pa.DataType) -> pa.DataType | None:
 
 def _mismatch(key: pa.DataType, values: pa.DataType) -> TypeError:
     ours, theirs = (f"{it}[{it.freq}]" if hasattr(it, "freq") else it for it in (key, values))
-    return TypeError(f"it holds {ours}, but the values are {theirs}; convert them to its type")
+    way_out = "convert them to its type"
+    if pa.types.is_timestamp(key) and pa.types.is_timestamp(values):
+        way_out = "give them a time zone" if key.tz else "drop their time zone"
+    return TypeError(f"it holds {ours}, but the values are {theirs}; {way_out}")

@@ -28,6 +28,8 @@ def to_arrow(values: Any) -> pa.Array | pa.ChunkedArray:
             return times.from_objects(values)
     if Decimal in kinds and any(isinstance(it, Decimal) and it.is_infinite() for it in values):
         raise ValueError("Arrow's decimals have no infinity; use a finite Decimal in its place")
+    if {Decimal, int} <= kinds:  # pyarrow would find the precision from the decimals alone.
+        values = [Decimal(it) if type(it) is int else it for it in values]
     if np.float16 in kinds:  # Beside integers, pyarrow cuts these short.
         values = [float(it) if isinstance(it, np.float16) else it for it in values]
     try:

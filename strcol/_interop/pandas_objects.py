@@ -1,0 +1,82 @@
+"""The Python objects in a pandas column, as Arrow's values or as ranks."""
+
+import contextlib
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+from pandas.api.types import infer_dtype
+
+from strcol._interop.arrow import buffers, objects, times
+
+Objects: TypeAlias = NDArray[np.object_]
+
+CONVERSIONS = (
+    "as with .astype('str') for text, .astype('float64') for numbers or pd.to_datetime for times"
+)
+# What pandas infers for objects that share one order. Its "date" also covers datetimes.
+_WITH_INTEGERS = ("integer", "mixed-integer-float")
+_ONE_KIND = ("boolean", "floating", "datetime", *_WITH_INTEGERS)
+_COMPARABLE = ({timedelta, pd.Timedelta}, {Decimal, int, float})
+# Arrow would refuse some of these objects, and drop the nanoseconds or time zones of others.
+_RANKED = (Decimal, date, time, timedelta, pd.Period, np.datetime64, np.timedelta64)
+_NULLS = {type(None), type(pd.NA), type(pd.NaT)}
+
+
+def to_arrow(values: Objects, *, may_rank: bool) -> pa.Array | pa.ChunkedArray:
+    if (plain := _if_plain(values)) is not None:
+        return plain
+    if (inferred := infer_dtype(values, skipna=True)) in ("string", "bytes"):
+        return pa.array(values, from_pandas=True)
+    is_present = pd.notna(values)
+    kinds = set(map(type, values[is_present]))
+    if inferred not in _ONE_KIND:
+        _check_one_order(kinds)
+    if may_rank and (inferred in _WITH_INTEGERS or any(issubclass(it, _RANKED) for it in kinds)):
+        return _ranks(values, is_present, kinds)
+    return objects.to_arrow(values)
+
+
+def _if_plain(values: Objects) -> pa.Array | pa.ChunkedArray | None:
+    """The commonest objects, which pyarrow converts exactly or not at all."""
+    first = values[0] if len(values) else None
+    with contextlib.suppress(UnicodeEncodeError, OverflowError, pa.ArrowException):
+        if isinstance(first, str):  # It makes text only of `str`, so that needs no other check.
+            converted = pa.array(values, from_pandas=True)
+            return converted if buffers.is_text(converted.type) else None
+        if type(first) in (int, date) and set(map(type, values)) <= {type(first), *_NULLS}:
+            return pa.array(values, from_pandas=True)
+    return None
+
+
+def _check_one_order(kinds: set[type]) -> None:
+    """pyarrow would coerce some mixtures in silence."""
+    if len(kinds) > 1 and not any(kinds <= family for family in _COMPARABLE):
+        names = ", ".join(sorted(kind.__name__ for kind in kinds))
+        raise TypeError(
+            f"its values ({names}) have no one order; convert them to one type, {CONVERSIONS}"
+        )
+
+
+def _ranks(column: Objects, is_present: NDArray[np.bool_], kinds: set[type]) -> pa.Array:
+    """Rank objects by Python's own comparison."""
+    values = column[is_present].tolist()
+    if any(issubclass(kind, np.number) for kind in kinds):
+        values = list(map(_as_python, values))
+    if all(isinstance(value, datetime) and times.has_zone(value) for value in values):
+        # Within a zone Python compares wall clocks, which show one hour twice as they go back.
+        values = list(map(times.nanoseconds, values))
+    # Unlike a set, a dictionary keeps what order they have, which the sort makes use of.
+    rank_of = {value: rank for rank, value in enumerate(sorted(dict.fromkeys(values)))}
+    ranks = np.zeros(len(column), np.int64)
+    ranks[is_present] = np.fromiter(map(rank_of.__getitem__, values), np.int64, len(values))
+    return pa.array(ranks, mask=~is_present)
+
+
+def _as_python(value: Any) -> Any:
+    """NumPy's numbers compare as floats, where Python's compare exactly."""
+    return value.item() if isinstance(value, np.number) and value.dtype.kind != "m" else value
