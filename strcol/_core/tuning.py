@@ -72,6 +72,9 @@ CPU_UNSCREENED_ROWS = 1 << 18
 # Measured, in place of FEW_VALUES: on 2M rows, a dictionary of 67,000 values made a sort 1.4 to 2.5
 # times as quick. One of 200,000 was slower on some columns.
 CPU_FEW_VALUES = 100_000
+# Measured: without a dictionary, the native sort of 2 to 300 values was quicker in every case on
+# 10,000 rows, in most on 20,000, and in few on 32,000.
+CPU_RADIX_ONLY_ROWS = 24_576
 # Estimated: the native dictionary gives up here, which leaves room for a sample that misleads.
 CPU_DICTIONARY_VALUES = 1 << 17
 # Estimated: a CPU StringColumn copies or sorts fewer bytes without numba, and avoids its start-up.

@@ -40,6 +40,7 @@ THRESHOLDS = st.fixed_dictionaries(
         "CPU_RUN_ROWS": st.sampled_from([0, 6]),
         "CPU_SKIPPED_NULLS_SHARE": st.sampled_from([0, 1]),
         "CPU_HASHED_KEYS": st.sampled_from([1, 8]),
+        "CPU_RADIX_ONLY_ROWS": st.sampled_from([0, 0, 10**9]),
         "CPU_GATHERED_ROWS": st.just(0),
         "CPU_UNSCREENED_ROWS": st.sampled_from([0, 1000]),
         "ARROW_COMPARED_TIE_ROWS": st.sampled_from([1, 1, 1000]),

@@ -21,7 +21,7 @@ from strcol._interop.columns import Column
 from strcol._interop.vectors import Vector
 from strcol._kernels.cpu import comparing, grouping, ordering, presorted, searching
 from strcol._kernels.cpu.comparing import ArrowKeys
-from strcol._kernels.cpu.encoding import encode_if_few
+from strcol._kernels.cpu.encoding import encode_to_sort
 from strcol._kernels.cpu.interface import Kernels
 from strcol._kernels.cpu.vectorized import NumpyKernels
 
@@ -114,7 +114,7 @@ class ArrowEngine(Engine[pa.ChunkedArray]):
         keys = self.load([Key(values, key.order)])
         if (rows := presorted.by_shortcut(self._kernels, keys)) is not None:
             return self.take([values], rows)[0]
-        if encoded := encode_if_few(self._kernels, values.chunk(0)):
+        if encoded := encode_to_sort(self._kernels, values.chunk(0)):
             values = buffers.chunked(encoded.values)
             order = self.argsort([Key(values, key.order)])
             return self.take([values], order.repeat(encoded.counts()[order]))[0]

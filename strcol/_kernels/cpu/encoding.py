@@ -43,6 +43,10 @@ class Encoded(NamedTuple):
         return np.concatenate(parallel_map(np.bincount, self.codes, len(self.codes)))
 
 
+def encode_to_sort(kernels: Kernels, array: pa.Array) -> Encoded | None:
+    return encode_if_few(kernels, array) if kernels.may_sort_by_dictionary(len(array)) else None
+
+
 def encode_if_few(kernels: Kernels, array: pa.Array) -> Encoded | None:
     rows = len(array)
     if rows < tuning.DICTIONARY_MIN_ROWS:

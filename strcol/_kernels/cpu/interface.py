@@ -113,6 +113,9 @@ class Kernels(Protocol):
     def prefers_comparison(self, rows: int) -> bool:
         """Whether Arrow's own sort would be the quicker on so few rows."""
 
+    def may_sort_by_dictionary(self, rows: int) -> bool:
+        """Whether that would be the quicker on this many rows, if they had few values."""
+
     def spread(self, words: Words, rows: Rows, tree: Words) -> Rows:
         """Group words, and rows with them, stably and in place. Returns where each group ends.
 

@@ -15,7 +15,7 @@ from strcol._interop.arrow.keys import rank_by_arrow
 from strcol._kernels.comparing import integer_keys
 from strcol._kernels.cpu import splitting
 from strcol._kernels.cpu.comparing import ArrowKeys
-from strcol._kernels.cpu.encoding import encode_if_few
+from strcol._kernels.cpu.encoding import encode_to_sort
 from strcol._kernels.cpu.interface import Batch, Flags, Kernels, Rows, StringKey
 from strcol._kernels.cpu.refining import refine, ties_of
 from strcol._kernels.cpu.words import IntegerWords, StringWords
@@ -104,7 +104,7 @@ class _Ordering:
         if not buffers.has_offsets(array.type):
             for values in as_integers(array, order):
                 self.by_integers(values)
-        elif is_mostly_tied and (encoded := encode_if_few(self._kernels, array)):
+        elif is_mostly_tied and (encoded := encode_to_sort(self._kernels, array)):
             self.by_integers(encoded.look_up(ranks_of(self._kernels, encoded.values, order)))
         else:
             self.by_strings(array, order, needs_runs=needs_runs)

@@ -91,6 +91,9 @@ class NumpyKernels:
     def prefers_comparison(self, rows: int) -> bool:
         return rows < tuning.DICTIONARY_MIN_ROWS
 
+    def may_sort_by_dictionary(self, rows: int) -> bool:
+        return True
+
     def spread(self, words: Words, rows: Rows, tree: Words) -> Rows:
         """All words take each step together: `searchsorted` would mispredict a branch a step."""
         groups = (words >= tree[1]).view(np.uint8)
