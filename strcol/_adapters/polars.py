@@ -23,7 +23,8 @@ class PolarsFrame(Frame):
             self.labels = data.columns
 
     def holds_strings(self, number: int) -> bool:
-        return self._series(number).dtype in (pl.String, pl.Binary, pl.Categorical, pl.Enum)
+        kinds = pl.String, pl.Binary, pl.Categorical, pl.Enum
+        return isinstance(self._series(number).dtype, kinds)
 
     def values(self, number: int) -> pa.ChunkedArray:
         check_exportable(series := self._series(number))

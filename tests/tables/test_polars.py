@@ -46,6 +46,12 @@ def test_categories_in_chunks_agree_with_arrows(dtype, collation, verb, route):
     assert getattr(series.col, verb)(collation=collation, **route).to_list() == wanted
 
 
+def test_categories_of_their_own_are_a_key_by_default(route):
+    fruit = pl.Series(["b", "a"], dtype=pl.Categorical(pl.Categories("fruit")))
+    frame = pl.DataFrame({"fruit": fruit, "text": ["x", "y"]})
+    assert_frame_equal(frame.col.sort(**route), frame.reverse())
+
+
 def test_selections(route):
     assert_frame_equal(PLAIN.col.filter(PLAIN["text"] == "pear", **route), PLAIN[[0, 3]])
     assert_series_equal(PLAIN["enum"].col.take([-1, 1], **route), PLAIN["enum"][[3, 1]])
