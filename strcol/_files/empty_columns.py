@@ -21,12 +21,15 @@ def set_aside(inputs: tuple[Source, ...], names: Iterable[str]) -> tuple[Source,
         if empty:
             note(f"column {name!r} is all null in {min(empty)}, and takes the other inputs' type")
             inputs = tuple(_without(it, name) if it.label in empty else it for it in inputs)
+            inputs = tuple(it for it in inputs if not (it.is_blank and it.label in empty))
     return inputs
 
 
 def _is_empty(source: Source, name: str) -> bool:
-    """The file must be one that can be read without this column."""
-    is_needed = len(source.schema) == 1 or name in pandas_index.levels(source.schema)
+    """The file must be one that can be read without this column. No writer makes up an order."""
+    counts_rows = len(source.schema) == 1 and source.rows
+    is_ordered = getattr(source.schema.field(name).type, "ordered", False)
+    is_needed = counts_rows or is_ordered or name in pandas_index.levels(source.schema)
     if source.format == "csv" or source.repeated or is_needed:
         return False
     return all(piece.null_count == len(piece) for piece in reading.one_column(source, name))

@@ -85,11 +85,12 @@ def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
     if folder.resolve() in above:
         return
     lake_tables.refuse(folder)
-    for path in folder.iterdir():
-        # As in Spark, a leading underscore hides all but a column's folders, such as _day=1.
-        is_column = "=" in path.name and path.is_dir()
-        if not path.name.startswith("." if is_column else (".", "_")):
-            yield from _walk(path, (*above, folder.resolve())) if path.is_dir() else [path]
+    shown = [it for it in folder.iterdir() if not it.name.startswith((".", "_"))]
+    # Alone, folders such as _day=1 are a column's. Beside other data, they have been set aside.
+    if all(_is_readme(path, suffix_of(path)) for path in shown):
+        shown += folder.glob("_*=*/")
+    for path in shown:
+        yield from _walk(path, (*above, folder.resolve())) if path.is_dir() else [path]
 
 
 def note_lost_partitions(inputs: Sequence[Source]) -> None:

@@ -258,6 +258,28 @@ def test_integers_widen_beside_decimals(command, kind, inputs):
     assert read("out.parquet")["v"].to_pylist() == [ends[0], Decimal("1.25"), ends[1]]
 
 
+@pytest.mark.parametrize("suffix", ["parquet", "feather"])
+@pytest.mark.parametrize("inputs", ["ab", "ba"])
+def test_a_file_with_no_rows_may_have_made_up_every_type(command, suffix, inputs):
+    getattr(pd.DataFrame({"v": [], "w": []}), f"to_{suffix}")(f"a.{suffix}")
+    getattr(pd.DataFrame({"v": ["b", "a"], "w": ["c", "d"]}), f"to_{suffix}")(f"b.{suffix}")
+    command.note("sort", *(f"{it}.{suffix}" for it in inputs), "--by=v", "-o", "out.parquet")
+    assert pd.read_parquet("out.parquet").to_dict("list") == {"v": ["a", "b"], "w": ["d", "c"]}
+
+
+def test_an_empty_column_keeps_the_order_that_it_declares(command):
+    grades = pd.Categorical([None], ["lo", "hi"], ordered=True)
+    pd.DataFrame({"v": grades, "id": [1]}).to_feather("a.arrow")
+    pd.DataFrame({"v": ["hi", "lo"], "id": [2, 3]}).to_feather("b.arrow")
+    assert "does not match" in command.error("sort", "a.arrow", "b.arrow", "--by=v")
+
+
+@pytest.mark.parametrize("kind", [pa.timestamp("us", "Asia/Tokyo"), pa.duration("us")])
+def test_categories_of_times_that_pyarrow_misreads_are_not_replaced(command, kind):
+    pq.write_table(pa.table({"k": pa.array([2, 1], kind).dictionary_encode()}), "in.parquet")
+    assert_is_noted_and_spared(command, "in.parquet", f"categories of {kind}")
+
+
 def test_a_column_that_all_files_leave_empty_has_the_first_type(command):
     for name, kind in (("a", pa.float64()), ("b", pa.string())):
         pq.write_table(pa.table({"id": [name], "x": pa.nulls(1, kind)}), f"{name}.parquet")
@@ -276,6 +298,8 @@ def test_the_folders_of_a_column_may_start_with_an_underscore(command):
     frame.to_parquet("in", partition_cols=["_day"])
     frame.to_parquet("in/_temporary", partition_cols=["_day"])
     assert command.output("sort", "in", "--by=_day:num") == "v,_day\nb,1\na,2\n"
+    frame.rename(columns={"_day": "day"}).to_parquet("in", partition_cols=["day"])
+    assert command.output("sort", "in", "--by=day:num") == "v,day\nb,1\na,2\n"
 
 
 def test_the_names_of_folders_are_decoded_and_their_fate_is_told(command):

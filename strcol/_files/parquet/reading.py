@@ -1,6 +1,5 @@
 """Read Parquet files, and check that they give the rows that their footers count."""
 
-import base64
 import contextlib
 import dataclasses
 import functools
@@ -14,7 +13,7 @@ import pyarrow.parquet as pq
 from strcol._files import schemas, streams
 from strcol._files.metadata import geo
 from strcol._files.model import Loss, Source
-from strcol._files.parquet import batches, footer, int96
+from strcol._files.parquet import batches, declared, footer, int96
 from strcol._files.parquet.batches import READ_BUFFER_BYTES
 from strcol._interop.arrow import buffers
 
@@ -46,17 +45,9 @@ def describe(path: Path, label: str, int96_unit: str = "ns") -> Source:
     # Some old writers left the file's own count at 0.
     _check_rows(rows, metadata.num_rows or rows)
     tags = (schema.metadata or {}) | (metadata.metadata or {})
-    declared = _declared_orders(tags.pop(b"ARROW:schema", None))
+    stored_schema = tags.pop(b"ARROW:schema", None)
     schema, repeated = schemas.numbered(schema.with_metadata(tags) if tags else schema)
-    losses += (
-        Loss(
-            f"pyarrow reads the ordered categories in column {field.name!r} from Parquet as plain "
-            "values, so they compare by value; Arrow files keep their order",
-            column=field.name,
-        )
-        for count, field in zip(declared, schema, strict=False)
-        if count and count > _orders_in(field.type)
-    )
+    losses += declared.losses(stored_schema, schema)
     return Source(
         path,
         label,
@@ -72,18 +63,6 @@ def describe(path: Path, label: str, int96_unit: str = "ns") -> Source:
         hides_bloom_filters=hides_bloom_filters,
         losses=tuple(losses),
     )
-
-
-@functools.lru_cache(maxsize=2)
-def _declared_orders(stored_schema: bytes | None) -> list[int]:
-    if not stored_schema:
-        return []
-    schema = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(stored_schema)))
-    return list(map(_orders_in, schema.types))
-
-
-def _orders_in(kind: pa.DataType) -> int:
-    return sum(it.ordered for it in schemas.dictionary_types(kind))
 
 
 def in_one_unit(inputs: tuple[Source, ...]) -> tuple[Source, ...]:
