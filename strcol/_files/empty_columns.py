@@ -21,7 +21,6 @@ def set_aside(inputs: tuple[Source, ...], names: Iterable[str]) -> tuple[Source,
         if empty:
             note(f"column {name!r} is all null in {min(empty)}, and takes the other inputs' type")
             inputs = tuple(_without(it, name) if it.label in empty else it for it in inputs)
-            inputs = tuple(it for it in inputs if not (it.is_blank and it.label in empty))
     return inputs
 
 

@@ -267,6 +267,15 @@ def test_a_file_with_no_rows_may_have_made_up_every_type(command, suffix, inputs
     assert pd.read_parquet("out.parquet").to_dict("list") == {"v": ["a", "b"], "w": ["d", "c"]}
 
 
+@pytest.mark.parametrize("flags", [[], ["--limit=2"], ["--memory-limit=2GB"]])
+def test_a_file_with_no_rows_still_gives_its_folders_column(command, flags):
+    Path("in/day=1").mkdir(parents=True)
+    pd.DataFrame({"v": []}).to_parquet("in/day=1/a.parquet")
+    pd.DataFrame({"v": ["b", "a"]}).to_parquet("b.parquet")
+    status, out, _ = command("sort", "in", "b.parquet", "--by=v", "--fill-missing", *flags)
+    assert (status, out) == (0, b"v,day\na,\nb,\n")
+
+
 def test_an_empty_column_keeps_the_order_that_it_declares(command):
     grades = pd.Categorical([None], ["lo", "hi"], ordered=True)
     pd.DataFrame({"v": grades, "id": [1]}).to_feather("a.arrow")
