@@ -159,10 +159,12 @@ def dropped_tags(inputs: Sequence[Source], schema: pa.Schema) -> Iterator[Loss]:
 
 def at_odds(inputs: Sequence[Source], needed: Collection[str], typed: Collection[str]) -> list[str]:
     """The columns whose types do not match, or are of two families, as integers and floats are."""
-    found = collections.defaultdict(list)
+    found: dict[str, list[pa.Field]] = {}
     for field in itertools.chain.from_iterable(source.schema for source in inputs):
         if field.name in needed:
-            found[field.name].append(field)
+            seen = found.setdefault(field.name, [field])
+            if not field.equals(seen[-1], check_metadata=True):
+                seen.append(field)
     return sorted(name for name in found if not _agree(found[name], is_typed=name in typed))
 
 
@@ -171,8 +173,7 @@ def _agree(fields: list[pa.Field], *, is_typed: bool) -> bool:
         functools.reduce(functools.partial(_unified, is_typed=is_typed), fields)
     except _MismatchError:
         return False
-    kinds = [kind for kind, _ in itertools.groupby(field.type for field in fields)]
-    return len(kinds) == 1 or len(set(filter(None, map(_families, kinds)))) < 2
+    return len(fields) == 1 or len(set(filter(None, (_families(it.type) for it in fields)))) < 2
 
 
 def _families(kind: pa.DataType) -> frozenset[int]:

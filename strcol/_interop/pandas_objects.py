@@ -19,8 +19,9 @@ CONVERSIONS = (
     "as with .astype('str') for text, .astype('float64') for numbers or pd.to_datetime for times"
 )
 # What pandas infers for objects that share one order. Its "date" also covers datetimes.
+_NEVER_RANKED = ("boolean", "floating")
 _WITH_INTEGERS = ("integer", "mixed-integer-float")
-_ONE_KIND = ("boolean", "floating", "datetime", *_WITH_INTEGERS)
+_ONE_KIND = ("datetime", *_NEVER_RANKED, *_WITH_INTEGERS)
 _COMPARABLE = ({timedelta, pd.Timedelta}, {Decimal, int, float})
 # Arrow would refuse some of these objects, and drop the nanoseconds or time zones of others.
 _RANKED = (Decimal, date, time, timedelta, pd.Period, np.datetime64, np.timedelta64)
@@ -32,6 +33,8 @@ def to_arrow(values: Objects, *, may_rank: bool) -> pa.Array | pa.ChunkedArray:
         return plain
     if (inferred := infer_dtype(values, skipna=True)) in ("string", "bytes"):
         return pa.array(values, from_pandas=True)
+    if inferred in (_NEVER_RANKED if may_rank else _ONE_KIND):
+        return objects.to_arrow(values)
     is_present = pd.notna(values)
     kinds = set(map(type, values[is_present]))
     if inferred not in _ONE_KIND:

@@ -66,21 +66,23 @@ def _reading_little(
 ) -> Vector:
     """Where few values are sought, make keys of only the rows that the search needs."""
     rows_each = frame.rows / count if count else 0
-    converts_few = rows_each > tuning.CONVERTED_ROWS_PER_SOUGHT
-    converters = {n: frame.converter(n) if converts_few else None for n, _, _ in orders}
-    held = {}
-    for number in (it for it, convert in converters.items() if not convert):
-        with frame.blaming(number):
-            held[number] = frame.values(number)
+    numbers = [number for number, _, _ in orders]
+    held, converters = {}, {}
+    for number in numbers:
+        if rows_each > tuning.CONVERTED_ROWS_PER_SOUGHT and (convert := frame.converter(number)):
+            converters[number] = convert
+        else:
+            with frame.blaming(number):
+                held[number] = frame.values(number)
 
     def search_among(rows: NDArray[np.int64]) -> NDArray[np.int64]:
-        picked = []
+        picked = dict(zip(held, columns.take(list(held.values()), rows), strict=True))
         for number, convert in converters.items():
             with frame.blaming(number):
-                picked += [convert(rows)] if convert else columns.take([held[number]], rows)
-        return vectors.to_numpy(search(picked))
+                picked[number] = convert(rows)
+        return vectors.to_numpy(search([picked[n] for n in numbers]))
 
-    if not any(converters.values()):
+    if not converters:
         is_ready = options.device is None and all(_is_ready(held[n], it) for n, _, it in orders)
         if is_ready or rows_each <= tuning.NARROWED_ROWS_PER_SOUGHT:
             return search(list(held.values()))
