@@ -12,33 +12,34 @@ Labels = Sequence[Hashable]
 
 def find(argument: str, names: Any, labels: Labels, levels: Callable[[], Labels]) -> list[int]:
     """A column's number is its position, and a level's is `~position`. A column wins."""
-    places, given = _places(labels), names
+    places = _places(labels)
 
     def matches(name: Any) -> list[int]:
         try:
             found = places.get(_hashable(name))
         except TypeError:
             raise TypeError(
-                f"{argument} must be a column name or a list of names, not {reprlib.repr(given)}"
+                f"{argument} must be a column name or a list of names, not {reprlib.repr(names)}"
             ) from None
         if found or name is None:  # A level without a name is not called None.
             return found or []
         return [~number for number in _places(levels()).get(_hashable(name), [])]
 
-    if not isinstance(names, list):
-        is_several = isinstance(names, tuple) and not matches(names) and any(map(matches, names))
-        names = names if is_several else [names]
-    if not names:
+    is_several = isinstance(names, list) or (
+        isinstance(names, tuple) and not matches(names) and any(map(matches, names))
+    )
+    wanted = names if is_several else [names]
+    if not wanted:
         way_out = "for the string columns" if argument == "by" else "for no groups"
         raise ValueError(f"{argument} is empty; name a column, or pass None {way_out}")
     numbers: dict[int, None] = {}
-    for name in names:
+    for name in wanted:
         if not (found := matches(name)):
             purpose = "" if argument == "by" else f" for {argument}="
             problem = f"there is no column {name!r}{purpose} ({describe(labels, levels())})"
             if isinstance(name, tuple) and name[1:] in (("ascending",), ("descending",)):
                 problem += "; give each key's direction apart, as in descending=[True, False]"
-            elif len(names) > 1 and not numbers:
+            elif len(wanted) > 1 and not numbers:
                 problem += f"; {argument} takes the names of columns, not their values"
             raise KeyError(problem)
         if len(found) > 1:

@@ -49,7 +49,7 @@ def listed(name: str, labels: Any) -> Any:
     """Turn a list-like into a list. A tuple stays, since it may be one label."""
     if labels is None or isinstance(labels, (str, bytes, tuple, list)):
         return labels
-    if name == "by" and isinstance(labels, (set, frozenset)) and len(labels) > 1:
+    if name == "by" and _is_unordered(labels):
         raise TypeError("by is a set, which does not say which key comes first; pass a list")
     if getattr(labels, "ndim", 1) > 1 or isinstance(labels, dict):
         raise TypeError(
@@ -64,8 +64,12 @@ def listed(name: str, labels: Any) -> Any:
 
 
 def check_ordered(values: Any) -> None:
-    if isinstance(values, (set, frozenset)) and len(values) > 1:
+    if _is_unordered(values):
         raise TypeError("values is a set, so its places would be in no order; pass a list")
+
+
+def _is_unordered(items: Any) -> bool:
+    return isinstance(items, (set, frozenset)) and len(items) > 1
 
 
 def is_one_value(option: Any) -> bool:
@@ -76,7 +80,7 @@ def per_key(name: str, option: Any, keys: int) -> list[Any]:
     """Spread an option that is given once, or once per key, over `keys` keys."""
     if is_one_value(option):
         return [option] * keys
-    if isinstance(option, Mapping) or (isinstance(option, (set, frozenset)) and len(option) > 1):
+    if isinstance(option, Mapping) or _is_unordered(option):
         raise TypeError(
             f"{name} is a {type(option).__name__}; give one value, or a list in the keys' order"
         )
