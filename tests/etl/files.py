@@ -1,7 +1,8 @@
-"""Read a file that the command wrote, in the format that its suffix names."""
+"""Write inputs, and read what the command wrote, in the format that a suffix names."""
 
 from pathlib import Path
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -12,3 +13,14 @@ def read(path):
         return pq.ParquetFile(path).read()
     opened = pa.ipc.open_stream if path.suffix == ".arrows" else pa.ipc.open_file
     return opened(path.read_bytes()).read_all()
+
+
+def write_arrow(table, name, **options):
+    with pa.ipc.new_file(name, table.schema, options=pa.ipc.IpcWriteOptions(**options)) as file:
+        file.write_table(table)
+
+
+def read_frame(name):
+    if name.endswith(".parquet"):
+        return pd.read_parquet(name)
+    return read(name).to_pandas()

@@ -14,34 +14,14 @@ import pytest
 
 from strcol._files.metadata import geo
 from strcol._files.parquet import int96
-from tests.etl.files import read
+from tests.etl.files import read, read_frame, write_arrow
+from tests.etl.losses import VERBS, assert_is_noted_and_spared
 
 duckdb = pytest.importorskip("duckdb")
 
-VERBS = [["select"], ["sort", "--by=k"]]
 needs_geometry = pytest.mark.skipif(
     pa.cpp_version_info.major < 21, reason="this pyarrow refuses the newer logical types"
 )
-
-
-def write_arrow(table, name, **options):
-    with pa.ipc.new_file(name, table.schema, options=pa.ipc.IpcWriteOptions(**options)) as file:
-        file.write_table(table)
-
-
-def read_frame(name):
-    if name.endswith(".parquet"):
-        return pd.read_parquet(name)
-    return read(name).to_pandas()
-
-
-def assert_is_noted_and_spared(command, name, words, *flags):
-    assert words in command.note("select", name, *flags, "-o", "elsewhere.parquet")
-    before = Path(name).read_bytes()
-    error = command.error("select", name, *flags, "-o", name, "--overwrite")
-    assert words in error
-    assert "write elsewhere" in error
-    assert Path(name).read_bytes() == before
 
 
 @pytest.mark.parametrize("verb", VERBS)

@@ -11,8 +11,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from strcol._files import ipc, reading
-from tests.etl.files import read
-from tests.etl.test_kept_or_noted import VERBS, assert_is_noted_and_spared, read_frame, write_arrow
+from tests.etl.files import read, read_frame, write_arrow
+from tests.etl.losses import VERBS, assert_is_noted_and_spared
 
 KEYS = ["c", "a", "b"]
 
@@ -234,7 +234,7 @@ def test_the_dtype_of_an_empty_column_is_forgotten(command, dtype, value):
     ("made_up", "value"),
     [
         (pa.float64(), pa.array(["x"])),
-        (pa.string(), pa.array(["x"], pa.dictionary(pa.int8(), pa.string(), ordered=True))),
+        (pa.string(), pa.DictionaryArray.from_arrays(np.int32([0]), ["x"], ordered=True)),
         (pa.timestamp("ms", "UTC"), pa.array([datetime.date(2024, 3, 1)])),
         (pa.bool_(), pa.array([b"x"])),
     ],
