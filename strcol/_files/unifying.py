@@ -14,7 +14,6 @@ from strcol._files.model import JobError, Loss, Source, note
 from strcol._interop.arrow import buffers
 
 _POLARS_ENUM = b"_PL_ENUM_VALUES"
-_WIDE_DECIMALS = (pa.Decimal128Type, pa.Decimal256Type)
 
 
 class _MismatchError(Exception):
@@ -110,7 +109,7 @@ def _unified(field: pa.Field, other: pa.Field, *, is_typed: bool) -> pa.Field:
 
 def _beside(field: pa.Field, other: pa.Field) -> pa.Field:
     """The decimal that Arrow would choose for integers is a digit too short for its own cast."""
-    if pa.types.is_integer(field.type) and isinstance(other.type, _WIDE_DECIMALS):
+    if pa.types.is_integer(field.type) and pa.types.is_decimal(other.type):
         digits = len(str(np.iinfo(buffers.numpy_dtype(field.type)).max))
         return field.with_type(pa.decimal128(digits, 0))
     return field

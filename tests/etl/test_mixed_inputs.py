@@ -249,13 +249,14 @@ def test_no_type_of_an_empty_column_stands_in_the_way(command, suffix, inputs, m
 
 
 @pytest.mark.parametrize("kind", ["int8", "int32", "int64", "uint64"])
+@pytest.mark.parametrize("decimal", [pa.decimal32, pa.decimal64, pa.decimal128, pa.decimal256])
 @pytest.mark.parametrize("inputs", ["ab", "ba"])
-def test_integers_widen_beside_decimals(command, kind, inputs):
+def test_integers_widen_beside_decimals(command, kind, decimal, inputs):
     ends = [np.iinfo(kind).min, np.iinfo(kind).max]
-    pq.write_table(pa.table({"v": pa.array(ends, kind)}), "a.parquet")
-    pq.write_table(pa.table({"v": [Decimal("1.25")]}), "b.parquet")
-    command.note("sort", *(f"{it}.parquet" for it in inputs), "--by=v", "-o", "out.parquet")
-    assert read("out.parquet")["v"].to_pylist() == [ends[0], Decimal("1.25"), ends[1]]
+    write_arrow(pa.table({"v": pa.array(ends, kind)}), "a.arrow")
+    write_arrow(pa.table({"v": pa.array([Decimal("1.25")], decimal(3, 2))}), "b.arrow")
+    command.note("sort", *(f"{it}.arrow" for it in inputs), "--by=v", "-o", "out.arrow")
+    assert read("out.arrow")["v"].to_pylist() == [ends[0], Decimal("1.25"), ends[1]]
 
 
 @pytest.mark.parametrize("suffix", ["parquet", "feather"])
