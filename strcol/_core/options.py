@@ -55,12 +55,17 @@ def listed(name: str, labels: Any) -> Any:
         raise TypeError(
             f"{name} must be a column name or a list of names, not {type(labels).__name__}"
         )
-    if hasattr(labels, "to_arrow"):
-        labels = labels.to_arrow()
+    return _plain(labels)
+
+
+def _plain(items: Any) -> Any:
+    """Any library's column as a list of Python's values. A single value stays as it is."""
+    if hasattr(items, "to_arrow"):
+        items = items.to_arrow()
     for method in ("to_pylist", "tolist"):
-        if hasattr(labels, method) and isinstance(labels, Iterable):
-            return getattr(labels, method)()
-    return list(labels) if isinstance(labels, Iterable) else labels
+        if hasattr(items, method) and isinstance(items, Iterable):
+            return getattr(items, method)()
+    return list(items) if isinstance(items, Iterable) else items
 
 
 def check_ordered(values: Any) -> None:
@@ -73,7 +78,8 @@ def _is_unordered(items: Any) -> bool:
 
 
 def is_one_value(option: Any) -> bool:
-    return isinstance(option, str) or not hasattr(option, "__len__")
+    has_length = hasattr(option, "__len__") and getattr(option, "ndim", 1) > 0
+    return isinstance(option, str) or not has_length
 
 
 def per_key(name: str, option: Any, keys: int) -> list[Any]:
@@ -88,7 +94,7 @@ def per_key(name: str, option: Any, keys: int) -> list[Any]:
         raise ValueError(
             f"{name} has {len(option)} value(s) for {keys} key(s); give one value, or one per key"
         )
-    return list(option)
+    return _plain(option)
 
 
 def check_flag(name: str, value: Any) -> bool:

@@ -23,6 +23,16 @@ def test_any_list_like(make):
     assert FLAT.col.top_k(1, "n", per=make(["job"])).n.tolist() == [0, 1]
 
 
+@pytest.mark.parametrize("make", [tuple, np.array, pd.Series, pa.array])
+def test_any_list_like_of_options(make):
+    options = {"descending": make([True, False]), "collation": make(["casefold", "bytes"])}
+    assert strcol.argsort(FLAT, ["job", "day"], **options).tolist() == [3, 0, 2, 1]
+
+
+def test_an_array_of_no_dimensions_is_one_option():
+    assert strcol.argsort(FLAT, ["job", "day"], descending=np.array(True)).tolist() == [0, 3, 1, 2]
+
+
 def test_a_tuple_is_one_label_first():
     frame = pd.DataFrame([[1, 1, 0], [0, 0, 1]], columns=pd.Index(["a", "b", ("a", "b")]))
     assert frame.col.argsort(("a", "b")).tolist() == [0, 1]
