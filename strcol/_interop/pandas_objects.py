@@ -31,7 +31,11 @@ _NULLS = {type(None), type(pd.NA), type(pd.NaT)}
 def to_arrow(values: Objects, *, may_rank: bool) -> pa.Array | pa.ChunkedArray:
     if (plain := _if_plain(values)) is not None:
         return plain
-    if (inferred := infer_dtype(values, skipna=True)) in ("string", "bytes"):
+    if (inferred := infer_dtype(values, skipna=True)) in ("mixed", "mixed-integer"):
+        values = values.copy()
+        values[pd.isna(values)] = None  # pandas skips NaT only among times.
+        inferred = infer_dtype(values, skipna=True)
+    if inferred in ("string", "bytes"):
         return pa.array(values, from_pandas=True)
     if inferred in (_NEVER_RANKED if may_rank else _ONE_KIND):
         return objects.to_arrow(values)

@@ -166,6 +166,16 @@ def test_any_null_among_plain_objects(make, null, route):
     assert strcol.searchsorted(series.iloc[[2, 0, 1]], series, **route).tolist() == [1, 2, 0, 2]
 
 
+@pytest.mark.parametrize("null", [None, pd.NA, pd.NaT, float("nan")])
+@pytest.mark.parametrize(
+    ("low", "high"), [(1, 2**70), (1.5, 2**70), (np.False_, True), ("a", np.str_("b"))]
+)
+def test_any_null_among_objects_of_one_order(low, high, null, route):
+    series = pd.Series([null, high, low], dtype=object)
+    assert strcol.argsort(series, **route).tolist() == [2, 1, 0]
+    assert series[0] is null
+
+
 def test_distinct_keys_keep_the_name_of_the_columns(route):
     frame = pd.DataFrame({"a": ["x", "x"], "b": [1, 2]}).rename_axis(columns="field")
     assert_frame_equal(strcol.factorize(frame, "a", **route)[1], frame[["a"]].head(1))
