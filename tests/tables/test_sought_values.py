@@ -123,6 +123,13 @@ def test_a_level_is_sought_in_the_level_of_a_series():
     assert strcol.searchsorted(series, series.index, "g").tolist() == [0, 1, 2]
 
 
+def test_a_multi_index_is_sought_by_its_levels():
+    frame = pd.DataFrame({"city": ["a", "b", "b"], "day": [5, 1, 2]})
+    sought = pd.MultiIndex.from_tuples([(2, "b"), (9, "a")], names=["day", "city"])
+    assert strcol.searchsorted(frame, sought, ["city", "day"]).tolist() == [2, 1]
+    assert strcol.searchsorted(frame.set_index("city"), sought, "city").tolist() == [1, 0]
+
+
 def test_a_foreign_key_is_sought_by_its_values():
     staff = pd.DataFrame({"boss": ["c", "a"]}, pd.Index(["a", "c"], name="id"))
     ids = pd.Series(["a", "b", "c"], name="id")
