@@ -57,7 +57,7 @@ def files_of(argument: str, note: Callable[[str], None]) -> Iterator[tuple[Path,
 
 
 def _files_in(folder: Path, note: Callable[[str], None]) -> list[Path]:
-    suffixes = {path: suffix_of(path) for path in sorted(_walk(folder, ()), key=_natural)}
+    suffixes = {path: suffix_of(path) for path in sorted(_walk(folder, (), note), key=_natural)}
     visible = {path: suffix for path, suffix in suffixes.items() if not _is_readme(path, suffix)}
     # Beside data files, a .txt is a note. Alone, it is the data.
     read = (FORMATS.keys() & visible.values()) - {".txt"} or {".txt"}
@@ -80,17 +80,25 @@ def _is_readme(path: Path, suffix: str) -> bool:
     return name == "README.TXT" if suffix in FORMATS else name.startswith("README")
 
 
-def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+def _is_data(path: Path) -> bool:
+    return (suffix := suffix_of(path)) in FORMATS and not _is_readme(path, suffix)
+
+
+def _walk(path: Path, above: tuple[Path, ...], note: Callable[[str], None]) -> list[Path]:
     """Unlike `rglob`, follow links, and fail on a folder that cannot be listed."""
-    if folder.resolve() in above:
-        return
-    lake_tables.refuse(folder)
-    shown = [it for it in folder.iterdir() if not it.name.startswith((".", "_"))]
+    if not path.is_dir():
+        return [path]
+    if path.resolve() in above:
+        return []
+    lake_tables.refuse(path)
+    above = (*above, path.resolve())
+    shown = [it for it in path.iterdir() if not it.name.startswith((".", "_"))]
+    files = [file for it in shown for file in _walk(it, above, note)]
     # Alone, folders such as _day=1 are a column's. Beside other data, they have been set aside.
-    if all(_is_readme(path, suffix_of(path)) for path in shown):
-        shown += folder.glob("_*=*/")
-    for path in shown:
-        yield from _walk(path, (*above, folder.resolve())) if path.is_dir() else [path]
+    if (hidden := sorted(path.glob("_*=*/"))) and any(map(_is_data, files)):
+        note(f"passed over folders such as {hidden[0]}, since other data stands beside them")
+        return files
+    return files + [file for it in hidden for file in _walk(it, above, note)]
 
 
 def note_lost_partitions(inputs: Sequence[Source]) -> None:
