@@ -94,3 +94,15 @@ def test_arrow(command, data_folder, name):
     with pa.OSFile(output) as file:
         assert opened(file).schema.equals(table.schema, check_metadata=True)
     assert (polars.read_ipc_stream if is_stream else polars.read_ipc)(output).to_dicts() == rows
+
+
+@pytest.mark.parametrize("verb", [["select"], ["sort", "--by=k"]])
+def test_text_inside_polars_structs_goes_to_parquet(command, verb):
+    """pyarrow's writer fails on them once it has more than one batch of 1,024 to write."""
+    frame = polars.DataFrame({"k": [f"k{n:020}" for n in range(3000)]})
+    frame = frame.with_columns(s=polars.struct("k"), l=polars.concat_list(polars.struct("k")))
+    frame.write_ipc("in.arrow")
+    command.output(*verb, "in.arrow", "-o", "out.parquet")
+    assert polars.read_parquet("out.parquet").equals(frame)
+    command.output(*verb, "out.parquet", "-o", "again.arrow")
+    assert polars.read_ipc("again.arrow").equals(frame)

@@ -37,7 +37,7 @@ def write(job: FileJob, schema: pa.Schema, tables: Iterator[pa.Table], file: Bin
     geometries = geo.geometries(job)
 
     def as_stored(table: pa.Table) -> pa.Table:
-        table = geo.typed(_with_writable_dictionaries(table), geometries)
+        table = geo.typed(_writable(table), geometries)
         stored = schemas.renamed(table.schema, job.restored_names)
         return pa.Table.from_arrays(table.columns, schema=stored)
 
@@ -80,8 +80,10 @@ def losses(job: FileJob) -> Iterator[Loss]:
     for source in _one_of_each_kind(job):
         if source.format == "csv" or not (to_parquet or source.format == "parquet"):
             continue
-        schema = pa.schema([field for field in source.schema if field.name in columns])
-        empty = _with_writable_dictionaries(pa.Table.from_batches([], schema))
+        # Parquet's annotations belong to a file, but Arrow's types give way to those of the job.
+        typed = source.schema if source.format == "parquet" else job.schema
+        schema = pa.schema([typed.field(name) for name in source.schema.names if name in columns])
+        empty = _writable(pa.Table.from_batches([], schema))
         written = _rehearsal(geo.typed(empty, geometries), options)
         leaves = footer.leaves(written)
         for field, back in zip(schema, written.schema_arrow, strict=True):
@@ -123,7 +125,7 @@ def _as_read(field: pa.Field) -> pa.DataType:
         values = buffers.large_type(values) if buffers.is_string(values) else values
         return pa.dictionary(pa.int32(), values, kind.ordered)
 
-    return schemas.with_dictionaries(field, plain).type
+    return schemas.with_dictionaries(schemas.without_views(field), plain).type
 
 
 def _changed_annotations(
@@ -205,15 +207,15 @@ def _storage_options(job: FileJob, stored: pa.Schema) -> dict[str, Any]:
     return {name: value for name, value in options.items() if name in _OPTIONS}
 
 
-def _with_writable_dictionaries(table: pa.Table) -> pa.Table:
+def _writable(table: pa.Table) -> pa.Table:
     for number, field in enumerate(table.schema):
         column, kind = table.column(number), field.type
-        if not list(schemas.dictionary_types(kind)):
+        if not (pa.types.is_dictionary(kind) or schemas.children(kind)):
             continue
         # Given two dictionaries in one row group, the writer would lose their declared order.
         if pa.types.is_dictionary(kind) and kind.ordered and column.num_chunks > 1:
             column = buffers.chunked(dictionaries.join(column, take))
-        # Polars saves categories as views, which the writer cannot take.
+        # Polars saves text as views, which the writer cannot take in a dictionary or a struct.
         writable = schemas.without_views(field)
         column = column.cast(writable.type)
         if pa.types.is_dictionary(kind):
