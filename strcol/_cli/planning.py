@@ -18,6 +18,7 @@ from strcol._cli.request import Request
 from strcol._files import (
     categories,
     csv,
+    decimals,
     empty_columns,
     losses,
     parquet,
@@ -39,6 +40,7 @@ def plan(request: Request, *, sorts: bool = True, writes: bool = True) -> Iterat
         raise JobError(f"--tmp-dir {tmp_dir} is not a folder; create it first")
     with contextlib.ExitStack() as cleanup:
         found = [s for it in request.inputs for s in sources.find(it, dialect, tmp_dir, cleanup)]
+        csv.header.check_empty(found)
         sources.note_lost_partitions(found)
         _check_commas(request, found)
         job = _job(request, found, dialect, sorts=sorts, writes=writes)
@@ -115,7 +117,8 @@ def _job(
         unifying.check_fillable(inputs, {*needed, *columns})
     typed = set(columns if writes and output.format != "csv" else ())
     inputs = empty_columns.set_aside(inputs, unifying.at_odds(inputs, needed, typed))
-    schema = pandas_index.merged(inputs, unifying.common(inputs, needed, typed), columns)
+    schema = decimals.narrowed(inputs, unifying.common(inputs, needed, typed))
+    schema = pandas_index.merged(inputs, schema, columns)
     schema = geo.merged(inputs, schema, columns if writes else ())
     if dialect.encoding != "utf-8" and all(source.format != "csv" for source in inputs):
         note("--encoding is that of CSV inputs, and there is none; text is written as UTF-8")

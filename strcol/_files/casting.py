@@ -9,6 +9,8 @@ from strcol._files.model import JobError
 from strcol._interop.arrow import dictionaries
 from strcol._interop.arrow.take import take
 
+WAY_OUT = "convert it to one type or, if no key or condition uses it, leave it out with --columns"
+
 
 def fitted(table: pa.Table, schema: pa.Schema, label: str) -> pa.Table:
     """The columns of `schema`, with nulls for those that `table` lacks."""
@@ -28,15 +30,20 @@ def cast(column: pa.ChunkedArray, field: pa.Field, label: str) -> pa.ChunkedArra
     try:
         if list(schemas.dictionary_types(column.type)):
             column = column.cast(schemas.without_views(field.with_type(column.type)).type)
-        return column.cast(field.type)
+        stored = schemas.beside(field.with_type(column.type), field, _halfway)
+        return column.cast(stored.type).cast(field.type)
     except MemoryError:
         raise
     except pa.ArrowException as error:
         raise JobError(
             f"column {field.name!r} of {label} cannot go from {column.type} to {field.type} to "
-            f"match the other inputs ({error}); convert it to one type, or leave it out with "
-            "--columns"
+            f"match the other inputs ({error}); {WAY_OUT}"
         ) from None
+
+
+def _halfway(kind: pa.DataType, wanted: pa.DataType) -> pa.DataType:
+    """Arrow finds the float nearest to text, but makes 19.990000000000002 of the decimal 19.99."""
+    return pa.string() if pa.types.is_decimal(kind) and pa.types.is_floating(wanted) else kind
 
 
 def recoded(table: pa.Table, categories: Mapping[str, pa.Array]) -> pa.Table:

@@ -69,7 +69,7 @@ def with_dictionaries(
     field: pa.Field, change: Callable[[pa.DictionaryType], pa.DataType]
 ) -> pa.Field:
     """Change the type of each dictionary in `field`, in the order of `children`."""
-    return _with_types(field, lambda kind: change(kind) if pa.types.is_dictionary(kind) else kind)
+    return with_types(field, lambda kind: change(kind) if pa.types.is_dictionary(kind) else kind)
 
 
 def without_views(field: pa.Field) -> pa.Field:
@@ -80,7 +80,7 @@ def without_views(field: pa.Field) -> pa.Field:
             return pa.dictionary(kind.index_type, change(kind.value_type), kind.ordered)
         return buffers.large_type(kind) if buffers.is_view(kind) else kind
 
-    return _with_types(field, change)
+    return with_types(field, change)
 
 
 def dictionary_types(kind: pa.DataType) -> Iterator[pa.DictionaryType]:
@@ -102,12 +102,29 @@ def _is_encoded(kind: pa.DataType) -> bool:
     return pa.types.is_dictionary(kind) or pa.types.is_run_end_encoded(kind)
 
 
-def _with_types(field: pa.Field, change: Callable[[pa.DataType], pa.DataType]) -> pa.Field:
-    kind = field.type
-    if not children(kind):
-        return field.with_type(change(kind))
-    fields = [_with_types(child, change) for child in children(kind)]
-    if fields == children(kind):
+def with_types(field: pa.Field, change: Callable[[pa.DataType], pa.DataType]) -> pa.Field:
+    """Change each type in `field` that has no `children`."""
+    if not (inner := children(field.type)):
+        return field.with_type(change(field.type))
+    return _with_children(field, [with_types(child, change) for child in inner])
+
+
+def beside(
+    field: pa.Field, other: pa.Field, change: Callable[[pa.DataType, pa.DataType], pa.DataType]
+) -> pa.Field:
+    """As `with_types`, but `change` also gets the type that `other` has in the same place."""
+    if not (inner := children(field.type)):
+        return field.with_type(change(field.type, other.type))
+    theirs = children(other.type)
+    if pa.types.is_struct(field.type):
+        named = {it.name: it for it in theirs}
+        theirs = [named.get(it.name, it) for it in inner]
+    pairs = zip(inner, theirs or inner, strict=False)
+    return _with_children(field, [beside(*pair, change) for pair in pairs])
+
+
+def _with_children(field: pa.Field, fields: list[pa.Field]) -> pa.Field:
+    if fields == children(kind := field.type):
         return field
     if pa.types.is_struct(kind):
         return field.with_type(pa.struct(fields))

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 
-from strcol._files import json_tags, schemas
+from strcol._files import casting, json_tags, schemas
 from strcol._files.model import JobError, Loss, Source, note
 from strcol._interop.arrow import buffers
 
@@ -77,7 +77,7 @@ def common(inputs: Sequence[Source], needed: Collection[str], typed: Collection[
             except _MismatchError as error:
                 raise JobError(
                     f"{source.label} does not match the inputs before it, from {labels[0]} on: "
-                    f"{error}; convert it to one type, or leave it out with --columns"
+                    f"{error}; {casting.WAY_OUT}"
                 ) from None
     filled = [
         f.with_nullable(f.nullable or len(holders[n]) < len(inputs)) for n, f in fields.items()
@@ -95,7 +95,7 @@ def _unified(field: pa.Field, other: pa.Field, *, is_typed: bool) -> pa.Field:
     keys = (schemas.EXTENSION, _POLARS_ENUM) if is_typed else (schemas.EXTENSION,)
     meanings = [_meaning(each, keys) for each in (field, other)]
     if meanings[0] == meanings[1]:
-        both = _beside(field, other), _beside(other, field)
+        both = schemas.beside(field, other, _widened), schemas.beside(other, field, _widened)
         for simplify in (lambda each: each, schemas.without_views, _decoded):
             with contextlib.suppress(pa.ArrowException):
                 pair = [pa.schema([simplify(each)]) for each in both]
@@ -107,12 +107,19 @@ def _unified(field: pa.Field, other: pa.Field, *, is_typed: bool) -> pa.Field:
     raise _MismatchError(f"column {field.name!r} holds {here}, where they have {before}")
 
 
-def _beside(field: pa.Field, other: pa.Field) -> pa.Field:
-    """The decimal that Arrow would choose for integers is a digit too short for its own cast."""
-    if pa.types.is_integer(field.type) and pa.types.is_decimal(other.type):
-        digits = len(str(np.iinfo(buffers.numpy_dtype(field.type)).max))
-        return field.with_type(pa.decimal128(digits, 0))
-    return field
+def _widened(kind: pa.DataType, other: pa.DataType) -> pa.DataType:
+    """Where Arrow would find no type for both, or too narrow a one."""
+    if pa.types.is_integer(kind) and pa.types.is_decimal(other):
+        return pa.decimal128(len(str(np.iinfo(buffers.numpy_dtype(kind)).max)), 0)
+    if pa.types.is_decimal(kind) and pa.types.is_floating(other):
+        return pa.float64()
+    if _zone(kind) and _zone(other) not in (None, kind.tz):
+        return pa.timestamp(kind.unit, "UTC")
+    return kind
+
+
+def _zone(kind: pa.DataType) -> str | None:
+    return getattr(kind, "tz", None)
 
 
 def _meaning(field: pa.Field, keys: tuple[bytes, ...]) -> list[str]:
@@ -175,10 +182,10 @@ def _agree(fields: list[pa.Field], *, is_typed: bool) -> bool:
     return len(fields) == 1 or len(set(filter(None, (_families(it.type) for it in fields)))) < 2
 
 
-def _families(kind: pa.DataType) -> frozenset[int]:
+def _families(kind: pa.DataType) -> frozenset[int | str]:
     tests = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, buffers.is_text)
     return frozenset(
-        next((number for number, test in enumerate(tests) if test(leaf)), -1)
+        _zone(leaf) or next((number for number, test in enumerate(tests) if test(leaf)), -1)
         for leaf in schemas.leaves(kind)
         if not pa.types.is_null(leaf)
     )

@@ -1,7 +1,6 @@
 """Inputs that differ from one another, and what pandas and Polars then find in the output."""
 
 import datetime
-from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -248,17 +247,6 @@ def test_no_type_of_an_empty_column_stands_in_the_way(command, suffix, inputs, m
     assert read("out.arrow")["x"].equals(pa.chunked_array([value.take([None, 0, None])]))
 
 
-@pytest.mark.parametrize("kind", ["int8", "int32", "int64", "uint64"])
-@pytest.mark.parametrize("decimal", [pa.decimal32, pa.decimal64, pa.decimal128, pa.decimal256])
-@pytest.mark.parametrize("inputs", ["ab", "ba"])
-def test_integers_widen_beside_decimals(command, kind, decimal, inputs):
-    ends = [np.iinfo(kind).min, np.iinfo(kind).max]
-    write_arrow(pa.table({"v": pa.array(ends, kind)}), "a.arrow")
-    write_arrow(pa.table({"v": pa.array([Decimal("1.25")], decimal(3, 2))}), "b.arrow")
-    command.note("sort", *(f"{it}.arrow" for it in inputs), "--by=v", "-o", "out.arrow")
-    assert read("out.arrow")["v"].to_pylist() == [ends[0], Decimal("1.25"), ends[1]]
-
-
 @pytest.mark.parametrize("suffix", ["parquet", "feather"])
 @pytest.mark.parametrize("inputs", ["ab", "ba"])
 def test_a_file_with_no_rows_may_have_made_up_every_type(command, suffix, inputs):
@@ -309,7 +297,26 @@ def test_the_folders_of_a_column_may_start_with_an_underscore(command):
     frame.to_parquet("in/_temporary", partition_cols=["_day"])
     assert command.output("sort", "in", "--by=_day:num") == "v,_day\nb,1\na,2\n"
     frame.rename(columns={"_day": "day"}).to_parquet("in", partition_cols=["day"])
-    assert command.output("sort", "in", "--by=day:num") == "v,day\nb,1\na,2\n"
+    status, out, err = command("sort", "in", "--by=day:num")
+    assert (status, out) == (0, b"v,day\nb,1\na,2\n")
+    assert "passed over folders such as in/_day=1" in err
+
+
+def test_only_data_sets_such_folders_aside(command, save):
+    save("v\nb\n", "in/year=1/_day=1/part.csv")
+    save("v\na\n", "in/year=2/_day=1/part.csv")
+    save("{}", "in/year=1/manifest.json")
+    Path("in/year=2/logs").mkdir()
+    assert command("sort", "in", "--by=v").out == b"v,year,_day\na,2,1\nb,1,1\n"
+
+
+@pytest.mark.parametrize("empty", ["", "\n", "\ufeff\r\n"])
+def test_an_empty_csv_file_is_passed_over_beside_others(command, save, empty):
+    files = save(empty, "a.csv"), save("k;v\nb;1\na;2\n", "b.csv")
+    assert "empty file(s), such as a.csv" in command.note("sort", *files, "--by=k", "-o", "out.csv")
+    assert Path("out.csv").read_text() == "k;v\na;2\nb;1\n"
+    assert "a.csv is empty" in command.error("sort", "a.csv", "a.csv", "--by=k")
+    assert "b.csv is empty below" in command.error("sort", *files, "--by=k", "--skip-rows=3")
 
 
 def test_the_names_of_folders_are_decoded_and_their_fate_is_told(command):

@@ -6,14 +6,14 @@ import dataclasses
 import io
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import pyarrow as pa
 
 from strcol._files import schemas, text
 from strcol._files.csv import rows
-from strcol._files.model import Dialect, JobError, Source
+from strcol._files.model import Dialect, JobError, Source, note
 
 MAX_COLUMNS = 100_000
 
@@ -21,6 +21,7 @@ _MARK = "\ufeff"
 _DELIMITERS = ",;\t|"
 _SAMPLE_CHARACTERS = 1 << 16
 _TITLE_LINES = 100
+_NEEDS_HEADER = "a CSV file needs at least a header"
 
 
 def describe(path: Path, label: str, compression: str | None, asked: Dialect) -> Source:
@@ -34,8 +35,9 @@ def describe(path: Path, label: str, compression: str | None, asked: Dialect) ->
             line = file.readline(_SAMPLE_CHARACTERS)
         sample = line + file.read(_SAMPLE_CHARACTERS)
     if not sample and asked.has_header:
-        below = f" below --skip-rows {asked.skip_rows}" if asked.skip_rows else ""
-        raise JobError(f"{label} is empty{below}; a CSV file needs at least a header")
+        if "".join(titles).strip():
+            raise JobError(f"{label} is empty below --skip-rows {asked.skip_rows}; {_NEEDS_HEADER}")
+        return dataclasses.replace(source, rows=0)
     if "\0" in line and (asked.has_header or "\0" in line[:2]):
         raise JobError(
             f"{label} has NUL bytes in its header; give --encoding utf-16-le if it is UTF-16 text"
@@ -68,6 +70,15 @@ def describe(path: Path, label: str, compression: str | None, asked: Dialect) ->
         rows=None if sample or blanks else 0,
         start=start + gap + len(row.encode()) if asked.has_header else start,
     )
+
+
+def check_empty(inputs: Sequence[Source]) -> None:
+    """Writers leave a file with no header for a day with no data, but so does a failed export."""
+    empty = [source.label for source in inputs if source.format == "csv" and not source.schema]
+    if empty and all(source.is_blank for source in inputs):
+        raise JobError(f"{empty[0]} is empty; {_NEEDS_HEADER}")
+    if empty:
+        note(f"passed over {len(empty)} empty file(s), such as {empty[0]}")
 
 
 def spellings(source: Source) -> list[str]:

@@ -1,0 +1,112 @@
+"""A column whose inputs give it two types, at the top of a table or inside another column."""
+
+import datetime
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from tests.etl.files import read, write_arrow
+
+NESTINGS = {
+    "plain": lambda values, _: values,
+    "list": lambda values, name: pa.ListArray.from_arrays(
+        range(len(values) + 1), values, pa.list_(pa.field(name, values.type))
+    ),
+    "struct": lambda values, name: pa.StructArray.from_arrays(
+        [values, pa.repeat(1, len(values))][:: 1 if name == "a" else -1],
+        ["x", "n"][:: 1 if name == "a" else -1],
+    ),
+}
+
+
+@pytest.fixture(params=[(nesting, order) for nesting in NESTINGS for order in ("ab", "ba")])
+def join(request, command):
+    """Gives the values of two files in one column, and the notes that the command had."""
+    nesting, order = request.param
+    if nesting == "struct" and pa.cpp_version_info.major == 19:
+        pytest.skip("this pyarrow cannot put the fields of a struct in another order")
+
+    def run(first, second):
+        for name, values in (("a", first), ("b", second)):
+            table = pa.table({"k": [name] * len(values), "v": NESTINGS[nesting](values, name)})
+            write_arrow(table, f"{name}.arrow")
+        said = command.note("sort", *(f"{it}.arrow" for it in order), "--by=k", "-o", "out.arrow")
+        joined = read("out.arrow")["v"].combine_chunks()
+        if nesting == "struct":
+            assert joined.field("n").type == pa.int64()
+            return joined.field("x"), said
+        return joined.flatten() if nesting == "list" else joined, said
+
+    return run
+
+
+@pytest.mark.parametrize("kind", ["int8", "int64", "uint64"])
+@pytest.mark.parametrize("decimal", [pa.decimal32, pa.decimal128, pa.decimal256])
+def test_integers_widen_beside_decimals(join, kind, decimal):
+    ends = [np.iinfo(kind).min, np.iinfo(kind).max]
+    joined, _ = join(pa.array(ends, kind), pa.array([Decimal("1.25")], decimal(3, 2)))
+    assert joined.to_pylist() == [*ends, Decimal("1.25")]
+
+
+@pytest.mark.parametrize("kind", ["float32", "float64"])
+def test_a_decimal_becomes_the_nearest_double(join, kind):
+    prices = [*(Decimal(cents).scaleb(-2) for cents in range(2000)), Decimal("1234567.89")]
+    joined, said = join(pa.array([*prices, None]), pa.array([0.5], kind))
+    assert joined.to_pylist() == [*map(float, prices), None, 0.5]
+    assert "becomes" in said
+
+
+@pytest.mark.parametrize(
+    ("whole", "kind"),
+    [
+        (10**36 - 1, pa.decimal128(38, 2)),
+        (10**36, pa.decimal256(40, 2)),
+        (2**128 // 100 + 10**35, pa.decimal256(40, 2)),  # In 128 bits, it would wrap round.
+        (2**129 // 100 + 10**35, pa.decimal256(40, 2)),
+    ],
+)
+def test_decimals_keep_to_38_digits_if_their_values_do(join, whole, kind):
+    first = pa.array([Decimal(whole)], pa.decimal128(38))
+    joined, said = join(first, pa.array([Decimal("1.25")], pa.decimal128(38, 2)))
+    assert (joined.type, joined.to_pylist()) == (kind, [whole, Decimal("1.25")])
+    assert ("not every program" in said) == (kind.precision > 38)
+
+
+def test_a_wide_decimal_stays_wide(join):
+    joined, said = join(*(pa.array([1], kind) for kind in (pa.decimal256(50), pa.decimal128(5))))
+    assert (joined.type, said) == (pa.decimal256(50), "")
+
+
+def test_times_in_two_zones_become_utc(join):
+    times = [datetime.datetime(2024, 7, 1, hour, tzinfo=datetime.UTC) for hour in (1, 2)]
+    kinds = pa.timestamp("ms", "Europe/Paris"), pa.timestamp("us", "+05:30")
+    joined, said = join(pa.array(times[:1], kinds[0]), pa.array(times[1:], kinds[1]))
+    assert (joined.type, joined.to_pylist()) == (pa.timestamp("us", "UTC"), times)
+    assert "Europe/Paris" in said
+
+
+def test_pandas_reads_the_instants_of_two_zones(command):
+    times = pd.to_datetime(["2024-07-01 02:00Z", "2024-07-01 01:00Z"])
+    pd.DataFrame({"t": times[:1].tz_convert("Europe/Paris")}).to_parquet("a.parquet")
+    pd.DataFrame({"t": times[1:].tz_convert("Asia/Tokyo")}).to_parquet("b.parquet")
+    job = "sort", "a.parquet", "b.parquet", "--by=t", "-o"
+    command.note(*job, "out.parquet")
+    assert pd.read_parquet("out.parquet").t.tolist() == times[::-1].tolist()
+    assert "write elsewhere" in command.error(*job, "a.parquet", "--overwrite")
+
+
+def test_a_time_with_no_zone_has_no_place_among_instants(command):
+    for name, zone in (("a", "UTC"), ("b", None)):
+        write_arrow(pa.table({"t": pa.array([0], pa.timestamp("s", zone))}), f"{name}.arrow")
+    assert "convert it to one type" in command.error("sort", "a.arrow", "b.arrow", "--by=t")
+
+
+def test_a_type_that_gives_way_is_no_loss(command):
+    pq.write_table(pa.table({"t": pa.array([5], pa.timestamp("us"))}), "a.parquet")
+    write_arrow(pa.table({"t": pa.array([0], pa.timestamp("s"))}), "b.arrow")
+    command.output("sort", "a.parquet", "b.arrow", "--by=t", "-o", "a.parquet", "--overwrite")
+    assert read("a.parquet")["t"].cast(pa.int64()).to_pylist() == [0, 5]
