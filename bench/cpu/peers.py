@@ -80,7 +80,9 @@ def _pandas_table(table: pa.Table, by: list[str]) -> pa.Table:
 
 
 def _polars_table(table: pa.Table, by: list[str]) -> pa.Table:
-    return library("polars").DataFrame(table).sort(by, maintain_order=True).to_arrow()
+    return (
+        library("polars").DataFrame(table).sort(by, nulls_last=True, maintain_order=True).to_arrow()
+    )
 
 
 def _duckdb_table(table: pa.Table, by: list[str]) -> pa.Table:

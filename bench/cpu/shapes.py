@@ -136,6 +136,21 @@ def _nine_keys(rows: int) -> Trial:
     return contest(strcol.sort, {PANDAS: sort_values}, frame, list(frame.columns))
 
 
+def _mostly_null(rows: int) -> Trial:
+    kept = pa.array(np.arange(rows), mask=columns.seeded(6).random(rows) < 0.98)
+    table = pa.table({"note": columns.random_letters(rows).take(kept), "row": np.arange(rows)})
+    rivals = {name: peers.SORT_TABLE[name] for name in (PYARROW, POLARS)}
+    return contest(strcol.sort, rivals, table, ["note"])
+
+
+def _levels(ours: Callable[..., Any], theirs: Callable[[Any], Any]) -> Callable[[int], Trial]:
+    def build(rows: int) -> Trial:
+        frame = columns.mixed_table(rows).to_pandas().set_index(["category", "name"])
+        return contest(partial(ours, by=["category", "name"]), {PANDAS: theirs}, frame)
+
+    return build
+
+
 def _chunked_top_k(rows: int) -> Trial:
     column = pa.chunked_array(_in_chunks(columns.random_letters(rows), 10_000))
     rivals = {PYARROW: lambda it, k: it.take(pc.bottom_k_unstable(it, k))}
@@ -152,6 +167,7 @@ def _dictionary_chunks(mask_of: Callable[[int], Any]) -> Callable[[int], Trial]:
 
 
 _SLICED = "dictionary of 500,000, sliced"
+_LEVELS = "two levels of a pandas MultiIndex"
 _CASES: list[tuple[str, str, int, Callable[[int], Trial]]] = [
     ("sort", "pandas categorical of 500,000, sliced", 1000, _sliced_categorical),
     ("sort", _SLICED, 1000, _sliced_dictionary("sort")),
@@ -170,6 +186,14 @@ _CASES: list[tuple[str, str, int, Callable[[int], Trial]]] = [
     ("sort", "1,000 keys", 2000, _wide_sort),
     ("distinct", "1,000 keys", 2000, _wide_distinct),
     ("sort", "9 keys in pandas", 200_000, _nine_keys),
+    ("sort", "a key that is 98% null", 1_000_000, _mostly_null),
+    ("sort", _LEVELS, 1_000_000, _levels(strcol.sort, lambda it: it.sort_index(kind="stable"))),
+    (
+        "distinct",
+        _LEVELS,
+        1_000_000,
+        _levels(strcol.distinct, lambda it: it[~it.index.duplicated()]),
+    ),
     ("top_k", "10,000 chunks", 1_000_000, _chunked_top_k),
     ("filter", "5,000 dictionary chunks", 1_000_000, _dictionary_chunks(_half)),
     ("filter", "5,000 dictionary chunks, half emptied", 1_000_000, _dictionary_chunks(_first_half)),

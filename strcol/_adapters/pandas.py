@@ -16,6 +16,7 @@ from strcol._engines.base import Engine
 from strcol._interop import vectors
 from strcol._interop.arrow import buffers
 from strcol._interop.pandas import (
+    coded_level,
     holds_strings,
     is_held_by_arrow,
     is_laid_out_as_arrow,
@@ -49,8 +50,9 @@ class PandasFrame(Frame):
         return lambda rows: to_arrow(series.take(rows), may_rank=False)
 
     def comparable(self, number: int, collation: str, *, needs_order: bool) -> pa.ChunkedArray:
-        needs_values = needs_order or collation != "bytes"
-        column = to_arrow(self._series(number), needs_values=needs_values)
+        if number >= 0 or (column := coded_level(self._data.index, ~number)) is None:
+            needs_values = needs_order or collation != "bytes"
+            column = to_arrow(self._series(number), needs_values=needs_values)
         return comparable(column, collation, needs_order=needs_order)
 
     def take(self, positions: Vector, engine: Engine[Any]) -> Any:

@@ -59,7 +59,10 @@ CPU_APPENDED_SHARE = 0.25
 # Estimated: from runs of this many equal rows, comparing neighbours is quicker than a dictionary.
 CPU_RUN_ROWS = 6
 # Estimated: with a greater share of nulls, copying the other rows is quicker than hashing them all.
+# Measured: to sort numbers, it was quicker at 0.3, and slower at 0.1.
 CPU_SKIPPED_NULLS_SHARE = 0.25
+# Measured: to sort strings, it took 0.4 to 1.4 times as long at 0.75, and 0.2 to 1.1 at 0.9.
+CPU_SKIPPED_NULL_STRINGS_SHARE = 0.85
 # Measured: unpacking a whole mask was level with reading one bit in eight of it, and took a third
 # of the time of reading every bit.
 CPU_UNPACKED_BITS_PER_ROW = 8
@@ -134,6 +137,10 @@ ARROW_VIEWED_ROWS = 65_536
 ARROW_CACHED_BYTES = 16 << 20
 # Measured: rows that lie 40 apart were quicker to take directly, and 150 apart through views.
 ARROW_VIEWED_STRIDE = 48
+# Measured: taking only the values was level with Arrow's take at half nulls, and quicker from here.
+ARROW_SPARSE_SHARE = 0.7
+# Estimated: on fewer rows, its several calls cost more than they save.
+ARROW_SPARSE_TAKE_ROWS = 16_384
 # Estimated: any allocator lends this much unused, so Arrow's take may guess too high up to here.
 ARROW_CLAIMED_BYTES = 1 << 30
 # Measured: with a tenth of the rows dropped, a filter was as quick as a take of the others; with

@@ -41,9 +41,7 @@ def to_arrow(
         used = dtype.categories
         if len(used) > len(codes) and not (ordered or is_held_by_arrow(used.dtype)):
             used, indices = used.take(codes), pa.array(np.arange(len(codes)), mask=codes < 0)
-        categories = buffers.contiguous(to_arrow(used, may_rank=may_rank))
-        encoded = pa.DictionaryArray.from_arrays(indices, categories, ordered=ordered, safe=False)
-        return buffers.chunked(encoded)
+        return _encoded(indices, to_arrow(used, may_rank=may_rank), ordered=ordered)
     if isinstance(dtype, pd.SparseDtype):
         return to_arrow(_dense(series), may_rank=may_rank)
     # pyarrow would end each of NumPy's fixed-width bytes at its first NUL.
@@ -63,6 +61,24 @@ def to_arrow(
             f"Arrow has no type for its {dtype} values ({error}); convert them, "
             f"{pandas_objects.CONVERSIONS}"
         ) from None
+
+
+def coded_level(index: pd.Index[Any], number: int) -> pa.ChunkedArray | None:
+    """A level of a MultiIndex as the dictionary that it is, or None if its values serve better."""
+    if not isinstance(index, pd.MultiIndex):
+        return None
+    level, codes = index.levels[number], np.asarray(index.codes[number])
+    # A level keeps the values of rows that were dropped, and those need have no order.
+    is_mixed = level.dtype == np.dtype(object) and level.inferred_type != "string"
+    if is_mixed or not 0 < len(level) <= len(codes):
+        return None
+    return _encoded(_null_at(-1, codes), to_arrow(level), ordered=False)
+
+
+def _encoded(codes: pa.Array, values: pa.ChunkedArray, *, ordered: bool) -> pa.ChunkedArray:
+    listed = buffers.contiguous(values)
+    encoded = pa.DictionaryArray.from_arrays(codes, listed, ordered=ordered, safe=False)
+    return buffers.chunked(encoded)
 
 
 def _shared(values: np.typing.NDArray[Any]) -> pa.Array:

@@ -39,6 +39,7 @@ THRESHOLDS = st.fixed_dictionaries(
         "CPU_DICTIONARY_VALUES": st.sampled_from([2, 64]),
         "CPU_RUN_ROWS": st.sampled_from([0, 6]),
         "CPU_SKIPPED_NULLS_SHARE": st.sampled_from([0, 1]),
+        "CPU_SKIPPED_NULL_STRINGS_SHARE": st.sampled_from([0, 1]),
         "CPU_HASHED_KEYS": st.sampled_from([1, 8]),
         "CPU_RADIX_ONLY_ROWS": st.sampled_from([0, 0, 10**9]),
         "CPU_GATHERED_ROWS": st.just(0),
@@ -49,6 +50,8 @@ THRESHOLDS = st.fixed_dictionaries(
         "ARROW_TOLD_APART_SHARE": st.sampled_from([0.6, 1]),
         "ARROW_CACHED_BYTES": st.sampled_from([0, 0, 10**9]),
         "ARROW_CLAIMED_BYTES": st.sampled_from([0, 10**9]),
+        "ARROW_SPARSE_SHARE": st.sampled_from([0, 1]),
+        "ARROW_SPARSE_TAKE_ROWS": st.just(1),
         "ARROW_VIEWED_ROWS": st.sampled_from([2, 10**9]),
     }
 )

@@ -75,6 +75,33 @@ def test_levels_serve_every_verb(route):
     assert INDEXED.col.tsort("day").col.searchsorted([1, 2], "day", **route).tolist() == [1, 3]
 
 
+@pytest.mark.parametrize(
+    "level",
+    [
+        pd.Index(["b", None, "B", "a"], dtype=object),
+        pd.Index(["b", None, "B", "a"], dtype="string"),
+        pd.Index(["b", "a", "b", "B"], dtype=object),
+        pd.Index([0.0, np.nan, -1.5, -0.0]),
+        pd.Index([3, None, 2**62, -1], dtype="Int64"),
+        pd.to_datetime(["2024-01-02", None, "2020-01-01", "2030-01-01"], utc=True),
+        pd.PeriodIndex(["2024", None, "2020", "2030"], freq="Y"),
+        pd.CategoricalIndex(["b", None, "c", "a"], ["c", "b", "a"]),
+        pd.CategoricalIndex(["b", None, "c", "a"], ["c", "b", "a"], ordered=True),
+        pd.Index(["b", "c", "B", "a", 1], dtype=object),
+    ],
+)
+@pytest.mark.parametrize("collation", ["bytes", "casefold"])
+def test_a_level_is_the_key_that_its_values_are(level, collation, route):
+    """Unchecked levels, such as `groupby` makes, may be in any order and list nulls."""
+    codes = [3, 1, -1, 0, 2, 0, 3, -1]
+    levels = {"levels": [level, range(8)], "codes": [codes, range(8)], "names": ["k", "n"]}
+    frame = pd.DataFrame({"v": range(8)}, pd.MultiIndex(**levels, verify_integrity=False))
+    flat = pd.DataFrame({"k": frame.index.get_level_values("k")})
+    options = {"by": "k", "collation": collation, **route}
+    assert frame.col.argsort(**options).tolist() == flat.col.argsort(**options).tolist()
+    assert frame.col.factorize(**options)[0].tolist() == flat.col.factorize(**options)[0].tolist()
+
+
 def test_a_column_wins_over_a_level():
     frame = pd.DataFrame({"key": [1, 0]}, index=pd.RangeIndex(2, name="key"))
     assert frame.col.argsort("key").tolist() == [1, 0]

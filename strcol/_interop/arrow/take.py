@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from strcol._core import sampling, tuning
 from strcol._core.strings import INT32_MAX
 from strcol._core.threads import parallel_map, split_range, threads_for
-from strcol._interop.arrow import buffers, dictionaries, nested, views
+from strcol._interop.arrow import buffers, dictionaries, nested, sparse, views
 
 _ARRAY_TAKE = pc.get_function("array_take")
 _UNCHECKED = pc.TakeOptions(boundscheck=False)
@@ -96,6 +96,8 @@ def _take_whole(column: pa.ChunkedArray, indices: pa.Array) -> pa.Array:
     kind = column.type
     if buffers.is_view(kind):
         return views.take_compact(buffers.contiguous(column), indices)
+    if sparse.suits(column, indices):
+        return sparse.take(column.chunk(0), indices, _take_whole)
     if _suits_views(column, indices):
         return views.take(views.of(column), indices, kind)
     if buffers.is_flat(kind):
@@ -121,7 +123,7 @@ def _suits_views(column: pa.ChunkedArray, indices: pa.Array) -> bool:
     """Making views of every row pays if many are taken, and from all over the column."""
     if buffers.is_view(column.type):
         return True
-    if not buffers.has_offsets(column.type):
+    if not buffers.has_offsets(column.type) or sparse.suits(column, indices):
         return False
     # Arrow first claims a string of average size for each index, even if the long ones are rare.
     repeats = len(indices) // max(1, len(column))

@@ -27,6 +27,12 @@ def pick(keys: ArrowKeys, rows: Rows) -> ArrowKeys:
     return [Key(take(column, rows), order) for column, order in keys]
 
 
+def is_often_null(keys: ArrowKeys, share: float) -> bool:
+    """Whether there is one key, with several nulls, and more than this share of them."""
+    column = keys[0].column
+    return len(keys) == 1 and column.null_count > max(1, len(column) * share)
+
+
 def run_begins(keys: ArrowKeys, threads: int) -> Flags:
     """[rows + 1]: whether a row differs from the one before it. True at both ends."""
     rows = len(keys[0].column)

@@ -54,9 +54,7 @@ def _of_each_row(kernels: Kernels, keys: ArrowKeys) -> Classes:
 
 
 def _is_often_null(keys: ArrowKeys) -> bool:
-    column = keys[0].column
-    most = max(1, len(column) * tuning.CPU_SKIPPED_NULLS_SHARE)
-    return len(keys) == 1 and column.null_count > most
+    return comparing.is_often_null(keys, tuning.CPU_SKIPPED_NULLS_SHARE)
 
 
 def _without_nulls(kernels: Kernels, keys: ArrowKeys) -> Classes:

@@ -1,9 +1,10 @@
-"""The order of rows, with shortcuts for those that are sorted, reversed or appended to."""
+"""The order of rows, with shortcuts for those that are sorted, reversed, appended to or null."""
 
 import numpy as np
 
 from strcol._core import tuning
 from strcol._core.order import Key, Order
+from strcol._interop.arrow import buffers
 from strcol._kernels.cpu import comparing, ordering, searching
 from strcol._kernels.cpu.comparing import ArrowKeys
 from strcol._kernels.cpu.interface import Batch, Kernels, Rows
@@ -28,6 +29,10 @@ def by_shortcut(kernels: Kernels, keys: ArrowKeys) -> Rows | None:
         return None
     if (done := comparing.sorted_rows(keys, kernels.threads)) == rows:
         return np.arange(rows)
+    is_text = buffers.has_offsets(keys[0].column.type)
+    share = tuning.CPU_SKIPPED_NULL_STRINGS_SHARE if is_text else tuning.CPU_SKIPPED_NULLS_SHARE
+    if comparing.is_often_null(keys, share):
+        return _around_nulls(kernels, keys)
     if rows - done <= rows * tuning.CPU_APPENDED_SHARE:
         start, rest = (comparing.sliced(keys, it) for it in (slice(done), slice(done, rows)))
         added, places = searching.bisect(kernels, start, rest, "right")
@@ -35,6 +40,15 @@ def by_shortcut(kernels: Kernels, keys: ArrowKeys) -> Rows | None:
     opposite = [Key(it, Order(not order.descending, not order.nulls_last)) for it, order in keys]
     is_reversed = comparing.sorted_rows(opposite, kernels.threads) == rows
     return _reversed(keys, kernels.threads) if is_reversed else None
+
+
+def _around_nulls(kernels: Kernels, keys: ArrowKeys) -> Rows:
+    """A lone key's nulls all tie, so they stay in input order. Some row must have a value."""
+    ((column, order),) = keys
+    is_valid = buffers.flags_of(buffers.contiguous(column.is_valid()))
+    values, nulls = is_valid.nonzero()[0], (~is_valid).nonzero()[0]
+    values = values.take(argsort(kernels, comparing.pick(keys, values)))
+    return np.concatenate([values, nulls] if order.nulls_last else [nulls, values])
 
 
 def _reversed(keys: ArrowKeys, threads: int) -> Rows:
