@@ -49,6 +49,7 @@ class Held:
 
 
 def _has_plain_bound(job: Job) -> bool:
-    """Categories compare only within a table, and a key that is derived must check every row."""
-    is_coded = keys.may_declare_order(job.schema.field(job.keys[0].column).type)
+    """Categories and decimals compare only within a table. A derived key must check every row."""
+    kind = job.schema.field(job.keys[0].column).type
+    is_coded = keys.may_declare_order(kind) or pa.types.is_decimal(kind)
     return not (job.per or is_coded or any(map(job.derives, job.keys)))

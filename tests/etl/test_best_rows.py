@@ -30,7 +30,7 @@ KEYS = {
     pa.string_view(): ["", "b", "é" * 20],
     pa.int64(): [-(2**63), 0, 2**63 - 1],
     pa.float32(): [-math.inf, -0.0, 0.0, 1.5, math.nan],
-    pa.decimal128(5, 1): [Decimal("-1.5"), Decimal("0.0"), Decimal("25.6")],
+    pa.decimal128(25, 1): [Decimal("-1.5"), Decimal("0.0"), Decimal("25.6"), Decimal(10**20)],
     pa.date32(): [date(1969, 1, 1), date(2024, 2, 29)],
     pa.bool_(): [False, True],
     pa.dictionary(pa.int32(), pa.string()): ["c", "a", "b"],

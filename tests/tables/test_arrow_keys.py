@@ -46,6 +46,16 @@ def test_string_layouts(layout, route):
         check_every_verb(column, route)
 
 
+@pytest.mark.parametrize("kind", [pa.decimal128(38), pa.decimal256(76)])
+@pytest.mark.parametrize("edge", [2**63 - 1, 2**63, -(2**63), -(2**63) - 1, 2**64 + 1])
+def test_decimals_on_either_side_of_one_word(kind, edge, route):
+    check_every_verb(pa.array([7, 1, None, edge, -1, 1], kind)[1:], route)
+
+
+def test_decimals_that_differ_only_in_their_high_words(route):
+    check_every_verb(pa.array([2**192, 0, 2**128, -(2**128)], pa.decimal256(76)), route)
+
+
 @pytest.mark.parametrize("column", OTHER_KEYS, ids=lambda column: str(column.type))
 def test_other_types_order_by_value(column, route):
     check_every_verb(column[1:], route)

@@ -43,6 +43,7 @@ def comparable(
     """Return strings with offsets, integers or floats that order as `column` should.
 
     Categories are put in order by `rank`. With none, they may show only which rows are equal.
+    Their keys, and those of decimals, compare only within one column.
     """
     kind = column.type
     if buffers.has_offsets(kind):
@@ -64,7 +65,7 @@ def comparable(
     if pa.types.is_floating(kind):
         return buffers.chunked(_without_nans(buffers.contiguous(column)))
     if pa.types.is_decimal(kind):
-        return buffers.chunked(_decimal_bytes(buffers.contiguous(column)))
+        return buffers.chunked(_decimal_keys(buffers.contiguous(column)))
     if pa.types.is_temporal(kind) and not pa.types.is_interval(kind):
         ticks = pa.int64() if kind.bit_width == 64 else pa.int32()
         return pa.chunked_array([chunk.view(ticks) for chunk in column.chunks], ticks)
@@ -121,6 +122,18 @@ def _without_nans(array: pa.Array) -> pa.Array:
         valid &= buffers.valid_flags(array)
     parts = [pa.py_buffer(np.packbits(valid, bitorder="little")), pa.py_buffer(values)]
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(array), parts)
+
+
+def _decimal_keys(array: pa.Array) -> pa.Array:
+    """Whatever their precision, the digits of most decimals fit one word."""
+    width = array.type.byte_width
+    word = min(width, 8)
+    words = buffers.values_of(array, f"V{width}").view(f"i{word}").reshape(-1, width // word)
+    lowest = words[:, 0].copy()
+    if any((higher != lowest >> 63).any() for higher in words.T[1:]):
+        return _decimal_bytes(array)
+    parts = [buffers.validity_of(array), pa.py_buffer(lowest)]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(lowest.dtype), len(array), parts)
 
 
 def _decimal_bytes(array: pa.Array) -> pa.Array:
