@@ -46,6 +46,7 @@ THRESHOLDS = st.fixed_dictionaries(
         "CPU_UNSCREENED_ROWS": st.sampled_from([0, 1000]),
         "ARROW_COMPARED_TIE_ROWS": st.sampled_from([1, 1, 1000]),
         "ARROW_COMPARED_ROWS_PER_THREAD": st.sampled_from([1, 1000]),
+        "ARROW_ENCODED_ROWS": st.sampled_from([0, 0, 10**9]),
         "ARROW_PROBE_STRIDE": st.sampled_from([1, 1, 64]),
         "ARROW_TOLD_APART_SHARE": st.sampled_from([0.6, 1]),
         "ARROW_CACHED_BYTES": st.sampled_from([0, 0, 10**9]),
@@ -59,6 +60,7 @@ THRESHOLDS = st.fixed_dictionaries(
 
 @contextlib.contextmanager
 def tuned(threads=2, **limits):
+    limits.setdefault("ARROW_ENCODED_ROWS", 0)  # Or a test's few rows would all go to Arrow.
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(launchers, "thread_limit", lambda: threads)
         patch.setattr(pa, "cpu_count", lambda: threads)

@@ -26,6 +26,8 @@ class Classes(NamedTuple):
             return self.known_firsts
         if self.are_first_rows:
             return np.flatnonzero(self.codes == np.arange(len(self.codes), dtype=self.codes.dtype))
+        if self.are_counted and self.size == len(self.codes):
+            return np.arange(self.size)
         if self.are_counted:
             return _record_highs(self.codes, self.size)
         return self._ends(1)

@@ -40,7 +40,7 @@ def _has_long_runs(keys: ArrowKeys) -> bool:
 
 def _of_each_row(kernels: Kernels, keys: ArrowKeys) -> Classes:
     rows = len(keys[0].column)
-    if rows < tuning.DICTIONARY_MIN_ROWS:
+    if rows < tuning.DICTIONARY_MIN_ROWS or _suits_dictionary(kernels, keys):
         return _unsampled(kernels, keys)
     numbered = _number(kernels, buffers.contiguous(keys[0].column))
     while numbered and len(keys) > 1:
@@ -72,12 +72,17 @@ def _without_nulls(kernels: Kernels, keys: ArrowKeys) -> Classes:
 def _unsampled(kernels: Kernels, keys: ArrowKeys) -> Classes:
     """The classes of few rows, or of rows that have many values."""
     column = keys[0].column
-    if len(column) >= tuning.DICTIONARY_MIN_ROWS:
-        return Classes(first_equals.by_hashing(kernels, keys), len(column), are_first_rows=True)
-    is_lone_text = len(keys) == 1 and buffers.has_offsets(column.type)
-    if is_lone_text and (encoded := kernels.encode(buffers.contiguous(column))):
+    if _suits_dictionary(kernels, keys) and (encoded := kernels.encode(buffers.contiguous(column))):
         return Classes(encoded[0], len(encoded[1]), are_counted=True)
-    return Classes(first_equals.by_sorting(kernels, keys), len(column), are_first_rows=True)
+    is_short = len(column) < tuning.DICTIONARY_MIN_ROWS
+    find = first_equals.by_sorting if is_short else first_equals.by_hashing
+    return Classes(find(kernels, keys), len(column), are_first_rows=True)
+
+
+def _suits_dictionary(kernels: Kernels, keys: ArrowKeys) -> bool:
+    column = keys[0].column
+    is_lone_text = len(keys) == 1 and buffers.has_offsets(column.type)
+    return is_lone_text and kernels.prefers_dictionary(len(column))
 
 
 def _number(kernels: Kernels, array: pa.Array) -> Classes | None:

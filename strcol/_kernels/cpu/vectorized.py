@@ -94,6 +94,9 @@ class NumpyKernels:
     def may_sort_by_dictionary(self, rows: int) -> bool:
         return True
 
+    def prefers_dictionary(self, rows: int) -> bool:
+        return rows < tuning.ARROW_ENCODED_ROWS
+
     def spread(self, words: Words, rows: Rows, tree: Words) -> Rows:
         """All words take each step together: `searchsorted` would mispredict a branch a step."""
         groups = (words >= tree[1]).view(np.uint8)
