@@ -29,9 +29,9 @@ def cast(column: pa.ChunkedArray, field: pa.Field, label: str) -> pa.ChunkedArra
         return column
     try:
         if list(schemas.dictionary_types(column.type)):
-            column = column.cast(schemas.without_views(field.with_type(column.type)).type)
-        stored = schemas.beside(field.with_type(column.type), field, _halfway)
-        return column.cast(stored.type).cast(field.type)
+            column = without_views(column)
+        halfway = schemas.beside(field.with_type(column.type), field, _halfway).type
+        return _retyped(column, halfway).cast(field.type)
     except MemoryError:
         raise
     except pa.ArrowException as error:
@@ -41,9 +41,33 @@ def cast(column: pa.ChunkedArray, field: pa.Field, label: str) -> pa.ChunkedArra
         ) from None
 
 
+def without_views(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    return _retyped(column, schemas.without_views(pa.field("", column.type)).type)
+
+
 def _halfway(kind: pa.DataType, wanted: pa.DataType) -> pa.DataType:
-    """Arrow finds the float nearest to text, but makes 19.990000000000002 of the decimal 19.99."""
-    return pa.string() if pa.types.is_decimal(kind) and pa.types.is_floating(wanted) else kind
+    if pa.types.is_decimal(kind) and pa.types.is_floating(wanted):
+        return pa.string()  # Or the decimal 19.99 becomes 19.990000000000002.
+    if pa.types.is_integer(kind) and pa.types.is_decimal(wanted):
+        return pa.decimal128(20)  # Or Arrow goes by the type's digits, and not by the values'.
+    return kind
+
+
+def _retyped(column: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
+    """Cast to a type of the same shape. Arrow's own cast damages lists of nulls that it keeps."""
+
+    def cast(array: pa.Array, kind: pa.DataType) -> pa.Array:
+        if array.type == kind:
+            return array
+        if not (fields := schemas.children(kind)):
+            return array.cast(kind)
+        array = pa.concat_arrays([array])  # A slice's children have the other rows too.
+        inner = map(array.field, range(len(fields))) if pa.types.is_struct(kind) else [array.values]
+        children = [cast(child, it.type) for child, it in zip(inner, fields, strict=True)]
+        own = array.buffers()[: kind.num_buffers]
+        return pa.Array.from_buffers(kind, len(array), own, children=children)
+
+    return pa.chunked_array([cast(chunk, kind) for chunk in column.chunks], kind)
 
 
 def recoded(table: pa.Table, categories: Mapping[str, pa.Array]) -> pa.Table:

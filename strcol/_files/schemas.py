@@ -48,8 +48,8 @@ def leaves(kind: pa.DataType) -> Iterator[pa.DataType]:
 
 
 def children(kind: pa.DataType) -> list[pa.Field]:
-    """The fields of a struct, a map or a list. Other types count as plain values."""
-    lists = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)  # A map is a list of structs.
+    """The fields of a struct or a list, as a map is of its pairs. Other types count as plain."""
+    lists = (pa.ListType, pa.LargeListType, pa.FixedSizeListType, pa.MapType)
     is_nested = isinstance(kind, (pa.StructType, *lists))
     return [kind.field(number) for number in range(kind.num_fields)] if is_nested else []
 

@@ -9,12 +9,16 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from strcol._files import reading
 from tests.etl.files import read, write_arrow
 
 NESTINGS = {
     "plain": lambda values, _: values,
     "list": lambda values, name: pa.ListArray.from_arrays(
         range(len(values) + 1), values, pa.list_(pa.field(name, values.type))
+    ),
+    "map": lambda values, _: pa.MapArray.from_arrays(
+        range(len(values) + 1), pa.repeat("key", len(values)), values
     ),
     "struct": lambda values, name: pa.StructArray.from_arrays(
         [values, pa.repeat(1, len(values))][:: 1 if name == "a" else -1],
@@ -39,6 +43,8 @@ def join(request, command):
         if nesting == "struct":
             assert joined.field("n").type == pa.int64()
             return joined.field("x"), said
+        if nesting == "map":
+            return joined.items, said
         return joined.flatten() if nesting == "list" else joined, said
 
     return run
@@ -76,6 +82,42 @@ def test_decimals_keep_to_38_digits_if_their_values_do(join, whole, kind):
     assert ("not every program" in said) == (kind.precision > 38)
 
 
+def test_small_integers_fit_beside_a_fine_scale(join):
+    joined, _ = join(pa.array([2]), pa.array([Decimal("0.5")], pa.decimal128(38, 20)))
+    assert (joined.type, joined.to_pylist()) == (pa.decimal128(38, 20), [2, Decimal("0.5")])
+
+
+@pytest.mark.parametrize("order", ["abc", "acb", "cba"])
+def test_three_kinds_of_number_in_any_order(command, order):
+    for name, value, kind in zip(
+        "abc", (1, 2, 3), (pa.uint64(), pa.int32(), pa.decimal128(9, 2)), strict=True
+    ):
+        write_arrow(pa.table({"v": pa.array([value], kind)}), f"{name}.arrow")
+    command.note("sort", *(f"{it}.arrow" for it in order), "--by=v", "-o", "out.arrow")
+    assert read("out.arrow")["v"].to_pylist() == [1, 2, 3]
+
+
+def test_lists_of_nulls_take_the_type_of_another_file(command):
+    pq.write_table(pa.table({"v": [[None, None]]}), "a.parquet")
+    pq.write_table(pa.table({"v": [[1.5]]}), "b.parquet")
+    command.output("select", "a.parquet", "b.parquet", "-o", "out.parquet")
+    assert read("out.parquet")["v"].to_pylist() == [[None, None], [1.5]]
+
+
+@pytest.mark.parametrize("text", [pa.string(), pa.string_view()])
+@pytest.mark.parametrize("verb", [["select"], ["sort", "--by=k"]])
+def test_a_field_that_is_never_filled_goes_to_parquet(command, monkeypatch, text, verb):
+    monkeypatch.setattr(reading, "TABLE_BYTES", 100)
+    item = pa.struct({"name": text, "never": pa.null(), "none": pa.list_(pa.null())})
+    cell = {"name": "longer than twelve bytes", "never": None, "none": [None] * 3}
+    rows = [[cell, None, cell], None, [], [cell]] * 5
+    pairs = [row and [(f"key{n}", it) for n, it in enumerate(row)] for row in rows]
+    columns = range(20), pa.array(rows, pa.list_(item)), pa.array(pairs, pa.map_(text, item))
+    write_arrow(table := pa.table(list(map(pa.array, columns)), ["k", "list", "map"]), "in.arrow")
+    command.note(*verb, "in.arrow", "-o", "out.parquet")
+    assert read("out.parquet").to_pylist() == table.to_pylist()
+
+
 def test_a_wide_decimal_stays_wide(join):
     joined, said = join(*(pa.array([1], kind) for kind in (pa.decimal256(50), pa.decimal128(5))))
     assert (joined.type, said) == (pa.decimal256(50), "")
@@ -95,7 +137,8 @@ def test_pandas_reads_the_instants_of_two_zones(command):
     pd.DataFrame({"t": times[1:].tz_convert("Asia/Tokyo")}).to_parquet("b.parquet")
     job = "sort", "a.parquet", "b.parquet", "--by=t", "-o"
     command.note(*job, "out.parquet")
-    assert pd.read_parquet("out.parquet").t.tolist() == times[::-1].tolist()
+    found = pd.read_parquet("out.parquet").t
+    assert (found.tolist(), str(found.dt.tz)) == (times[::-1].tolist(), "UTC")
     assert "write elsewhere" in command.error(*job, "a.parquet", "--overwrite")
 
 

@@ -200,4 +200,4 @@ def _entry_for(
     if nullable and pa.types.is_integer(kind):
         sign = "U" if pa.types.is_unsigned_integer(kind) else ""
         return entry | {"pandas_type": str(kind), "numpy_type": f"{sign}Int{kind.bit_width}"}
-    return entry | {"numpy_type": "object"}  # pandas then goes by the Arrow type.
+    return entry | {"numpy_type": "object", "metadata": None}  # pandas then goes by the Arrow type.

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from strcol._files import cells, schemas, text
+from strcol._files import casting, cells, schemas, text
 from strcol._files.metadata import geo
 from strcol._files.model import FileJob, JobError, Leaf, Loss, Source
 from strcol._files.parquet import footer, int96
@@ -216,8 +216,7 @@ def _writable(table: pa.Table) -> pa.Table:
         if pa.types.is_dictionary(kind) and kind.ordered and column.num_chunks > 1:
             column = buffers.chunked(dictionaries.join(column, take))
         # Polars saves text as views, which the writer cannot take in a dictionary or a struct.
-        writable = schemas.without_views(field)
-        column = column.cast(writable.type)
+        column = casting.without_views(column)
         if pa.types.is_dictionary(kind):
             column = pa.chunked_array(map(_without_null_category, column.chunks), column.type)
         elif any(it.null_count for it in cells.dictionaries_in(table.select([number]))):
@@ -225,7 +224,7 @@ def _writable(table: pa.Table) -> pa.Table:
                 f"column {field.name!r} lists a null among the categories inside it, which pyarrow "
                 "cannot write as Parquet; write Arrow, or leave the column out with --columns"
             )
-        table = table.set_column(number, writable, column)
+        table = table.set_column(number, field.with_type(column.type), column)
     return table
 
 
