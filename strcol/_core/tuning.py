@@ -125,6 +125,9 @@ ARROW_COMPARED_ROWS_PER_THREAD = 4096
 # Measured: to find equal strings, Arrow's dictionary took 0.2 to 1.1 times as long as a sample and
 # our own hashing on 5,000 to 60,000 rows. On 120,000 with many values, it took up to 1.5 times.
 ARROW_ENCODED_ROWS = 65_536
+# Measured: it copies every byte. Distinct rows of 200 bytes took up to 1.2 times as long, and of
+# 2,000 up to 6 times.
+ARROW_ENCODED_BYTES = 192
 # Estimated: a sample of one row in this many shows the ties that are too large to compare.
 ARROW_PROBE_STRIDE = 64
 # Measured: ties are sorted by enough words to tell this share of the sample's values apart.

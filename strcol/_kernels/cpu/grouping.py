@@ -81,8 +81,9 @@ def _unsampled(kernels: Kernels, keys: ArrowKeys) -> Classes:
 
 def _suits_dictionary(kernels: Kernels, keys: ArrowKeys) -> bool:
     column = keys[0].column
-    is_lone_text = len(keys) == 1 and buffers.has_offsets(column.type)
-    return is_lone_text and kernels.prefers_dictionary(len(column))
+    if len(keys) > 1 or not buffers.has_offsets(column.type):
+        return False
+    return len(column) < tuning.DICTIONARY_MIN_ROWS or kernels.prefers_dictionary(column)
 
 
 def _number(kernels: Kernels, array: pa.Array) -> Classes | None:

@@ -116,8 +116,8 @@ class Kernels(Protocol):
     def may_sort_by_dictionary(self, rows: int) -> bool:
         """Whether that would be the quicker on this many rows, if they had few values."""
 
-    def prefers_dictionary(self, rows: int) -> bool:
-        """Whether that finds the equal ones among this many strings soonest, whatever they are."""
+    def prefers_dictionary(self, strings: pa.ChunkedArray) -> bool:
+        """Whether that would be the quickest way to find equal rows, even if there were none."""
 
     def spread(self, words: Words, rows: Rows, tree: Words) -> Rows:
         """Group words, and rows with them, stably and in place. Returns where each group ends.

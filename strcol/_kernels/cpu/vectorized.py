@@ -94,8 +94,11 @@ class NumpyKernels:
     def may_sort_by_dictionary(self, rows: int) -> bool:
         return True
 
-    def prefers_dictionary(self, rows: int) -> bool:
-        return rows < tuning.ARROW_ENCODED_ROWS
+    def prefers_dictionary(self, strings: pa.ChunkedArray) -> bool:
+        rows = len(strings)
+        return (
+            rows < tuning.ARROW_ENCODED_ROWS and strings.nbytes < rows * tuning.ARROW_ENCODED_BYTES
+        )
 
     def spread(self, words: Words, rows: Rows, tree: Words) -> Rows:
         """All words take each step together: `searchsorted` would mispredict a branch a step."""

@@ -57,8 +57,8 @@ class NumbaKernels:
     def may_sort_by_dictionary(self, rows: int) -> bool:
         return rows >= tuning.CPU_RADIX_ONLY_ROWS
 
-    def prefers_dictionary(self, rows: int) -> bool:
-        return rows < tuning.DICTIONARY_MIN_ROWS
+    def prefers_dictionary(self, strings: pa.ChunkedArray) -> bool:
+        return False
 
     def spread(self, words: Words, rows: Rows, tree: Words) -> Rows:
         _, ends, *_ = scratch = radix.scratch(len(words))
