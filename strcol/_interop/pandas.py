@@ -68,11 +68,12 @@ def coded_level(index: pd.Index[Any], number: int) -> pa.ChunkedArray | None:
     if not isinstance(index, pd.MultiIndex):
         return None
     level, codes = index.levels[number], np.asarray(index.codes[number])
-    # A level keeps the values of rows that were dropped, and those need have no order.
-    is_mixed = level.dtype == np.dtype(object) and level.inferred_type != "string"
-    if is_mixed or not 0 < len(level) <= len(codes):
+    if not 0 < len(level) <= len(codes):
         return None
-    return _encoded(_null_at(-1, codes), to_arrow(level), ordered=False)
+    try:
+        return _encoded(_null_at(-1, codes), to_arrow(level), ordered=False)
+    except (TypeError, ValueError):  # The value at fault may be that of a row that was dropped.
+        return None
 
 
 def _encoded(codes: pa.Array, values: pa.ChunkedArray, *, ordered: bool) -> pa.ChunkedArray:

@@ -88,6 +88,7 @@ def test_levels_serve_every_verb(route):
         pd.CategoricalIndex(["b", None, "c", "a"], ["c", "b", "a"]),
         pd.CategoricalIndex(["b", None, "c", "a"], ["c", "b", "a"], ordered=True),
         pd.Index(["b", "c", "B", "a", 1], dtype=object),
+        pd.Index(["b", "c", "B", "a", "\udc80"], dtype=object),
     ],
 )
 @pytest.mark.parametrize("collation", ["bytes", "casefold"])
@@ -100,6 +101,11 @@ def test_a_level_is_the_key_that_its_values_are(level, collation, route):
     options = {"by": "k", "collation": collation, **route}
     assert frame.col.argsort(**options).tolist() == flat.col.argsort(**options).tolist()
     assert frame.col.factorize(**options)[0].tolist() == flat.col.factorize(**options)[0].tolist()
+
+
+def test_a_level_with_no_order_still_has_groups():
+    frame = pd.DataFrame({"k": pd.Categorical(["a", 1, "a"]), "n": range(3), "v": range(3)})
+    assert frame.set_index(["k", "n"]).col.distinct("k").v.tolist() == [0, 1]
 
 
 def test_a_column_wins_over_a_level():

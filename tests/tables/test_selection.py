@@ -43,6 +43,12 @@ def test_take(kind, route):
     assert strcol.take(COLUMN, INDICES[kind], **route).to_pylist() == ["d", None, "d"]
 
 
+@pytest.mark.parametrize("kind", [pa.decimal32(9), pa.decimal64(9)])
+def test_filter_narrow_decimals(kind, route):
+    column = pa.array(range(100), kind)
+    assert strcol.filter(column, np.arange(100) > 0, **route).equals(column[1:])
+
+
 def test_take_a_range(route):
     assert strcol.take(COLUMN, range(-1, -5, -2), **route).to_pylist() == ["d", None]
 

@@ -128,6 +128,7 @@ def test_a_multi_index_is_sought_by_its_levels():
     sought = pd.MultiIndex.from_tuples([(2, "b"), (9, "a")], names=["day", "city"])
     assert strcol.searchsorted(frame, sought, ["city", "day"]).tolist() == [2, 1]
     assert strcol.searchsorted(frame.set_index("city"), sought, "city").tolist() == [1, 0]
+    assert strcol.searchsorted(frame, sought, "city").tolist() == [1, 0]
 
 
 def test_a_foreign_key_is_sought_by_its_values():
