@@ -153,3 +153,12 @@ def test_a_type_that_gives_way_is_no_loss(command):
     write_arrow(pa.table({"t": pa.array([0], pa.timestamp("s"))}), "b.arrow")
     command.output("sort", "a.parquet", "b.arrow", "--by=t", "-o", "a.parquet", "--overwrite")
     assert read("a.parquet")["t"].cast(pa.int64()).to_pylist() == [0, 5]
+
+
+def test_the_codes_of_categories_inside_a_map_widen(command):
+    values = [f"value{number}" for number in range(200)]
+    for name, half in (("a", values[:100]), ("b", values[100:])):
+        coded = pa.DictionaryArray.from_arrays(np.arange(100, dtype=np.int8), half)
+        write_arrow(pa.table({"v": NESTINGS["map"](coded, name)}), f"{name}.arrow")
+    command.output("select", "a.arrow", "b.arrow", "-o", "out.parquet")
+    assert pq.read_table("out.parquet")["v"].to_pylist() == [[("key", it)] for it in values]
