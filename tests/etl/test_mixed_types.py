@@ -160,5 +160,5 @@ def test_the_codes_of_categories_inside_a_map_widen(command):
     for name, half in (("a", values[:100]), ("b", values[100:])):
         coded = pa.DictionaryArray.from_arrays(np.arange(100, dtype=np.int8), half)
         write_arrow(pa.table({"v": NESTINGS["map"](coded, name)}), f"{name}.arrow")
-    command.output("select", "a.arrow", "b.arrow", "-o", "out.parquet")
+    command.note("select", "a.arrow", "b.arrow", "-o", "out.parquet")
     assert pq.read_table("out.parquet")["v"].to_pylist() == [[("key", it)] for it in values]
