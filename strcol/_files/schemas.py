@@ -104,27 +104,22 @@ def _is_encoded(kind: pa.DataType) -> bool:
 
 def with_types(field: pa.Field, change: Callable[[pa.DataType], pa.DataType]) -> pa.Field:
     """Change each type in `field` that has no `children`."""
-    if not (inner := children(field.type)):
-        return field.with_type(change(field.type))
-    return _with_children(field, [with_types(child, change) for child in inner])
+    return beside(field, field, lambda kind, _: change(kind))
 
 
 def beside(
     field: pa.Field, other: pa.Field, change: Callable[[pa.DataType, pa.DataType], pa.DataType]
 ) -> pa.Field:
     """As `with_types`, but `change` also gets the type that `other` has in the same place."""
-    if not (inner := children(field.type)):
-        return field.with_type(change(field.type, other.type))
+    kind = field.type
+    if not (inner := children(kind)):
+        return field.with_type(change(kind, other.type))
     theirs = children(other.type)
-    if pa.types.is_struct(field.type):
+    if pa.types.is_struct(kind):
         named = {it.name: it for it in theirs}
         theirs = [named.get(it.name, it) for it in inner]
-    pairs = zip(inner, theirs or inner, strict=False)
-    return _with_children(field, [beside(*pair, change) for pair in pairs])
-
-
-def _with_children(field: pa.Field, fields: list[pa.Field]) -> pa.Field:
-    if fields == children(kind := field.type):
+    fields = [beside(*pair, change) for pair in zip(inner, theirs or inner, strict=False)]
+    if fields == inner:
         return field
     if pa.types.is_struct(kind):
         return field.with_type(pa.struct(fields))

@@ -88,15 +88,16 @@ def _walk(path: Path, above: tuple[Path, ...], note: Callable[[str], None]) -> l
     """Unlike `rglob`, follow links, and fail on a folder that cannot be listed."""
     if not path.is_dir():
         return [path]
-    if path.resolve() in above:
+    if (resolved := path.resolve()) in above:
         return []
     lake_tables.refuse(path)
-    above = (*above, path.resolve())
-    shown = [it for it in path.iterdir() if not it.name.startswith((".", "_"))]
+    above, entries = (*above, resolved), list(path.iterdir())
+    shown = [it for it in entries if not it.name.startswith((".", "_"))]
+    hidden = [it for it in entries if it.name.startswith("_") and "=" in it.name and it.is_dir()]
     files = [file for it in shown for file in _walk(it, above, note)]
     # Alone, folders such as _day=1 are a column's. Beside other data, they have been set aside.
-    if (hidden := sorted(path.glob("_*=*/"))) and any(map(_is_data, files)):
-        note(f"passed over folders such as {hidden[0]}, since other data stands beside them")
+    if hidden and any(map(_is_data, files)):
+        note(f"passed over folders such as {min(hidden)}, since other data stands beside them")
         return files
     return files + [file for it in hidden for file in _walk(it, above, note)]
 
