@@ -11,6 +11,7 @@ import pytest
 
 from strcol._files import reading
 from tests.etl.files import read, write_arrow
+from tests.etl.losses import VERBS
 
 NESTINGS = {
     "plain": lambda values, _: values,
@@ -50,12 +51,22 @@ def join(request, command):
     return run
 
 
-@pytest.mark.parametrize("kind", ["int8", "int64", "uint64"])
-@pytest.mark.parametrize("decimal", [pa.decimal32, pa.decimal128, pa.decimal256])
+@pytest.mark.parametrize("kind", ["int8", "int32", "int64", "uint64"])
+@pytest.mark.parametrize("decimal", [pa.decimal32, pa.decimal64, pa.decimal128, pa.decimal256])
 def test_integers_widen_beside_decimals(join, kind, decimal):
     ends = [np.iinfo(kind).min, np.iinfo(kind).max]
     joined, _ = join(pa.array(ends, kind), pa.array([Decimal("1.25")], decimal(3, 2)))
     assert joined.to_pylist() == [*ends, Decimal("1.25")]
+
+
+@pytest.mark.parametrize("kind", ["int8", "int32", "int64", "uint64"])
+@pytest.mark.parametrize("inputs", ["ab", "ba"])
+def test_integers_and_decimals_from_parquet_sort_as_one_key(command, kind, inputs):
+    ends = [np.iinfo(kind).min, np.iinfo(kind).max]
+    pq.write_table(pa.table({"v": pa.array(ends, kind)}), "a.parquet")
+    pq.write_table(pa.table({"v": [Decimal("1.25")]}), "b.parquet")
+    command.note("sort", *(f"{it}.parquet" for it in inputs), "--by=v", "-o", "out.parquet")
+    assert read("out.parquet")["v"].to_pylist() == [ends[0], Decimal("1.25"), ends[1]]
 
 
 @pytest.mark.parametrize("kind", ["float32", "float64"])
@@ -105,7 +116,7 @@ def test_lists_of_nulls_take_the_type_of_another_file(command):
 
 
 @pytest.mark.parametrize("text", [pa.string(), pa.string_view()])
-@pytest.mark.parametrize("verb", [["select"], ["sort", "--by=k"]])
+@pytest.mark.parametrize("verb", VERBS)
 def test_a_field_that_is_never_filled_goes_to_parquet(command, monkeypatch, text, verb):
     monkeypatch.setattr(reading, "TABLE_BYTES", 100)
     item = pa.struct({"name": text, "never": pa.null(), "none": pa.list_(pa.null())})

@@ -6,6 +6,7 @@ import pytest
 
 from strcol._files.parquet import int96
 from tests import oracle
+from tests.etl.losses import VERBS
 
 duckdb = pytest.importorskip("duckdb")
 polars = pytest.importorskip("polars")
@@ -96,7 +97,7 @@ def test_arrow(command, data_folder, name):
     assert (polars.read_ipc_stream if is_stream else polars.read_ipc)(output).to_dicts() == rows
 
 
-@pytest.mark.parametrize("verb", [["select"], ["sort", "--by=k"]])
+@pytest.mark.parametrize("verb", VERBS)
 def test_text_inside_polars_structs_goes_to_parquet(command, verb):
     """pyarrow's writer fails on them once it has more than one batch of 1,024 to write."""
     frame = polars.DataFrame({"k": [f"k{n:020}" for n in range(3000)]})
