@@ -121,7 +121,10 @@ class ArrowEngine(Engine[pa.ChunkedArray]):
         return self.take([values], ordering.argsort(self._kernels, keys, has_many_values=True))[0]
 
     def unique_values(self, key: Key[pa.ChunkedArray]) -> pa.ChunkedArray | None:
-        """On too few rows for threads, nothing beats Arrow's one call."""
+        """On too few rows for threads, Arrow's one call takes 0.3 to 0.9 times as long as a take.
+
+        It is slower only on long strings that are all distinct, up to 2.3 times at 2,000 bytes.
+        """
         if threads_for(len(key.column), 2) > 1 or not _is_joinable_text(key.column):
             return None
         return buffers.chunked(_UNIQUE.call([self.load([key])[0].column]))
