@@ -87,7 +87,7 @@ def note_if_among_inputs(request: Request, inputs: Sequence[Source], output: Out
         if any(file.resolve().is_relative_to(path) for file in files if str(file) not in read):
             note(
                 f"the output {path} lies inside the input {argument}, so whatever reads that "
-                "next will find these rows twice; move it, or write elsewhere"
+                "next will take it for input; move it, or write elsewhere"
             )
 
 

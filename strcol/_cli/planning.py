@@ -22,6 +22,7 @@ from strcol._files import (
     empty_columns,
     losses,
     parquet,
+    partitions,
     sources,
     unifying,
     writing,
@@ -41,7 +42,8 @@ def plan(request: Request, *, sorts: bool = True, writes: bool = True) -> Iterat
     with contextlib.ExitStack() as cleanup:
         found = [s for it in request.inputs for s in sources.find(it, dialect, tmp_dir, cleanup)]
         csv.header.check_empty(found)
-        sources.note_lost_partitions(found)
+        sources.note_repeats(found)
+        partitions.note_lost(found)
         _check_commas(request, found)
         job = _job(request, found, dialect, sorts=sorts, writes=writes)
         compared = {test.column for test in job.where if test.operator in RANGES}

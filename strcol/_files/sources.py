@@ -8,16 +8,15 @@ import re
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from urllib.parse import unquote
 
-from strcol._files import cleanup, pipes
+from strcol._files import cleanup, partitions, pipes
 from strcol._files.formats import FORMATS, describe, suffix_of
 from strcol._files.metadata import lake_tables
 from strcol._files.model import Dialect, JobError, Source, note
 from strcol._files.writing import is_device
 
 MARKERS = ("_SUCCESS", "_metadata", "_common_metadata")
-_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+_SET_ASIDE = re.compile("_[^=]*")
 
 
 def find(
@@ -35,25 +34,41 @@ def find(
                 with path.open("wb") as copy:
                     shutil.copyfileobj(pipe, copy)
         source = dataclasses.replace(describe(path, label, dialect), is_named=is_named)
-        yield _with_partition(source, folder, path) if folder else source
+        yield partitions.added(source, folder, path) if folder else source
 
 
-def files_of(argument: str, note: Callable[[str], None]) -> Iterator[tuple[Path, Path | None]]:
+def files_of(argument: str, note: Callable[[str], None]) -> list[tuple[Path, Path | None]]:
     """Each path, with the folder that was searched for it."""
-    path = Path(argument)
-    if argument != "-" and path.is_dir():
-        yield from ((file, path) for file in _files_in(path, note))
-    elif argument == "-" or path.exists():
-        yield path, None
-    elif matches := glob.glob(argument, recursive=True):  # noqa: PTH207 (it may be absolute)
-        found = sorted({Path(match) for match in matches}, key=_natural)
-        # A pattern that ends in ** names both a folder and the files in it.
-        if path.name == "**":
-            found = [match for match in found if not match.is_dir()] or found
-        for match in [match for match in found if match.name not in MARKERS] or found:
-            yield from files_of(str(match), note)
-    else:
-        raise JobError(f"{argument}: no such file or folder")
+    if argument == "-":
+        return [(Path(argument), None)]
+    paths = [Path(argument)] if Path(argument).exists() else _matches(argument, note)
+    found: list[tuple[Path, Path | None]] = []
+    for path in paths:
+        found += [(it, path) for it in _files_in(path, note)] if path.is_dir() else [(path, None)]
+    if not found:
+        raise JobError(
+            f"{paths[0]} holds no data file that ends in {', '.join(FORMATS)}; "
+            f"name other files with a glob, such as '{paths[0]}/*'"
+        )
+    return found
+
+
+def _matches(pattern: str, note: Callable[[str], None]) -> list[Path]:
+    matches = glob.glob(pattern, recursive=True)  # noqa: PTH207 (it may be absolute)
+    if not (found := sorted(set(map(Path, matches)), key=_natural)):
+        raise JobError(f"{pattern}: no such file or folder")
+    # A pattern that ends in ** names both a folder and the files in it.
+    if Path(pattern).name == "**":
+        found = [match for match in found if not match.is_dir()] or found
+    found = [match for match in found if match.name not in MARKERS] or found
+    spelled = Path(pattern).parts
+    aside = [it for it in found if any(map(_SET_ASIDE.fullmatch, {*it.parts} - {*spelled}))]
+    if 0 < len(aside) < len(found):
+        note(
+            f"{pattern} also reads {aside[0]}; to pass over names that start with _, which may "
+            "hold unfinished work, give the folder as the input"
+        )
+    return found
 
 
 def _files_in(folder: Path, note: Callable[[str], None]) -> list[Path]:
@@ -62,11 +77,6 @@ def _files_in(folder: Path, note: Callable[[str], None]) -> list[Path]:
     # Beside data files, a .txt is a note. Alone, it is the data.
     read = (FORMATS.keys() & visible.values()) - {".txt"} or {".txt"}
     files = [path for path, suffix in visible.items() if suffix in read]
-    if not files:
-        raise JobError(
-            f"{folder} holds no data file that ends in {', '.join(FORMATS)}; "
-            f"name other files with a glob, such as '{folder}/*'"
-        )
     if passed := [path for path, suffix in visible.items() if suffix not in read]:
         note(
             f"passed over {len(passed)} file(s) in {folder}, such as {passed[0].name}, for their "
@@ -102,16 +112,14 @@ def _walk(path: Path, above: tuple[Path, ...], note: Callable[[str], None]) -> l
     return files + [file for it in hidden for file in _walk(it, above, note)]
 
 
-def note_lost_partitions(inputs: Sequence[Source]) -> None:
-    """Files picked from folders such as `year=2024` lack the column that tells them apart."""
-    root = Path(os.path.commonpath([source.path.parent for source in inputs]))
+def note_repeats(inputs: Sequence[Source]) -> None:
+    """A link, or two inputs that overlap, may lead to one file twice."""
+    seen: dict[tuple[int, int], Source] = {}
     for source in inputs:
-        whole = _with_partition(source, root, source.path)
-        if lost := dict(whole.partition).keys() - dict(source.partition).keys():
-            note(
-                f"the folders called {min(lost)}=... do not become a column; for that, give "
-                f"the folder above them, {root}, as the input"
-            )
+        status = source.path.stat()
+        first = seen.setdefault((status.st_dev, status.st_ino), source)
+        if first is not source and not (first.is_named and source.is_named):
+            note(f"{first.label} is found again as {source.label}, so its rows are read twice")
             return
 
 
@@ -119,15 +127,3 @@ def _natural(path: Path) -> tuple[list[str | int], str]:
     """Put part-2 before part-10: the order of the inputs decides the order of ties."""
     pieces = re.split(r"([0-9]+)", str(path))
     return [int(piece) if number % 2 else piece for number, piece in enumerate(pieces)], str(path)
-
-
-def _with_partition(source: Source, root: Path, path: Path) -> Source:
-    """Folders called `year=2024` hold a column that the files in them leave out."""
-    pairs = (part.split("=", 1) for part in path.parts[len(root.parts) : -1] if "=" in part)
-    named = {unquote(name): unquote(value) for name, value in pairs}
-    partition = tuple(
-        (name, None if value == _NULL_PARTITION else value)
-        for name, value in named.items()
-        if name not in source.schema.names
-    )
-    return dataclasses.replace(source, partition=partition) if named else source

@@ -31,9 +31,10 @@ def column_names(inputs: Sequence[Source], *, fill_missing: bool) -> list[str]:
     for source, names in zip(inputs[1:], others, strict=True):
         if not fill_missing and (odd := set(names) ^ set(first)):
             holder = source if max(odd) in names else inputs[0]
+            unless = "unless that is a title above its header, " if holder.format == "csv" else ""
             raise JobError(
                 f"{inputs[0].label} and {source.label} have different columns: only {holder.label} "
-                f"has {max(odd)!r}; unless that is a title above its header, give --fill-missing"
+                f"has {max(odd)!r}; {unless}give --fill-missing"
             )
     return found
 
@@ -68,8 +69,8 @@ def common(inputs: Sequence[Source], needed: Collection[str], typed: Collection[
     """
     fields: dict[str, pa.Field] = {}
     holders: dict[str, list[str]] = collections.defaultdict(list)
-    for source in inputs:
-        for field in (each for each in schemas.whole(source) if each.name in needed):
+    for source, schema in zip(inputs, _with_folders_typed(inputs), strict=True):
+        for field in (each for each in schema if each.name in needed):
             known = fields.get(field.name, field)
             (labels := holders[field.name]).append(source.label)
             try:
@@ -83,6 +84,18 @@ def common(inputs: Sequence[Source], needed: Collection[str], typed: Collection[
         f.with_nullable(f.nullable or len(holders[n]) < len(inputs)) for n, f in fields.items()
     ]
     return pa.schema(filled, inputs[0].schema.metadata)
+
+
+def _with_folders_typed(inputs: Sequence[Source]) -> Iterator[pa.Schema]:
+    """A folder's name is read as a number or a time where other files store its column as one."""
+    named = {name for source in inputs for name, _ in source.partition}
+    stored = [it.schema.field(name) for it in inputs for name in named & {*it.schema.names}]
+    typed = {it.name: it.with_nullable(True) for it in stored if pa.types.is_primitive(it.type)}
+    for source in inputs:
+        schema = schemas.whole(source)
+        for name in typed.keys() & dict(source.partition):
+            schema = schema.set(schema.get_field_index(name), typed[name])
+        yield schema
 
 
 def _unified(field: pa.Field, other: pa.Field, *, is_typed: bool) -> pa.Field:
@@ -115,6 +128,9 @@ def _widened(kind: pa.DataType, other: pa.DataType) -> pa.DataType:
         return pa.float64()
     if _zone(kind) and _zone(other) not in (None, kind.tz):
         return pa.timestamp(kind.unit, "UTC")
+    if pa.types.is_dictionary(kind) and getattr(other, "index_type", None) == pa.uint32():
+        # Polars cannot read its own categories in a list or a struct with any other codes.
+        return pa.dictionary(pa.uint32(), kind.value_type, kind.ordered)
     return kind
 
 

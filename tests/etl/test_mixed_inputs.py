@@ -256,15 +256,6 @@ def test_a_file_with_no_rows_may_have_made_up_every_type(command, suffix, inputs
     assert pd.read_parquet("out.parquet").to_dict("list") == {"v": ["a", "b"], "w": ["d", "c"]}
 
 
-@pytest.mark.parametrize("flags", [[], ["--limit=2"], ["--memory-limit=2GB"]])
-def test_a_file_with_no_rows_still_gives_its_folders_column(command, flags):
-    Path("in/day=1").mkdir(parents=True)
-    pd.DataFrame({"v": []}).to_parquet("in/day=1/a.parquet")
-    pd.DataFrame({"v": ["b", "a"]}).to_parquet("b.parquet")
-    status, out, _ = command("sort", "in", "b.parquet", "--by=v", "--fill-missing", *flags)
-    assert (status, out) == (0, b"v,day\na,\nb,\n")
-
-
 def test_an_empty_column_keeps_the_order_that_it_declares(command):
     grades = pd.Categorical([None], ["lo", "hi"], ordered=True)
     pd.DataFrame({"v": grades, "id": [1]}).to_feather("a.arrow")
@@ -289,25 +280,6 @@ def test_one_value_gives_a_column_its_type(command):
     pq.write_table(pa.table({"note": [None, 1.5], "id": [3, 1]}), "a.parquet", row_group_size=1)
     pq.write_table(pa.table({"note": ["late"], "id": [2]}), "b.parquet")
     assert "does not match" in command.error("sort", "a.parquet", "b.parquet", "--by=id")
-
-
-def test_the_folders_of_a_column_may_start_with_an_underscore(command):
-    frame = pd.DataFrame({"_day": [2, 1], "v": ["a", "b"]})
-    frame.to_parquet("in", partition_cols=["_day"])
-    frame.to_parquet("in/_temporary", partition_cols=["_day"])
-    assert command.output("sort", "in", "--by=_day:num") == "v,_day\nb,1\na,2\n"
-    frame.rename(columns={"_day": "day"}).to_parquet("in", partition_cols=["day"])
-    status, out, err = command("sort", "in", "--by=day:num")
-    assert (status, out) == (0, b"v,day\nb,1\na,2\n")
-    assert "passed over folders such as in/_day=1" in err
-
-
-def test_only_data_sets_such_folders_aside(command, save):
-    save("v\nb\n", "in/year=1/_day=1/part.csv")
-    save("v\na\n", "in/year=2/_day=1/part.csv")
-    save("{}", "in/year=1/manifest.json")
-    Path("in/year=2/logs").mkdir()
-    assert command("sort", "in", "--by=v").out == b"v,year,_day\na,2,1\nb,1,1\n"
 
 
 @pytest.mark.parametrize("empty", ["", "\n", "\ufeff\r\n"])

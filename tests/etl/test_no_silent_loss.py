@@ -59,21 +59,6 @@ def test_linked_folders_are_read_and_loops_end(command, save):
     assert "gone.csv" in command.error("select", "in")
 
 
-@pytest.mark.parametrize("pattern", ["in/*", "in/**"])
-def test_a_glob_reads_files_and_folders_once_each(command, save, pattern):
-    save("k\na\n", "in/a.csv")
-    save("k\nb\n", "in/sub/b.csv")
-    save("", "in/_SUCCESS")
-    assert command.output("select", pattern) == "k\na\nb\n"
-
-
-@pytest.mark.parametrize("inputs", [["in/*/*.csv"], ["in/y=1", "in/y=2"]])
-def test_a_lost_partition_column_earns_a_note(command, save, inputs):
-    save("k\na\n", "in/y=1/p.csv")
-    save("k\nb\n", "in/y=2/p.csv")
-    assert "y=..." in command("select", *inputs).err
-
-
 @pytest.mark.parametrize(
     ("source", "output"), [("in", "in/all.csv"), ("in/*.csv", "in/all.csv"), ("in", "in/sorted/")]
 )
@@ -81,7 +66,7 @@ def test_an_earlier_result_is_not_read_in_again(command, save, source, output):
     save("k\nb\na\n", "in/a.csv")
     arguments = ("sort", source, "--by", "k", "-o", output, "--overwrite")
     status, _, note = command(*arguments)
-    assert (status, "will find these rows twice" in note) == (0, True)
+    assert (status, "will take it for input" in note) == (0, True)
     assert "among the inputs" in command.error(*arguments)
     command.output("sort", output, "in/a.csv", "--by", "k", "-o", output, "--overwrite")
     assert command.output("select", output) == "k\na\na\nb\nb\n"
@@ -150,7 +135,7 @@ def test_an_output_earns_a_note_only_where_its_input_would_find_it(
     command, save, source, output, is_found
 ):
     save("k\na\n", "in/a.csv")
-    assert ("rows twice" in command.note("select", source, "-o", output)) == is_found
+    assert ("take it for input" in command.note("select", source, "-o", output)) == is_found
 
 
 @pytest.mark.parametrize(

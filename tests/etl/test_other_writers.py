@@ -6,6 +6,7 @@ import pytest
 
 from strcol._files.parquet import int96
 from tests import oracle
+from tests.etl.files import read
 from tests.etl.losses import VERBS
 
 duckdb = pytest.importorskip("duckdb")
@@ -107,3 +108,24 @@ def test_text_inside_polars_structs_goes_to_parquet(command, verb):
     assert polars.read_parquet("out.parquet").equals(frame)
     command.output(*verb, "out.parquet", "-o", "again.arrow")
     assert polars.read_ipc("again.arrow").equals(frame)
+
+
+@pytest.mark.parametrize("codes", [pa.int8(), pa.int32(), pa.int64()])
+@pytest.mark.parametrize("names", ["ab", "ba"])
+def test_polars_reads_its_nested_categories_once_merged_with_others(command, codes, names):
+    own = polars.Series("v", [["a"]], dtype=polars.List(polars.Categorical))
+    own.to_frame().write_parquet("a.pq")
+    kind = pa.list_(pa.dictionary(codes, pa.string()))
+    pq.write_table(pa.table({"v": pa.array([["b"]], kind)}), "b.pq")
+    command.note("select", *(f"{name}.pq" for name in names), "-o", "out.parquet")
+    assert polars.read_parquet("out.parquet")["v"].to_list() == [[name] for name in names]
+
+
+def test_duckdbs_empty_map_goes_wherever_pyarrow_can_write_it(command):
+    duckdb.sql("copy (select map{} m) to 'empty.parquet'")
+    duckdb.sql("copy (select map{'x': 'y'} m) to 'full.parquet'")
+    assert "write Arrow" in command.error("select", "empty.parquet", "-o", "out.parquet")
+    command.output("select", "empty.parquet", "-o", "out.arrow")
+    assert read("out.arrow")["m"].to_pylist() == [[]]
+    command.output("select", "empty.parquet", "full.parquet", "-o", "out.parquet")
+    assert read("out.parquet")["m"].to_pylist() == [[], [("x", "y")]]

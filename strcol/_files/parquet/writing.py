@@ -82,7 +82,8 @@ def losses(job: FileJob) -> Iterator[Loss]:
             continue
         # Parquet's annotations belong to a file, but Arrow's types give way to those of the job.
         typed = source.schema if source.format == "parquet" else job.schema
-        schema = pa.schema([typed.field(name) for name in source.schema.names if name in columns])
+        fields = [typed.field(name) for name in source.schema.names if name in columns]
+        schema = pa.schema([field for field in fields if _needs_rehearsal(job, field)])
         empty = _writable(pa.Table.from_batches([], schema))
         written = _rehearsal(geo.typed(empty, geometries), options)
         leaves = footer.leaves(written)
@@ -95,6 +96,12 @@ def losses(job: FileJob) -> Iterator[Loss]:
                 yield Loss(f"{what} {back.type}", is_grave=True)
     if to_parquet:
         yield from _lost_storage(job)
+
+
+def _needs_rehearsal(job: FileJob, field: pa.Field) -> bool:
+    """Nulls have no type to lose, and DuckDB's empty map of them cannot be written again."""
+    is_written = job.output.format == "parquet" and job.schema.field(field.name).type == field.type
+    return is_written or not all(map(pa.types.is_null, schemas.leaves(field.type)))
 
 
 def _one_of_each_kind(job: FileJob) -> Iterator[Source]:

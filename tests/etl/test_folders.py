@@ -1,0 +1,131 @@
+"""What folders and globs give as inputs: which files, and which columns."""
+
+import datetime
+from decimal import Decimal
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from tests.etl.files import read
+
+
+def write(name, **columns):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    pq.write_table(pa.table(columns), name)
+
+
+@pytest.mark.parametrize("stored", ["mon", None])
+def test_a_folders_name_that_its_file_overrules_is_noted_and_spared(command, stored):
+    write("in/day=2024-01-01/p.parquet", k=["a"], day=pa.array([stored], pa.string()))
+    assert "differs from its folder's name" in command.note("select", "in", "--where=day=x")
+    assert command.output("select", "in", "--columns=k") == "k\na\n"
+    assert "write elsewhere" in command.error("sort", "in", "--by=k", "-o", "in", "--overwrite")
+    assert Path("in/day=2024-01-01/p.parquet").exists()
+
+
+def test_every_row_is_compared_before_the_folders_are_replaced(command, save):
+    save("k,n\na,1\n", "in/n=1/p.csv")
+    save("k,n\n" + "a,2\n" * 500_000 + "a,3\n", "in/n=2/p.csv")
+    assert "in/n=2/p.csv differs" in command.error("select", "in", "-o", "in", "--overwrite")
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("01", 1),
+        ("1.0", 1.0),
+        ("NaN", float("nan")),
+        ("true", True),
+        ("1.5", Decimal("1.50")),
+        ("a%20b", "a b"),
+        ("__HIVE_DEFAULT_PARTITION__", None),
+        ("2024-01-31", datetime.date(2024, 1, 31)),
+        ("2024-01-31%2010%3A30%3A00", datetime.datetime(2024, 1, 31, 10, 30)),
+        ("2024-01-31%2010%3A00%3A00%2B01", datetime.datetime(2024, 1, 31, 9, tzinfo=datetime.UTC)),
+        ("10%3A30%3A00", datetime.time(10, 30)),
+    ],
+)
+def test_a_column_that_agrees_with_its_folder_needs_no_note(command, name, value):
+    write(f"in/v={name}/p.parquet", k=["b", "a"], v=[value, value])
+    command.output("sort", "in", "--by=k", "-o", "out.parquet")
+    assert read("out.parquet")["k"].to_pylist() == ["a", "b"]
+
+
+@pytest.mark.parametrize("stored", [2, 30])
+def test_a_folders_name_takes_the_type_that_other_files_store(command, stored):
+    write("in/y=10/p.parquet", k=["a"])
+    write(f"in/y={stored}/p.parquet", k=["b"], y=[stored])
+    command.output("sort", "in", "--by=y", "-o", "out.parquet")
+    assert read("out.parquet")["y"].to_pylist() == sorted([10, stored])
+    write("in/y=late/p.parquet", k=["c"])
+    assert "in/y=late/p.parquet cannot go from string" in command.error("sort", "in", "--by=y")
+
+
+@pytest.mark.parametrize("pattern", ["_in/*", "_in/**/*.csv"])
+def test_a_glob_says_when_it_reads_unfinished_work(command, save, pattern):
+    save("k\na\n", "_in/part-0.csv")
+    assert command.output("select", pattern) == "k\na\n"
+    save("k\nb\n", "_in/_temporary/0/part-0.csv")
+    assert "also reads _in/_temporary" in command.note("select", pattern)
+
+
+def test_a_glob_passes_over_an_empty_folder_beside_others(command, save):
+    Path("in/a").mkdir(parents=True)
+    assert "in/a holds no data file" in command.error("select", "in/*")
+    save("k\nb\n", "in/b/p.csv")
+    assert command.output("select", "in/*") == "k\nb\n"
+
+
+def test_a_file_that_is_found_twice_earns_a_note(command, save):
+    name = save("k\na\n", "in/day/p.csv")
+    assert command.output("select", name, name) == "k\na\na\n"
+    Path("in/latest").symlink_to("day")
+    status, out, err = command("select", "in")
+    assert (status, out) == (0, b"k\na\na\n")
+    assert "in/day/p.csv is found again as in/latest/p.csv" in err
+
+
+@pytest.mark.parametrize("flags", [[], ["--limit=2"], ["--memory-limit=2GB"]])
+def test_a_file_with_no_rows_still_gives_its_folders_column(command, flags):
+    Path("in/day=1").mkdir(parents=True)
+    pd.DataFrame({"v": []}).to_parquet("in/day=1/a.parquet")
+    pd.DataFrame({"v": ["b", "a"]}).to_parquet("b.parquet")
+    status, out, _ = command("sort", "in", "b.parquet", "--by=v", "--fill-missing", *flags)
+    assert (status, out) == (0, b"v,day\na,\nb,\n")
+
+
+def test_the_folders_of_a_column_may_start_with_an_underscore(command):
+    frame = pd.DataFrame({"_day": [2, 1], "v": ["a", "b"]})
+    frame.to_parquet("in", partition_cols=["_day"])
+    frame.to_parquet("in/_temporary", partition_cols=["_day"])
+    assert command.output("sort", "in", "--by=_day:num") == "v,_day\nb,1\na,2\n"
+    frame.rename(columns={"_day": "day"}).to_parquet("in", partition_cols=["day"])
+    status, out, err = command("sort", "in", "--by=day:num")
+    assert (status, out) == (0, b"v,day\nb,1\na,2\n")
+    assert "passed over folders such as in/_day=1" in err
+
+
+def test_only_data_sets_such_folders_aside(command, save):
+    save("v\nb\n", "in/year=1/_day=1/part.csv")
+    save("v\na\n", "in/year=2/_day=1/part.csv")
+    save("{}", "in/year=1/manifest.json")
+    Path("in/year=2/logs").mkdir()
+    assert command("sort", "in", "--by=v").out == b"v,year,_day\na,2,1\nb,1,1\n"
+
+
+@pytest.mark.parametrize("pattern", ["in/*", "in/**"])
+def test_a_glob_reads_files_and_folders_once_each(command, save, pattern):
+    save("k\na\n", "in/a.csv")
+    save("k\nb\n", "in/sub/b.csv")
+    save("", "in/_SUCCESS")
+    assert command.output("select", pattern) == "k\na\nb\n"
+
+
+@pytest.mark.parametrize("inputs", [["in/*/*.csv"], ["in/y=1", "in/y=2"]])
+def test_a_lost_partition_column_earns_a_note(command, save, inputs):
+    save("k\na\n", "in/y=1/p.csv")
+    save("k\nb\n", "in/y=2/p.csv")
+    assert "y=..." in command("select", *inputs).err
