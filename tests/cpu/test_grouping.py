@@ -124,3 +124,15 @@ def test_a_dictionary_groups_by_its_values(engine, listed, ordered):
     wanted, uniques = pd.Series(column.to_pylist()).factorize()
     codes, found = strcol.factorize(column, engine=engine)
     assert (codes.to_pylist(), found.to_pylist()) == (wanted.tolist(), uniques.tolist())
+
+
+@pytest.mark.parametrize("by", ["ab", "abc", "cab"])
+def test_keys_with_more_pairs_of_values_than_fit_32_bits(engine, by):
+    """In 32 bits, the first key would count for nothing."""
+    generator, rows = np.random.default_rng(0), 140_000
+    frame = pd.DataFrame({"a": generator.choice([0, 2**16, 2**17], rows)})
+    frame["b"] = generator.integers(2**16, size=rows)
+    frame.loc[:1, "b"] = [0, 2**16 - 1]
+    frame["c"] = generator.choice(["x", "y"], rows)
+    found = strcol.distinct(frame, list(by), engine=engine)
+    pd.testing.assert_frame_equal(found, frame.drop_duplicates(list(by)))

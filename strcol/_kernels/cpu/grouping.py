@@ -44,12 +44,12 @@ def _of_each_row(kernels: Kernels, keys: ArrowKeys) -> Classes:
         return _unsampled(kernels, keys)
     numbered = _number(kernels, buffers.contiguous(keys[0].column))
     while numbered and len(keys) > 1:
-        more = _number(kernels, buffers.contiguous(keys[1].column))
-        if more is None or numbered.size * more.size > rows:
+        if more := _number(kernels, buffers.contiguous(keys[1].column)):
+            numbered, keys = _combine(numbered, more), keys[1:]
+        if not more or numbered.size > rows:
+            # Too many for a table, the codes are still quicker to hash than the keys were.
             keys = [Key(buffers.chunked(buffers.from_numpy(numbered.codes)), Order()), *keys[1:]]
             numbered = None
-        else:
-            numbered, keys = _combine(numbered, more), keys[1:]
     return numbered or (_without_nulls if _is_often_null(keys) else _unsampled)(kernels, keys)
 
 
@@ -113,4 +113,4 @@ def _within_span(numbers: pa.Array) -> Classes | None:
 def _combine(first: Classes, second: Classes) -> Classes:
     size = first.size * second.size
     codes = np.multiply(first.codes, second.size, dtype=np.min_scalar_type(size), casting="unsafe")
-    return Classes(np.add(codes, second.codes, out=codes, casting="unsafe"), size)
+    return Classes(np.add(codes, second.codes, codes, dtype=codes.dtype, casting="unsafe"), size)
