@@ -10,21 +10,18 @@ from strcol._interop.arrow import buffers
 from strcol._interop.arrow.take import take_flat
 
 
-def byte_at(array: pa.Array, depth: int, order: Order) -> NDArray[np.uint8]:
-    """One byte of each row, or zero past its end, recoded so that `order` is ascending.
+def first_bytes(array: pa.Array, order: Order) -> NDArray[np.uint8]:
+    """The first byte of each row, or zero if it has none, recoded so that `order` is ascending.
 
     A null gets the least or the greatest byte, so it may tie with a string but is never misplaced.
     """
-    offsets = buffers.offsets_of(array)
-    size = offsets[-1] - depth
-    codes = np.zeros(len(array), np.uint8)
-    # The last rows may start too late for the buffer to have a byte at this depth.
-    if readable := int(offsets.searchsorted(size)):
+    offsets, codes = buffers.offsets_of(array), np.zeros(len(array), np.uint8)
+    # The last rows may be empty, and start where the buffer ends.
+    if readable := int(offsets.searchsorted(size := offsets[-1])):
         starts, stops = offsets[:readable], offsets[1 : readable + 1]
-        data = pa.Array.from_buffers(pa.uint8(), size, [None, array.buffers()[2]], 0, depth)
+        data = pa.Array.from_buffers(pa.uint8(), size, [None, array.buffers()[2]])
         found = buffers.values_of(take_flat(data, buffers.from_numpy(starts)), np.uint8)
-        is_inside = stops - starts > depth if depth else stops > starts
-        np.multiply(found, is_inside.view(np.uint8), out=codes[:readable])
+        np.multiply(found, (stops > starts).view(np.uint8), out=codes[:readable])
     if order.descending:
         np.invert(codes, out=codes)
     if array.null_count:

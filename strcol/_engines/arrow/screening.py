@@ -83,7 +83,7 @@ def _screen_by_first_byte(key: Key[pa.ChunkedArray], k: int) -> NDArray[np.int64
     column, rows = key.column, len(key.column)
     if rows < tuning.ARROW_SCREEN_MIN_ROWS or not buffers.has_offsets(column.type):
         return None
-    parts = [prefixes.byte_at(chunk, 0, key.order) for chunk in column.chunks if len(chunk)]
+    parts = [prefixes.first_bytes(chunk, key.order) for chunk in column.chunks if len(chunk)]
     firsts = parts[0] if len(parts) == 1 else np.concatenate(parts)
     sample = firsts[:: rows // tuning.SAMPLE_ROWS | 1].copy()
     sample.sort(kind="stable")  # A radix sort, for bytes.

@@ -184,11 +184,14 @@ def _take_from_each_chunk(
     starts = np.cumsum([0, *map(len, chunks)])
     owners = np.searchsorted(starts, positions, side="right") - 1
     by_chunk = np.argsort(owners.astype(np.min_scalar_type(len(chunks))), kind="stable")
-    cuts = np.cumsum(np.bincount(owners, minlength=len(chunks)))[:-1]
-    groups = np.split((positions - starts[owners])[by_chunk], cuts)
+    within = buffers.from_numpy((positions - starts[owners])[by_chunk])
+    counts = np.bincount(owners, minlength=len(chunks)).tolist()
+    # A chunk with no selected row still has its categories to give.
+    keeps_all = pa.types.is_dictionary(column.type) or len(indices) == 0
     pieces = [
-        take_flat(chunk, buffers.from_numpy(group))
-        for chunk, group in zip(chunks, groups, strict=True)
+        take_flat(chunk, within.slice(end - count, count))
+        for chunk, count, end in zip(chunks, counts, itertools.accumulate(counts), strict=True)
+        if count or keeps_all
     ]
     places = np.empty_like(by_chunk)
     places[by_chunk] = np.arange(len(positions))
