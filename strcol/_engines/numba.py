@@ -51,6 +51,8 @@ class NumbaEngine(ArrowEngine):
         if not held or not columns.is_on_host(held[0]):
             return super().take(held, rows)
         self._check(held)
+        if isinstance(rows, pa.BooleanArray) and any(column.num_chunks > 1 for column in held):
+            return super().take(held, rows)  # Arrow filters chunks without joining them.
         positions = np.ascontiguousarray(vectors.host_positions(rows))
         is_short = len(held) > 1 and len(positions) < tuning.CPU_GATHERED_ROWS
         if is_short or not any(buffers.has_offsets(column.type) for column in held):

@@ -20,7 +20,7 @@ def run(folder, suite, *flags):
     ("suite", "flags", "count", "contenders"),
     [
         ("accessor", [], 12 * 3, {DEFAULT, NATIVE, "pandas"}),
-        ("tables", [], 9 * 5, {DEFAULT, NATIVE, PYARROW, "Polars", "DuckDB"}),
+        ("tables", [], 13 * 5, {DEFAULT, NATIVE, PYARROW, "Polars", "DuckDB"}),
         ("answers", [], 3 * 32, {DEFAULT, NATIVE, PYARROW, "pandas", "Polars"}),
         ("shapes", ["--contender", "strcol"], 23 * 2, {DEFAULT, NATIVE}),
         ("tensors", [], 14 * 2, {EAGER, PYARROW}),
