@@ -7,6 +7,7 @@ import polars as pl
 import pyarrow as pa
 
 from strcol._adapters.base import Frame
+from strcol._core import tuning
 from strcol._engines.base import Engine
 from strcol._interop import vectors
 from strcol._interop.columns import Column
@@ -40,7 +41,11 @@ class PolarsFrame(Frame):
 
     def take(self, positions: Vector, engine: Engine[Any]) -> Any:
         rows = pl.Series(vectors.to_arrow(positions))
-        return self._data.filter(rows) if rows.dtype == pl.Boolean else self._data[rows]
+        if rows.dtype == pl.Boolean:
+            return self._data.filter(rows)
+        # Its readers leave chunks, from which Polars gathers up to ten times as slowly.
+        repays_joining = self.rows <= tuning.ARROW_JOINED_ROWS_PER_INDEX * len(rows)
+        return (self._data.rechunk() if repays_joining else self._data)[rows]
 
     def take_keys(self, numbers: Sequence[int], positions: Vector, engine: Engine[Any]) -> Any:
         if self.labels is None:

@@ -49,8 +49,8 @@ def _are_positions(values: Any, rows: int) -> bool:
 
 def as_mask(name: str, mask: Any, data: Any, rows: int) -> Vector:
     """Return one boolean a row, with False for null."""
-    if isinstance(mask, pa.BooleanArray) and len(mask) == rows and mask.null_count == 0:
-        return mask
+    if isinstance(mask, pa.BooleanArray) and len(mask) == rows:
+        return without_nulls(name, mask)
     values = unwrap(name, mask)
     if isinstance(values, np.ndarray) and values.dtype == np.bool_:
         values = buffers.from_numpy(values)

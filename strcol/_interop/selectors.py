@@ -47,11 +47,17 @@ def unwrap(name: str, values: Any) -> Any:
 
 def without_nulls(name: str, values: pa.Array) -> pa.Array:
     """A null in a mask counts as false. Among indices it has no meaning."""
-    if values.null_count == 0:
+    if not isinstance(values, pa.BooleanArray):
+        if values.null_count:
+            raise ValueError(f"{name} must not hold nulls; drop or fill them first")
         return values
-    if not pa.types.is_boolean(values.type):
-        raise ValueError(f"{name} must not hold nulls; drop or fill them first")
-    return pc.and_kleene(values, values.is_valid())
+    if values.null_count:
+        values = pc.and_kleene(values, values.is_valid())
+    validity, bits = values.buffers()
+    if validity is None:
+        return values
+    # Comparing chunks leaves a bitmap with no null in it, which halves the speed of Arrow's filter.
+    return pa.Array.from_buffers(values.type, len(values), [None, bits], 0, values.offset)
 
 
 def _convert(name: str, values: Any) -> Any:

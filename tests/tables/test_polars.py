@@ -80,3 +80,11 @@ def test_only_the_keys_of_sought_rows_need_a_type_in_arrow(route):
 def test_distinct_keys_keep_names_that_polars_reads_as_patterns_or_as_none():
     frame = pl.DataFrame({"": ["b", "a"], "^x$": ["c", "d"], "*": ["e", "f"]})
     assert frame.col.factorize()[1].columns == frame.columns
+
+
+def test_a_frame_in_chunks_is_sorted_and_left_in_them(route):
+    frame = pl.concat([PLAIN, PLAIN], rechunk=False)
+    assert_frame_equal(frame.col.tsort("text", **route), frame[[2, 6, 0, 3, 4, 7, 1, 5]])
+    series = frame["text"]
+    assert series.col.tsort(**route).to_list() == ["fig"] * 2 + ["pear"] * 4 + [None] * 2
+    assert (frame.n_chunks(), series.n_chunks()) == (2, 2)

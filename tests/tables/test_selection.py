@@ -99,3 +99,11 @@ def test_a_filter_keeps_the_categories_of_chunks_that_it_empties(chunks, kept, r
     result = strcol.filter(column, [row in kept for row in range(4)], **route)
     assert result.to_pylist() == ["bazy"[row] for row in kept]
     assert list(result.to_pandas().cat.categories) == list("bazy")
+
+
+@pytest.mark.parametrize("flags", [[None, True, False, True], [None, True, None, True]])
+def test_a_mask_cut_from_one_with_nulls(flags, route):
+    mask = pa.array(flags)
+    mask = pa.Array.from_buffers(mask.type, 3, mask.buffers(), offset=1)
+    column = pa.chunked_array([["a"], ["b", "c"]])
+    assert strcol.filter(column, mask, **route).to_pylist() == ["a", "c"]
