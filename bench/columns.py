@@ -175,6 +175,12 @@ def mixed_table(rows: int) -> pa.Table:
     )
 
 
+def in_chunks(table: pa.Table, count: int = 90) -> pa.Table:
+    """Each has buffers of its own. pyarrow reads 1M rows of `mixed_table` from CSV as this many."""
+    batches = table.to_batches(-(-len(table) // count))
+    return pa.Table.from_batches([pa.concat_batches([batch]) for batch in batches])
+
+
 def with_nulls(table: pa.Table, *, first: int) -> pa.Table:
     """A tenth of each column becomes null, from the column numbered `first` on."""
     generator = seeded(2)

@@ -111,6 +111,21 @@ def _polars_accessor(rows: int) -> Trial:
     return contest(ours, {POLARS: polars.DataFrame.filter}, frame, mask, normalize=pa.table)
 
 
+def _polars_chunks(rows: int) -> Trial:
+    def ours(frame: Any, engine: str) -> Any:
+        return frame.col.tsort("name", engine=engine)
+
+    polars = peers.library("polars")
+    frame = polars.from_arrow(columns.in_chunks(columns.mixed_table(rows)), rechunk=False)
+    rivals = {POLARS: lambda it: it.sort("name", maintain_order=True)}
+    return contest(ours, rivals, frame, normalize=pa.table)
+
+
+def _compared_chunks(rows: int) -> Trial:
+    table = columns.in_chunks(columns.mixed_table(rows))
+    return contest(strcol.filter, {PYARROW: pa.Table.filter}, table, pc.less(table["quantity"], 50))
+
+
 def _wide(rows: int, width: int) -> pa.Table:
     values = columns.random_letters(12, 6, 13)
     picks = columns.seeded().integers(len(values), size=(width, rows))
@@ -122,12 +137,19 @@ def _wide_sort(rows: int) -> Trial:
     return contest(strcol.sort, {PYARROW: peers.SORT_TABLE[PYARROW]}, table, table.column_names)
 
 
-def _wide_distinct(rows: int) -> Trial:
-    def unique(table: pa.Table) -> pa.Table:
-        frame = peers.library("polars").DataFrame(table)
-        return frame.unique(keep="first", maintain_order=True).to_arrow()
+def _polars_unique(table: pa.Table) -> pa.Table:
+    frame = peers.library("polars").DataFrame(table)
+    return frame.unique(keep="first", maintain_order=True).to_arrow()
 
-    return contest(strcol.distinct, {POLARS: unique}, _wide(rows, 1000))
+
+def _wide_distinct(rows: int) -> Trial:
+    return contest(strcol.distinct, {POLARS: _polars_unique}, _wide(rows, 1000))
+
+
+def _nested_keys(rows: int) -> Trial:
+    words, cities = columns.random_letters(20_000), columns.seeded(7).integers(20_000, size=rows)
+    table = pa.table({"country": words.take(cities % 200), "city": words.take(cities)})
+    return contest(strcol.distinct, {POLARS: _polars_unique}, table)
 
 
 def _nine_keys(rows: int) -> Trial:
@@ -183,6 +205,9 @@ _CASES: list[tuple[str, str, int, Callable[[int], Trial]]] = [
     ("filter", "pandas frame", 1_000_000, _pandas_filter),
     ("filter", "Polars frame to pyarrow", 1_000_000, _polars_filter),
     ("filter", "Polars frame through df.col", 1_000_000, _polars_accessor),
+    ("sort", "Polars frame in chunks, through df.col", 1_000_000, _polars_chunks),
+    ("filter", "chunks, by a comparison of them", 1_000_000, _compared_chunks),
+    ("distinct", "200 countries and their 20,000 cities", 1_000_000, _nested_keys),
     ("sort", "1,000 keys", 2000, _wide_sort),
     ("distinct", "1,000 keys", 2000, _wide_distinct),
     ("sort", "9 keys in pandas", 200_000, _nine_keys),

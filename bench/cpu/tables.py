@@ -17,7 +17,6 @@ from bench.names import DUCKDB, POLARS, PYARROW
 
 ROWS = 1_000_000
 TOP = 100
-CHUNKS = 90  # as many as pyarrow reads this table in, from CSV
 
 
 def _polars(table: pa.Table) -> Any:
@@ -87,14 +86,8 @@ def cases(settings: Settings) -> Iterator[Case]:
         data = f"by {', '.join(by)}" if by else "half the rows"
         yield Case(verb, data, size_label(ROWS), partial(_trial, verb, by, table))
         if by in (["name"], []):
-            chunked = partial(_trial, verb, by, lambda: _in_chunks(table()))
-            yield Case(verb, f"{data}, in {CHUNKS} chunks", size_label(ROWS), chunked)
-
-
-def _in_chunks(table: pa.Table) -> pa.Table:
-    """Each with buffers of its own, as a reader gives them."""
-    batches = table.to_batches(-(-len(table) // CHUNKS))
-    return pa.Table.from_batches([pa.concat_batches([batch]) for batch in batches])
+            chunked = partial(_trial, verb, by, lambda: columns.in_chunks(table()))
+            yield Case(verb, f"{data}, in chunks", size_label(ROWS), chunked)
 
 
 def _trial(verb: str, by: list[str], make_table: Callable[[], pa.Table]) -> Trial:
