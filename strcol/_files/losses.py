@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from strcol._files import csv, parquet, partitions, unifying
 from strcol._files.metadata import geo, lake_tables, pandas_index
 from strcol._files.model import FileJob, JobError, Loss, note
-from strcol._interop.arrow import buffers
 
 
 def settle(job: FileJob, *, writes: bool) -> None:
@@ -31,7 +30,7 @@ def _in_reading(job: FileJob) -> Iterator[Loss]:
     for source in job.inputs:
         yield from (loss for loss in source.losses if loss.column in (None, *job.schema.names))
     yield from lake_tables.losses(job.inputs)
-    yield from partitions.overruled(job)
+    yield from partitions.losses(job)
     yield from unifying.changed_types(job.inputs, job.schema)
 
 
@@ -62,6 +61,5 @@ def _of_folders(job: FileJob) -> Iterator[Loss]:
         if output.replaces_input and output.path in source.path.resolve().parent.parents:
             yield Loss(f"the subfolders of {output.path} are not kept: its rows are in one order")
         for name, value in source.partition:
-            is_digits = is_typed and name in job.columns and (value or "").isdecimal()
-            if is_digits and buffers.is_text(job.schema.field(name).type):
+            if is_typed and name in job.columns and (value or "").isdecimal():
                 yield Loss(f"column {name!r} comes from folders' names, and is written as text")

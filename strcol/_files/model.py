@@ -86,7 +86,8 @@ class Source:
     int96_unit: str = "ns"  # in which to read Parquet's legacy timestamps
     dialect: Dialect = Dialect()
     header: tuple[str, ...] = ()  # a CSV file's header cells, as typed
-    folders: tuple[tuple[str, str | None], ...] = ()  # those above it that are called name=value
+    partition: tuple[tuple[str, str | None], ...] = ()  # from folders called name=value
+    overruled: Mapping[str, str] = field(default_factory=dict)  # such folders of stored columns
     is_named: bool = True  # by an argument of its own, not found in a folder or by a glob
     rows: int | None = None  # as its footer or its headers count them; CSV has neither
     group_rows: tuple[int, ...] = ()  # in each row group or batch
@@ -103,11 +104,6 @@ class Source:
     @property
     def groups(self) -> range:
         return range(len(self.group_rows))[self.start : self.stop]
-
-    @property
-    def partition(self) -> list[tuple[str, str | None]]:
-        """The columns that only its folders give."""
-        return [pair for pair in self.folders if pair[0] not in self.schema.names]
 
     @property
     def is_blank(self) -> bool:

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import itertools
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from urllib.parse import unquote
@@ -13,62 +14,93 @@ import pyarrow.compute as pc
 
 from strcol._files import reading, text
 from strcol._files.model import FileJob, Loss, Output, Source, note
+from strcol._interop.arrow import buffers
 
 _NULL = "__HIVE_DEFAULT_PARTITION__"
+# What a value says, without its punctuation, the zeros that pad it, or the T and Z of a time.
+_GIST = re.compile(r"^-|\.[0-9]*[1-9]|[1-9][0-9]*|[^\W\dtz]+")
 
 
 def added(source: Source, root: Path, path: Path) -> Source:
     """Give `source` the folders between `root` and `path`."""
     pairs = (part.split("=", 1) for part in path.parts[len(root.parts) : -1] if "=" in part)
     named = {unquote(name): None if value == _NULL else unquote(value) for name, value in pairs}
-    return dataclasses.replace(source, folders=tuple(named.items())) if named else source
+    if not named:
+        return source
+    stored = {*source.schema.names, *source.overruled}
+    return dataclasses.replace(
+        source,
+        partition=tuple(pair for pair in named.items() if pair[0] not in stored),
+        overruled={name: value or "" for name, value in named.items() if name in stored},
+    )
 
 
 def note_lost(inputs: Sequence[Source]) -> None:
     """Files that are picked from such folders lack the column that tells them apart."""
     root = Path(os.path.commonpath([source.path.parent for source in inputs]))
     for source in inputs:
-        whole = added(source, root, source.path)
-        if lost := dict(whole.partition).keys() - dict(source.partition).keys():
-            note(
-                f"the folders called {min(lost)}=... do not become a column; for that, give "
-                f"the folder above them, {root}, as the input"
-            )
+        if lost := _unread(source, added(source, root, source.path)):
+            note(_advice(min(lost), root))
             return
 
 
-def overruled(job: FileJob) -> Iterator[Loss]:
-    """A stored column wins over a folder. They mostly agree, as where Polars wrote both."""
-    inputs, output = job.inputs, job.output
-    named = {name for source in inputs for name, _ in source.folders}
+def losses(job: FileJob) -> Iterator[Loss]:
+    inputs, root = list(job.inputs), job.output.path
+    for number, source in enumerate(inputs if job.output.replaces_input else ()):
+        if root and (path := source.path.resolve()).is_relative_to(root):
+            inputs[number] = added(source, root, path)
+            if lost := _unread(source, inputs[number]):
+                yield Loss(_advice(min(lost), root), is_grave=True)
+    named = {name for source in inputs for name in source.overruled}
     for name in sorted(named & {*job.schema.names, *job.columns}):
-        holders = (it for it in inputs if name in dict(it.folders) and name in it.schema.names)
-        pieces = ((it, piece) for it in holders for piece in _stored(it, name, output))
-        for source, piece in itertools.islice(pieces, None if output.replaces_input else 1):
-            if not _is_only(dict(source.folders)[name], piece):
-                yield Loss(
-                    f"column {name!r} of {source.label} differs from its folder's name; the "
-                    "column is used, and the name is not kept",
-                    is_grave=True,
-                )
-                break
+        yield from itertools.islice(_overruled(inputs, name, job.output), 1)
+
+
+def _unread(source: Source, whole: Source) -> set[str]:
+    return dict(whole.partition).keys() - dict(source.partition).keys()
+
+
+def _advice(name: str, root: Path) -> str:
+    return (
+        f"the folders called {name}=... do not become a column; for that, give the folder above "
+        f"them, {root}, as the input"
+    )
+
+
+def _overruled(inputs: Sequence[Source], name: str, output: Output) -> Iterator[Loss]:
+    """A stored column mostly agrees with its folder, as where Polars wrote both."""
+    holders = (source for source in inputs if source.overruled.get(name))
+    pieces = ((it, piece) for it in holders for piece in _stored(it, name, output))
+    for source, piece in itertools.islice(pieces, None if output.replaces_input else 1):
+        if not _is_only(source.overruled[name], piece):
+            yield Loss(
+                f"column {name!r} of {source.label} differs from its folder's name; the column is "
+                "used, and the name is not kept",
+                is_grave=True,
+            )
 
 
 def _stored(source: Source, name: str, output: Output) -> Iterator[pa.ChunkedArray]:
-    schema = pa.schema([source.schema.field(name)])
-    job = FileJob(inputs=(source,), output=output, schema=schema, columns=(name,))
-    return (table[name] for table in reading.Stream(job, 1 << 20, note=lambda _: None))
+    """A column of nulls may have been set aside."""
+    field = source.schema.field(name) if name in source.schema.names else pa.field(name, pa.null())
+    job = FileJob(inputs=(source,), output=output, schema=pa.schema([field]), columns=(name,))
+    return (text.plain(it[name]) for it in reading.Stream(job, 1 << 20, note=lambda _: None))
 
 
-def _is_only(value: str | None, column: pa.ChunkedArray) -> bool:
-    """Writers spell a value in several ways, so both sides take the column's type first."""
-    if value is None:
-        return column.null_count == len(column)
+def _is_only(value: str, column: pa.ChunkedArray) -> bool:
+    """Writers spell one value in many ways. Those of bytes and lists are taken on trust."""
+    kind = column.type
+    if kind.num_fields or (buffers.is_string(kind) and not buffers.is_text(kind)):
+        return True
+    if column.null_count:
+        return column.null_count == len(column) and value.casefold() in ("nan", "none", "null")
+    if pa.types.is_timestamp(kind) and len(value) == len("2024-01-31"):
+        column = column.cast(pa.date32())  # The folder holds one day's rows.
     with contextlib.suppress(pa.ArrowException):
-        found = pc.unique(text.plain(column))
-        named = text.array_of([value])
-        if pa.types.is_time(found.type):  # Arrow reads a time of day only after a date.
-            named = text.array_of([f"1970-01-01 {value}"]).cast(pa.timestamp("ns"))
-        # As text, NaN equals NaN.
-        return found.cast(pa.string()).equals(named.cast(found.type).cast(pa.string()))
-    return False
+        value = text.array_of([value]).cast(column.type).cast(pa.string())[0].as_py()
+    found = pc.unique(column.cast(pa.large_string()))
+    return len(found) == 1 and _gist(found[0].as_py()) == _gist(value)
+
+
+def _gist(value: str) -> list[str]:
+    return _GIST.findall(value.casefold())

@@ -42,23 +42,23 @@ def files_of(argument: str, note: Callable[[str], None]) -> list[tuple[Path, Pat
     if argument == "-":
         return [(Path(argument), None)]
     paths = [Path(argument)] if Path(argument).exists() else _matches(argument, note)
-    found: list[tuple[Path, Path | None]] = []
+    found: dict[Path, Path | None] = {}  # A pattern may name both a folder and the files in it.
     for path in paths:
-        found += [(it, path) for it in _files_in(path, note)] if path.is_dir() else [(path, None)]
+        for file in _files_in(path, note) if path.is_dir() else [path]:
+            found.setdefault(file, None if file == path else path)
     if not found:
         raise JobError(
             f"{paths[0]} holds no data file that ends in {', '.join(FORMATS)}; "
             f"name other files with a glob, such as '{paths[0]}/*'"
         )
-    return found
+    return list(found.items())
 
 
 def _matches(pattern: str, note: Callable[[str], None]) -> list[Path]:
     matches = glob.glob(pattern, recursive=True)  # noqa: PTH207 (it may be absolute)
     if not (found := sorted(set(map(Path, matches)), key=_natural)):
         raise JobError(f"{pattern}: no such file or folder")
-    # A pattern that ends in ** names both a folder and the files in it.
-    if Path(pattern).name == "**":
+    if Path(pattern).name == "**":  # It means files of any suffix.
         found = [match for match in found if not match.is_dir()] or found
     found = [match for match in found if match.name not in MARKERS] or found
     spelled = Path(pattern).parts

@@ -69,33 +69,23 @@ def common(inputs: Sequence[Source], needed: Collection[str], typed: Collection[
     """
     fields: dict[str, pa.Field] = {}
     holders: dict[str, list[str]] = collections.defaultdict(list)
-    for source, schema in zip(inputs, _with_folders_typed(inputs), strict=True):
-        for field in (each for each in schema if each.name in needed):
+    for source in inputs:
+        for field in (each for each in schemas.whole(source) if each.name in needed):
             known = fields.get(field.name, field)
             (labels := holders[field.name]).append(source.label)
             try:
                 fields[field.name] = _unified(known, field, is_typed=field.name in typed)
             except _MismatchError as error:
+                is_folder = any(field.name in dict(it.partition) for it in inputs)
+                why = ", since a folder's name is text" if is_folder else ""
                 raise JobError(
                     f"{source.label} does not match the inputs before it, from {labels[0]} on: "
-                    f"{error}; {casting.WAY_OUT}"
+                    f"{error}{why}; {casting.WAY_OUT}"
                 ) from None
     filled = [
         f.with_nullable(f.nullable or len(holders[n]) < len(inputs)) for n, f in fields.items()
     ]
     return pa.schema(filled, inputs[0].schema.metadata)
-
-
-def _with_folders_typed(inputs: Sequence[Source]) -> Iterator[pa.Schema]:
-    """A folder's name is read as a number or a time where other files store its column as one."""
-    named = {name for source in inputs for name, _ in source.partition}
-    stored = [it.schema.field(name) for it in inputs for name in named & {*it.schema.names}]
-    typed = {it.name: it.with_nullable(True) for it in stored if pa.types.is_primitive(it.type)}
-    for source in inputs:
-        schema = schemas.whole(source)
-        for name in typed.keys() & dict(source.partition):
-            schema = schema.set(schema.get_field_index(name), typed[name])
-        yield schema
 
 
 def _unified(field: pa.Field, other: pa.Field, *, is_typed: bool) -> pa.Field:

@@ -41,11 +41,14 @@ def test_every_row_is_compared_before_the_folders_are_replaced(command, save):
         ("true", True),
         ("1.5", Decimal("1.50")),
         ("a%20b", "a b"),
+        ("%5CxFF", b"\xff"),
+        ("%5B1%5D", [1]),
         ("__HIVE_DEFAULT_PARTITION__", None),
         ("2024-01-31", datetime.date(2024, 1, 31)),
+        ("2024-01-31", datetime.datetime(2024, 1, 31, 10, 30)),
         ("2024-01-31%2010%3A30%3A00", datetime.datetime(2024, 1, 31, 10, 30)),
         ("2024-01-31%2010%3A00%3A00%2B01", datetime.datetime(2024, 1, 31, 9, tzinfo=datetime.UTC)),
-        ("10%3A30%3A00", datetime.time(10, 30)),
+        ("10%3A30%3A00.400", datetime.time(10, 30, 0, 400_000)),
     ],
 )
 def test_a_column_that_agrees_with_its_folder_needs_no_note(command, name, value):
@@ -54,14 +57,34 @@ def test_a_column_that_agrees_with_its_folder_needs_no_note(command, name, value
     assert read("out.parquet")["k"].to_pylist() == ["a", "b"]
 
 
-@pytest.mark.parametrize("stored", [2, 30])
-def test_a_folders_name_takes_the_type_that_other_files_store(command, stored):
-    write("in/y=10/p.parquet", k=["a"])
-    write(f"in/y={stored}/p.parquet", k=["b"], y=[stored])
-    command.output("sort", "in", "--by=y", "-o", "out.parquet")
-    assert read("out.parquet")["y"].to_pylist() == sorted([10, stored])
-    write("in/y=late/p.parquet", k=["c"])
-    assert "in/y=late/p.parquet cannot go from string" in command.error("sort", "in", "--by=y")
+@pytest.mark.parametrize(("name", "cell"), [("01", "1"), ("2024-01-31%2003", "2024-01-31T03:00Z")])
+def test_a_cell_may_spell_its_folders_name_another_way(command, save, name, cell):
+    save(f"v\n{cell}\n", f"in/v={name}/p.csv")
+    assert command.output("select", "in") == f"v\n{cell}\n"
+    save(f"v\n{cell.replace('1', '10')}\n", f"in/v={name}/p.csv")
+    assert "differs from its folder's name" in command.note("select", "in")
+
+
+def test_stored_nulls_stay_null_when_their_type_is_set_aside(command):
+    write("in/k=1/p.parquet", k=[1], v=["a"])
+    write("in/k=2/p.parquet", k=pa.nulls(1, pa.string()), v=["b"])
+    assert command("sort", "in", "--by=k").out == b"k,v\n1,a\n,b\n"
+    status, _, err = command("select", "in", "-o", "in", "--overwrite")
+    assert (status, "k=2/p.parquet differs" in err) == (2, True)
+
+
+def test_a_folders_name_never_becomes_a_number(command):
+    write("in/zip=00501/p.parquet", k=["a"])
+    write("in/zip=2/p.parquet", k=["b"], zip=[2])
+    assert "a folder's name is text" in command.error("sort", "in", "--by=zip")
+
+
+@pytest.mark.parametrize("pattern", ["in/*", "in/*/*.csv", "in/**/*", "in/y=1/p.csv"])
+def test_folders_that_give_no_column_are_not_replaced(command, save, pattern):
+    name = save("k\na\n", "in/y=1/p.csv")
+    assert "y=..." in command.error("select", pattern, "-o", "in", "--overwrite")
+    command.output("select", pattern, "-o", name, "--overwrite")
+    assert Path(name).read_text() == "k\na\n"
 
 
 @pytest.mark.parametrize("pattern", ["_in/*", "_in/**/*.csv"])
@@ -116,7 +139,7 @@ def test_only_data_sets_such_folders_aside(command, save):
     assert command("sort", "in", "--by=v").out == b"v,year,_day\na,2,1\nb,1,1\n"
 
 
-@pytest.mark.parametrize("pattern", ["in/*", "in/**"])
+@pytest.mark.parametrize("pattern", ["in/*", "in/**", "in/**/*"])
 def test_a_glob_reads_files_and_folders_once_each(command, save, pattern):
     save("k\na\n", "in/a.csv")
     save("k\nb\n", "in/sub/b.csv")
