@@ -83,7 +83,10 @@ def note_if_among_inputs(request: Request, inputs: Sequence[Source], output: Out
         return
     read = {source.label for source in inputs}
     for argument in request.inputs:
-        files = (file for file, _ in sources.files_of(argument, note=lambda _: None))
+        try:
+            files = [file for file, _ in sources.files_of(argument, note=lambda _: None)]
+        except JobError:  # It named links, in the folder that was replaced.
+            continue
         if any(file.resolve().is_relative_to(path) for file in files if str(file) not in read):
             note(
                 f"the output {path} lies inside the input {argument}, so whatever reads that "

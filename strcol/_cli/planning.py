@@ -130,6 +130,7 @@ def _job(
         output=output,
         schema=schema.append(pa.field(LINE, pa.large_string())) if as_typed else schema,
         columns=columns,
+        picks_columns=bool(request.columns),
         as_typed=as_typed,
         sorts=sorts,
         keys=tuple(fit(key, schema) for key in keys),

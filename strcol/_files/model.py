@@ -136,6 +136,7 @@ class FileJob:
     output: Output
     schema: pa.Schema  # of every table that is read: the columns the job needs, and no others
     columns: tuple[str, ...]  # of the output
+    picks_columns: bool = False  # whether the user named them, and so means to drop the others
     # From CSV to CSV, the column `LINE` holds each row as it was typed, and ready to write.
     as_typed: bool = False
     # The leading keys that order the output as it is stored: name, descending and nulls last.

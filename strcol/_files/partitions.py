@@ -1,6 +1,5 @@
 """Folders called `year=2024`, which hold a column for the files in them."""
 
-import contextlib
 import dataclasses
 import itertools
 import os
@@ -17,14 +16,14 @@ from strcol._files.model import FileJob, Loss, Output, Source, note
 from strcol._interop.arrow import buffers
 
 _NULL = "__HIVE_DEFAULT_PARTITION__"
-# What a value says, without its punctuation, the zeros that pad it, or the T and Z of a time.
-_GIST = re.compile(r"^-|\.[0-9]*[1-9]|[1-9][0-9]*|[^\W\dtz]+")
+_NULL_WORDS = ("na", "<na>", "nan", "nat", "none", "null")
+_SPACE = re.compile("[_+]")
 
 
 def added(source: Source, root: Path, path: Path) -> Source:
     """Give `source` the folders between `root` and `path`."""
     pairs = (part.split("=", 1) for part in path.parts[len(root.parts) : -1] if "=" in part)
-    named = {unquote(name): None if value == _NULL else unquote(value) for name, value in pairs}
+    named = {_text(name): None if value == _NULL else _text(value) for name, value in pairs}
     if not named:
         return source
     stored = {*source.schema.names, *source.overruled}
@@ -37,9 +36,10 @@ def added(source: Source, root: Path, path: Path) -> Source:
 
 def note_lost(inputs: Sequence[Source]) -> None:
     """Files that are picked from such folders lack the column that tells them apart."""
-    root = Path(os.path.commonpath([source.path.parent for source in inputs]))
-    for source in inputs:
-        if lost := _unread(source, added(source, root, source.path)):
+    paths = [Path(os.path.normpath(source.path)) for source in inputs]
+    root = Path(os.path.commonpath([path.parent for path in paths]))
+    for source, path in zip(inputs, paths, strict=True):
+        if lost := _unread(source, added(source, root, path)):
             note(_advice(min(lost), root))
             return
 
@@ -49,11 +49,15 @@ def losses(job: FileJob) -> Iterator[Loss]:
     for number, source in enumerate(inputs if job.output.replaces_input else ()):
         if root and (path := source.path.resolve()).is_relative_to(root):
             inputs[number] = added(source, root, path)
-            if lost := _unread(source, inputs[number]):
+            if (lost := _unread(source, inputs[number])) and not job.picks_columns:
                 yield Loss(_advice(min(lost), root), is_grave=True)
     named = {name for source in inputs for name in source.overruled}
     for name in sorted(named & {*job.schema.names, *job.columns}):
         yield from itertools.islice(_overruled(inputs, name, job.output), 1)
+
+
+def _text(escaped: str) -> str:
+    return unquote(escaped, errors="backslashreplace")
 
 
 def _unread(source: Source, whole: Source) -> set[str]:
@@ -72,7 +76,7 @@ def _overruled(inputs: Sequence[Source], name: str, output: Output) -> Iterator[
     holders = (source for source in inputs if source.overruled.get(name))
     pieces = ((it, piece) for it in holders for piece in _stored(it, name, output))
     for source, piece in itertools.islice(pieces, None if output.replaces_input else 1):
-        if not _is_only(source.overruled[name], piece):
+        if not _may_spell(source.overruled[name], piece):
             yield Loss(
                 f"column {name!r} of {source.label} differs from its folder's name; the column is "
                 "used, and the name is not kept",
@@ -87,20 +91,21 @@ def _stored(source: Source, name: str, output: Output) -> Iterator[pa.ChunkedArr
     return (text.plain(it[name]) for it in reading.Stream(job, 1 << 20, note=lambda _: None))
 
 
-def _is_only(value: str, column: pa.ChunkedArray) -> bool:
-    """Writers spell one value in many ways. Those of bytes and lists are taken on trust."""
+def _may_spell(name: str, column: pa.ChunkedArray) -> bool:
+    """Writers have no one spelling for bytes and lists, so those are taken on trust."""
     kind = column.type
     if kind.num_fields or (buffers.is_string(kind) and not buffers.is_text(kind)):
         return True
     if column.null_count:
-        return column.null_count == len(column) and value.casefold() in ("nan", "none", "null")
-    if pa.types.is_timestamp(kind) and len(value) == len("2024-01-31"):
-        column = column.cast(pa.date32())  # The folder holds one day's rows.
-    with contextlib.suppress(pa.ArrowException):
-        value = text.array_of([value]).cast(column.type).cast(pa.string())[0].as_py()
-    found = pc.unique(column.cast(pa.large_string()))
-    return len(found) == 1 and _gist(found[0].as_py()) == _gist(value)
+        return column.null_count == len(column) and name.casefold() in _NULL_WORDS
+    ends = pc.min_max(column.cast(pa.large_string())).as_py().values()
+    return all(_are_alike(name, end) for end in ends)
 
 
-def _gist(value: str) -> list[str]:
-    return _GIST.findall(value.casefold())
+def _are_alike(name: str, value: str) -> bool:
+    if _SPACE.sub(" ", name).casefold() == _SPACE.sub(" ", value).casefold():
+        return True
+    try:
+        return float(name) == float(value)
+    except ValueError:  # A time has many spellings, and a folder may hold a day or a month of them.
+        return name[0].isdigit() and value[:1].isdigit()

@@ -57,12 +57,43 @@ def test_a_column_that_agrees_with_its_folder_needs_no_note(command, name, value
     assert read("out.parquet")["k"].to_pylist() == ["a", "b"]
 
 
-@pytest.mark.parametrize(("name", "cell"), [("01", "1"), ("2024-01-31%2003", "2024-01-31T03:00Z")])
-def test_a_cell_may_spell_its_folders_name_another_way(command, save, name, cell):
-    save(f"v\n{cell}\n", f"in/v={name}/p.csv")
-    assert command.output("select", "in") == f"v\n{cell}\n"
-    save(f"v\n{cell.replace('1', '10')}\n", f"in/v={name}/p.csv")
+@pytest.mark.parametrize(
+    ("name", "same", "other"),
+    [
+        ("01", "1", "10"),
+        ("20240131", "2024-01-31", "mon"),
+        ("2024-01-31", "2024-01-31T03:00+0100", "mon"),
+        ("St_Louis", "St Louis", "St Paul"),
+        ("AT", "at", "AZ"),
+        ("A+", "A+", "A-"),
+        ("v1", "V1", "v2"),
+        ("NaT", "", "a"),
+    ],
+)
+def test_a_cell_may_spell_its_folders_name_another_way(command, save, name, same, other):
+    save(f"k,v\na,{same}\n", f"in/v={name}/p.csv")
+    assert command.output("select", "in") == f"k,v\na,{same}\n"
+    save(f"k,v\na,{same}\na,{other}\n", f"in/v={name}/p.csv")
     assert "differs from its folder's name" in command.note("select", "in")
+
+
+def test_escapes_that_are_not_utf_8_stay_apart(command, save):
+    for escape in ("%E8", "%E9"):
+        save("k\na\n", f"in/v={escape}/p.csv")
+    assert command.output("select", "in") == "k,v\na,\\xe8\na,\\xe9\n"
+
+
+def test_named_columns_may_replace_folders_that_give_none(command, save):
+    save("k\na\n", "in/y=1/p.csv")
+    command.note("select", "in/*/*.csv", "--columns=k", "-o", "in", "--overwrite")
+    assert command.output("select", "in") == "k\na\n"
+
+
+def test_replacing_a_folder_of_links_succeeds(command, save):
+    Path("in/links").mkdir(parents=True)
+    Path("in/links/p.csv").symlink_to(Path(save("k\na\n")).resolve())
+    command.note("select", "in/*/*.csv", "-o", "in", "--overwrite")
+    assert command.output("select", "in") == "k\na\n"
 
 
 def test_stored_nulls_stay_null_when_their_type_is_set_aside(command):
@@ -147,8 +178,10 @@ def test_a_glob_reads_files_and_folders_once_each(command, save, pattern):
     assert command.output("select", pattern) == "k\na\nb\n"
 
 
-@pytest.mark.parametrize("inputs", [["in/*/*.csv"], ["in/y=1", "in/y=2"]])
+@pytest.mark.parametrize("inputs", [["in/*/*.csv"], ["in/y=1", "in/y=1/../y=2"]])
 def test_a_lost_partition_column_earns_a_note(command, save, inputs):
     save("k\na\n", "in/y=1/p.csv")
     save("k\nb\n", "in/y=2/p.csv")
-    assert "y=..." in command("select", *inputs).err
+    err = command("select", *inputs).err
+    assert "y=..." in err
+    assert "/in, as the input" in err
