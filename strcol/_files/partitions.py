@@ -1,5 +1,6 @@
 """Folders called `year=2024`, which hold a column for the files in them."""
 
+import contextlib
 import dataclasses
 import itertools
 import os
@@ -98,6 +99,9 @@ def _may_spell(name: str, column: pa.ChunkedArray) -> bool:
         return True
     if column.null_count:
         return column.null_count == len(column) and name.casefold() in _NULL_WORDS
+    if kind == pa.float32():  # The name may have the digits of a double.
+        with contextlib.suppress(pa.ArrowInvalid):
+            name = text.array_of([name]).cast(kind).cast(pa.string())[0].as_py()
     ends = pc.min_max(column.cast(pa.large_string())).as_py().values()
     return all(_are_alike(name, end) for end in ends)
 

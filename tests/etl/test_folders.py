@@ -4,6 +4,7 @@ import datetime
 from decimal import Decimal
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -37,6 +38,7 @@ def test_every_row_is_compared_before_the_folders_are_replaced(command, save):
     [
         ("01", 1),
         ("1.0", 1.0),
+        ("0.10000000149011612", np.float32(0.1)),
         ("NaN", float("nan")),
         ("true", True),
         ("1.5", Decimal("1.50")),
