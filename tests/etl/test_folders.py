@@ -180,7 +180,9 @@ def test_a_glob_reads_files_and_folders_once_each(command, save, pattern):
     assert command.output("select", pattern) == "k\na\nb\n"
 
 
-@pytest.mark.parametrize("inputs", [["in/*/*.csv"], ["in/y=1", "in/y=1/../y=2"]])
+@pytest.mark.parametrize(
+    "inputs", [["in/*/*.csv"], ["in/y=1", "in/y=2"], ["in/y=1", "in/y=1/../y=2"]]
+)
 def test_a_lost_partition_column_earns_a_note(command, save, inputs):
     save("k\na\n", "in/y=1/p.csv")
     save("k\nb\n", "in/y=2/p.csv")
