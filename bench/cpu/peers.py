@@ -85,6 +85,11 @@ def _polars_table(table: pa.Table, by: list[str]) -> pa.Table:
     )
 
 
+def polars_distinct(table: pa.Table, by: list[str] | None = None) -> pa.Table:
+    frame = library("polars").DataFrame(table)
+    return frame.unique(by, keep="first", maintain_order=True).to_arrow()
+
+
 def _duckdb_table(table: pa.Table, by: list[str]) -> pa.Table:
     sql = f"SELECT * EXCLUDE position FROM t ORDER BY {', '.join(by)}, position"
     return query(sql, numbered(table))

@@ -137,19 +137,14 @@ def _wide_sort(rows: int) -> Trial:
     return contest(strcol.sort, {PYARROW: peers.SORT_TABLE[PYARROW]}, table, table.column_names)
 
 
-def _polars_unique(table: pa.Table) -> pa.Table:
-    frame = peers.library("polars").DataFrame(table)
-    return frame.unique(keep="first", maintain_order=True).to_arrow()
-
-
 def _wide_distinct(rows: int) -> Trial:
-    return contest(strcol.distinct, {POLARS: _polars_unique}, _wide(rows, 1000))
+    return contest(strcol.distinct, {POLARS: peers.polars_distinct}, _wide(rows, 1000))
 
 
 def _nested_keys(rows: int) -> Trial:
     words, cities = columns.random_letters(20_000), columns.seeded(7).integers(20_000, size=rows)
     table = pa.table({"country": words.take(cities % 200), "city": words.take(cities)})
-    return contest(strcol.distinct, {POLARS: _polars_unique}, table)
+    return contest(strcol.distinct, {POLARS: peers.polars_distinct}, table)
 
 
 def _nine_keys(rows: int) -> Trial:

@@ -28,10 +28,6 @@ def _pyarrow_distinct(table: pa.Table, by: list[str]) -> pa.Table:
     return table.take(firsts["position_min"].sort())
 
 
-def _polars_distinct(table: pa.Table, by: list[str]) -> pa.Table:
-    return _polars(table).unique(by, keep="first", maintain_order=True).to_arrow()
-
-
 def _duckdb_distinct(table: pa.Table, by: list[str]) -> pa.Table:
     # Taking these rows with pyarrow is quicker than DISTINCT ON or QUALIFY.
     sql = f"SELECT min(position) AS first FROM t GROUP BY {', '.join(by)} ORDER BY first"
@@ -63,7 +59,7 @@ def _duckdb_filter(table: pa.Table, mask: pa.Array) -> pa.Table:
 
 _RIVALS: dict[str, tuple[Any, ...]] = {
     "sort": tuple(peers.SORT_TABLE[name] for name in (PYARROW, POLARS, DUCKDB)),
-    "distinct": (_pyarrow_distinct, _polars_distinct, _duckdb_distinct),
+    "distinct": (_pyarrow_distinct, peers.polars_distinct, _duckdb_distinct),
     "top_k": (_pyarrow_top_k, _polars_top_k, _duckdb_top_k),
     "filter": (pa.Table.filter, _polars_filter, _duckdb_filter),
 }

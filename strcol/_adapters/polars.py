@@ -7,9 +7,9 @@ import polars as pl
 import pyarrow as pa
 
 from strcol._adapters.base import Frame
-from strcol._core import tuning
 from strcol._engines.base import Engine
 from strcol._interop import vectors
+from strcol._interop.arrow import buffers
 from strcol._interop.columns import Column
 from strcol._interop.polars import check_exportable
 from strcol._interop.vectors import Vector
@@ -44,7 +44,7 @@ class PolarsFrame(Frame):
         if rows.dtype == pl.Boolean:
             return self._data.filter(rows)
         # Its readers leave chunks, from which Polars gathers up to ten times as slowly.
-        repays_joining = self.rows <= tuning.ARROW_JOINED_ROWS_PER_INDEX * len(rows)
+        repays_joining = buffers.repays_joining(self.rows, len(rows))
         return (self._data.rechunk() if repays_joining else self._data)[rows]
 
     def take_keys(self, numbers: Sequence[int], positions: Vector, engine: Engine[Any]) -> Any:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 
 import pyarrow as pa
 
-from strcol._core import tuning
 from strcol._interop import columns
 from strcol._interop.arrow import buffers
 from strcol._interop.vectors import Vector
@@ -25,5 +24,5 @@ def take(
 
 def _is_worth_gathering(column: pa.ChunkedArray, rows: int) -> bool:
     """The kernels need one chunk, and joining several for a few rows would copy all the rest."""
-    repays_joining = len(column) <= tuning.ARROW_JOINED_ROWS_PER_INDEX * rows
+    repays_joining = buffers.repays_joining(len(column), rows)
     return buffers.has_offsets(column.type) and (column.num_chunks == 1 or repays_joining)

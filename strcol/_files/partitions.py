@@ -46,15 +46,21 @@ def note_lost(inputs: Sequence[Source]) -> None:
 
 
 def losses(job: FileJob) -> Iterator[Loss]:
-    inputs, root = list(job.inputs), job.output.path
-    for number, source in enumerate(inputs if job.output.replaces_input else ()):
-        if root and (path := source.path.resolve()).is_relative_to(root):
-            inputs[number] = added(source, root, path)
-            if (lost := _unread(source, inputs[number])) and not job.picks_columns:
+    inputs = job.inputs
+    if job.output.replaces_input and (root := job.output.path):
+        inputs = tuple(_within(source, root) for source in job.inputs)
+        for lost in map(_unread, job.inputs, inputs):
+            if lost and not job.picks_columns:
                 yield Loss(_advice(min(lost), root), is_grave=True)
     named = {name for source in inputs for name in source.overruled}
     for name in sorted(named & {*job.schema.names, *job.columns}):
         yield from itertools.islice(_overruled(inputs, name, job.output), 1)
+
+
+def _within(source: Source, replaced: Path) -> Source:
+    """With the folders that go when `replaced` does, however the file was named."""
+    path = source.path.resolve()
+    return added(source, replaced, path) if path.is_relative_to(replaced) else source
 
 
 def _text(escaped: str) -> str:

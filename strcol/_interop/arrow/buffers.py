@@ -105,6 +105,11 @@ def has_short_chunks(column: pa.ChunkedArray) -> bool:
     return column.num_chunks > 1 + len(column) // tuning.ARROW_JOINED_ROWS_PER_CHUNK
 
 
+def repays_joining(rows: int, taken: int) -> bool:
+    """Whether joining chunks of this many rows is quicker than finding each taken row's chunk."""
+    return rows <= tuning.ARROW_JOINED_ROWS_PER_INDEX * taken
+
+
 def empty(size: int, dtype: DTypeLike) -> NDArray[Any]:
     """Allocate from Arrow's pool, which reuses pages that NumPy would fault in afresh."""
     return np.frombuffer(pa.allocate_buffer(size * np.dtype(dtype).itemsize), dtype)
