@@ -58,7 +58,8 @@ def _in_writing(job: FileJob) -> Iterator[Loss]:
 def _of_folders(job: FileJob) -> Iterator[Loss]:
     output, is_typed = job.output, job.output.format != "csv"
     for source in job.inputs:
-        if output.replaces_input and output.path in source.path.resolve().parent.parents:
+        place = source.place_in(output.path) if output.replaces_input and output.path else None
+        if place and output.path in place.parent.parents:
             yield Loss(f"the subfolders of {output.path} are not kept: its rows are in one order")
         for name, value in source.partition:
             if is_typed and name in job.columns and (value or "").isdecimal():

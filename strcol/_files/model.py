@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -109,6 +110,11 @@ class Source:
     def is_blank(self) -> bool:
         """Whether it has neither rows nor columns, as a job may leave on a day with no data."""
         return self.rows == 0 and (self.format == "csv" or not self.schema.names)
+
+    def place_in(self, folder: Path) -> Path | None:
+        """Where the resolved `folder` holds this file, or else a link to it that was followed."""
+        places = self.path.resolve(), Path(os.path.normpath(self.path.absolute()))
+        return next((place for place in places if place.is_relative_to(folder)), None)
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,11 @@ def test_every_row_is_compared_before_the_folders_are_replaced(command, save):
         ("2024-01-31", datetime.datetime(2024, 1, 31, 10, 30)),
         ("2024-01-31%2010%3A30%3A00", datetime.datetime(2024, 1, 31, 10, 30)),
         ("2024-01-31%2010%3A00%3A00%2B01", datetime.datetime(2024, 1, 31, 9, tzinfo=datetime.UTC)),
+        ("2024-01", datetime.date(2024, 1, 31)),
+        ("2024-02-01", datetime.datetime(2024, 1, 31, 23, tzinfo=datetime.UTC)),
+        ("2024-01-31", 20240131),
+        ("1d", datetime.timedelta(1)),
+        ("infinity", pa.scalar(2**31 - 1, pa.date32())),
         ("10%3A30%3A00.400", datetime.time(10, 30, 0, 400_000)),
     ],
 )
@@ -70,6 +75,12 @@ def test_a_column_that_agrees_with_its_folder_needs_no_note(command, name, value
         ("A+", "A+", "A-"),
         ("v1", "V1", "v2"),
         ("NaT", "", "a"),
+        ("10A", "10a", "10B"),
+        ("10-20", "10-20", "20-30"),
+        ("9007199254740993", "9007199254740993", "9007199254740992"),
+        ("2024-01-31", "31.01.2024", "2024-02-01"),
+        ("2024-01-31", "2024-02-01 01:00", "2024-02-02 01:00"),
+        ("2024", "2024-12-31", "2023-05-05"),
     ],
 )
 def test_a_cell_may_spell_its_folders_name_another_way(command, save, name, same, other):
@@ -77,6 +88,27 @@ def test_a_cell_may_spell_its_folders_name_another_way(command, save, name, same
     assert command.output("select", "in") == f"k,v\na,{same}\n"
     save(f"k,v\na,{same}\na,{other}\n", f"in/v={name}/p.csv")
     assert "differs from its folder's name" in command.note("select", "in")
+
+
+def test_a_value_between_two_that_agree_is_compared_too(command, save):
+    save("v\n01\n05\n1\n", "in/v=1/p.csv")
+    assert "differs from its folder's name" in command.note("select", "in")
+
+
+def test_a_folder_inside_one_of_the_same_column_is_noted_and_spared(command, save):
+    save("k\na\n", "in/y=1/y=1/p.csv")
+    assert command.output("select", "in") == "k,y\na,1\n"
+    save("k\nb\n", "in/y=1/y=2/p.csv")
+    assert "only the inner name" in command.note("select", "in")
+    assert command.output("select", "in", "--columns=k") == "k\na\nb\n"
+    assert "write elsewhere" in command.error("select", "in", "-o", "in", "--overwrite")
+
+
+@pytest.mark.parametrize(("pattern", "cause"), [("in/**/*.csv", "y=..."), ("in", "differs")])
+def test_the_folders_around_links_are_spared_too(command, save, pattern, cause):
+    Path("in/y=1/z=1").mkdir(parents=True)
+    Path("in/y=1/z=1/p.csv").symlink_to(Path(save("k,z\na,2\n")).resolve())
+    assert cause in command.error("select", pattern, "-o", "in", "--overwrite")
 
 
 def test_escapes_that_are_not_utf_8_stay_apart(command, save):

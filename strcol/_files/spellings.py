@@ -1,0 +1,59 @@
+"""Whether a partition folder's name says what the column stored under it does.
+
+Each writer spells a value in its own way, so the two are compared by what they mean.
+"""
+
+import contextlib
+import datetime
+import decimal
+import re
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from strcol._files import text
+from strcol._interop.arrow import buffers
+
+_NULL_WORDS = ("na", "<na>", "nan", "nat", "none", "null")
+_SPACE = re.compile("[_+]")
+_PERIOD = re.compile(r"(\d{4})-?(\d\d)?-?(\d\d)?")  # a year, a month or a day
+_OTHER_TIME = re.compile(r"\d\d:\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}|\d{4}[-/.]\d\d?[-/.]\d")
+_COMPARED_PART = r"^(\d{4}-\d\d-\d\d[ T]|\d\d:\d\d).*"
+
+
+def agree(name: str, column: pa.ChunkedArray) -> bool:
+    kind = column.type
+    if _has_no_one_spelling(name, kind):
+        return True
+    if column.null_count:
+        return column.null_count == len(column) and name.casefold() in _NULL_WORDS
+    if pa.types.is_floating(kind):  # The name may have more digits than the type.
+        with contextlib.suppress(pa.ArrowException):
+            name = text.array_of([name]).cast(kind).cast(pa.string())[0].as_py()
+    # Cut short, the times under one folder are few enough to compare one by one.
+    values = pc.replace_substring_regex(column.cast(pa.large_string()), _COMPARED_PART, r"\1")
+    return all(_are_alike(name, value.as_py()) for value in values.unique())
+
+
+def _has_no_one_spelling(name: str, kind: pa.DataType) -> bool:
+    is_bytes = buffers.is_string(kind) and not buffers.is_text(kind)
+    is_endless = pa.types.is_temporal(kind) and name.endswith("infinity")
+    return bool(kind.num_fields) or is_bytes or is_endless or pa.types.is_duration(kind)
+
+
+def _are_alike(name: str, value: str) -> bool:
+    if _SPACE.sub(" ", name).casefold() == _SPACE.sub(" ", value).casefold():
+        return True
+    with contextlib.suppress(decimal.InvalidOperation):
+        return decimal.Decimal(name) == decimal.Decimal(value)
+    with contextlib.suppress(ValueError, OverflowError):
+        if period := _PERIOD.match(name):
+            return any(day.startswith("".join(period.groups(""))) for day in _days(value))
+    return name[0].isdigit() and bool(_OTHER_TIME.match(value))
+
+
+def _days(value: str) -> list[str]:
+    """As 20240131. In another zone, a time may fall on the day before or after."""
+    day, *time = re.split("[ T]", value)
+    start = datetime.date.fromisoformat(day)
+    return [f"{start + datetime.timedelta(it):%Y%m%d}" for it in ((0, -1, 1) if time else (0,))]
