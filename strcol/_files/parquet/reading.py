@@ -72,9 +72,8 @@ def in_one_unit(inputs: tuple[Source, ...]) -> tuple[Source, ...]:
 
     def again(source: Source) -> Source:
         new = describe(source.path, source.label, "us")
-        return dataclasses.replace(
-            new, partition=source.partition, overruled=source.overruled, is_named=source.is_named
-        )
+        losses = (*source.losses, *new.losses)
+        return dataclasses.replace(source, schema=new.schema, int96_unit="us", losses=losses)
 
     return tuple(again(s) if s.format == "parquet" and s.int96_unit == "ns" else s for s in inputs)
 
