@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from strcol._cli import date_scanning
 from strcol._files import text
 from strcol._files.model import JobError
 from strcol._interop.arrow import buffers
@@ -30,14 +31,17 @@ _PROBE = datetime.datetime(2000, 11, 25, 17, 48, 39, 123456, tzinfo=datetime.UTC
 
 def keys(column: pa.ChunkedArray, name: str, format: str) -> pa.ChunkedArray:
     """Microseconds since 1970. Blank text is null."""
-    values = _encoded(column)
-    stamps = _stamps(values.dictionary, name, format)
-    return buffers.chunked(buffers.from_numpy(stamps).take(values.indices))
+
+    def read(part: pa.Array) -> pa.Array:
+        values = _encoded(part)
+        return buffers.from_numpy(_stamps(values.dictionary, name, format)).take(values.indices)
+
+    return text.in_slices(read, column)
 
 
 def first_fitting(column: pa.ChunkedArray, name: str, formats: Iterable[str]) -> str | None:
     """The first of these formats that reads every cell."""
-    values = _encoded(column).dictionary
+    values = _encoded(buffers.contiguous(column)).dictionary
     for format in formats:
         with contextlib.suppress(JobError):
             _stamps(values, name, format)
@@ -102,16 +106,16 @@ def spells_all_of(kind: pa.DataType, format: str) -> bool:
     return (has_day or pa.types.is_time(kind)) and (has_time or pa.types.is_date(kind))
 
 
-def _encoded(column: pa.ChunkedArray) -> pa.DictionaryArray:
-    values = pc.utf8_trim_whitespace(buffers.contiguous(column))
+def _encoded(cells: pa.Array) -> pa.DictionaryArray:
+    values = pc.utf8_trim_whitespace(cells)
     is_blank = pc.equal(values, text.scalar_of("", values.type))
     return pc.dictionary_encode(text.null_where(is_blank, values))
 
 
 def _stamps(values: pa.Array, name: str, format: str) -> np.ndarray:
-    stamps, is_sure = _by_arrow(values, format)
-    doubtful = values.filter(buffers.from_numpy(~is_sure)).to_pylist()
-    stamps[~is_sure] = [_microseconds(_cell(it, name, format)) for it in doubtful]
+    stamps, is_read = date_scanning.scan(values, format)
+    others = values.filter(buffers.from_numpy(~is_read)).to_pylist()
+    stamps[~is_read] = [_cell(it, name, format) for it in others]
     return stamps
 
 
@@ -119,9 +123,10 @@ def _read_back(format: str) -> datetime.datetime:
     return _parse(_PROBE.strftime(format), format).replace(tzinfo=datetime.UTC)
 
 
-def _cell(value: str, name: str, format: str) -> datetime.datetime:
+@functools.lru_cache(1 << 15)  # Each slice may hold the same days.
+def _cell(value: str, name: str, format: str) -> int:
     try:
-        return _parse(value, format)
+        return _microseconds(_parse(value, format))
     except ValueError:
         limits = "".join(f" ({it} reads {_LIMITS[it]})" for it in _LIMITS if it in format)
         raise JobError(
@@ -164,16 +169,3 @@ def _fields(format: str) -> set[str]:
 
 def _microseconds(moment: datetime.datetime) -> int:
     return (moment.replace(tzinfo=moment.tzinfo or datetime.UTC) - EPOCH) // _MICROSECOND
-
-
-def _by_arrow(values: pa.Array, format: str) -> tuple[np.ndarray, np.ndarray]:
-    """Arrow's far quicker reading, and where that is sure.
-
-    It takes 31 February for a day early in March, and 24 for a year of the first century.
-    """
-    if not {*"dmY"} <= _fields(format) <= {*"dmYHMS"}:
-        return np.zeros(len(values), np.int64), np.zeros(len(values), np.bool_)
-    stamps = pc.strptime(values, format, "us", error_is_null=True)
-    day, year = (buffers.values_of(part(stamps), np.int64) for part in (pc.day, pc.year))
-    is_sure = buffers.valid_flags(stamps) & (day > 3) & (year >= 1000)
-    return buffers.values_of(stamps, np.int64).copy(), is_sure

@@ -1,14 +1,12 @@
 """Exact order for numbers that are spelled as text, however many digits they have."""
 
 import re
-from collections.abc import Callable
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from strcol._cli.job import Spelling
-from strcol._core.threads import parallel_map
 from strcol._files import text
 from strcol._files.model import JobError
 from strcol._interop.arrow import buffers
@@ -17,8 +15,6 @@ _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d{1,9})?|inf(inity)?)$"
 
 # A float64 tells apart any two decimals of up to 15 digits, and an int64 holds any 18 digits.
 _FLOAT_DIGITS, _INTEGER_DIGITS = 15, 18
-
-_SLICE_ROWS = 1 << 16
 
 # The five leading bytes of a key: zero lies in the middle, and infinities at either end.
 _MIDDLE = 1 << 39
@@ -32,7 +28,7 @@ def looks_numeric(column: pa.ChunkedArray) -> bool:
 
 def exact_keys(column: pa.ChunkedArray, name: str, spelling: Spelling) -> pa.ChunkedArray:
     """Binary keys that order as the numbers do, and can be compared between tables."""
-    return _in_slices(lambda part: _encode(_normalize(part, name, spelling)), column)
+    return text.in_slices(lambda part: _encode(_normalize(part, name, spelling)), column)
 
 
 def narrowest_keys(column: pa.ChunkedArray, name: str, spelling: Spelling) -> pa.ChunkedArray:
@@ -41,7 +37,7 @@ def narrowest_keys(column: pa.ChunkedArray, name: str, spelling: Spelling) -> pa
 
 
 def normalized(column: pa.ChunkedArray, name: str, spelling: Spelling) -> pa.ChunkedArray:
-    return _in_slices(lambda part: _normalize(part, name, spelling), column)
+    return text.in_slices(lambda part: _normalize(part, name, spelling), column)
 
 
 def in_one_type(numbers: pa.ChunkedArray, bounds: pa.Array) -> tuple[pa.ChunkedArray, pa.Array]:
@@ -56,7 +52,7 @@ def _narrowest(numbers: pa.ChunkedArray) -> pa.ChunkedArray:
         return numbers.cast(pa.int64())
     if longest <= _FLOAT_DIGITS and not pc.any(pc.match_substring(numbers, "e")).as_py():
         return numbers.cast(pa.float64())
-    return _in_slices(_encode, numbers)
+    return text.in_slices(_encode, numbers)
 
 
 def _are_digits(column: pa.Array | pa.ChunkedArray) -> bool:
@@ -93,13 +89,6 @@ def _cure(value: str, point: str) -> str:
     if point == ",":
         return f"leave out --decimal-comma if its point is decimal, or give {grouping}"
     return f"give --decimal-comma if it has a decimal comma, or {grouping}"
-
-
-def _in_slices(convert: Callable[[pa.Array], pa.Array], column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Slices keep the many temporary arrays small, and give every core some work."""
-    starts = range(0, len(column) or 1, _SLICE_ROWS)
-    slices = [buffers.contiguous(column.slice(start, _SLICE_ROWS)) for start in starts]
-    return pa.chunked_array(parallel_map(convert, slices, pa.cpu_count()))
 
 
 def _encode(numbers: pa.Array) -> pa.Array:

@@ -1,14 +1,17 @@
 """Small operations on columns of text."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from strcol._core.threads import parallel_map
 from strcol._interop.arrow import buffers, dictionaries
 from strcol._interop.arrow.take import decode_runs, storage_of, take
+
+_SLICE_ROWS = 1 << 16
 
 
 def array_of(values: Sequence[str], kind: pa.DataType | None = None) -> pa.Array:
@@ -49,6 +52,13 @@ def parsable(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """`plain`, and as text, which the parsers of numbers and dates need."""
     column = plain(column)
     return column if buffers.is_text(column.type) else column.cast(pa.large_string())
+
+
+def in_slices(convert: Callable[[pa.Array], pa.Array], column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Slices keep the many temporary arrays small, and give every core some work."""
+    starts = range(0, len(column) or 1, _SLICE_ROWS)
+    slices = [buffers.contiguous(column.slice(start, _SLICE_ROWS)) for start in starts]
+    return pa.chunked_array(parallel_map(convert, slices, pa.cpu_count()))
 
 
 def lines_of(cells: Sequence[pa.Array], delimiter: str, line_end: str) -> pa.Array:
