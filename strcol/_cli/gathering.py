@@ -1,6 +1,7 @@
 """Copy rows into their order, a bounded piece at a time."""
 
 import contextlib
+import functools
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -9,7 +10,8 @@ import pyarrow as pa
 from strcol._cli.job import Job
 from strcol._files import parquet
 from strcol._files.cells import size_of, stored_bytes
-from strcol._interop.arrow import buffers, dictionaries
+from strcol._files.model import LINE
+from strcol._interop.arrow import buffers, dictionaries, views
 from strcol._interop.arrow.take import take, take_columns
 
 # A merge, or a shuffle between workers, holds a copy of the dictionaries for each of its sources.
@@ -21,8 +23,9 @@ def joined(tables: list[pa.Table]) -> pa.Table:
     """Join chunks once, not for each piece taken. Empties `tables`, to free a column at a time."""
     schema, columns = tables[0].schema, pa.concat_tables(tables).columns
     tables.clear()
-    for number in range(len(columns)):
-        columns[number] = _joined(columns[number])
+    for number, name in enumerate(schema.names):
+        if not (name == LINE and _suits_views(columns[number])):
+            columns[number] = _joined(columns[number])
     return pa.Table.from_arrays(columns, schema=schema)
 
 
@@ -33,9 +36,10 @@ def pieces(
     finish: Callable[[pa.Table], pa.Table] = lambda piece: piece,
 ) -> Iterator[pa.Table]:
     """The rows at `positions`, in tables of about `size` bytes, each passed through `finish`."""
+    take_rows = _taker(table)
 
     def gather(rows: pa.Array) -> pa.Table:
-        return finish(pa.Table.from_arrays(take_columns(table.columns, rows), schema=table.schema))
+        return finish(pa.Table.from_arrays(take_rows(rows), schema=table.schema))
 
     most = 2 * size + size_of(gather(positions[:0]), table)  # what even no rows would carry
     step = min(parquet.writing.ROW_GROUP_ROWS, 1 + len(table) * size // (1 + size_of(table, table)))
@@ -75,6 +79,25 @@ def trimming(
         return piece
 
     return trim
+
+
+def _taker(table: pa.Table) -> Callable[[pa.Array], list[pa.ChunkedArray]]:
+    if not (LINE in table.schema.names and _suits_views(table[LINE])):
+        return functools.partial(take_columns, table.columns)
+    place, lines = table.schema.get_field_index(LINE), views.of(table[LINE])
+    others = table.remove_column(place).columns
+
+    def take_rows(rows: pa.Array) -> list[pa.ChunkedArray]:
+        taken = take_columns(others, rows)
+        taken.insert(place, buffers.chunked(views.take(lines, rows, table[LINE].type)))
+        return taken
+
+    return take_rows
+
+
+def _suits_views(lines: pa.ChunkedArray) -> bool:
+    """The lines of a CSV file are most of a job's memory. Views reach them with no joined copy."""
+    return lines.num_chunks > 1 and not buffers.has_short_chunks(lines) and views.fit(lines)
 
 
 def _joined(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -11,7 +11,8 @@ from strcol._cli.holding import Held
 from strcol._cli.job import Job, SortKey
 from strcol._files.model import ROW
 
-_TABLE_BYTES = 128 << 20
+_TABLE_BYTES = 128 << 20  # Each becomes a row group or a batch.
+_TEXT_BYTES = 8 << 20  # Text has no such units, and small tables reuse each other's memory.
 
 
 def ordered(job: Job, tables: Iterable[pa.Table], folder: Path | None) -> Iterator[pa.Table]:
@@ -32,6 +33,8 @@ def _sort(
     job: Job, tables: Iterable[pa.Table], folder: Path | None, room: int | None
 ) -> Iterator[pa.Table]:
     held, runs = Held(job), None
+    size = _TEXT_BYTES if job.output.format == "csv" else _TABLE_BYTES
+    size = min(size, room // 4) if room else size
     for table in tables:
         held.add(table)
         if room and any(map(pa.types.is_dictionary, table.schema.types)):
@@ -40,17 +43,16 @@ def _sort(
         if folder and room and held.weight > room:
             runs = runs or spilling.Runs(job, folder, room)
             runs.add(held.release())
-    if runs and room:
+    if runs:
         if held.tables:
             runs.add(held.release())
-        return groups.selected(job, runs.merged(min(_TABLE_BYTES, room // 4)), adjacent=True)
+        return groups.selected(job, runs.merged(size), adjacent=True)
     if not held.tables:
         return iter(())
     with progress.stage("sorting"):
         table = steps.thinned(job, held.release())
         positions = spilling.order(job, table)
     wanted = [name for name in table.schema.names if name in job.carried or job.per or job.unique]
-    size = min(_TABLE_BYTES, room // 4) if room else _TABLE_BYTES
     return gathering.pieces(table.select(wanted), positions, size)
 
 

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from strcol._cli import planning
 from strcol._cli.request import Request
+from strcol._cli import ordering
 from strcol._files import reading
 from strcol._files.csv import header as csv_header
 from strcol._files.csv import rows as csv_rows
@@ -105,6 +106,21 @@ def test_late_decimal_in_a_column_of_integers(command, save, monkeypatch):
     monkeypatch.setattr(csv_rows, "BLOCK_BYTES", 64)
     save("k;n\n" + "a;5229\n" * 99 + "b;5228.1\n")
     assert command.output("sort", "in.csv", "--by", "n:num", "--limit", 1) == "k;n\nb;5228.1\n"
+
+
+@pytest.mark.parametrize("flags", [[], ["--columns=v,k"], ["--limit=40000"], ["--unique"]])
+def test_rows_from_many_long_blocks_are_gathered_in_many_pieces(command, save, monkeypatch, flags):
+    monkeypatch.setattr(csv_rows, "BLOCK_BYTES", 1 << 17)
+    monkeypatch.setattr(ordering, "_TEXT_BYTES", 1 << 16)
+    rows = [
+        (f"k{n * 7919 % 50_000}", f'"v,{n}"' if n > 30_000 else "v" * (n % 30))
+        for n in range(50_000)
+    ]
+    source = save("k,v\n" + "".join(f"{k},{v}\n" for k, v in rows))
+    kept = [("k", "v"), *sorted(rows)[: 40_000 if "--limit=40000" in flags else None]]
+    step = -1 if "--columns=v,k" in flags else 1
+    expected = [",".join(row[::step]) for row in kept]
+    assert command.output("sort", source, "--by=k", *flags).splitlines() == expected
 
 
 def test_many_values_with_line_breaks(command, save):

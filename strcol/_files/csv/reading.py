@@ -38,11 +38,13 @@ def _read(
         buffers.from_bytes([block.data]).cast(pa.large_string())
     except pa.ArrowInvalid:
         raise rows.wrong_encoding(source) from None
-    table = _parse(source, block, columns)
+    if job.as_typed and list(job.columns) != source.schema.names:
+        table, picked = _parse_and_pick(job, source, block, columns)
+    else:
+        table, picked = _parse(source, block, columns), None
     lines = _lines(source, block.data, len(table), end)
     if job.as_typed:
-        is_whole = list(job.columns) == source.schema.names
-        table = table.append_column(LINE, lines if is_whole else _chosen_cells(job, source, block))
+        table = table.append_column(LINE, lines if picked is None else picked)
 
     def rows_that_are(line: str) -> pa.Array:
         return pc.equal(lines, text.scalar_of(line + end, lines.type))
@@ -118,14 +120,20 @@ def _is_blank(source: Source, row: bytes) -> bool:
     return not row.strip(b" \r\n") and row.count(delimiter) + 1 != len(source.schema)
 
 
-def _chosen_cells(job: FileJob, source: Source, block: Block) -> pa.Array:
-    """Lines of just the job's columns, with each cell as typed."""
-    # pyarrow strips quotes. Tripled, each leaves one behind: """a""" parses to "a".
-    is_quoted = source.dialect.quotes and b'"' in block.data
-    table = _parse(source, block, job.columns, b'"""' if is_quoted else b'"')
-    cells = [buffers.contiguous(column) for column in table.columns]
-    cells = list(map(_untriple, cells)) if is_quoted else cells
-    return text.lines_of(cells, source.dialect.delimiter, job.output.dialect.line_end)
+def _parse_and_pick(
+    job: FileJob, source: Source, block: Block, columns: list[str]
+) -> tuple[pa.Table, pa.Array]:
+    """The values of `columns`, and lines of just the output's columns, with each cell as typed."""
+    if source.dialect.quotes and b'"' in block.data:
+        table = _parse(source, block, columns)
+        # pyarrow strips quotes. Tripled, each leaves one behind: """a""" parses to "a".
+        tripled = _parse(source, block, job.columns, b'"""')
+        cells = [_untriple(buffers.contiguous(column)) for column in tripled.columns]
+    else:
+        table = _parse(source, block, list(dict.fromkeys([*columns, *job.columns])))
+        cells = [buffers.contiguous(table[name]) for name in job.columns]
+    lines = text.lines_of(cells, source.dialect.delimiter, job.output.dialect.line_end)
+    return table.select(columns), lines
 
 
 def _untriple(cells: pa.Array) -> pa.Array:
