@@ -94,6 +94,24 @@ _SELECTIONS = {
     "most rows of CSV": _SELECT,
     "most rows of Parquet, as CSV": _SELECT._replace(source="rows.parquet"),
 }
+_BY_TIME = Work(
+    "log.csv",
+    {DUCKDB: _DUCKDB + "duckdb.read_csv(source).order('seen').write_csv(output)"},
+    ["--by=seen:date=%F %T.%f"],
+    lambda table: table.sort_by("seen"),
+    ["sort"],
+)
+_ONE_FOLDER = Work(
+    "folders",
+    {
+        DUCKDB: _DUCKDB
+        + "duckdb.sql(f\"FROM '{source}/*/*.parquet' WHERE part = 'p7'\").write_csv(output)"
+    },
+    ["--where=part=p7"],
+    lambda table: table.filter(pc.field("part") == "p7"),
+    ["select"],
+    ".csv",
+)
 
 
 def cases(settings: Settings) -> Iterator[Case]:
@@ -101,6 +119,10 @@ def cases(settings: Settings) -> Iterator[Case]:
     for name, work in (_WORK | _SELECTIONS).items():
         trial = partial(_trial, work, table, settings)
         yield Case(f"{work.command[0]} file", name, size_label(ROWS), trial)
+    log = partial(_trial, _BY_TIME, partial(_with_times, table), settings)
+    yield Case("sort file", "CSV, by times with :date", size_label(ROWS), log)
+    parted = partial(_trial, _ONE_FOLDER, partial(_with_parts, table), settings)
+    yield Case("select files", "1 of 30 partition folders", size_label(ROWS), parted)
     wide = partial(_wide, settings.scaled(5000))
     yield Case(
         "sort files", "CSV of 1,000 columns", "5,000", partial(_trial, _WIDE, wide, settings)
@@ -131,6 +153,17 @@ def _people(settings: Settings) -> pa.Table:
     )
 
 
+def _with_times(table: Callable[[], pa.Table]) -> pa.Table:
+    """No two are equal, so the peers' order is the same."""
+    ticks = 1_700_000_000_000_000 + columns.seeded(1).permutation(len(table())) * 9_999_991
+    return table().append_column("seen", pa.array(ticks, pa.timestamp("us")))
+
+
+def _with_parts(table: Callable[[], pa.Table]) -> pa.Table:
+    names = pa.array([f"p{number}" for number in range(30)])
+    return table().append_column("part", names.take(np.arange(len(table())) % len(names)))
+
+
 def _wide(rows: int) -> pa.Table:
     draw = columns.seeded(1).integers
     others = {f"c{number}": draw(10_000, size=rows) for number in range(998)}
@@ -151,6 +184,8 @@ def _write(table: pa.Table, path: Path) -> None:
         pq.write_table(table, path, row_group_size=len(table) // 60)
     elif path.suffix:
         pq.write_table(table, path)
+    elif path.name == "folders":
+        pq.write_to_dataset(table, path, ["part"], use_threads=False, min_rows_per_group=1 << 17)
     else:
         path.mkdir()
         for start in range(0, len(table), 100):

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 import strcol
-from strcol._cli import destination, literals, memory, steps, syntax
+from strcol._cli import destination, literals, memory, pruning, steps, syntax
 from strcol._cli.job import RANGES, Job, SortKey, Spelling
 from strcol._cli.modifiers import fit
 from strcol._cli.request import Request
@@ -52,7 +52,7 @@ def plan(request: Request, *, sorts: bool = True, writes: bool = True) -> Iterat
         _rehearse(job, writes=writes)
         losses.settle(job, writes=writes)
         memory.note_if_too_wide(job)
-        yield job
+        yield pruning.pruned(job)
     destination.note_if_among_inputs(request, found, job.output)
 
 

@@ -18,7 +18,7 @@ def matching(job: Job, table: pa.Table) -> pa.Table:
     """The rows that meet every `--where` condition, without the columns that only those need."""
     if not job.where:
         return table
-    masks = [_mask(job, table[condition.column], condition) for condition in job.where]
+    masks = [mask(job, table[condition.column], condition) for condition in job.where]
     kept = {*job.carried, *(key.column for key in job.keys + job.per)}
     table = table.select([name for name in table.schema.names if name in kept])
     return strcol.filter(table, functools.reduce(pc.and_, masks), **job.route)
@@ -61,10 +61,10 @@ def values(job: Job, column: pa.ChunkedArray) -> tuple[pa.ChunkedArray, repeats.
     return buffers.chunked(dictionaries.encoded(coded.type, codes, coded.dictionary)), places
 
 
-def _mask(job: Job, column: pa.ChunkedArray, condition: Condition) -> pa.ChunkedArray:
+def mask(job: Job, column: pa.ChunkedArray, condition: Condition) -> pa.ChunkedArray:
     column, places = values(job, column)
-    mask = conditions.mask_of(condition, column, job.spelling)
-    return mask if places is None else take(mask, places)
+    meets = conditions.mask_of(condition, column, job.spelling)
+    return meets if places is None else take(meets, places)
 
 
 def _key(job: Job, column: pa.ChunkedArray, key: Reading, *, whole: bool) -> pa.ChunkedArray:

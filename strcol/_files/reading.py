@@ -40,7 +40,7 @@ class Stream:
         self._batch_bytes = batch_bytes or (table_bytes and -(-table_bytes // 4))
         self._table_bytes = table_bytes or TABLE_BYTES
         self._has_enough = False
-        wanted = itertools.takewhile(lambda _: not self._has_enough, job.inputs)
+        wanted = itertools.takewhile(lambda _: not self._has_enough, _needed(job.inputs))
         conformed: Iterator[pa.Table] = (it for each in wanted for it in self._conformed(each))
         if any(map(pa.types.is_dictionary, job.schema.types)):
             conformed = itertools.accumulate(conformed, casting.sharing)
@@ -102,10 +102,14 @@ def shares(
     sources: Iterable[Source], size: int, row_bytes: int
 ) -> Iterator[tuple[tuple[Source, ...], int]]:
     """Regroup files into shares that can be read apart, each with its likely size once read."""
-    pieces = (piece for source in sources for piece in _pieces(source, size, row_bytes))
+    pieces = (piece for source in _needed(sources) for piece in _pieces(source, size, row_bytes))
     for pack in streams.packs(pieces, lambda piece: piece[1], size):
         held, sizes = zip(*pack, strict=True)
         yield held, sum(sizes)
+
+
+def _needed(sources: Iterable[Source]) -> Iterator[Source]:
+    return (source for source in sources if not source.is_ruled_out)
 
 
 def _pieces(source: Source, size: int, row_bytes: int) -> Iterator[tuple[Source, int]]:

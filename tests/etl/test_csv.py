@@ -10,9 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from strcol._cli import planning
+from strcol._cli import ordering, planning
 from strcol._cli.request import Request
-from strcol._cli import ordering
 from strcol._files import reading
 from strcol._files.csv import header as csv_header
 from strcol._files.csv import rows as csv_rows

@@ -221,3 +221,46 @@ def test_a_lost_partition_column_earns_a_note(command, save, inputs):
     err = command("select", *inputs).err
     assert "y=..." in err
     assert "/in, as the input" in err
+
+
+@pytest.mark.parametrize("work", [["select"], ["sort", "--by=k"], ["sort", "--by=k", "--limit=9"]])
+@pytest.mark.parametrize(
+    ("conditions", "kept"),
+    [
+        (["n=2"], "b"),
+        (["n=7"], ""),
+        (["n!=2"], "ac"),
+        (["n:num>1", "k!=b"], "c"),
+        (["n is null"], "d"),
+        (["n in 1,10", "m=x"], "a"),
+    ],
+)
+def test_conditions_on_folders_keep_the_rows_that_meet_them(command, work, conditions, kept):
+    folders = ["n=1/m=x", "n=2/m=x", "n=10/m=y", "n=__HIVE_DEFAULT_PARTITION__/m=y"]
+    for folder, k in zip(folders, "abcd", strict=True):
+        write(f"in/{folder}/p.parquet", k=[k], v=[k.upper()])
+    where = [f"--where={it}" for it in conditions]
+    rows = command.output(*work, "in", "--columns=k,v", *where).split()[1:]
+    assert rows == [f"{k},{k.upper()}" for k in kept]
+
+
+def test_the_rows_of_folders_that_fail_a_condition_are_not_read(command, save):
+    save("k,v\na,1\n", "in/n=1/p.csv")
+    save("k,v\n" + "b,2\n" * 100 + "ragged\n", "in/n=2/p.csv")
+    assert command.output("select", "in", "--where=n=1") == "k,v,n\na,1,1\n"
+    assert "line 102" in command.error("select", "in", "--where=n=2")
+
+
+def test_a_folders_name_that_is_no_number_is_a_fault_only_above_rows(command, save):
+    save("k\na\n", "in/n=1/p.csv")
+    save("k\n", "in/n=x/p.csv")
+    assert command.output("select", "in", "--where=n:num=1") == "k,n\na,1\n"
+    save("k\nb\n", "in/n=x/p.csv")
+    assert "not a number" in command.error("select", "in", "--where=n:num=1")
+
+
+def test_a_folder_that_fails_a_condition_still_gives_its_categories(command):
+    for n, k in enumerate("ab"):
+        write(f"in/n={n}x/p.parquet", k=pa.array([k]).dictionary_encode())
+    command.output("sort", "in", "--by=k", "--where=n=0x", "-o", "out.parquet")
+    assert pd.read_parquet("out.parquet")["k"].cat.categories.tolist() == ["a", "b"]

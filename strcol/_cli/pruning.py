@@ -1,0 +1,43 @@
+"""Leave unread the files whose partition folders fail a `--where` condition."""
+
+import dataclasses
+
+import pyarrow as pa
+
+from strcol._cli import steps
+from strcol._cli.job import Condition, Job
+from strcol._files import schemas, text
+from strcol._files.model import JobError
+from strcol._interop.arrow import buffers
+
+
+def pruned(job: Job) -> Job:
+    """The first file is always read, since hints are judged on its rows."""
+    if not job.where or _writes_categories(job):
+        return job
+    failing = {pair for condition in job.where for pair in _failing(job, condition)}
+    first, *others = job.inputs
+    marked = (
+        dataclasses.replace(it, is_ruled_out=True) if failing.intersection(it.partition) else it
+        for it in others
+    )
+    return dataclasses.replace(job, inputs=(first, *marked))
+
+
+def _writes_categories(job: Job) -> bool:
+    """A file gives its categories even if it gives no row."""
+    kinds = (job.schema.field(name).type for name in job.carried)
+    return job.output.format != "csv" and any(list(schemas.dictionary_types(it)) for it in kinds)
+
+
+def _failing(job: Job, condition: Condition) -> list[tuple[str, str | None]]:
+    name, kind = condition.column, job.schema.field(condition.column).type
+    folders = list({pair for source in job.inputs for pair in source.partition if pair[0] == name})
+    if not (folders and buffers.is_text(kind)):
+        return []
+    cells = [pa.nulls(1, kind) if it is None else text.array_of([it], kind) for _, it in folders]
+    try:
+        mask = steps.mask(job, buffers.chunked(pa.concat_arrays(cells)), condition)
+    except JobError:  # A name that cannot be read is a fault only if it has rows under it.
+        return []
+    return [pair for pair, meets in zip(folders, mask.to_pylist(), strict=True) if not meets]
