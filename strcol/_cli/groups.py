@@ -43,5 +43,6 @@ def _firsts(
         new = pa.concat_tables(held)
         both = steps.with_keys(job, pa.concat_tables([*seen, new.select(names)]))
         kept = strcol.top_k(numbered(both, -remembered), count, ROW, per=job.groups, **job.route)
-        yield strcol.take(new, kept[ROW][remembered:], **job.route)
+        places = kept[ROW][remembered:]
+        yield new if len(places) == len(new) else strcol.take(new, places, **job.route)
         seen = [kept.select(names)[-count if adjacent else 0 :]]

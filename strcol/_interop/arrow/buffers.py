@@ -149,16 +149,15 @@ def check_rows(array: pa.Array, rows: NDArray[Any]) -> None:
     if not has_offsets(array.type):
         check_offsets(chunked(array))
     elif len(rows):
-        offsets, size = offsets_of(array), len(_bytes_of(array.buffers()[2]))
+        offsets = offsets_of(array)
         starts, stops = offsets[:-1][rows], offsets[1:][rows]
-        if ((starts < 0) | (stops < starts) | (stops > size)).any():
+        if ((starts < 0) | (stops < starts) | (stops > _data_size(array))).any():
             raise ValueError(_MALFORMED)
 
 
 def _has_sound_offsets(array: pa.Array) -> bool:
     if has_offsets(array.type) and len(array):
-        offsets, data = offsets_of(array), array.buffers()[2]
-        return _rise_within(offsets, 0 if data is None else data.size)
+        return _rise_within(offsets_of(array), _data_size(array))
     if isinstance(array, (pa.ListArray, pa.LargeListArray)) and len(array):
         offsets = values_of(array.offsets, numpy_dtype(array.offsets.type))
         return _rise_within(offsets, len(array.values)) and _has_sound_offsets(array.values)
@@ -166,6 +165,11 @@ def _has_sound_offsets(array: pa.Array) -> bool:
         return all(_has_sound_offsets(array.field(n)) for n in range(array.type.num_fields))
     inner = (getattr(array, name, None) for name in ("storage", "dictionary", "values"))
     return all(_has_sound_offsets(child) for child in inner if child is not None)
+
+
+def _data_size(strings: pa.Array) -> int:
+    data = strings.buffers()[2]
+    return 0 if data is None else data.size
 
 
 def _rise_within(offsets: NDArray[Any], size: int) -> bool:
