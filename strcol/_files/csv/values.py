@@ -24,7 +24,7 @@ def as_text(name: str, column: pa.ChunkedArray) -> pa.Array:
         if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
             _check_years(name, column)
         if getattr(column.type, "tz", None):
-            column = _moments(column)
+            column = _moments(buffers.contiguous(column))
         return column.cast(pa.large_string()).combine_chunks()
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         raise JobError(
@@ -44,14 +44,27 @@ def _check_years(name: str, column: pa.ChunkedArray) -> None:
         )
 
 
-def _moments(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Arrow drops the seconds of an offset, which zones had until 1972. Those times go in UTC."""
-    spelled = column.cast(pa.large_string())
-    in_utc = column.cast(pa.timestamp(column.type.unit, "UTC"))
-    is_whole = pc.equal(pc.second(pc.local_timestamp(column)), pc.second(in_utc))
-    if pc.all(is_whole).as_py():
-        return spelled
-    return pc.if_else(is_whole, spelled, in_utc.cast(spelled.type))
+def _moments(stamps: pa.Array) -> pa.ChunkedArray:
+    """As Arrow spells a time in a zone, but many times faster than its `strftime` does.
+
+    A time goes in UTC if its offset has seconds, as zones had until 1972, or if it would overflow.
+    """
+    kind = stamps.type
+    utc, local = (buffers.values_of(it, np.int64) for it in (stamps, pc.local_timestamp(stamps)))
+    minutes, rest = np.divmod(local - utc, 60 * NANOSECONDS["s"] // NANOSECONDS[kind.unit])
+    is_local = (rest == 0) & ((local < utc) == (minutes < 0)) & (kind.tz != "UTC")
+    is_local &= buffers.valid_flags(stamps)
+    parts = [buffers.validity_of(stamps), pa.py_buffer(np.where(is_local, local, utc))]
+    clocks = pa.Array.from_buffers(pa.timestamp(kind.unit), len(stamps), parts)
+    offsets = pc.dictionary_encode(text.null_where(*map(buffers.from_numpy, (~is_local, minutes))))
+    names = text.array_of([_offset(it) for it in offsets.dictionary.to_pylist()])
+    ends = pc.coalesce(names.take(offsets.indices), text.scalar_of("Z"))
+    spelled = pc.binary_join_element_wise(clocks.cast(pa.string()), ends, text.scalar_of(""))
+    return buffers.chunked(spelled)
+
+
+def _offset(minutes: int) -> str:
+    return f"{'-' if minutes < 0 else '+'}{abs(minutes) // 60:02}{abs(minutes) % 60:02}"
 
 
 def _uuids(stored: pa.Array) -> pa.ChunkedArray:
