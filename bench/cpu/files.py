@@ -119,6 +119,9 @@ def cases(settings: Settings) -> Iterator[Case]:
     for name, work in (_WORK | _SELECTIONS).items():
         trial = partial(_trial, work, table, settings)
         yield Case(f"{work.command[0]} file", name, size_label(ROWS), trial)
+    broken = _WORK["CSV to CSV"]._replace(source="lines.csv")
+    lines = partial(_trial, broken, partial(_with_line_breaks, table), settings)
+    yield Case("sort file", "CSV to CSV, a line break in each row", size_label(ROWS), lines)
     log = partial(_trial, _BY_TIME, partial(_with_times, table), settings)
     yield Case("sort file", "CSV, by times with :date", size_label(ROWS), log)
     parted = partial(_trial, _ONE_FOLDER, partial(_with_parts, table), settings)
@@ -157,6 +160,11 @@ def _with_times(table: Callable[[], pa.Table]) -> pa.Table:
     """No two are equal, so the peers' order is the same."""
     ticks = 1_700_000_000_000_000 + columns.seeded(1).permutation(len(table())) * 9_999_991
     return table().append_column("seen", pa.array(ticks, pa.timestamp("us")))
+
+
+def _with_line_breaks(table: Callable[[], pa.Table]) -> pa.Table:
+    cells = table()["category"].cast(pa.string())
+    return table().set_column(1, "category", pc.binary_join_element_wise(cells, cells, "\n"))
 
 
 def _with_parts(table: Callable[[], pa.Table]) -> pa.Table:
@@ -203,7 +211,8 @@ def _trial(work: Work, make_table: Callable[[], pa.Table], settings: Settings) -
         """The peers may order rows that tie in any way."""
         if output.suffix == ".csv":
             types = csv.ConvertOptions(column_types=table.schema)
-            result = csv.read_csv(output, convert_options=types)
+            lines = csv.ParseOptions(newlines_in_values=True)
+            result = csv.read_csv(output, parse_options=lines, convert_options=types)
         else:
             result = pq.read_table(output).cast(table.schema)
         output.unlink()

@@ -2,7 +2,9 @@
 
 import csv
 import gzip
+from datetime import UTC, datetime
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -48,6 +50,33 @@ def test_every_cell_comes_out_as_it_was_typed(command, save, rows, end, last_lin
     assert command("sort", "in.csv", "--by", "k:desc", "-o", "o.csv", "--overwrite").status == 0
     order = oracle.argsort([row[0][0] for row in rows], descending=True)
     assert Path("o.csv").read_bytes().decode() == typed(oracle.pick(rows, order), end)
+
+
+@given(
+    ROWS, st.lists(st.sampled_from(["\n", "\r\n", "\r", "\n\n", "\r\r\n", "\n  \n"]), min_size=12)
+)
+def test_blank_lines_go_and_line_breaks_in_cells_stay(command, save, rows, ends):
+    save(
+        typed([], "\n")
+        + "".join(f"{a[1]},{b[1]}{end}" for (a, b), end in zip(rows, ends, strict=False))
+    )
+    assert command("select", "in.csv").out.decode() == typed(rows, "\n")
+
+
+@given(
+    st.lists(st.none() | st.datetimes(datetime(1900, 1, 1), datetime(2037, 1, 1)), max_size=8),
+    st.sampled_from(["UTC", "Europe/London", "America/St_Johns", "Africa/Monrovia"]),
+)
+def test_times_in_a_zone_are_written_with_their_offset(command, times, zone):
+    def spelled(time):
+        local = time.replace(tzinfo=UTC).astimezone(ZoneInfo(zone))
+        if zone == "UTC" or local.utcoffset().seconds % 60:
+            return f"{time:%F %T.%f}Z"
+        return f"{local:%F %T.%f%z}"
+
+    pq.write_table(pa.table({"at": pa.array(times, pa.timestamp("us", zone))}), "in.parquet")
+    cells = command.output("select", "in.parquet").splitlines()[1:]
+    assert cells == [spelled(time) if time else "" for time in times]
 
 
 @given(ROWS, LINE_ENDS, st.integers(1, 20))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 from pyarrow import csv
 
 from strcol._files import streams, text
@@ -13,8 +14,6 @@ from strcol._files.csv import header, rows
 from strcol._files.csv.rows import Block
 from strcol._files.model import LINE, FileJob, JobError, Source
 from strcol._interop.arrow import buffers
-
-_CR, _LF = b"\r\n"
 
 
 def stream(
@@ -97,27 +96,24 @@ def _parse(source: Source, block: Block, columns: Sequence[str], quote: bytes = 
 
 def _lines(source: Source, data: bytes, count: int, end: str) -> pa.Array:
     """The `count` rows of a block, as typed, each ending in `end`."""
-    codes, has_returns = np.frombuffer(data, np.uint8), b"\r" in data
-    is_last = codes == _LF
-    if has_returns:
-        is_last |= (codes == _CR) & ~np.append(is_last[1:], False)
-    offsets = np.append(0, np.flatnonzero(is_last) + 1)
-    if len(offsets) == count + 1:
-        parts = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
-        lines = pa.Array.from_buffers(pa.large_string(), count, parts)
-    else:  # Some lines are empty, or end inside quotes.
-        found = rows.row_pattern(source.dialect).findall(data)
-        found = [row for row in found if not _is_blank(source, row)]
-        lines = buffers.from_bytes(found).view(pa.large_string())
-    if has_returns or end != "\n":
+    ends = rows.line_ends(data)
+    if len(ends) != count:
+        ends = rows.row_ends(data, ends, source.dialect)
+    parts = [None, pa.py_buffer(np.append(0, ends)), pa.py_buffer(data)]
+    lines = pa.Array.from_buffers(pa.large_string(), len(ends), parts)
+    if len(lines) != count:
+        lines = lines.filter(buffers.from_numpy(~_are_blank(source, lines)))
+    if b"\r" in data or end != "\n":
         lines = text.lines_of([pc.ascii_rtrim(lines, "\r\n")], "", end)
     return lines
 
 
-def _is_blank(source: Source, row: bytes) -> bool:
-    """Whether the parser passes over this row: it holds only spaces, and too few or many cells."""
-    delimiter = source.dialect.delimiter.encode()
-    return not row.strip(b" \r\n") and row.count(delimiter) + 1 != len(source.schema)
+def _are_blank(source: Source, lines: pa.Array) -> NDArray[np.bool_]:
+    """Whether the parser passes over a row: it holds only spaces, and too few or many cells."""
+    is_blank = np.diff(buffers.offsets_of(pc.ascii_ltrim(lines, " \r\n"))) == 0
+    marks = pc.count_substring(lines.filter(buffers.from_numpy(is_blank)), source.dialect.delimiter)
+    is_blank[is_blank] = buffers.values_of(marks, np.int64) + 1 != len(source.schema)
+    return is_blank
 
 
 def _parse_and_pick(

@@ -11,11 +11,15 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from strcol._files.model import Dialect, JobError, Source
 
 MAX_ROW_CHARACTERS = 1 << 25
 BLOCK_BYTES = 1 << 22
+_CR, _LF = b"\r\n"
+
+Places = NDArray[np.intp]
 
 
 class Block(NamedTuple):
@@ -73,6 +77,24 @@ def place(source: Source, position: int) -> str:
     return f"{source.label}, line {1 + (feeds or returns)}"
 
 
+def line_ends(data: bytes) -> Places:
+    """Where each line stops, after its CR, LF or CRLF."""
+    codes = np.frombuffer(data, np.uint8)
+    is_last = codes == _LF
+    if b"\r" in data:
+        is_last |= (codes == _CR) & ~np.append(is_last[1:], False)
+    return np.flatnonzero(is_last) + 1
+
+
+def row_ends(data: bytes, lines: Places, dialect: Dialect) -> Places:
+    """Those of a block's `line_ends` that are not inside a cell."""
+    if not dialect.quotes:
+        return lines
+    if _are_paired(quotes := _quotes(data, len(data)), data, len(data), dialect):
+        return _outside(quotes, lines)
+    return np.cumsum(list(map(len, row_pattern(dialect).findall(data))))
+
+
 def row_pattern(dialect: Dialect) -> re.Pattern[bytes]:
     """Matches one row and its line end."""
     return re.compile(_cells(dialect) + rb"(?:\r\n?|\n)")
@@ -97,15 +119,27 @@ def _cells(dialect: Dialect) -> bytes:
 
 def _end_of_rows(data: bytes, stop: int, dialect: Dialect) -> int:
     end = max(data.rfind(b"\n", 0, stop), data.rfind(b"\r", 0, stop)) + 1
-    if not dialect.quotes or b'"' not in data or _are_paired(data, end, dialect):
+    if not dialect.quotes or b'"' not in data:
         return end
-    return _match_end(rb'(?:[^"]*[\r\n]|%b)*+' % row_pattern(dialect).pattern, data, 0, stop)
+    quotes = _quotes(data, end)
+    if len(quotes) % 2:  # That line ends inside a cell.
+        end = int(_outside(quotes, line_ends(data[:end])).max(initial=0))
+        quotes = quotes[quotes < end]
+    sure = end if _are_paired(quotes, data, end, dialect) else 0
+    return _match_end(rb'(?:[^"]*[\r\n]|%b)*+' % row_pattern(dialect).pattern, data, sure, stop)
 
 
-def _are_paired(data: bytes, end: int, dialect: Dialect) -> bool:
+def _quotes(data: bytes, end: int) -> Places:
+    return np.flatnonzero(np.frombuffer(data, np.uint8, end) == ord('"'))
+
+
+def _outside(quotes: Places, ends: Places) -> Places:
+    return ends[quotes.searchsorted(ends) % 2 == 0]
+
+
+def _are_paired(quotes: Places, data: bytes, end: int, dialect: Dialect) -> bool:
     """Whether every quote opens or closes a cell, or is doubled. A pattern is far slower."""
     codes, edges = np.frombuffer(data, np.uint8, end), list(f'{dialect.delimiter}"\r\n'.encode())
-    quotes = np.flatnonzero(codes == ord('"'))
     outside = codes[np.append(quotes[::2] - 1, quotes[1::2] + 1)]
     return len(quotes) % 2 == 0 and not np.delete(np.bincount(outside, minlength=256), edges).any()
 
