@@ -144,7 +144,7 @@ class _Cursor:
 
 
 def _stamps(fields: dict[str, Any], rows: int) -> tuple[Numbers, Numbers]:
-    """And whether each month has that day. As in `dates`, a day with no year falls in 2000."""
+    """And whether each such time exists. As in `dates`, a day with no year falls in 2000."""
     year = fields.get("%Y", 2000 if "%d" in fields else 1900)
     if "%y" in fields:
         year = np.where(fields["%y"] < 69, 2000, 1900) + fields["%y"]
@@ -154,7 +154,9 @@ def _stamps(fields: dict[str, Any], rows: int) -> tuple[Numbers, Numbers]:
     day = _first_days().take(months, mode="clip") + fields.get("%d", 1) - 1
     minutes = (day * 24 + hour) * 60 + fields.get("%M", 0) - fields.get("%z", 0)
     stamps = (minutes * 60 + fields.get("%S", 0)) * 1_000_000 + fields.get("%f", 0)
-    return stamps, day < _first_days().take(months + 1, mode="clip")
+    # Within a leap second, a fraction would put a time among those of the next.
+    has_place = (fields.get("%S", 0) < 60) | (fields.get("%f", 0) == 0)
+    return stamps, has_place & (day < _first_days().take(months + 1, mode="clip"))
 
 
 @functools.cache

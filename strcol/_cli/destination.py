@@ -141,7 +141,7 @@ def _check_writable(
 
 
 def _inside(path: Path, inputs: Sequence[Source]) -> list[Source]:
-    return [source for source in inputs if source.place_in(path)] if path.exists() else []
+    return [source for source in inputs if source.places_in(path)] if path.exists() else []
 
 
 def _check_stdout_is_no_input(inputs: Sequence[Source]) -> None:

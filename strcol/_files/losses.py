@@ -3,6 +3,7 @@
 The modules that know a format report each `Loss`. Only `settle` decides what follows from one.
 """
 
+import itertools
 from collections.abc import Iterator
 
 from strcol._files import csv, parquet, partitions, unifying
@@ -27,10 +28,10 @@ def settle(job: FileJob, *, writes: bool) -> None:
 
 
 def _in_reading(job: FileJob) -> Iterator[Loss]:
-    for source in job.inputs:
-        yield from (loss for loss in source.losses if loss.column in (None, *job.schema.names))
+    used = {None, *job.schema.names, *job.columns}
+    found = itertools.chain(*(source.losses for source in job.inputs), partitions.losses(job))
     yield from lake_tables.losses(job.inputs)
-    yield from partitions.losses(job)
+    yield from (loss for loss in found if loss.column in used)
     yield from unifying.changed_types(job.inputs, job.schema)
 
 
@@ -58,8 +59,8 @@ def _in_writing(job: FileJob) -> Iterator[Loss]:
 def _of_folders(job: FileJob) -> Iterator[Loss]:
     output, is_typed = job.output, job.output.format != "csv"
     for source in job.inputs:
-        place = source.place_in(output.path) if output.replaces_input and output.path else None
-        if place and output.path in place.parent.parents:
+        places = source.places_in(output.path) if output.replaces_input and output.path else []
+        if any(output.path in place.parent.parents for place in places):
             yield Loss(f"the subfolders of {output.path} are not kept: its rows are in one order")
         for name, value in source.partition:
             if is_typed and name in job.columns and (value or "").isdecimal():

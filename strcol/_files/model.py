@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -112,10 +111,14 @@ class Source:
         """Whether it has neither rows nor columns, as a job may leave on a day with no data."""
         return self.rows == 0 and (self.format == "csv" or not self.schema.names)
 
-    def place_in(self, folder: Path) -> Path | None:
-        """Where the resolved `folder` holds this file, or else a link to it that was followed."""
-        places = self.path.resolve(), Path(os.path.normpath(self.path.absolute()))
-        return next((place for place in places if place.is_relative_to(folder)), None)
+    def places_in(self, folder: Path) -> list[Path]:
+        """Where the resolved `folder` holds this file, or a link by which it was reached."""
+        places = [self.path.resolve()]
+        if places[0] != self.path:
+            places += (it.resolve() / self.path.relative_to(it) for it in self.path.parents)
+        return [
+            it for it in dict.fromkeys(places) if it.is_relative_to(folder) and ".." not in it.parts
+        ]
 
 
 @dataclass(frozen=True)

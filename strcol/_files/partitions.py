@@ -44,19 +44,20 @@ def note_lost(inputs: Sequence[Source]) -> None:
 def losses(job: FileJob) -> Iterator[Loss]:
     inputs = job.inputs
     if job.output.replaces_input and (root := job.output.path):
-        inputs = tuple(_within(source, root) for source in job.inputs)
-        for lost in map(_unread, job.inputs, inputs):
-            if lost and not job.picks_columns:
+        pairs = [(source, whole) for source in job.inputs for whole in _within(source, root)]
+        inputs = tuple(whole for _, whole in pairs)
+        for source, whole in pairs:
+            yield from whole.losses
+            if (lost := _unread(source, whole)) and not job.picks_columns:
                 yield Loss(_advice(min(lost), root), is_grave=True)
     named = {name for source in inputs for name in source.overruled}
     for name in sorted(named & {*job.schema.names, *job.columns}):
         yield from itertools.islice(_overruled(inputs, name, job.output), 1)
 
 
-def _within(source: Source, replaced: Path) -> Source:
+def _within(source: Source, replaced: Path) -> list[Source]:
     """With the folders that go when `replaced` does, however the file was named."""
-    path = source.place_in(replaced)
-    return added(source, replaced, path) if path else source
+    return [added(source, replaced, place) for place in source.places_in(replaced)] or [source]
 
 
 def _hidden_by_inner(name: str) -> Loss:

@@ -16,8 +16,12 @@ from strcol._interop.arrow import buffers
 
 _NULL_WORDS = ("na", "<na>", "nan", "nat", "none", "null")
 _SPACE = re.compile("[_+]")
-_PERIOD = re.compile(r"(\d{4})-?(\d\d)?-?(\d\d)?")  # a year, a month or a day
-_OTHER_TIME = re.compile(r"\d\d:\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}|\d{4}[-/.]\d\d?[-/.]\d")
+# A year, a month or a day, which a time may follow.
+_PERIOD = re.compile(r"(\d{4})(?:[-/.]?(\d\d?)(?:[-/.]?(\d\d?)(?:[ T_-]\d.*)?)?)?")
+_TIME = re.compile(
+    r"\d\d:\d\d[\d:.+Z-]*|(\d\d?[-/.]\d\d?[-/.]\d{4}|\d{4}[-/.]\d\d?[-/.]\d\d?)([ T].*)?"
+)
+_LAST_DAY = datetime.date.max.toordinal()
 _COMPARED_PART = r"^(\d{4}-\d\d-\d\d[ T]|\d\d:\d\d).*"
 
 
@@ -46,14 +50,19 @@ def _are_alike(name: str, value: str) -> bool:
         return True
     with contextlib.suppress(decimal.InvalidOperation):
         return decimal.Decimal(name) == decimal.Decimal(value)
-    with contextlib.suppress(ValueError, OverflowError):
-        if period := _PERIOD.match(name):
-            return any(day.startswith("".join(period.groups(""))) for day in _days(value))
-    return name[0].isdigit() and bool(_OTHER_TIME.match(value))
+    period = _PERIOD.fullmatch(name)
+    if period and (days := _days(value)):
+        digits = "".join(part.zfill(2) for part in period.groups() if part)
+        return any(day.startswith(digits) for day in days)
+    return bool((period or _TIME.fullmatch(name)) and _TIME.fullmatch(value))
 
 
 def _days(value: str) -> list[str]:
-    """As 20240131. In another zone, a time may fall on the day before or after."""
+    """As 20240131, if `value` is in ISO 8601. In another zone, a time may be a day off."""
     day, *time = re.split("[ T]", value)
-    start = datetime.date.fromisoformat(day)
-    return [f"{start + datetime.timedelta(it):%Y%m%d}" for it in ((0, -1, 1) if time else (0,))]
+    try:
+        number = datetime.date.fromisoformat(day).toordinal()
+    except ValueError:
+        return []
+    near = range(max(1, number - 1), min(number + 1, _LAST_DAY) + 1) if time else [number]
+    return [datetime.date.fromordinal(it).isoformat().replace("-", "") for it in near]

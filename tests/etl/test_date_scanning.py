@@ -83,6 +83,7 @@ def test_other_usual_spellings_are_read(text, format, meant):
         ("29.02.1900", "%d.%m.%Y"),
         ("01.02.24", "%d.%m.%Y"),
         ("15.1234567", "%S.%f"),
+        ("23:59:60.5", "%H:%M:%S.%f"),
         ("10:30Z:", "%H:%M%z"),
         ("2024 032", "%Y %j"),
         ("01 Feb", "%m %b"),

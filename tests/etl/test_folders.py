@@ -81,6 +81,10 @@ def test_a_column_that_agrees_with_its_folder_needs_no_note(command, name, value
         ("2024-01-31", "31.01.2024", "2024-02-01"),
         ("2024-01-31", "2024-02-01 01:00", "2024-02-02 01:00"),
         ("2024", "2024-12-31", "2023-05-05"),
+        ("7", "07", "2024-01-01"),
+        ("2024-3-5", "2024-03-05", "2024-11-20"),
+        ("2024-01-01_old", "2024-01-01_old", "2024-01-01"),
+        ("0987-01-01", "0987-01-01 00:00", "9999-12-31 00:00"),
     ],
 )
 def test_a_cell_may_spell_its_folders_name_another_way(command, save, name, same, other):
@@ -109,6 +113,22 @@ def test_the_folders_around_links_are_spared_too(command, save, pattern, cause):
     Path("in/y=1/z=1").mkdir(parents=True)
     Path("in/y=1/z=1/p.csv").symlink_to(Path(save("k,z\na,2\n")).resolve())
     assert cause in command.error("select", pattern, "-o", "in", "--overwrite")
+
+
+@pytest.mark.parametrize(
+    ("source", "content"), [("in", "y\n2\n"), ("in/*/*/*", "y\n2\n"), ("in/y=1", "k\na\n")]
+)
+def test_the_outer_folder_is_spared_however_the_input_is_named(command, save, source, content):
+    save(content, "in/y=1/y=2/p.csv")
+    assert "only the inner name" in command.error("select", source, "-o", "in", "--overwrite")
+
+
+@pytest.mark.parametrize("target", ["out/p.csv", "in/_store/p.csv"])
+def test_a_link_in_a_folder_that_is_named_by_a_link_is_spared(command, save, target):
+    Path("in/y=1").mkdir(parents=True)
+    Path("in/y=1/p.csv").symlink_to(Path(save("k\na\n", target)).resolve())
+    Path("link").symlink_to("in")
+    assert "y=..." in command.error("select", "link/y=*/p.csv", "-o", "link", "--overwrite")
 
 
 def test_escapes_that_are_not_utf_8_stay_apart(command, save):
