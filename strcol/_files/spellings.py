@@ -18,11 +18,10 @@ _NULL_WORDS = ("na", "<na>", "nan", "nat", "none", "null")
 _SPACE = re.compile("[_+]")
 # A year, a month or a day, which a time may follow.
 _PERIOD = re.compile(r"(\d{4})(?:[-/.]?(\d\d?)(?:[-/.]?(\d\d?)(?:[ T_-]\d.*)?)?)?")
-_TIME = re.compile(
-    r"\d\d:\d\d[\d:.+Z-]*|(\d\d?[-/.]\d\d?[-/.]\d{4}|\d{4}[-/.]\d\d?[-/.]\d\d?)([ T].*)?"
-)
+_CLOCK = r"\d\d:\d\d[\d:.+Z-]*"
+_DAY = r"\d\d?[-/.]\d\d?[-/.]\d{4}|\d{4}[-/.]\d\d?[-/.]\d\d?"
+_TIME = re.compile(f"{_CLOCK}|({_DAY})([ T].*)?")
 _LAST_DAY = datetime.date.max.toordinal()
-_COMPARED_PART = r"^(\d{4}-\d\d-\d\d[ T]|\d\d:\d\d).*"
 
 
 def agree(name: str, column: pa.ChunkedArray) -> bool:
@@ -34,8 +33,9 @@ def agree(name: str, column: pa.ChunkedArray) -> bool:
     if pa.types.is_floating(kind):  # The name may have more digits than the type.
         with contextlib.suppress(pa.ArrowException):
             name = text.array_of([name]).cast(kind).cast(pa.string())[0].as_py()
-    # Cut short, the times under one folder are few enough to compare one by one.
-    values = pc.replace_substring_regex(column.cast(pa.large_string()), _COMPARED_PART, r"\1")
+    # Clocks are not compared. With each at midnight, few distinct values are left.
+    spelled = column.cast(pa.large_string())
+    values = pc.replace_substring_regex(spelled, f"^((?:{_DAY})[ T])?{_CLOCK}$", r"\100:00")
     return all(_are_alike(name, value.as_py()) for value in values.unique())
 
 

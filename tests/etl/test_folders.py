@@ -43,6 +43,8 @@ def test_every_row_is_compared_before_the_folders_are_replaced(command, save):
         ("true", True),
         ("1.5", Decimal("1.50")),
         ("a%20b", "a b"),
+        ("2024-01-31%20report", "2024-01-31 report"),
+        ("12%3A30%20lunch", "12:30 lunch"),
         ("%5CxFF", b"\xff"),
         ("%5B1%5D", [1]),
         ("__HIVE_DEFAULT_PARTITION__", None),
