@@ -35,7 +35,7 @@ def _failing(job: Job, condition: Condition) -> list[tuple[str, str | None]]:
     folders = list({pair for source in job.inputs for pair in source.partition if pair[0] == name})
     if not (folders and buffers.is_text(kind)):
         return []
-    cells = [pa.nulls(1, kind) if it is None else text.array_of([it], kind) for _, it in folders]
+    cells = [text.cell_of(value, kind) for _, value in folders]
     try:
         mask = steps.mask(job, buffers.chunked(pa.concat_arrays(cells)), condition)
     except JobError:  # A name that cannot be read is a fault only if it has rows under it.

@@ -174,7 +174,7 @@ def _conform(job: FileJob, source: Source, table: pa.Table, start: int) -> pa.Ta
         values = labels.start + labels.step * np.arange(len(labels), dtype=np.int64)
         table = table.append_column(level.column, buffers.from_numpy(values))
     for name, value in source.partition:
-        cell = pa.nulls(1, pa.string())[0] if value is None else text.scalar_of(value)
+        cell = text.cell_of(value, pa.string())[0]
         table = table.append_column(name, pa.repeat(cell, len(table)))
     # Conditions and keys must see the order that the inputs declare between them.
     ordered = {n: v for n, v in job.categories.items() if job.schema.field(n).type.ordered}

@@ -24,6 +24,11 @@ def scalar_of(value: str, kind: pa.DataType | None = None) -> pa.Scalar:
     return array_of([value], kind)[0]
 
 
+def cell_of(value: str | None, kind: pa.DataType) -> pa.Array:
+    """An array of one value, which may be null."""
+    return pa.nulls(1, kind) if value is None else array_of([value], kind)
+
+
 def null_where(mask: Any, values: Any) -> Any:
     return pc.if_else(mask, pa.nulls(1, values.type)[0], values)
 
