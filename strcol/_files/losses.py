@@ -29,8 +29,8 @@ def settle(job: FileJob, *, writes: bool) -> None:
 
 def _in_reading(job: FileJob) -> Iterator[Loss]:
     used = {None, *job.schema.names, *job.columns}
-    found = itertools.chain(*(source.losses for source in job.inputs), partitions.losses(job))
-    yield from lake_tables.losses(job.inputs)
+    stored = (source.losses for source in job.inputs)
+    found = itertools.chain(*stored, lake_tables.losses(job.inputs), partitions.losses(job))
     yield from (loss for loss in found if loss.column in used)
     yield from unifying.changed_types(job.inputs, job.schema)
 

@@ -56,7 +56,11 @@ def losses(job: FileJob) -> Iterator[Loss]:
 
 
 def _within(source: Source, replaced: Path) -> list[Source]:
-    """With the folders that go when `replaced` does, however the file was named."""
+    """With the folders that go when `replaced` does, however the file was named.
+
+    Each has only the losses that those folders show.
+    """
+    source = dataclasses.replace(source, losses=())
     return [added(source, replaced, place) for place in source.places_in(replaced)] or [source]
 
 
