@@ -34,7 +34,7 @@ def agree(name: str, column: pa.ChunkedArray) -> bool:
         with contextlib.suppress(pa.ArrowException):
             name = text.array_of([name]).cast(kind).cast(pa.string())[0].as_py()
     # Clocks are not compared. With each at midnight, few distinct values are left.
-    spelled = column.cast(pa.large_string())
+    spelled = column.cast(pa.large_string()).unique()
     values = pc.replace_substring_regex(spelled, f"^((?:{_DAY})[ T])?{_CLOCK}$", r"\100:00")
     return all(_are_alike(name, value.as_py()) for value in values.unique())
 
