@@ -94,6 +94,7 @@ _SELECTIONS = {
     "most rows of CSV": _SELECT,
     "most rows of Parquet, as CSV": _SELECT._replace(source="rows.parquet"),
 }
+_BROKEN_LINES = _WORK["CSV to CSV"]._replace(source="lines.csv")
 _BY_TIME = Work(
     "log.csv",
     {DUCKDB: _DUCKDB + "duckdb.read_csv(source).order('seen').write_csv(output)"},
@@ -119,13 +120,13 @@ def cases(settings: Settings) -> Iterator[Case]:
     for name, work in (_WORK | _SELECTIONS).items():
         trial = partial(_trial, work, table, settings)
         yield Case(f"{work.command[0]} file", name, size_label(ROWS), trial)
-    broken = _WORK["CSV to CSV"]._replace(source="lines.csv")
-    lines = partial(_trial, broken, partial(_with_line_breaks, table), settings)
-    yield Case("sort file", "CSV to CSV, a line break in each row", size_label(ROWS), lines)
-    log = partial(_trial, _BY_TIME, partial(_with_times, table), settings)
-    yield Case("sort file", "CSV, by times with :date", size_label(ROWS), log)
-    parted = partial(_trial, _ONE_FOLDER, partial(_with_parts, table), settings)
-    yield Case("select files", "1 of 30 partition folders", size_label(ROWS), parted)
+    for verb, name, work, reshape in [
+        ("sort file", "CSV to CSV, a line break in each row", _BROKEN_LINES, _with_line_breaks),
+        ("sort file", "CSV, by times with :date", _BY_TIME, _with_times),
+        ("select files", "1 of 30 partition folders", _ONE_FOLDER, _with_parts),
+    ]:
+        trial = partial(_trial, work, partial(reshape, table), settings)
+        yield Case(verb, name, size_label(ROWS), trial)
     wide = partial(_wide, settings.scaled(5000))
     yield Case(
         "sort files", "CSV of 1,000 columns", "5,000", partial(_trial, _WIDE, wide, settings)
