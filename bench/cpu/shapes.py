@@ -81,9 +81,14 @@ def _unsorted_text(rows: int) -> Trial:
     return contest(ours, {EARLY_EXIT: early_exit}, columns.random_letters(rows))
 
 
-def _objects(generate: Callable[[int], pa.Array]) -> Callable[[int], Trial]:
+def _objects(
+    generate: Callable[[int], pa.Array], *, shared: bool = False
+) -> Callable[[int], Trial]:
+    """Each row has an object of its own, unless equal rows are `shared`, as by `read_csv`."""
+
     def build(rows: int) -> Trial:
-        series = generate(rows).to_pandas().astype(object)
+        column = generate(rows)
+        series = (column.dictionary_encode() if shared else column).to_pandas().astype(object)
         return contest(strcol.distinct, {PANDAS: lambda it: it.drop_duplicates()}, series)
 
     return build
@@ -195,6 +200,12 @@ _CASES: list[tuple[str, str, int, Callable[[int], Trial]]] = [
     ("is_sorted", "unsorted floats in pandas", 1_000_000, _unsorted_floats),
     ("is_sorted", "unsorted, under casefold", 1_000_000, _unsorted_text),
     ("distinct", "12 values as objects", 1_000_000, _objects(columns.few_values)),
+    (
+        "distinct",
+        "12 objects that rows share",
+        1_000_000,
+        _objects(columns.few_values, shared=True),
+    ),
     ("distinct", "names as objects", 1_000_000, _objects(columns.names)),
     ("filter", "pandas frame", 1000, _pandas_filter),
     ("filter", "pandas frame", 1_000_000, _pandas_filter),

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from strcol._adapters import naming
 from strcol._core import tuning
 from strcol._core.options import Options, check_flag, per_key
-from strcol._core.order import Key, Order
+from strcol._core.order import Key, Need, Order
 from strcol._engines.base import Engine
 from strcol._interop.arrow import buffers, keys
 from strcol._interop.arrow.collation import check_collation
@@ -22,8 +22,8 @@ from strcol._kernels.cpu import ordering
 from strcol._kernels.cpu.vectorized import NumpyKernels
 
 
-def comparable(column: pa.ChunkedArray, collation: str, *, needs_order: bool) -> pa.ChunkedArray:
-    return keys.comparable(column, collation, rank=_rank if needs_order else None)
+def comparable(column: pa.ChunkedArray, collation: str, need: Need) -> pa.ChunkedArray:
+    return keys.comparable(column, collation, rank=None if need is Need.TIES else _rank)
 
 
 def _rank(categories: pa.Array) -> NDArray[Any]:
@@ -70,9 +70,9 @@ class Frame(ABC):
     def level_names(self) -> Sequence[Hashable]:
         return ()
 
-    def comparable(self, number: int, collation: str, *, needs_order: bool) -> Column:
+    def comparable(self, number: int, collation: str, need: Need) -> Column:
         """This column as plain bytes or numbers that order, or at least tie, as it should."""
-        return comparable(self.values(number), collation, needs_order=needs_order)
+        return comparable(self.values(number), collation, need)
 
     def converter(self, number: int) -> Callable[[NDArray[Any]], Column] | None:
         """For Python objects, which are dear to convert: the `values` of some rows alone."""
@@ -123,12 +123,13 @@ class Frame(ABC):
             check_collation(collation)
         return list(zip(numbers, map(Order, directions, null_sides), collations, strict=True))
 
-    def keys(self, options: Options, *, needs_order: bool = True) -> list[Key[Column]]:
-        return [self._key(*each, needs_order=needs_order) for each in self.orders(options)]
+    def keys(self, options: Options, need: Need = Need.ORDER) -> list[Key[Column]]:
+        need = Need.LENGTHS if need is Need.ORDER and options.device else need
+        return [self._key(*each, need) for each in self.orders(options)]
 
     def group_keys(self, per: Any) -> list[Key[Column]]:
         numbers = self.key_numbers(per, "per")
-        return [self._key(number, Order(), "bytes", needs_order=False) for number in numbers]
+        return [self._key(number, Order(), "bytes", Need.TIES) for number in numbers]
 
     def list_non_string_columns(self) -> str | None:
         """The columns that `by=None` leaves out, for a message; None if there are none."""
@@ -147,6 +148,6 @@ class Frame(ABC):
             column = "the column" if label is None else f"column {label!r}"
             raise kind(f"{column} {fault}: {error}") from None
 
-    def _key(self, number: int, order: Order, collation: str, *, needs_order: bool) -> Key[Column]:
+    def _key(self, number: int, order: Order, collation: str, need: Need) -> Key[Column]:
         with self.blaming(number):
-            return Key(self.comparable(number, collation, needs_order=needs_order), order)
+            return Key(self.comparable(number, collation, need), order)

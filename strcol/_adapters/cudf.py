@@ -7,6 +7,7 @@ import cudf
 import pylibcudf as plc
 
 from strcol._adapters.base import Frame
+from strcol._core.order import Need
 from strcol._engines.base import Engine
 from strcol._interop.columns import Column
 from strcol._interop.cudf import compute, frames, keys
@@ -36,7 +37,7 @@ class CudfFrame(Frame):
     def values(self, number: int) -> Column:
         return self._columns[number] if number >= 0 else frames.level_of(self._data, ~number)
 
-    def comparable(self, number: int, collation: str, *, needs_order: bool) -> Column:
+    def comparable(self, number: int, collation: str, need: Need) -> Column:
         return keys.comparable(self.values(number), collation)
 
     def take(self, positions: Vector, engine: Engine[Any]) -> Any:

@@ -11,12 +11,14 @@ import pyarrow as pa
 
 from strcol._adapters.base import Frame, comparable
 from strcol._core import tuning
+from strcol._core.order import Need
 from strcol._core.strings import INT32_MAX
 from strcol._engines.base import Engine
 from strcol._interop import vectors
 from strcol._interop.arrow import buffers
 from strcol._interop.pandas import (
     coded_level,
+    coded_objects,
     holds_strings,
     is_held_by_arrow,
     is_laid_out_as_arrow,
@@ -49,11 +51,13 @@ class PandasFrame(Frame):
             return None
         return lambda rows: to_arrow(series.take(rows), may_rank=False)
 
-    def comparable(self, number: int, collation: str, *, needs_order: bool) -> pa.ChunkedArray:
+    def comparable(self, number: int, collation: str, need: Need) -> pa.ChunkedArray:
         if number >= 0 or (column := coded_level(self._data.index, ~number)) is None:
-            needs_values = needs_order or collation != "bytes"
-            column = to_arrow(self._series(number), needs_values=needs_values)
-        return comparable(column, collation, needs_order=needs_order)
+            series = self._series(number)
+            if need is Need.LENGTHS or (column := coded_objects(series)) is None:
+                needs_values = need is not Need.TIES or collation != "bytes"
+                column = to_arrow(series, needs_values=needs_values)
+        return comparable(column, collation, need)
 
     def take(self, positions: Vector, engine: Engine[Any]) -> Any:
         data = self._data

@@ -7,6 +7,7 @@ import polars as pl
 import pyarrow as pa
 
 from strcol._adapters.base import Frame
+from strcol._core.order import Need
 from strcol._engines.base import Engine
 from strcol._interop import vectors
 from strcol._interop.arrow import buffers
@@ -31,13 +32,13 @@ class PolarsFrame(Frame):
         check_exportable(series := self._series(number))
         return pa.chunked_array(series)
 
-    def comparable(self, number: int, collation: str, *, needs_order: bool) -> Column:
+    def comparable(self, number: int, collation: str, need: Need) -> Column:
         """Codes serve where they can, since Polars exports all the categories with each chunk."""
         series = self._series(number)
-        needs_values = needs_order or collation != "bytes"
+        needs_values = need is not Need.TIES or collation != "bytes"
         if isinstance(series.dtype, pl.Enum if needs_values else (pl.Enum, pl.Categorical)):
             return pa.chunked_array(series.to_physical())
-        return super().comparable(number, collation, needs_order=needs_order)
+        return super().comparable(number, collation, need)
 
     def take(self, positions: Vector, engine: Engine[Any]) -> Any:
         rows = pl.Series(vectors.to_arrow(positions))

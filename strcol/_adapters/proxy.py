@@ -9,6 +9,7 @@ from cudf.pandas.module_accelerator import disable_module_accelerator as real_pa
 from strcol._adapters.base import Frame
 from strcol._adapters.cudf import CudfFrame
 from strcol._adapters.pandas import PandasFrame
+from strcol._core.order import Need
 from strcol._engines.base import Engine
 from strcol._interop.columns import Column
 from strcol._interop.libraries import is_from, unwrap_proxy
@@ -28,9 +29,9 @@ class ProxyFrame(Frame):
         with real_pandas():
             return self._inner.holds_strings(number)
 
-    def comparable(self, number: int, collation: str, *, needs_order: bool) -> Column:
+    def comparable(self, number: int, collation: str, need: Need) -> Column:
         with real_pandas():
-            return self._inner.comparable(number, collation, needs_order=needs_order)
+            return self._inner.comparable(number, collation, need)
 
     def level_names(self) -> Sequence[Hashable]:
         with real_pandas():

@@ -1,5 +1,6 @@
 """Sort keys: which column, in which direction, with nulls where."""
 
+from enum import Enum, auto
 from typing import Generic, Literal, NamedTuple, TypeVar
 
 Values = TypeVar("Values")
@@ -24,6 +25,14 @@ class Order(NamedTuple):
     def null_side(self) -> int:
         """The sign of comparing a null with a value."""
         return 1 if self.nulls_last else -1
+
+
+class Need(Enum):
+    """What a key must show of its column. The less that is, the more often codes will do."""
+
+    TIES = auto()
+    ORDER = auto()
+    LENGTHS = auto()  # and the order: `explain` reports them, and they decide a route to the GPU
 
 
 class Key(NamedTuple, Generic[Values]):

@@ -23,6 +23,11 @@ def sample_rows(rows: int, size: int) -> NDArray[np.int64]:
     return stretches * rows // size + _places_within(stretches, rows // size)
 
 
+def cpu_sample(rows: int) -> NDArray[np.int64]:
+    """Enough rows to tell whether a column has few values, at a small share of a pass over it."""
+    return sample_rows(rows, min(tuning.CPU_SAMPLE_ROWS, -(-rows // 128)))
+
+
 def sample_part(start: int, stop: int, stride: int) -> NDArray[np.int64]:
     """Sample one row in `stride` of a long table. Returns those of one part, counted within it."""
     stretches = np.arange(start // stride, stop // stride + 1)

@@ -76,6 +76,16 @@ def coded_level(index: pd.Index[Any], number: int) -> pa.ChunkedArray | None:
         return None
 
 
+def coded_objects(series: pd.Series[Any]) -> pa.ChunkedArray | None:
+    """Python objects as a dictionary of those that the rows share, or None if there are many."""
+    dtype = series.dtype
+    are_objects = dtype == np.dtype(object) or getattr(dtype, "storage", None) == "python"
+    if not (are_objects and (shared := pandas_objects.if_few(np.asarray(series)))):
+        return None
+    places, objects = shared
+    return _encoded(places, to_arrow(pd.Series(objects, dtype=object)), ordered=False)
+
+
 def _encoded(codes: pa.Array, values: pa.ChunkedArray, *, ordered: bool) -> pa.ChunkedArray:
     listed = buffers.contiguous(values)
     encoded = pa.DictionaryArray.from_arrays(codes, listed, ordered=ordered, safe=False)

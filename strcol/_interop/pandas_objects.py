@@ -11,6 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pandas.api.types import infer_dtype
 
+from strcol._core import sampling, tuning
 from strcol._interop.arrow import buffers, objects, times
 
 Objects: TypeAlias = NDArray[np.object_]
@@ -26,6 +27,28 @@ _COMPARABLE = ({timedelta, pd.Timedelta}, {Decimal, int, float})
 # Arrow would refuse some of these objects, and drop the nanoseconds or time zones of others.
 _RANKED = (Decimal, date, time, timedelta, pd.Period, np.datetime64, np.timedelta64)
 _NULLS = {type(None), type(pd.NA), type(pd.NaT)}
+
+
+def if_few(values: Objects) -> tuple[pa.Array, Objects] | None:
+    """Each row's place among the objects, and those objects, if the rows share a few.
+
+    `read_csv`, `map` and `merge` give many rows the very same object. Telling objects apart by
+    their addresses is several times quicker than converting them. Equal ones may be listed apart.
+    """
+    if len(values) < tuning.DICTIONARY_MIN_ROWS:
+        return None
+    sample = _addresses(values[sampling.cpu_sample(len(values))])
+    counts = np.sort(np.unique_counts(sample).counts)[:-1]  # The commonest may be a null.
+    if not sampling.shows_few_values(counts, len(values), tuning.CPU_FEW_VALUES):
+        return None
+    coded = buffers.from_numpy(_addresses(values)).dictionary_encode()
+    holders = np.empty(len(coded.dictionary), np.int64)
+    holders[buffers.values_of(coded.indices, np.int32)] = np.arange(len(values))
+    return coded.indices, values[holders]
+
+
+def _addresses(values: Objects) -> NDArray[np.intp]:
+    return np.frombuffer(np.ascontiguousarray(values), np.intp)
 
 
 def to_arrow(values: Objects, *, may_rank: bool) -> pa.Array | pa.ChunkedArray:

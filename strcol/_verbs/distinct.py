@@ -3,6 +3,7 @@
 from typing import Any, get_args
 
 from strcol._core.options import Keep, Options, check_choice
+from strcol._core.order import Need
 from strcol._core.warnings import warn
 from strcol._engines.base import Engine, Keys
 from strcol._interop import vectors
@@ -11,7 +12,7 @@ from strcol._verbs import prepare
 
 
 def distinct(data: Any, keep: Keep, options: Options) -> Any:
-    frame, keys, route = prepare(data, options, needs_order=False)
+    frame, keys, route = prepare(data, options, need=Need.TIES)
     check_choice("keep", keep, get_args(Keep))
     if options.by is None and (ignored := frame.list_non_string_columns()):
         warn(

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from strcol._core.options import Options, check_flag
+from strcol._core.order import Need
 from strcol._engines.base import Engine
 from strcol._interop import columns, vectors
 from strcol._interop.vectors import NO_ROWS
@@ -13,7 +14,7 @@ from strcol._verbs import prepare
 
 def factorize(data: Any, sort: bool, options: Options) -> tuple[Any, Any]:
     sort = check_flag("sort", sort)
-    frame, keys, route = prepare(data, options, needs_order=sort)
+    frame, keys, route = prepare(data, options, need=Need.ORDER if sort else Need.TIES)
     numbers = frame.key_numbers(options.by)
 
     def work(engine: Engine[Any]) -> tuple[Any, Any]:

@@ -6,6 +6,7 @@ from strcol import _routing
 from strcol._adapters import wrap
 from strcol._adapters.base import Frame
 from strcol._core.options import Options
+from strcol._core.order import Need
 from strcol._engines.base import Engine
 from strcol._interop.vectors import NO_ROWS
 from strcol._verbs import prepare
@@ -47,5 +48,5 @@ def _is_sorted(frame: Frame, options: Options) -> bool:
 
 
 def explain(data: Any, options: Options) -> _routing.Explanation:
-    _, keys, route = prepare(data, options)
+    _, keys, route = prepare(data, options, need=Need.LENGTHS)
     return _routing.Explanation(route.engine, route.reason, _routing.longest_key(keys))

@@ -51,7 +51,7 @@ def encode_if_few(kernels: Kernels, array: pa.Array) -> Encoded | None:
     rows = len(array)
     if rows < tuning.DICTIONARY_MIN_ROWS:
         return None
-    sample = sampling.sample_rows(rows, min(tuning.CPU_SAMPLE_ROWS, -(-rows // 128)))
+    sample = sampling.cpu_sample(rows)
     if array.null_count:
         sample = sample[buffers.are_valid(array, sample)]
     tally = _VALUE_COUNTS.call([take_flat(array, buffers.from_numpy(sample))])
