@@ -10,7 +10,7 @@ import typer
 
 import strcol
 from strcol._cli import process, stdio
-from strcol._cli.request import Request, signature
+from strcol._cli.request import INPUTS_HELP, Request, signature
 from strcol._files.model import JobError
 
 _OF_SORT_ALONE = ("check", "memory_limit", "scheduler")
@@ -55,7 +55,7 @@ def _command(*without: str) -> Callable[[Callable[[Request], None]], None]:
                 function(Request(**options))
 
         call.__signature__ = signature(without)  # type: ignore[attr-defined]
-        app.command(function.__name__, help=inspect.getdoc(function))(call)
+        app.command(function.__name__, help=f"{inspect.getdoc(function)}\n\n{INPUTS_HELP}")(call)
 
     return register
 
@@ -85,7 +85,7 @@ def sort(request: Request) -> None:
 
 @_command(*_OF_SORT_ALONE)
 def select(request: Request) -> None:
-    """Copy the rows that meet conditions, in order, from inputs of any size.
+    """Copy the rows that meet conditions, in order. Inputs may be of any size.
 
     Example: strcol select bank.csv --where 'job in admin.,retired' --where 'age:num>=60'
     """
@@ -97,7 +97,7 @@ def select(request: Request) -> None:
 
 @_command(*_OF_SORT_ALONE, *_OF_RESULTS)
 def explain(request: Request) -> None:
-    """Say how a sort would read its keys, which engine it would run on, and why."""
+    """Say how a sort would read its keys, on which engine, and why."""
     from strcol._cli import pipeline, planning
 
     with planning.plan(request, writes=False) as job:
@@ -108,7 +108,7 @@ def explain(request: Request) -> None:
 def demo(
     rows: Annotated[int, typer.Option(min=1, metavar="N", help="Rows to generate.")] = 1_000_000,
 ) -> None:
-    """Sort a generated table on each available engine, and check that they agree."""
+    """Sort a generated table on each engine, and check they agree."""
     from strcol._cli import demo
 
     with process.quiet_if_unread():

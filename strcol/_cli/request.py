@@ -19,10 +19,9 @@ def _flag(name: str, help: str) -> Any:
     return _option(False, None, help, name)
 
 
-_INPUTS = typer.Argument(
-    metavar="INPUT",
-    help="Parquet, Arrow IPC, CSV or TSV files, folders or globs; - for standard input.",
-)
+# Typer's own line for an argument would show its Python type.
+_INPUTS = typer.Argument(metavar="INPUT", hidden=True)
+INPUTS_HELP = "INPUT: Parquet, Arrow IPC, CSV or TSV files, folders or globs; - for standard input."
 
 
 @dataclasses.dataclass(frozen=True)
