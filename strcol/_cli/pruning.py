@@ -7,15 +7,15 @@ import pyarrow as pa
 from strcol._cli import steps
 from strcol._cli.job import Condition, Job
 from strcol._files import schemas, text
-from strcol._files.model import JobError
+from strcol._files.model import JobError, note
 from strcol._interop.arrow import buffers
 
 
 def pruned(job: Job) -> Job:
     """The first file is always read, since hints are judged on its rows."""
-    if not job.where or _writes_categories(job):
-        return job
     failing = {pair for condition in job.where for pair in _failing(job, condition)}
+    if not failing or _writes_categories(job):
+        return job
     first, *others = job.inputs
     marked = (
         dataclasses.replace(it, is_ruled_out=True) if failing.intersection(it.partition) else it
@@ -32,7 +32,7 @@ def _writes_categories(job: Job) -> bool:
 
 def _failing(job: Job, condition: Condition) -> list[tuple[str, str | None]]:
     name, kind = condition.column, job.schema.field(condition.column).type
-    folders = list({pair for source in job.inputs for pair in source.partition if pair[0] == name})
+    folders = list({it: None for source in job.inputs for it in source.partition if it[0] == name})
     if not (folders and buffers.is_text(kind)):
         return []
     cells = [text.cell_of(value, kind) for _, value in folders]
@@ -40,4 +40,8 @@ def _failing(job: Job, condition: Condition) -> list[tuple[str, str | None]]:
         mask = steps.mask(job, buffers.chunked(pa.concat_arrays(cells)), condition)
     except JobError:  # A name that cannot be read is a fault only if it has rows under it.
         return []
-    return [pair for pair, meets in zip(folders, mask.to_pylist(), strict=True) if not meets]
+    failing = [pair for pair, meets in zip(folders, mask.to_pylist(), strict=True) if not meets]
+    spelled = next((value for _, value in folders if value), None)
+    if failing == folders and spelled and condition.values and not condition.manner:
+        note(f"no folder meets --where on {name!r}; their values are text, such as {spelled!r}")
+    return failing

@@ -6,7 +6,7 @@ The modules that know a format report each `Loss`. Only `settle` decides what fo
 import itertools
 from collections.abc import Iterator
 
-from strcol._files import csv, parquet, partitions, unifying
+from strcol._files import csv, flattening, parquet, partitions, unifying
 from strcol._files.metadata import geo, lake_tables, pandas_index
 from strcol._files.model import FileJob, JobError, Loss, note
 
@@ -29,8 +29,12 @@ def settle(job: FileJob, *, writes: bool) -> None:
 
 def _in_reading(job: FileJob) -> Iterator[Loss]:
     used = {None, *job.schema.names, *job.columns}
-    stored = (source.losses for source in job.inputs)
-    found = itertools.chain(*stored, lake_tables.losses(job.inputs), partitions.losses(job))
+    found = itertools.chain(
+        *(source.losses for source in job.inputs),
+        lake_tables.losses(job.inputs),
+        partitions.losses(job),
+        pandas_index.orders_in_folders(job.inputs),
+    )
     yield from (loss for loss in found if loss.column in used)
     yield from unifying.changed_types(job.inputs, job.schema)
 
@@ -46,7 +50,8 @@ def _in_writing(job: FileJob) -> Iterator[Loss]:
         yield from unifying.dropped_tags(job.inputs, job.schema)
         yield from pandas_index.losses(job.inputs, job.schema, job.columns)
         yield from geo.losses(job.inputs, job.schema)
-    yield from _of_folders(job)
+        yield from partitions.written_as_text(job)
+    yield from flattening.losses(job)
     replaces_stream = job.output.replaces_input and any(s.is_stream for s in job.inputs)
     if replaces_stream and job.output.is_arrow_file:
         yield Loss("the rows of Arrow streams are written in Arrow's file form")
@@ -54,14 +59,3 @@ def _in_writing(job: FileJob) -> Iterator[Loss]:
     renamed = [name for name in job.columns if name in repeated and name not in job.restored_names]
     if renamed and not job.as_typed:
         yield Loss(f"columns that share a name are written as {', '.join(map(repr, renamed))}")
-
-
-def _of_folders(job: FileJob) -> Iterator[Loss]:
-    output, is_typed = job.output, job.output.format != "csv"
-    for source in job.inputs:
-        places = source.places_in(output.path) if output.replaces_input and output.path else []
-        if any(output.path in place.parent.parents for place in places):
-            yield Loss(f"the subfolders of {output.path} are not kept: its rows are in one order")
-        for name, value in source.partition:
-            if is_typed and name in job.columns and (value or "").isdecimal():
-                yield Loss(f"column {name!r} comes from folders' names, and is written as text")

@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from urllib.parse import unquote
@@ -13,6 +14,7 @@ from strcol._files import reading, spellings, text
 from strcol._files.model import FileJob, Loss, Output, Source, note
 
 _NULL = "__HIVE_DEFAULT_PARTITION__"
+_NUMBER_OR_TIME = re.compile(r"-?[0-9][0-9.:T -]*")
 
 
 def added(source: Source, root: Path, path: Path) -> Source:
@@ -53,6 +55,13 @@ def losses(job: FileJob) -> Iterator[Loss]:
     named = {name for source in inputs for name in source.overruled}
     for name in sorted(named & {*job.schema.names, *job.columns}):
         yield from itertools.islice(_overruled(inputs, name, job.output), 1)
+
+
+def written_as_text(job: FileJob) -> Iterator[Loss]:
+    """Other readers guess a type for such names, which they do not for a stored column."""
+    for name, value in (pair for source in job.inputs for pair in source.partition):
+        if name in job.columns and _NUMBER_OR_TIME.fullmatch(value or ""):
+            yield Loss(f"column {name!r} comes from folders' names, and is written as text")
 
 
 def _within(source: Source, replaced: Path) -> list[Source]:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 import pytest
 
@@ -262,7 +263,9 @@ def test_conditions_on_folders_keep_the_rows_that_meet_them(command, work, condi
     for folder, k in zip(folders, "abcd", strict=True):
         write(f"in/{folder}/p.parquet", k=[k], v=[k.upper()])
     where = [f"--where={it}" for it in conditions]
-    rows = command.output(*work, "in", "--columns=k,v", *where).split()[1:]
+    status, out, said = command(*work, "in", "--columns=k,v", *where)
+    assert (status, bool(said)) == (0, not kept)
+    rows = out.decode().split()[1:]
     assert rows == [f"{k},{k.upper()}" for k in kept]
 
 
@@ -286,3 +289,60 @@ def test_a_folder_that_fails_a_condition_still_gives_its_categories(command):
         write(f"in/n={n}x/p.parquet", k=pa.array([k]).dictionary_encode())
     command.output("sort", "in", "--by=k", "--where=n=0x", "-o", "out.parquet")
     assert pd.read_parquet("out.parquet")["k"].cat.categories.tolist() == ["a", "b"]
+
+
+def test_pyarrows_folders_with_bare_names_are_not_replaced(command):
+    table = pa.table({"k": ["b", "a"], "year": [2023, 2024]})
+    ds.write_dataset(table, "in", format="parquet", partitioning=["year"])
+    in_place = ["sort", "in", "--by=k", "-o", "in", "--overwrite"]
+    assert "such as 2023 and 2024 may be the values of a column" in command.error(*in_place)
+    assert ds.dataset("in", partitioning=["year"]).to_table().to_pydict() == table.to_pydict()
+    assert "subfolders" in command.note(*in_place, "--columns=k")
+
+
+@pytest.mark.parametrize(
+    "files", [("a/x.csv", "b/x.csv"), ("a/y=1/part-0.csv", "a/y=2/part-0.csv")]
+)
+def test_other_subfolders_may_be_replaced(command, save, files):
+    for name in files:
+        save("k\na\n", f"in/{name}")
+    assert "subfolders" in command.note("select", "in", "-o", "in", "--overwrite")
+
+
+def test_one_partition_is_not_flattened_beside_others(command, save):
+    for name in ("y=1/m=1", "y=1/m=2", "y=2/m=1"):
+        save("k\nb\na\n", f"in/{name}/p.csv")
+
+    def in_place(folder):
+        return "sort", folder, "--by=k", "-o", folder, "--overwrite"
+
+    assert "while y=2 keeps its own" in command.error(*in_place("in/y=1"))
+    assert command.output(*in_place("in/y=1/m=1")) == ""
+    assert "subfolders" in command.note(*in_place("in"))
+
+
+def test_a_condition_that_no_folder_meets_shows_their_spelling(command, save):
+    save("k\na\n", "in/b=False/p.csv")
+    save("k\nb\n", "in/b=True/p.csv")
+    assert "such as 'False'" in command.note("select", "in", "--where=b=true")
+    assert command.output("select", "in", "--where=b=True") == "k,b\nb,True\n"
+    assert command.output("select", "in", "--where=b is null") == "k,b\n"
+
+
+def test_ordered_categories_in_folders_earn_a_note(command):
+    sizes = pd.Categorical(["lo", "hi"], ["lo", "hi"], ordered=True)
+    pd.DataFrame({"k": ["a", "b"], "size": sizes}).to_parquet("in", partition_cols=["size"])
+    assert "folders' names keep no order" in command.note("sort", "in", "--by=size")
+    assert command.output("sort", "in", "--by=k", "--columns=k") == "k\na\nb\n"
+
+
+def test_folders_of_arrow_strings_keep_their_pandas_dtype(command):
+    frame = pd.DataFrame({"k": ["a", "b"], "s": ["x", "y"]}, dtype=pd.ArrowDtype(pa.string()))
+    frame.to_parquet("in", partition_cols=["s"])
+    assert "dtype" not in command.note("sort", "in", "--by=k", "-o", "in", "--overwrite")
+    assert pd.read_parquet("in")["s"].tolist() == ["x", "y"]
+
+
+def test_dates_in_folders_are_said_to_be_written_as_text(command):
+    write("in/day=2024-01-01/p.parquet", k=["a"])
+    assert "is written as text" in command.note("select", "in", "-o", "out.parquet")

@@ -87,6 +87,20 @@ def losses(inputs: Sequence[Source], schema: pa.Schema, columns: Sequence[str]) 
                 yield Loss(f"the pandas index {index!r} {fate}", is_grave=not is_position)
 
 
+def orders_in_folders(inputs: Sequence[Source]) -> Iterator[Loss]:
+    """pandas records that the categories have an order, but not which."""
+    for source in (each for each in inputs if each.partition):
+        entries = _entries(source.schema)
+        for name, _ in source.partition:
+            details = entries.get(name, {}).get("metadata")
+            if isinstance(details, dict) and details.get("ordered"):
+                yield Loss(
+                    f"column {name!r} had ordered categories in pandas, but folders' names keep no "
+                    "order, so it is compared as text",
+                    column=name,
+                )
+
+
 def forgetting(schema: pa.Schema, name: str) -> pa.Schema:
     """Without the dtype that pandas would force on this column."""
     if name not in _entries(schema):
@@ -190,7 +204,7 @@ def _entry_for(
         (s, each[name]) for s, each in described if name in each and s.get_field_index(name) >= 0
     ]
     # A dtype that no input stores is of a Hive folder's name, which is read as text.
-    if not (others or _is_nullable(entry)):
+    if not others and (not _is_nullable(entry) or "string" in entry["numpy_type"]):
         return entry
     kind = schema.field(name).type
     nullable = [(s, other) for s, other in others if _is_nullable(other)]
