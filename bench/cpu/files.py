@@ -93,6 +93,13 @@ _SELECT = Work(
 _SELECTIONS = {
     "most rows of CSV": _SELECT,
     "most rows of Parquet, as CSV": _SELECT._replace(source="rows.parquet"),
+    "--unique, on whole rows that all differ": Work(
+        "rows.csv",
+        {DUCKDB: _DUCKDB + "duckdb.read_csv(source).distinct().write_csv(output)"},
+        ["--unique"],
+        lambda table: table,
+        ["select"],
+    ),
 }
 _BROKEN_LINES = _WORK["CSV to CSV"]._replace(source="lines.csv")
 _BY_TIME = Work(
@@ -220,6 +227,8 @@ def _trial(work: Work, make_table: Callable[[], pa.Table], settings: Settings) -
         shutil.rmtree(f"{output}.tmp", ignore_errors=True)
         if is_stable:
             return result.equals(expected)
+        if "--unique" in work.flags:  # They also give distinct rows in any order.
+            result = result.sort_by("id")
         return result["name"].equals(expected["name"]) and result.equals(table.take(result["id"]))
 
     command = (str(processes.STRCOL), *work.command, str(source), f"-o{output}", *work.flags)

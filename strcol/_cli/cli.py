@@ -89,6 +89,7 @@ def select(request: Request) -> None:
 
     Example: strcol select bank.csv --where 'job in admin.,retired' --where 'age:num>=60'
     """
+    process.set_heap(gives_back=False)
     from strcol._cli import pipeline, planning
 
     with planning.plan(request, sorts=False) as job:

@@ -8,10 +8,13 @@ import pyarrow as pa
 
 import strcol
 from strcol._cli import steps
+from strcol._cli.archive import Archive
 from strcol._cli.job import Job, SortKey
 from strcol._files import streams
 from strcol._files.model import ROW
 from strcol._interop.arrow import buffers
+
+_ARCHIVED_PER_NEW_ROW = 16
 
 
 def selected(job: Job, tables: Iterable[pa.Table], *, adjacent: bool) -> Iterator[pa.Table]:
@@ -32,17 +35,22 @@ def _firsts(
 ) -> Iterator[pa.Table]:
     job = dataclasses.replace(job, keys=(), per=keys)
     names = list(dict.fromkeys(key.column for key in keys))
-    seen: list[pa.Table] = []  # the keys of the rows that were kept
+    archive, due = Archive(job), 0
+    recent: list[pa.Table] = []  # the keys of the rows that were kept, but for the archive's
     unread = filter(len, tables)
     for table in unread:
-        # Waiting for as many new rows as are remembered keeps the work linear.
-        held, remembered, rows = [table], sum(map(len, seen)), len(table)
-        while rows < remembered and (more := next(unread, None)) is not None:
+        held, rows = [table], len(table)
+        while rows < due and (more := next(unread, None)) is not None:
             held.append(more)
             rows += len(more)
         new = pa.concat_tables(held)
-        both = steps.with_keys(job, pa.concat_tables([*seen, new.select(names)]))
-        kept = strcol.top_k(numbered(both, -remembered), count, ROW, per=job.groups, **job.route)
-        places = kept[ROW][remembered:]
+        rivals = archive.rivals(new.select(names))
+        both = steps.with_keys(job, pa.concat_tables([*rivals, *recent, new.select(names)]))
+        old, archived = len(both) - rows, sum(map(len, rivals))
+        kept = strcol.top_k(numbered(both, -old), count, ROW, per=job.groups, **job.route)
+        places = kept[ROW][old:]
         yield new if len(places) == len(new) else strcol.take(new, places, **job.route)
-        seen = [kept.select(names)[-count if adjacent else 0 :]]
+        kept = kept.select(names)[-count if adjacent else archived :]
+        recent = [] if not adjacent and archive.accepts(kept) else [kept]
+        # Waiting for new rows in proportion to the work on old ones keeps the whole linear.
+        due = sum(map(len, recent)) + archived // 2 + archive.rows // _ARCHIVED_PER_NEW_ROW

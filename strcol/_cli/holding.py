@@ -49,7 +49,5 @@ class Held:
 
 
 def _has_plain_bound(job: Job) -> bool:
-    """Categories and decimals compare only within a table. A derived key must check every row."""
-    kind = job.schema.field(job.keys[0].column).type
-    is_coded = keys.may_declare_order(kind) or pa.types.is_decimal(kind)
-    return not (job.per or is_coded or any(map(job.derives, job.keys)))
+    """A derived key must check every row."""
+    return steps.is_plain(job, job.keys[0]) and not (job.per or any(map(job.derives, job.keys)))

@@ -47,6 +47,12 @@ def thinned(job: Job, table: pa.Table) -> pa.Table:
     return rows.select(table.schema.names)
 
 
+def is_plain(job: Job, key: Reading) -> bool:
+    """Whether `key` compares between tables as it is stored. Categories and decimals do not."""
+    kind = job.schema.field(key.column).type
+    return not (job.derives(key) or keys.may_declare_order(kind) or pa.types.is_decimal(kind))
+
+
 def values(job: Job, column: pa.ChunkedArray) -> tuple[pa.ChunkedArray, repeats.Places]:
     """As `repeats.once_each`, with null for each `--null-value`."""
     column, places = repeats.once_each(column)

@@ -26,17 +26,8 @@ def by_sorting(kernels: Kernels, keys: ArrowKeys) -> Rows:
 def by_hashing(kernels: Kernels, keys: ArrowKeys) -> Rows:
     """Rows that differ from the first with their hash are sorted: a collision costs only time."""
     arrays = [buffers.contiguous(key.column) for key in keys]
-    hashes = buffers.empty(len(arrays[0]), np.uint64)
-    # Each row is read twice.
-    blocks, threads = blocks_of(len(hashes)), threads_for(2 * len(hashes), kernels.threads)
-
-    def hash_rows(block: slice) -> None:
-        hashes[block] = _hashes(
-            kernels, [array[block] for array in arrays[: tuning.CPU_HASHED_KEYS]]
-        )
-
-    parallel_map(hash_rows, blocks, threads)
-    firsts = _first_alike(kernels, hashes, threads)
+    blocks, threads = blocks_of(len(arrays[0])), _threads(kernels, arrays)
+    firsts = _first_alike(kernels, hashes_of(kernels, arrays), threads)
 
     def find_collisions(block: slice) -> Rows:
         repeats = np.flatnonzero(firsts[block] != np.arange(block.start, block.stop)) + block.start
@@ -54,6 +45,21 @@ def by_hashing(kernels: Kernels, keys: ArrowKeys) -> Rows:
     if len(collided):
         firsts[collided] = collided[by_sorting(kernels, pick(keys, collided))]
     return firsts
+
+
+def hashes_of(kernels: Kernels, arrays: Sequence[pa.Array]) -> Words:
+    """Equal rows get equal hashes, in any arrays of these types."""
+    hashes, hashed = buffers.empty(len(arrays[0]), np.uint64), arrays[: tuning.CPU_HASHED_KEYS]
+
+    def hash_rows(block: slice) -> None:
+        hashes[block] = _hashes(kernels, [array[block] for array in hashed])
+
+    parallel_map(hash_rows, blocks_of(len(hashes)), _threads(kernels, arrays))
+    return hashes
+
+
+def _threads(kernels: Kernels, arrays: Sequence[pa.Array]) -> int:
+    return threads_for(2 * len(arrays[0]), kernels.threads)  # Each row is read twice.
 
 
 def _first_alike(kernels: Kernels, hashes: Words, threads: int) -> Rows:
