@@ -12,6 +12,8 @@ from strcol._cli.request import Request
 from strcol._files import atomic, formats, sources, writing
 from strcol._files.model import CODECS, Dialect, JobError, Output, Source, note
 
+_ON_CODECS = "text may add .gz, .zst or .bz2"
+
 
 def choose(request: Request, inputs: Sequence[Source], first: Source, delimiter: str) -> Output:
     """What the options leave open is as in the input `first`."""
@@ -39,11 +41,14 @@ def choose(request: Request, inputs: Sequence[Source], first: Source, delimiter:
     packed = next((it for it in CODECS for n in (name, path) if f"{n}".lower().endswith(it)), "")
     if format and packed and format != "csv":
         raise JobError(f"only text can be compressed whole, not {format}; leave out the {packed}")
+    if format is None and request.format:
+        raise JobError(
+            f"--format takes parquet, arrow, csv or tsv, not {request.format!r}; {_ON_CODECS}"
+        )
     if format is None:
         raise JobError(
-            f"cannot tell what format {request.format or request.output!r} is; end the output in "
-            ".parquet, .arrow, .csv, .tsv or /, or give one of those to --format; text may add "
-            ".gz, .zst or .bz2"
+            f"cannot tell what format {request.output!r} is; end the output in .parquet, .arrow, "
+            f".csv, .tsv or /, or give one of those to --format; {_ON_CODECS}"
         )
     if path is None and format != "csv" and sys.stdout.isatty():
         raise JobError(f"{format} is not for a terminal; give -o, or redirect the output")

@@ -110,6 +110,13 @@ def _notes_on_one_line() -> Iterator[None]:
 def _describe(error: Exception) -> str:
     if isinstance(error, JobError):
         return str(error)
+    if (option := getattr(error, "option_name", None)) in (
+        "--desc",
+        "--descending",
+        "--reverse",
+        "-r",
+    ):
+        return f"there is no option {option}; each key has its own direction, as in --by name:desc"
     if hasattr(error, "format_message"):  # Typer's usage errors have no public base class.
         return f"{error.format_message()} (see --help)"
     if isinstance(error, MemoryError):

@@ -316,6 +316,9 @@ def test_version(command):
         (["--by", "name", "absent.csv"], "absent.csv: no such file"),
         (["--by", "name", "-o", ""], "-o is empty"),
         (["--by", "name", "--fast"], "--fast"),
+        (["--by", "name", "--desc"], "--by name:desc"),
+        (["--by", "name", "age"], "repeat the option"),
+        (["--by", "name", "--format", "json"], "--format takes parquet"),
     ],
 )
 def test_a_wrong_command_is_refused_in_one_line(command, save, flags, cause):
