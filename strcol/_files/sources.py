@@ -57,12 +57,7 @@ def files_of(argument: str, note: Callable[[str], None]) -> list[tuple[Path, Pat
 def _matches(pattern: str, note: Callable[[str], None]) -> list[Path]:
     matches = glob.glob(pattern, recursive=True)  # noqa: PTH207 (it may be absolute)
     if not (found := sorted(set(map(Path, matches)), key=_natural)):
-        advice = (
-            "; if it is a column, repeat the option, as in --by a --by b"
-            if pattern.isidentifier()
-            else ""
-        )
-        raise JobError(f"{pattern}: no such file or folder{advice}")
+        raise JobError(f"{pattern}: no such file or folder")
     if Path(pattern).name == "**":  # It means files of any suffix.
         found = [match for match in found if not match.is_dir()] or found
     found = [match for match in found if match.name not in MARKERS] or found

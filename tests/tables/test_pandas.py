@@ -323,3 +323,8 @@ def test_big_endian_numbers_ride_along(columns, route):
     assert [result[name].tolist() for name in numbers] == [[1, 256]] * columns
     for name in others:
         pd.testing.assert_series_equal(result[name], frame[name].take([1, 0]))
+
+
+def test_timestamps_beside_datetimes_and_na():
+    values = [pd.Timestamp("2020-01-02"), datetime.datetime(2020, 1, 1), pd.NA]
+    assert strcol.argsort(pd.Series(values, dtype=object)).tolist() == [1, 0, 2]
