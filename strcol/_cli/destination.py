@@ -166,8 +166,8 @@ def _check_not_swept_up(path: Path, inputs: Sequence[Source], replaced: list[Sou
     found = sum(not source.is_named for source in inputs)
     if 0 < len(replaced) < found and not any(source.is_named for source in replaced):
         raise JobError(
-            f"the output {path} lies among the inputs, so an earlier result would be read in "
-            "again; delete it, write elsewhere, or name the input files one by one"
+            f"the output {path} lies among the inputs, so a result would be read in again; write "
+            "elsewhere, name the input files one by one, or delete it if it is an earlier result"
         )
 
 

@@ -61,6 +61,12 @@ def _check_options(request: Request, *, sorts: bool) -> None:
         raise JobError("name a key to sort by, as in --by name (see --help)")
     if not sorts and request.by and not request.unique:
         raise JobError("select uses --by only with --unique; to order the rows, use strcol sort")
+    stray = [it for it in request.inputs[1:] if it.isidentifier() and not Path(it).exists()]
+    if stray and (request.by or request.columns):
+        raise JobError(
+            f"{stray[0]}: no such file or folder; if it is a column, repeat the option, as in "
+            "--by a --by b"
+        )
     if request.per and request.limit is None:
         raise JobError("--per needs --limit, the number of rows to keep from each group")
     if request.check and (request.output or request.limit is not None):

@@ -42,6 +42,7 @@ def _failing(job: Job, condition: Condition) -> list[tuple[str, str | None]]:
         return []
     failing = [pair for pair, meets in zip(folders, mask.to_pylist(), strict=True) if not meets]
     spelled = next((value for _, value in folders if value), None)
-    if failing == folders and spelled and condition.values and not condition.manner:
-        note(f"no folder meets --where on {name!r}; their values are text, such as {spelled!r}")
+    is_stored = any(name in source.schema.names for source in job.inputs)
+    if failing == folders and spelled and condition.values and not (condition.manner or is_stored):
+        note(f"no folder meets --where on {name!r}; they spell its values like {spelled!r}")
     return failing

@@ -14,7 +14,7 @@ from strcol._files import reading, spellings, text
 from strcol._files.model import FileJob, Loss, Output, Source, note
 
 _NULL = "__HIVE_DEFAULT_PARTITION__"
-_NUMBER_OR_TIME = re.compile(r"-?[0-9][0-9.:T -]*")
+_NUMBER_OR_TIME = re.compile(r"-?[0-9][0-9.:TZ +-]*")
 
 
 def added(source: Source, root: Path, path: Path) -> Source:

@@ -1,6 +1,7 @@
 """What folders and globs give as inputs: which files, and which columns."""
 
 import datetime
+import functools
 from decimal import Decimal
 from pathlib import Path
 
@@ -12,6 +13,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from tests.etl.files import read
+
+write_dataset = functools.partial(ds.write_dataset, format="parquet")
 
 
 def write(name, **columns):
@@ -291,42 +294,51 @@ def test_a_folder_that_fails_a_condition_still_gives_its_categories(command):
     assert pd.read_parquet("out.parquet")["k"].cat.categories.tolist() == ["a", "b"]
 
 
-def test_pyarrows_folders_with_bare_names_are_not_replaced(command):
-    table = pa.table({"k": ["b", "a"], "year": [2023, 2024]})
-    ds.write_dataset(table, "in", format="parquet", partitioning=["year"])
+@pytest.mark.parametrize(
+    ("table", "write_all"),
+    [
+        (pa.table({"k": ["b", "a"], "p": [2023, 2024]}), write_dataset),
+        (pa.table({"k": ["b", "a"], "p": [7, 7]}), pq.write_to_dataset),
+        (pa.table(pd.DataFrame({"k": ["b", "a"], "p": ["north", "south"]})), write_dataset),
+    ],
+)
+def test_pyarrows_folders_with_bare_names_are_not_replaced(command, table, write_all):
+    write_all(table, "in", partitioning=["p"])
     in_place = ["sort", "in", "--by=k", "-o", "in", "--overwrite"]
-    assert "such as 2023 and 2024 may be the values of a column" in command.error(*in_place)
-    assert ds.dataset("in", partitioning=["year"]).to_table().to_pydict() == table.to_pydict()
+    assert "seems to hold a column's value" in command.error(*in_place)
+    assert (
+        ds.dataset("in", partitioning=["p"]).to_table()["p"].to_pylist() == table["p"].to_pylist()
+    )
     assert "subfolders" in command.note(*in_place, "--columns=k")
 
 
-@pytest.mark.parametrize(
-    "files", [("a/x.csv", "b/x.csv"), ("a/y=1/part-0.csv", "a/y=2/part-0.csv")]
-)
-def test_other_subfolders_may_be_replaced(command, save, files):
-    for name in files:
-        save("k\na\n", f"in/{name}")
-    assert "subfolders" in command.note("select", "in", "-o", "in", "--overwrite")
+def test_folders_of_batches_may_be_replaced(command):
+    for name in ("jan", "feb"):
+        write_dataset(pa.table(pd.DataFrame({"k": [name]})), f"in/{name}")
+    assert "no column records" in command.note("select", "in", "-o", "in", "--overwrite")
+    assert pq.read_table("in")["k"].to_pylist() == ["feb", "jan"]
 
 
-def test_one_partition_is_not_flattened_beside_others(command, save):
+def test_flattening_one_partition_earns_a_note(command, save):
     for name in ("y=1/m=1", "y=1/m=2", "y=2/m=1"):
         save("k\nb\na\n", f"in/{name}/p.csv")
 
-    def in_place(folder):
-        return "sort", folder, "--by=k", "-o", folder, "--overwrite"
+    def said_in_place(folder):
+        return command.note("sort", folder, "--by=k", "-o", folder, "--overwrite")
 
-    assert "while y=2 keeps its own" in command.error(*in_place("in/y=1"))
-    assert command.output(*in_place("in/y=1/m=1")) == ""
-    assert "subfolders" in command.note(*in_place("in"))
+    assert said_in_place("in/y=1/m=1") == ""
+    assert "beside y=1 too" in said_in_place("in/y=1")
+    assert "beside" not in said_in_place("in")
 
 
 def test_a_condition_that_no_folder_meets_shows_their_spelling(command, save):
     save("k\na\n", "in/b=False/p.csv")
     save("k\nb\n", "in/b=True/p.csv")
-    assert "such as 'False'" in command.note("select", "in", "--where=b=true")
+    assert "like 'False'" in command.note("select", "in", "--where=b=true")
     assert command.output("select", "in", "--where=b=True") == "k,b\nb,True\n"
     assert command.output("select", "in", "--where=b is null") == "k,b\n"
+    save("k,b\nc,maybe\n", "in/p.csv")
+    assert command.output("select", "in", "--where=b=maybe") == "k,b\nc,maybe\n"
 
 
 def test_ordered_categories_in_folders_earn_a_note(command):

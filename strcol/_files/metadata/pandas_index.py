@@ -96,9 +96,14 @@ def orders_in_folders(inputs: Sequence[Source]) -> Iterator[Loss]:
             if isinstance(details, dict) and details.get("ordered"):
                 yield Loss(
                     f"column {name!r} had ordered categories in pandas, but folders' names keep no "
-                    "order, so it is compared as text",
+                    "order, so it is read as text",
                     column=name,
                 )
+
+
+def lacks_columns(source: Source) -> bool:
+    """Whether the frame had columns that neither the file nor a folder called name=value gives."""
+    return not _entries(source.schema).keys() <= set(schemas.whole(source).names)
 
 
 def forgetting(schema: pa.Schema, name: str) -> pa.Schema:
