@@ -80,7 +80,7 @@ def coded_objects(series: pd.Series[Any]) -> pa.ChunkedArray | None:
     """Python objects as a dictionary of those that the rows share, or None if there are many."""
     dtype = series.dtype
     are_objects = dtype == np.dtype(object) or getattr(dtype, "storage", None) == "python"
-    if not (are_objects and (shared := pandas_objects.if_few(np.asarray(series)))):
+    if not (are_objects and (shared := pandas_objects.if_few(np.asarray(series.array)))):
         return None
     places, objects = shared
     return _encoded(places, to_arrow(pd.Series(objects, dtype=object)), ordered=False)
