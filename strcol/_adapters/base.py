@@ -124,7 +124,7 @@ class Frame(ABC):
         return list(zip(numbers, map(Order, directions, null_sides), collations, strict=True))
 
     def keys(self, options: Options, need: Need = Need.ORDER) -> list[Key[Column]]:
-        need = Need.LENGTHS if need is Need.ORDER and options.device else need
+        need = Need.LENGTHS if need is Need.ORDER and options.device is not None else need
         return [self._key(*each, need) for each in self.orders(options)]
 
     def group_keys(self, per: Any) -> list[Key[Column]]:
