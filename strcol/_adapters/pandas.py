@@ -55,8 +55,7 @@ class PandasFrame(Frame):
         if number >= 0 or (column := coded_level(self._data.index, ~number)) is None:
             series = self._series(number)
             if need is Need.LENGTHS or (column := coded_objects(series)) is None:
-                needs_values = need is not Need.TIES or collation != "bytes"
-                column = to_arrow(series, needs_values=needs_values)
+                column = to_arrow(series, needs_values=need.reads_values(collation))
         return comparable(column, collation, need)
 
     def take(self, positions: Vector, engine: Engine[Any]) -> Any:

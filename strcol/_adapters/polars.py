@@ -35,7 +35,7 @@ class PolarsFrame(Frame):
     def comparable(self, number: int, collation: str, need: Need) -> Column:
         """Codes serve where they can, since Polars exports all the categories with each chunk."""
         series = self._series(number)
-        needs_values = need is not Need.TIES or collation != "bytes"
+        needs_values = need.reads_values(collation)
         if isinstance(series.dtype, pl.Enum if needs_values else (pl.Enum, pl.Categorical)):
             return pa.chunked_array(series.to_physical())
         return super().comparable(number, collation, need)

@@ -34,6 +34,10 @@ class Need(Enum):
     ORDER = auto()
     LENGTHS = auto()  # and the order: `explain` reports them, and they decide a route to the GPU
 
+    def reads_values(self, collation: str) -> bool:
+        """Whether the codes of unordered categories are too little."""
+        return self is not Need.TIES or collation != "bytes"
+
 
 class Key(NamedTuple, Generic[Values]):
     """A column reduced to plain bytes or numbers, whose own order is the one asked for."""
