@@ -1,5 +1,6 @@
 """The independent oracle: Python's stable sort, on bytes."""
 
+import collections
 import functools
 import re
 
@@ -72,6 +73,11 @@ def distinct(columns, keep="first"):
         if keep == "last" or key not in kept:
             kept[key] = row
     return sorted(kept.values())
+
+
+def firsts(rows, key, count):
+    seen = collections.Counter()
+    return [row for row in rows if not seen.update([key(row)]) and seen[key(row)] <= count]
 
 
 def pick(values, rows):

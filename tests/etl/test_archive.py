@@ -1,6 +1,5 @@
 """`select --unique` and `--per`, once the keys that were seen are many."""
 
-import collections
 from decimal import Decimal
 
 import numpy as np
@@ -12,6 +11,7 @@ from hypothesis import strategies as st
 
 from strcol._cli import archive
 from strcol._files import reading
+from tests import oracle
 from tests.etl.files import read
 
 TEXTS = st.sampled_from([None, "", "a", "A", "a\0", "é", "x" * 200, "x" * 100 + "y" + "x" * 99])
@@ -53,10 +53,8 @@ def test_each_group_keeps_its_first_rows(command, rows, keys, count):
         flags = [f"--by={key}" for key in keys] + ["--unique"]
     command.output("select", "in.parquet", *flags, "--columns=row", "-o", "o.arrow", "--overwrite")
 
-    seen, expected = collections.Counter(), []
-    for number, row in enumerate(rows):
-        seen[group := tuple(as_key(row, key) for key in keys)] += 1
-        expected += [number] * (seen[group] <= count)
+    groups = [tuple(as_key(row, key) for key in keys) for row in rows]
+    expected = oracle.firsts(range(len(rows)), groups.__getitem__, count)
     assert read("o.arrow")["row"].to_pylist() == expected
 
 

@@ -1,6 +1,5 @@
 """`--memory-limit`: runs on disk merge into what a sort in memory gives, inside the limit."""
 
-import collections
 import resource
 import signal
 import subprocess
@@ -54,11 +53,6 @@ def room(monkeypatch):
     return limit_to
 
 
-def firsts(rows, key, count):
-    seen = collections.Counter()
-    return [row for row in rows if not seen.update([key(row)]) and seen[key(row)] <= count]
-
-
 @given(
     ROWS,
     st.sampled_from([None, 60, 400, 2000]),
@@ -83,8 +77,8 @@ def test_any_room_gives_the_stable_sort(command, room, rows, size, collation, de
     )
     if unique:
         folded = [text and oracle.sort_key(text, collation) for text in texts]
-        order = firsts(order, lambda row: (folded[row], numbers[row]), 1)
-    order = firsts(order, groups.__getitem__, limit) if per else order[:limit]
+        order = oracle.firsts(order, lambda row: (folded[row], numbers[row]), 1)
+    order = oracle.firsts(order, groups.__getitem__, limit) if per else order[:limit]
     assert read("out.parquet").equals(table.take(pa.array(order, pa.int64())))
     assert sorted(path.name for path in Path().iterdir()) == ["in.parquet", "out.parquet"]
 
