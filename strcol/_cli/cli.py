@@ -51,8 +51,10 @@ def _command(*without: str) -> Callable[[Callable[[Request], None]], None]:
 
     def register(function: Callable[[Request], None]) -> None:
         def call(**options: Any) -> None:
+            request = Request(**options)
+            process.set_heap(gives_back=bool(request.memory_limit))
             with process.quiet_if_unread():
-                function(Request(**options))
+                function(request)
 
         call.__signature__ = signature(without)  # type: ignore[attr-defined]
         app.command(function.__name__, help=f"{inspect.getdoc(function)}\n\n{INPUTS_HELP}")(call)
@@ -66,7 +68,6 @@ def sort(request: Request) -> None:
 
     Example: strcol sort bank.csv --by job --by age:num:desc -o sorted.csv
     """
-    process.set_heap(gives_back=bool(request.memory_limit))
     from strcol._cli import pipeline, planning
 
     with planning.plan(request, writes=not request.check) as job:
@@ -89,7 +90,6 @@ def select(request: Request) -> None:
 
     Example: strcol select bank.csv --where 'job in admin.,retired' --where 'age:num>=60'
     """
-    process.set_heap(gives_back=False)
     from strcol._cli import pipeline, planning
 
     with planning.plan(request, sorts=False) as job:
