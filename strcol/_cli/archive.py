@@ -6,6 +6,7 @@ import pyarrow as pa
 import strcol
 from strcol._cli import steps
 from strcol._cli.job import Job
+from strcol._core import tuning
 from strcol._files import cells
 from strcol._interop.arrow import buffers, keys
 from strcol._kernels.cpu import first_equals
@@ -22,9 +23,13 @@ class Archive:
 
     def __init__(self, job: Job) -> None:
         self._route = job.route
-        self._hashed = [key.column for key in job.per if steps.is_plain(job, key)]
+        plain = [key.column for key in job.per if steps.is_plain(job, key)]
+        self._hashed = plain[: tuning.CPU_HASHED_KEYS]
         self._parts: list[tuple[pa.Table, Words]] = []
-        self.rows = 0
+
+    @property
+    def rows(self) -> int:
+        return sum(len(part) for part, _ in self._parts)
 
     def accepts(self, table: pa.Table) -> bool:
         """Keep `table`, unless it is small, or its hashes would rule out too few of its rows."""
@@ -35,7 +40,6 @@ class Archive:
             return False
         copy = strcol.take(table, np.arange(len(table)), **self._route)  # It may be a slice.
         self._parts.append((copy, hashes))
-        self.rows += len(table)
         return True
 
     def rivals(self, table: pa.Table) -> list[pa.Table]:

@@ -44,8 +44,9 @@ def _firsts(
             held.append(more)
             rows += len(more)
         new = pa.concat_tables(held)
-        rivals = archive.rivals(new.select(names))
-        both = steps.with_keys(job, pa.concat_tables([*rivals, *recent, new.select(names)]))
+        new_keys = new.select(names)
+        rivals = archive.rivals(new_keys)
+        both = steps.with_keys(job, pa.concat_tables([*rivals, *recent, new_keys]))
         old, archived = len(both) - rows, sum(map(len, rivals))
         kept = strcol.top_k(numbered(both, -old), count, ROW, per=job.groups, **job.route)
         places = kept[ROW][old:]

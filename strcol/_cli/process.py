@@ -23,6 +23,7 @@ NOT_SORTED, FAILED = 1, 2  # as in POSIX sort
 _SIGNALLED = 128
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -3, -4, -8
 _SIGPIPE = 13  # Windows has no name for it.
+_DIRECTIONS = ("--desc", "--descending", "--reverse", "-r")  # as other tools spell :desc
 
 
 def end_on_signals() -> None:
@@ -110,12 +111,7 @@ def _notes_on_one_line() -> Iterator[None]:
 def _describe(error: Exception) -> str:
     if isinstance(error, JobError):
         return str(error)
-    if (option := getattr(error, "option_name", None)) in (
-        "--desc",
-        "--descending",
-        "--reverse",
-        "-r",
-    ):
+    if (option := getattr(error, "option_name", None)) in _DIRECTIONS:
         return f"there is no option {option}; each key has its own direction, as in --by name:desc"
     if hasattr(error, "format_message"):  # Typer's usage errors have no public base class.
         return f"{error.format_message()} (see --help)"

@@ -32,7 +32,7 @@ def _writes_categories(job: Job) -> bool:
 
 def _failing(job: Job, condition: Condition) -> list[tuple[str, str | None]]:
     name, kind = condition.column, job.schema.field(condition.column).type
-    folders = list({it: None for source in job.inputs for it in source.partition if it[0] == name})
+    folders = list(dict.fromkeys(it for s in job.inputs for it in s.partition if it[0] == name))
     if not (folders and buffers.is_text(kind)):
         return []
     cells = [text.cell_of(value, kind) for _, value in folders]
@@ -41,8 +41,13 @@ def _failing(job: Job, condition: Condition) -> list[tuple[str, str | None]]:
     except JobError:  # A name that cannot be read is a fault only if it has rows under it.
         return []
     failing = [pair for pair, meets in zip(folders, mask.to_pylist(), strict=True) if not meets]
-    spelled = next((value for _, value in folders if value), None)
-    is_stored = any(name in source.schema.names for source in job.inputs)
-    if failing == folders and spelled and condition.values and not (condition.manner or is_stored):
-        note(f"no folder meets --where on {name!r}; they spell its values like {spelled!r}")
+    if failing == folders and condition.values and not condition.manner:
+        _note_spelling(job, name, folders)
     return failing
+
+
+def _note_spelling(job: Job, name: str, folders: list[tuple[str, str | None]]) -> None:
+    """A file that stores the column may still have rows that meet the condition."""
+    spelled = next((value for _, value in folders if value), None)
+    if spelled and not any(name in source.schema.names for source in job.inputs):
+        note(f"no folder meets --where on {name!r}; they spell its values like {spelled!r}")

@@ -22,7 +22,7 @@ def losses(job: FileJob) -> Iterator[Loss]:
                 yield _of_bare_names(source, file)
             if "=" in root.name and "=" in file.parts[0]:
                 yield Loss(
-                    f"DuckDB and Polars misread a data set whose partitions differ in depth, so "
+                    "DuckDB and Polars misread a data set whose partitions differ in depth, so "
                     f"replace the folders beside {root.name} too"
                 )
 
