@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import os
-import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -174,12 +173,27 @@ def _check_not_swept_up(path: Path, inputs: Sequence[Source], replaced: list[Sou
 def _check_holds_only_data(folder: Path, inputs: Sequence[Source]) -> None:
     """A folder is replaced whole, so `-o . --overwrite` must not take other work with it."""
     read = {source.path.resolve() for source in inputs}
-    for path in folder.rglob("*"):
-        is_numbered = re.match(r"part[-.][0-9]", path.name) and path.parent == folder
-        is_part = is_numbered and formats.suffix_of(path) in formats.FORMATS
-        is_marker = path.name in sources.MARKERS
-        if not path.is_dir() and not (is_part or is_marker or path.resolve() in read):
-            raise JobError(
-                f"--overwrite would delete {path}, which is neither an input nor a part of an "
-                "earlier result; give -o a file name or a folder of its own"
-            )
+    files = [it for it in folder.rglob("*") if not (it.is_dir() or _is_bookkeeping(it))]
+    parts = {it for it in files if it.parent == folder and _is_part(it)}
+    unread = {it for it in files if it.resolve() not in read}
+    if others := unread - parts:
+        raise JobError(
+            f"--overwrite would delete {min(others)}, which is neither an input nor a part of an "
+            "earlier result; move it away, or give -o a file name or a folder of its own"
+        )
+    if unread and unread != parts:
+        raise JobError(
+            f"--overwrite would delete {min(unread)}, which is not read, though a part beside it "
+            "is; give the whole folder as the input, or give -o a file name"
+        )
+    if unread and len(unread) < len(files):
+        note(f"the earlier parts in {folder}, such as {min(unread).name}, are replaced unread")
+
+
+def _is_part(path: Path) -> bool:
+    return path.match("part[-.][0-9]*") and formats.suffix_of(path) in formats.FORMATS
+
+
+def _is_bookkeeping(path: Path) -> bool:
+    """What writers, Hadoop and macOS leave beside data, and is of no use without it."""
+    return path.name in (*sources.MARKERS, ".DS_Store") or path.match(".*.crc")
