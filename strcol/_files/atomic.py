@@ -2,6 +2,7 @@
 
 import contextlib
 import shutil
+import stat
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -24,10 +25,21 @@ def replacing(path: Path, *, overwrite: bool) -> Iterator[Path]:
         check_vacant(path, overwrite=overwrite)
         if path.exists():
             shutil.copymode(path, draft)
+            _keep_private(path, draft)
         with cleanup.finishing_with(restore):
             if path.is_dir():  # No rename replaces a folder that holds anything.
                 path.replace(previous)
             draft.replace(path)
+
+
+def _keep_private(path: Path, draft: Path) -> None:
+    """Any new part may hold any old row, so others get only the access that they had to all."""
+    denied = 0
+    for old in path.rglob("*"):
+        denied |= ~old.lstat().st_mode & (stat.S_IRWXG | stat.S_IRWXO)
+    for part in draft.glob("*"):
+        if (mode := stat.S_IMODE(part.stat().st_mode)) & denied:
+            part.chmod(mode & ~denied)
 
 
 def check_vacant(path: Path, *, overwrite: bool) -> None:

@@ -6,7 +6,7 @@ The modules that know a format report each `Loss`. Only `settle` decides what fo
 import itertools
 from collections.abc import Iterator
 
-from strcol._files import csv, flattening, parquet, partitions, unifying
+from strcol._files import csv, parquet, partitions, surroundings, unifying
 from strcol._files.metadata import geo, lake_tables, pandas_index
 from strcol._files.model import FileJob, JobError, Loss, note
 
@@ -51,7 +51,7 @@ def _in_writing(job: FileJob) -> Iterator[Loss]:
         yield from pandas_index.losses(job.inputs, job.schema, job.columns)
         yield from geo.losses(job.inputs, job.schema)
         yield from partitions.written_as_text(job)
-    yield from flattening.losses(job)
+    yield from surroundings.losses(job)
     replaces_stream = job.output.replaces_input and any(s.is_stream for s in job.inputs)
     if replaces_stream and job.output.is_arrow_file:
         yield Loss("the rows of Arrow streams are written in Arrow's file form")

@@ -33,10 +33,15 @@ def added(source: Source, root: Path, path: Path) -> Source:
     )
 
 
+def in_one_folder(inputs: Sequence[Source]) -> tuple[Path, list[Path]]:
+    """The innermost folder that holds them all, and their paths as they start with it."""
+    paths = [Path(os.path.normpath(source.path)) for source in inputs]
+    return Path(os.path.commonpath([path.parent for path in paths])), paths
+
+
 def note_lost(inputs: Sequence[Source]) -> None:
     """Files that are picked from such folders lack the column that tells them apart."""
-    paths = [Path(os.path.normpath(source.path)) for source in inputs]
-    root = Path(os.path.commonpath([path.parent for path in paths]))
+    root, paths = in_one_folder(inputs)
     for source, path in zip(inputs, paths, strict=True):
         if lost := _unread(source, added(source, root, path)):
             note(_advice(min(lost), root))

@@ -299,6 +299,7 @@ def test_a_folder_that_fails_a_condition_still_gives_its_categories(command):
     [
         (pa.table({"k": ["b", "a"], "p": [2023, 2024]}), write_dataset),
         (pa.table({"k": ["b", "a"], "p": [7, 7]}), pq.write_to_dataset),
+        (pa.table({"k": ["b", "a"], "p": ["Le Mans", "Paris"]}), write_dataset),
         (pa.table(pd.DataFrame({"k": ["b", "a"], "p": ["north", "south"]})), write_dataset),
     ],
 )
@@ -312,9 +313,18 @@ def test_pyarrows_folders_with_bare_names_are_not_replaced(command, table, write
     assert "subfolders" in command.note(*in_place, "--columns=k")
 
 
+@pytest.mark.parametrize("values", [[2023, 2024], pd.to_datetime(["2023", "2024"])])
+def test_bare_values_earn_a_note_wherever_the_output_goes(command, values):
+    write_dataset(pa.table({"k": ["b", "a"], "p": values}), "in", partitioning=["p"])
+    for given in ("in", "in/*/*.parquet"):
+        assert "seems to hold a column's value" in command.note("select", given)
+    assert command.output("select", "in", "--columns=k") == "k\nb\na\n"
+
+
 def test_folders_of_batches_may_be_replaced(command):
     for name in ("jan", "feb"):
         write_dataset(pa.table(pd.DataFrame({"k": [name]})), f"in/{name}")
+    assert command.output("select", "in") == "k\nfeb\njan\n"
     assert "no column records" in command.note("select", "in", "-o", "in", "--overwrite")
     assert pq.read_table("in")["k"].to_pylist() == ["feb", "jan"]
 

@@ -55,6 +55,58 @@ def test_a_folder_with_other_work_in_it_is_never_replaced(command, save):
     assert snapshot() == before
 
 
+@pytest.mark.parametrize("name", ["part-{}.csv", "part.{}.csv", "part-00000{}.csv"])
+def test_a_part_does_not_replace_the_parts_beside_it(command, save, name):
+    first, second = (save("k\na\n", f"data/{name.format(number)}") for number in range(2))
+    before = snapshot()
+    assert f"{second}, which is not read" in command.error(
+        "select", first, "-o", "data", "--overwrite"
+    )
+    assert snapshot() == before
+    command.output("select", first, second, "-o", "data", "--overwrite")
+    assert command.output("select", "data") == "k\na\na\n"
+
+
+def test_earlier_parts_beside_an_input_are_replaced_with_a_note(command, save):
+    save("k\nold\n", "data/part-000000.csv")
+    today = save("k\nnew\n", "data/today.csv")
+    assert "replaced unread" in command.note("select", today, "-o", "data", "--overwrite")
+    command.output("select", save("k\nnewer\n"), "-o", "data", "--overwrite")
+    assert command.output("select", "data") == "k\nnewer\n"
+
+
+def test_what_hadoop_and_macos_leave_goes_with_the_folder(command, save):
+    save("k\nb\na\n", "data/part-0.csv")
+    for name in ("_SUCCESS", "._SUCCESS.crc", ".part-0.csv.crc", ".DS_Store"):
+        save("", f"data/{name}")
+    command.output("sort", "data", "--by", "k", "-o", "data", "--overwrite")
+    assert snapshot() == {"data": False, "data/part-000000.csv": b"k\na\nb\n"}
+
+
+@pytest.mark.parametrize("summary", ["data/_metadata", "data/n=1/.part-0.csv.crc"])
+def test_a_summary_that_goes_stale_earns_a_note(command, save, summary):
+    part = save("k\nb\na\n", "data/n=1/part-0.csv")
+    save("", summary)
+    command.output("sort", part, "--by", "k", "-o", "copy.csv")
+    said = command.note("sort", part, "--by", "k", "-o", part, "--overwrite")
+    assert f"{summary} still describes" in said
+
+
+def test_a_summary_that_goes_with_its_folder_earns_a_note(command, save):
+    save("k\na\n", "data/part-0.csv")
+    save("", "data/_metadata")
+    assert "_metadata describes" in command.note("select", "data", "-o", "data", "--overwrite")
+
+
+@pytest.mark.parametrize(("private", "mode"), [("data/n=1/p.csv", 0o600), ("data/n=1", 0o700)])
+def test_rows_that_were_private_stay_so(command, save, private, mode):
+    save("k\nsecret\n", "data/n=1/p.csv")
+    save("k\nopen\n", "data/n=2/p.csv")
+    Path(private).chmod(mode)
+    command.note("select", "data", "-o", "data", "--overwrite")
+    assert stat.S_IMODE(Path("data/part-000000.csv").stat().st_mode) == 0o600
+
+
 def test_an_output_that_appears_meanwhile_is_not_replaced(tmp_path):
     path = tmp_path / "out.csv"
     with pytest.raises(JobError, match="already exists"), atomic.replacing(path, overwrite=False):
