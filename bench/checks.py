@@ -27,7 +27,7 @@ def _same_values(result: Any, expected: Any) -> bool:
             tuple(result.columns), tuple(expected.columns)
         )
     # Equal dictionary columns may list their values in different orders.
-    kind = getattr(expected.type, "value_type", expected.type)
+    kind = expected.type.value_type if pa.types.is_dictionary(expected.type) else expected.type
     return pa.chunked_array(result.cast(kind)).equals(pa.chunked_array(expected.cast(kind)))
 
 

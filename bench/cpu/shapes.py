@@ -165,6 +165,16 @@ def _mostly_null(rows: int) -> Trial:
     return contest(strcol.sort, rivals, table, ["note"])
 
 
+def _tokens(rows: int) -> Trial:
+    rng = columns.seeded(8)
+    offsets = np.append(0, rng.integers(200, size=rows).cumsum())
+    tokens = rng.integers(50_000, size=offsets[-1], dtype=np.int32)
+    lists = pa.LargeListArray.from_arrays(offsets, tokens)
+    table = pa.table({"name": columns.names(rows), "tokens": lists})
+    rivals = {name: peers.SORT_TABLE[name] for name in (PYARROW, POLARS)}
+    return contest(strcol.sort, rivals, table, ["name"])
+
+
 def _levels(ours: Callable[..., Any], theirs: Callable[[Any], Any]) -> Callable[[int], Trial]:
     def build(rows: int) -> Trial:
         frame = columns.mixed_table(rows).to_pandas().set_index(["category", "name"])
@@ -218,6 +228,7 @@ _CASES: list[tuple[str, str, int, Callable[[int], Trial]]] = [
     ("distinct", "1,000 keys", 2000, _wide_distinct),
     ("sort", "9 keys in pandas", 200_000, _nine_keys),
     ("sort", "a key that is 98% null", 1_000_000, _mostly_null),
+    ("sort", "a list of about 100 tokens in each row", 300_000, _tokens),
     ("sort", _LEVELS, 1_000_000, _levels(strcol.sort, lambda it: it.sort_index(kind="stable"))),
     (
         "distinct",

@@ -147,6 +147,9 @@ ARROW_VIEWED_STRIDE = 48
 ARROW_SPARSE_SHARE = 0.7
 # Estimated: on fewer rows, its several calls cost more than they save.
 ARROW_SPARSE_TAKE_ROWS = 16_384
+# Measured: lists of numbers are copied as strings if more elements than this are taken for each row
+# of the column. On 1M rows, that took 1.1 to 1.4 times as long at 1, and half as long at 8.
+ARROW_ELEMENTS_PER_LIST = 2
 # Estimated: any allocator lends this much unused, so Arrow's take may guess too high up to here.
 ARROW_CLAIMED_BYTES = 1 << 30
 # Measured: with a tenth of the rows dropped, a filter was as quick as a take of the others; with

@@ -1,5 +1,6 @@
 """Every Arrow type rides along, and the same kind of container comes back."""
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -57,6 +58,49 @@ def test_any_type_is_a_payload(container, route):
                 result.validate(full=True)
                 assert result.type == payload.type, (name, cut)
                 assert result.to_pylist() == oracle.pick(values, expected), (name, cut)
+
+
+NUMBER_LISTS = {
+    "list": lambda child, offsets, nulls: pa.ListArray.from_arrays(offsets, child, mask=nulls),
+    "large_list": lambda child, offsets, nulls: pa.LargeListArray.from_arrays(
+        offsets, child, mask=nulls
+    ),
+    "fixed_size_list": lambda child, _, nulls: pa.FixedSizeListArray.from_arrays(
+        child, 9, mask=nulls
+    ),
+}
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint64", "float16", "float32"])
+@pytest.mark.parametrize("lists", NUMBER_LISTS)
+def test_long_lists_of_numbers_are_a_payload(lists, dtype, route):
+    def make(values):
+        rows = len(values)
+        child = pa.array((np.arange(9 * rows + 5) % 101).astype(dtype))[5:]
+        offsets = [9 * row + 9 * (row % 4 == 1) for row in range(rows)] + [9 * rows]
+        nulls = pa.array([value is None for value in values], pa.bool_())
+        return NUMBER_LISTS[lists](child, offsets, nulls)
+
+    for cut, payload in cuts(make, WORDS).items():
+        positions = [*range(len(payload))][::-1] * 2
+        result = strcol.take(payload, positions, **route)
+        result.validate(full=True)
+        assert result.type == payload.type, cut
+        assert result.to_pylist() == oracle.pick(payload.to_pylist(), positions), cut
+
+
+@pytest.mark.parametrize("null_share", [0, 0.1, 0.9])
+@pytest.mark.parametrize("chunks", [1, 7])
+def test_many_lists_of_numbers_are_a_payload(chunks, null_share):
+    rng, rows = np.random.default_rng(0), 70_000
+    offsets = np.append(0, rng.integers(0, 80, rows).cumsum())
+    nulls = pa.array(rng.random(rows) < null_share)
+    lists = pa.LargeListArray.from_arrays(offsets, np.arange(offsets[-1]), mask=nulls)
+    column = pa.chunked_array(
+        lists.slice(at, rows // chunks) for at in range(0, rows, rows // chunks)
+    )
+    positions = rng.permutation(rows)
+    assert strcol.take(column, positions).equals(column.take(positions))
 
 
 @pytest.mark.parametrize("layout", ["string_view", "binary_view"])

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import DTypeLike, NDArray
 
-from strcol._interop.arrow import buffers
+from strcol._interop.arrow import buffers, number_lists
 
 Positions: TypeAlias = NDArray[np.int64]
 TakeChild: TypeAlias = Callable[[pa.ChunkedArray, Positions], pa.Array]
@@ -32,15 +32,10 @@ def take(column: pa.ChunkedArray, positions: Positions, take_child: TakeChild) -
     if pa.types.is_struct(kind):
         children = [take_child(field, positions) for field in _fields(column)]
     elif pa.types.is_fixed_size_list(kind):
-        size = kind.list_size
-        values = [
-            chunk.values.slice(chunk.offset * size, len(chunk) * size) for chunk in column.chunks
-        ]
-        elements = (positions[:, None] * size + np.arange(size)).ravel()
-        children = [take_child(pa.chunked_array(values), elements)]
+        children = [_take_vectors(column, positions, take_child)]
     else:
-        layout, elements = _take_ranges(column, positions, valid)
-        children = [take_child(pa.chunked_array([c.values for c in column.chunks]), elements)]
+        layout, elements = _take_ranges(column, positions, valid, take_child)
+        children = [elements]
     validity = None if valid is None else buffers.from_numpy(valid).buffers()[1]
     parts = [validity, *map(pa.py_buffer, layout)]
     return pa.Array.from_buffers(kind, len(positions), parts, children=children)
@@ -87,9 +82,22 @@ def _take_union(column: pa.ChunkedArray, positions: Positions, take_child: TakeC
     return pa.Array.from_buffers(kind, len(positions), parts, 0, children=children)
 
 
+def _take_vectors(column: pa.ChunkedArray, positions: Positions, take_child: TakeChild) -> pa.Array:
+    """Return the elements of the selected lists, which are all of one size."""
+    size = column.type.list_size
+    if number_lists.suit(column, count := len(positions) * size):
+        return _take_numbers(column, positions, count, take_child)
+    values = [chunk.values.slice(chunk.offset * size, len(chunk) * size) for chunk in column.chunks]
+    elements = (positions[:, None] * size + np.arange(size)).ravel()
+    return take_child(pa.chunked_array(values), elements)
+
+
 def _take_ranges(
-    column: pa.ChunkedArray, positions: Positions, valid: NDArray[np.bool_] | None
-) -> tuple[list[NDArray[Any]], Positions]:
+    column: pa.ChunkedArray,
+    positions: Positions,
+    valid: NDArray[np.bool_] | None,
+    take_child: TakeChild,
+) -> tuple[list[NDArray[Any]], pa.Array]:
     """Return the offsets (and sizes, for views) of the selected lists, and their elements."""
     kind, chunks = column.type, column.chunks
     is_view = pa.types.is_list_view(kind) or pa.types.is_large_list_view(kind)
@@ -104,14 +112,24 @@ def _take_ranges(
     sizes = select(2) if is_view else select(1, shift=1) - firsts
     if valid is not None:
         sizes[~valid] = 0
+    offsets = np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
+    layout = [_narrow(offsets, dtype), sizes] if is_view else [_narrow(offsets, dtype)]
+    if number_lists.suit(column, count := int(offsets[-1])):
+        return layout, _take_numbers(column, positions, count, take_child)
     if len(chunks) > 1:
         owners = np.searchsorted(_starts(chunks), positions, side="right") - 1
         firsts = firsts + _starts(chunk.values for chunk in chunks)[owners]
-    offsets = np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
-    layout = [_narrow(offsets, dtype), sizes] if is_view else [_narrow(offsets, dtype)]
     elements = np.repeat(firsts - offsets[:-1], sizes)
     elements += np.arange(len(elements))
-    return layout, elements
+    return layout, take_child(pa.chunked_array([chunk.values for chunk in chunks]), elements)
+
+
+def _take_numbers(
+    column: pa.ChunkedArray, positions: Positions, count: int, take_child: TakeChild
+) -> pa.Array:
+    """Strings that were just taken lie end to end, so their bytes are the `count` elements."""
+    strings = take_child(number_lists.as_strings(column), positions)
+    return pa.Array.from_buffers(column.type.value_type, count, [None, strings.buffers()[-1]])
 
 
 def _fields(column: pa.ChunkedArray) -> list[pa.ChunkedArray]:
