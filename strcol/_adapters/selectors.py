@@ -67,6 +67,9 @@ def as_mask(name: str, mask: Any, data: Any, rows: int) -> Vector:
 
 def _check_alignment(name: str, mask_index: Any, data_index: Any) -> None:
     """Masks apply by position. pandas would match these by label, and pick other rows."""
+    has_no_numbers = data_index.nlevels > 1 or data_index.dtype.type is str
+    if has_no_numbers and mask_index.dtype.kind == "i":  # pandas would compare them as objects.
+        return
     if not mask_index.equals(data_index) and mask_index.isin(data_index).all():
         raise ValueError(
             f"{name} has the data's index labels in another order; pass "

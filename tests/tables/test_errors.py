@@ -101,3 +101,11 @@ def test_a_mask_whose_labels_are_in_another_order():
     series = pd.Series(["b", "a"])
     with pytest.raises(ValueError, match="labels in another order"):
         strcol.filter(strcol.sort(series), series == "a")
+
+
+@pytest.mark.parametrize("labels", [["y", "x"], [["y", "x"], [1, 0]]])
+def test_a_mask_whose_labels_are_not_the_datas_applies_by_position(labels):
+    series = pd.Series(["b", "a"], labels)
+    assert strcol.filter(series, pd.Series([False, True])).tolist() == ["a"]
+    with pytest.raises(ValueError, match="labels in another order"):
+        strcol.filter(series, (series == "a")[::-1])
