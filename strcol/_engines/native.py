@@ -11,7 +11,7 @@ from strcol._core.strings import Strings
 from strcol._engines import gathering
 from strcol._engines.base import Engine, Keys
 from strcol._interop import columns, vectors
-from strcol._interop.arrow import buffers
+from strcol._interop.arrow import buffers, soundness
 from strcol._interop.columns import Column
 from strcol._interop.vectors import Vector
 from strcol._kernels import comparing, several_keys
@@ -61,7 +61,7 @@ class NativeEngine(Engine[Any]):
             return _take_from_cudf(held, rows)
         for column in held:
             if id(column) not in self._adopted:
-                buffers.check_offsets(column)
+                soundness.check_offsets(column)
         positions = self._kernels.asarray(rows)
 
         def gather(column: pa.ChunkedArray) -> pa.Array:
@@ -81,7 +81,7 @@ class NativeEngine(Engine[Any]):
 
             bits, kind, valid = plain(column).numbers()
         elif buffers.has_offsets((column := columns.key_on_host(column)).type):
-            buffers.check_offsets(column)
+            soundness.check_offsets(column)
             return [Key(self._adopt(column, keep=True), order)]
         else:
             array = buffers.contiguous(column)

@@ -11,7 +11,7 @@ from strcol._engines import gathering
 from strcol._engines.arrow.engine import ArrowEngine
 from strcol._engines.base import Keys, TopK
 from strcol._interop import columns, vectors
-from strcol._interop.arrow import buffers, dictionaries
+from strcol._interop.arrow import buffers, dictionaries, soundness
 from strcol._interop.columns import Column
 from strcol._interop.vectors import Vector
 from strcol._kernels.compiled import numba_kernels
@@ -71,7 +71,7 @@ class NumbaEngine(ArrowEngine):
         for column in held:
             # Only the codes of such a dictionary move, and checking it would outlast that.
             if id(column) not in self._checked and not dictionaries.outnumbers_rows(column):
-                buffers.check_offsets(column)
+                soundness.check_offsets(column)
                 self._checked[id(column)] = column
 
 

@@ -147,6 +147,19 @@ def test_malformed_offsets_are_an_error(offsets):
             call()
 
 
+def test_one_malformed_dictionary_is_found_among_chunks_that_share_another():
+    sound = pa.array(map(str, range(20_000))).dictionary_encode()
+    offsets = np.frombuffer(sound.dictionary.buffers()[1], np.int32).copy()
+    offsets[5] = 0
+    parts = [None, pa.py_buffer(offsets), sound.dictionary.buffers()[2]]
+    damaged = pa.DictionaryArray.from_arrays(
+        sound.indices[:1], pa.Array.from_buffers(pa.string(), len(sound), parts)
+    )
+    shared = [sound.slice(start, 100) for start in range(0, len(sound), 100)]
+    with pytest.raises(ValueError, match="offsets decrease"):
+        strcol.sort(pa.chunked_array([*shared, damaged, *shared]))
+
+
 def test_a_fork_while_another_thread_loads_the_functions(tmp_path):
     program = """
 started = threading.Event()

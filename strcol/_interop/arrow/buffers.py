@@ -3,7 +3,6 @@
 pyarrow's own conversions import pandas, which takes longer than most sorts.
 """
 
-import contextlib
 import functools
 from collections.abc import Sequence
 from types import SimpleNamespace
@@ -33,10 +32,6 @@ _NOT_FLAT = {
     pa.dense_union([]).id,
     pa.uuid().id,  # Every extension type has this id.
 }
-_MALFORMED = (
-    "a column is malformed: its offsets decrease, or lie outside its values; "
-    "validate(full=True) shows where"
-)
 _arrow_type = functools.cache(pa.from_numpy_dtype)
 
 
@@ -126,54 +121,6 @@ def offsets_of(array: pa.Array) -> NDArray[Any]:
     """View the `rows + 1` offsets of a string or binary array that has rows."""
     count = array.offset + len(array) + 1
     return np.frombuffer(array.buffers()[1], _OFFSET_DTYPES[array.type.id], count)[array.offset :]
-
-
-def check_offsets(column: pa.ChunkedArray) -> None:
-    """Kernels trust every offset, but `Array.validate()` looks only at the first and the last."""
-    if is_flat(column.type) and not has_offsets(column.type):
-        return
-    is_splintered = column.num_chunks > 100 and has_short_chunks(column)
-    if is_splintered and has_offsets(column.type):
-        column = chunked(contiguous(column))
-    elif is_splintered:
-        # One call checks them all. It also refuses what is no fault here, such as invalid UTF-8.
-        with contextlib.suppress(pa.ArrowInvalid):
-            column.validate(full=True)
-            return
-    if not all(map(_has_sound_offsets, column.chunks)):
-        raise ValueError(_MALFORMED)
-
-
-def check_rows(array: pa.Array, rows: NDArray[Any]) -> None:
-    """Check the offsets of these rows alone, if they are strings."""
-    if not has_offsets(array.type):
-        check_offsets(chunked(array))
-    elif len(rows):
-        offsets = offsets_of(array)
-        starts, stops = offsets[:-1][rows], offsets[1:][rows]
-        if ((starts < 0) | (stops < starts) | (stops > _data_size(array))).any():
-            raise ValueError(_MALFORMED)
-
-
-def _has_sound_offsets(array: pa.Array) -> bool:
-    if has_offsets(array.type) and len(array):
-        return _rise_within(offsets_of(array), _data_size(array))
-    if isinstance(array, (pa.ListArray, pa.LargeListArray)) and len(array):
-        offsets = values_of(array.offsets, numpy_dtype(array.offsets.type))
-        return _rise_within(offsets, len(array.values)) and _has_sound_offsets(array.values)
-    if isinstance(array, (pa.StructArray, pa.UnionArray)):
-        return all(_has_sound_offsets(array.field(n)) for n in range(array.type.num_fields))
-    inner = (getattr(array, name, None) for name in ("storage", "dictionary", "values"))
-    return all(_has_sound_offsets(child) for child in inner if child is not None)
-
-
-def _data_size(strings: pa.Array) -> int:
-    data = strings.buffers()[2]
-    return 0 if data is None else data.size
-
-
-def _rise_within(offsets: NDArray[Any], size: int) -> bool:
-    return offsets[0] >= 0 and offsets[-1] <= size and not (offsets[1:] < offsets[:-1]).any()
 
 
 def numpy_dtype(kind: pa.DataType) -> np.dtype[Any]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from strcol._core.options import COLLATIONS, LOCALE, check_choice
 from strcol._core.strings import Strings
-from strcol._interop.arrow import buffers, locales
+from strcol._interop.arrow import buffers, locales, soundness
 
 # The transforms need several times their input's size, so they work on a slice at a time.
 _SLICE_BYTES = 1 << 20
@@ -32,7 +32,7 @@ def collate(column: pa.ChunkedArray, collation: str) -> pa.ChunkedArray:
     """Return the sort keys of a string or binary column under `collation`."""
     if collation == "bytes":
         return column
-    buffers.check_offsets(column)
+    soundness.check_offsets(column)
     if collation.startswith(LOCALE):
         return locales.sort_keys(column, collation.removeprefix(LOCALE))
     keys = []

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from strcol._core import tuning
-from strcol._interop.arrow import buffers
+from strcol._interop.arrow import buffers, soundness
 
 Take = Callable[[pa.ChunkedArray, NDArray[np.int64]], pa.ChunkedArray]
 
@@ -109,7 +109,7 @@ def decode(column: pa.ChunkedArray, take: Take) -> pa.ChunkedArray:
     for chunk in column.chunks:
         codes = chunk.indices.drop_null() if chunk.indices.null_count else chunk.indices
         rows = buffers.values_of(codes, buffers.numpy_dtype(codes.type)).astype(np.int64)
-        buffers.check_rows(chunk.dictionary, rows)
+        soundness.check_rows(chunk.dictionary, rows)
         values = take(buffers.chunked(chunk.dictionary), rows)
         if len(codes) < len(chunk):
             valid = buffers.valid_flags(chunk.indices)

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from strcol._interop.arrow import buffers, dictionaries
+from strcol._interop.arrow import buffers, dictionaries, soundness
 from strcol._interop.arrow.collation import collate
 from strcol._interop.arrow.take import decode_runs, storage_of, take
 
@@ -83,7 +83,7 @@ def _dictionary_ranks(
 ) -> pa.ChunkedArray:
     if column.num_chunks == 0:
         return pa.chunked_array([], pa.uint8())
-    buffers.check_offsets(column)
+    soundness.check_offsets(column)
     codes, values = dictionaries.unify(column, take)
     is_declared = column.type.ordered
     is_plain = pa.types.is_primitive(values.type) and not pa.types.is_interval(values.type)

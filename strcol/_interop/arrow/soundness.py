@@ -1,0 +1,76 @@
+"""Kernels trust every offset, but `Array.validate()` looks only at the first and the last."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from strcol._interop.arrow import buffers
+
+_MALFORMED = (
+    "a column is malformed: its offsets decrease, or lie outside its values; "
+    "validate(full=True) shows where"
+)
+_MANY_CHUNKS, _WEIGHED_CHUNKS = 100, 16
+_LIGHT_CHUNK_BYTES = 1 << 15
+
+
+def check_offsets(column: pa.ChunkedArray) -> None:
+    if buffers.is_flat(column.type) and not buffers.has_offsets(column.type):
+        return
+    is_splintered = column.num_chunks > _MANY_CHUNKS and buffers.has_short_chunks(column)
+    if is_splintered and buffers.has_offsets(column.type):
+        column = buffers.chunked(buffers.contiguous(column))
+    elif is_splintered and _has_light_chunks(column):
+        # One call checks them all. It also refuses what is no fault here, such as invalid UTF-8.
+        with contextlib.suppress(pa.ArrowInvalid):
+            column.validate(full=True)
+            return
+    found = [pair for chunk in column.chunks for pair in _offsets_in(chunk)]
+    if len(found) > 1:  # Slices share their children, and batches their dictionary.
+        found = list({(it.ctypes.data, len(it), size): (it, size) for it, size in found}.values())
+    for offsets, size in found:
+        if offsets[0] < 0 or offsets[-1] > size or (offsets[1:] < offsets[:-1]).any():
+            raise ValueError(_MALFORMED)
+
+
+def check_rows(array: pa.Array, rows: NDArray[Any]) -> None:
+    """Check the offsets of these rows alone, if they are strings."""
+    if not buffers.has_offsets(array.type):
+        check_offsets(buffers.chunked(array))
+    elif len(rows):
+        offsets = buffers.offsets_of(array)
+        starts, stops = offsets[:-1][rows], offsets[1:][rows]
+        if ((starts < 0) | (stops < starts) | (stops > _data_size(array))).any():
+            raise ValueError(_MALFORMED)
+
+
+def _has_light_chunks(column: pa.ChunkedArray) -> bool:
+    """Arrow validates all that a chunk holds, even if every other chunk holds it too."""
+    numbers = range(0, column.num_chunks, column.num_chunks // _WEIGHED_CHUNKS)
+    return all(column.chunk(it).get_total_buffer_size() <= _LIGHT_CHUNK_BYTES for it in numbers)
+
+
+def _offsets_in(array: pa.Array) -> Iterator[tuple[NDArray[Any], int]]:
+    """Each array of offsets, at any depth, with the size of what it points into."""
+    if buffers.has_offsets(array.type):
+        if len(array):
+            yield buffers.offsets_of(array), _data_size(array)
+        return
+    if isinstance(array, (pa.ListArray, pa.LargeListArray)) and len(array):
+        offsets = array.offsets
+        yield buffers.values_of(offsets, buffers.numpy_dtype(offsets.type)), len(array.values)
+    if isinstance(array, (pa.StructArray, pa.UnionArray)):
+        inner = (array.field(number) for number in range(array.type.num_fields))
+    else:
+        inner = (getattr(array, name, None) for name in ("storage", "dictionary", "values"))
+    for child in inner:
+        if child is not None:
+            yield from _offsets_in(child)
+
+
+def _data_size(strings: pa.Array) -> int:
+    data = strings.buffers()[2]
+    return 0 if data is None else data.size
