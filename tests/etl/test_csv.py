@@ -63,6 +63,16 @@ def test_blank_lines_go_and_line_breaks_in_cells_stay(command, save, rows, ends)
     assert command("select", "in.csv").out.decode() == typed(rows, "\n")
 
 
+def test_doubled_carriage_returns_become_crlf(command, save):
+    command.output("sort", save("k,v\r\r\nb,1\r\r\na,2\r\r\n"), "--by=k", "-o", "out.csv")
+    assert Path("out.csv").read_bytes() == b"k,v\r\na,2\r\nb,1\r\n"
+
+
+def test_quotes_escaped_by_backslashes_are_named(command, save):
+    assert "quotes doubled" in command.error("select", save('k,v\n"a \\"b\\", c",1\n'))
+    assert command.output("select", save('k,v\n"C:\\",1\n')) == 'k,v\n"C:\\",1\n'
+
+
 @given(
     st.lists(st.none() | st.datetimes(datetime(1900, 1, 1), datetime(2037, 1, 1)), max_size=8),
     st.sampled_from(["UTC", "Europe/London", "America/St_Johns", "Africa/Monrovia"]),

@@ -61,10 +61,13 @@ def describe(path: Path, label: str, compression: str | None, asked: Dialect) ->
     elif dialect.quotes:
         names = text.unquote(text.array_of(header)).to_pylist()
     schema, repeated = schemas.numbered(pa.schema([(name, pa.string()) for name in names]))
+    line_end = row[len(row.rstrip("\r\n")) :]
+    if line_end == "\r" and block.data.startswith(b"\r\n", len(row.encode())):
+        line_end = "\r\n"  # Windows doubles the CR of a CRLF that is written as text.
     return dataclasses.replace(
         source,
         schema=schema,
-        dialect=dataclasses.replace(dialect, line_end=row[len(row.rstrip("\r\n")) :]),
+        dialect=dataclasses.replace(dialect, line_end=line_end),
         header=tuple(header),
         repeated=repeated,
         rows=None if sample or blanks else 0,

@@ -154,7 +154,13 @@ def _room_in_unfinished_row(source: Source, row: Block, *, at_end: bool) -> int:
     data = row.data
     stuck = _match_end(_cells(source.dialect), data, 0, len(data))
     if data.startswith(b'"', stuck):
-        is_closed = _match_end(rb'"(?:[^"]++|"")*+"', data, stuck, len(data)) > stuck
+        end = _match_end(rb'"(?:[^"]++|"")*+"', data, stuck, len(data))
+        is_closed = end > stuck
+        if data.endswith(b'\\"', stuck, end):
+            raise JobError(
+                f"{place(source, row.start + stuck)}: a quote inside a cell seems to be written "
+                'as \\", but CSV needs ""; export the file again with its quotes doubled'
+            )
         if is_closed or at_end:
             fault = "quoted cell goes on after its closing quote"
             raise JobError(
