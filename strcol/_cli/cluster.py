@@ -54,7 +54,7 @@ def run(job: Job) -> None:
         parts = _sorted(client, job, parts, rows, 1 + weight // size) if rows else []
         del loaded  # The workers may now drop each partition once it is used.
         if job.output.path and job.output.is_folder and (job.limit is None or job.per):
-            with atomic.replacing(job.output.path, overwrite=job.output.overwrite) as draft:
+            with atomic.replacing(job.output.path, job.output) as draft:
                 _write_parts(client, job, shared, parts, draft, rows)
         else:
             tables = streams.head(_fetched(parts), None if job.per else job.limit)

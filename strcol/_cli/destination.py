@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from strcol._cli.request import Request
-from strcol._files import atomic, formats, sources, writing
-from strcol._files.model import CODECS, Dialect, JobError, Output, Source, note
+from strcol._files import atomic, formats, replaced, sources, writing
+from strcol._files.model import CODECS, Dialect, JobError, Output, Source, Stamps, note
 
 _ON_CODECS = "text may add .gz, .zst or .bz2"
 
@@ -58,16 +58,18 @@ def choose(request: Request, inputs: Sequence[Source], first: Source, delimiter:
     compression = model.compression if format == model.format != "csv" else None
     delimiter, has_header = _delimiter(first, suffix, delimiter), not request.no_header
     dialect = dataclasses.replace(first.dialect, delimiter=delimiter, has_header=has_header)
-    replaces_input = False
+    inside: list[Source] = []
+    stamps: Stamps = frozenset()
     if is_stream:
         dialect = Dialect(delimiter, dialect.quotes, has_header=has_header)
     elif path is not None:
         path = path.resolve()  # Write through a symbolic link, not over it.
-        replaces_input = bool(replaced := _inside(path, inputs))
-        _check_not_swept_up(path, inputs, replaced)
+        if inside := _inside(path, inputs):
+            stamps = replaced.stamps(path)  # Before the checks, so that no file slips in between.
+        _check_not_swept_up(path, inputs, inside)
         _check_writable(path, inputs, is_folder=is_folder, overwrite=request.overwrite)
         # Whatever reads a stream may not open the file form, so a stream stays one in place.
-        is_arrow_stream |= not is_folder and any(source.is_stream for source in replaced)
+        is_arrow_stream |= not is_folder and any(source.is_stream for source in inside)
     return Output(
         path,
         format,
@@ -77,7 +79,8 @@ def choose(request: Request, inputs: Sequence[Source], first: Source, delimiter:
         CODECS.get(packed, compression),
         dialect,
         is_arrow_stream,
-        replaces_input,
+        bool(inside),
+        stamps,
     )
 
 
@@ -135,13 +138,14 @@ def _check_writable(
 ) -> None:
     if not path.parent.is_dir():
         raise JobError(f"cannot write {path}: there is no folder {path.parent}; create it first")
-    if not os.access(path.parent, os.W_OK):
-        raise JobError(f"cannot write {path}: no permission to write in {path.parent}")
+    for folder in filter(Path.is_dir, (path.parent, path)):
+        if not os.access(folder, os.W_OK):
+            raise JobError(f"cannot write {path}: no permission to write in {folder}")
     if is_folder and path.is_file():
         raise JobError(f"{path} is a file, not a folder; give -o another name")
     atomic.check_vacant(path, overwrite=overwrite)
     if is_folder and path.is_dir():
-        _check_holds_only_data(path, inputs)
+        replaced.check_folder(path, inputs)
 
 
 def _inside(path: Path, inputs: Sequence[Source]) -> list[Source]:
@@ -160,40 +164,11 @@ def _check_stdout_is_no_input(inputs: Sequence[Source]) -> None:
                 )
 
 
-def _check_not_swept_up(path: Path, inputs: Sequence[Source], replaced: list[Source]) -> None:
+def _check_not_swept_up(path: Path, inputs: Sequence[Source], inside: list[Source]) -> None:
     """Run again, `sort data -o data/all.csv` would read its first result and double each row."""
     found = sum(not source.is_named for source in inputs)
-    if 0 < len(replaced) < found and not any(source.is_named for source in replaced):
+    if 0 < len(inside) < found and not any(source.is_named for source in inside):
         raise JobError(
             f"the output {path} lies among the inputs, so a result would be read in again; write "
             "elsewhere, name the input files one by one, or delete it if it is an earlier result"
         )
-
-
-def _check_holds_only_data(folder: Path, inputs: Sequence[Source]) -> None:
-    """A folder is replaced whole, so `-o . --overwrite` must not take other work with it."""
-    read = {source.path.resolve() for source in inputs}
-    files = [it for it in folder.rglob("*") if not (it.is_dir() or _is_bookkeeping(it))]
-    parts = {it for it in files if it.parent == folder and _is_part(it)}
-    unread = {it for it in files if it.resolve() not in read}
-    if others := unread - parts:
-        raise JobError(
-            f"--overwrite would delete {min(others)}, which is neither an input nor a part of an "
-            "earlier result; move it away, or give -o a file name or a folder of its own"
-        )
-    if unread and unread != parts:
-        raise JobError(
-            f"--overwrite would delete {min(unread)}, which is not read, though a part beside it "
-            "is; give the whole folder as the input, or give -o a file name"
-        )
-    if unread and len(unread) < len(files):
-        note(f"the earlier parts in {folder}, such as {min(unread).name}, are replaced unread")
-
-
-def _is_part(path: Path) -> bool:
-    return path.match("part[-.][0-9]*") and formats.suffix_of(path) in formats.FORMATS
-
-
-def _is_bookkeeping(path: Path) -> bool:
-    """What writers, Hadoop and macOS leave beside data, and is of no use without it."""
-    return path.name in (*sources.MARKERS, ".DS_Store") or path.match(".*.crc")

@@ -54,6 +54,8 @@ def plan(request: Request, *, sorts: bool = True, writes: bool = True) -> Iterat
         memory.note_if_too_wide(job)
         yield pruning.pruned(job)
     destination.note_if_among_inputs(request, found, job.output)
+    if request.skip_rows and job.output.replaces_input:
+        note(f"{job.output.path} no longer has the lines that --skip-rows drops; now leave it out")
 
 
 def _check_options(request: Request, *, sorts: bool) -> None:

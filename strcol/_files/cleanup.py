@@ -6,7 +6,10 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from strcol._files.model import note
+
 _pending: list[Callable[[], None]] = []
+_scratch: set[Path] = set()
 
 
 @contextlib.contextmanager
@@ -29,6 +32,7 @@ def finish_now() -> None:
 @contextlib.contextmanager
 def scratch(parent: Path | None, prefix: str = "strcol-", suffix: str = "") -> Iterator[Path]:
     folder = Path(tempfile.mkdtemp(suffix, prefix, parent))
+    _scratch.add(folder.resolve())
 
     def remove() -> None:
         for _ in range(3):  # A thread or a Dask worker may add a file meanwhile.
@@ -36,3 +40,10 @@ def scratch(parent: Path | None, prefix: str = "strcol-", suffix: str = "") -> I
 
     with finishing_with(remove):
         yield folder
+    if folder.exists():
+        note(f"could not delete {folder}; nothing in it is needed any longer")
+
+
+def is_scratch(resolved: Path) -> bool:
+    """Whether this process made the folder."""
+    return resolved in _scratch

@@ -12,7 +12,11 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 Format: TypeAlias = Literal["parquet", "arrow", "csv"]
+# Some files, each with its size and the time when it was last written.
+Stamps: TypeAlias = frozenset[tuple[Path, int, int]]
 
+# What writers put beside the parts of a data set.
+MARKERS = ("_SUCCESS", "_metadata", "_common_metadata")
 # The suffixes of compressed text, and pyarrow's names for their codecs.
 CODECS = {".gz": "gzip", ".zst": "zstd", ".bz2": "bz2"}
 # Starts the name of each column that a job adds. Unicode reserves it for a program's own use.
@@ -132,6 +136,7 @@ class Output:
     dialect: Dialect = Dialect()
     is_stream: bool = False  # Arrow's stream form
     replaces_input: bool = False
+    stamps: Stamps = frozenset()  # of what it replaces, if that holds input
 
     @property
     def is_arrow_file(self) -> bool:

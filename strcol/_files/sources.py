@@ -12,10 +12,9 @@ from pathlib import Path
 from strcol._files import cleanup, partitions, pipes
 from strcol._files.formats import FORMATS, describe, suffix_of
 from strcol._files.metadata import lake_tables
-from strcol._files.model import Dialect, JobError, Source, note
+from strcol._files.model import MARKERS, Dialect, JobError, Source, note
 from strcol._files.writing import is_device
 
-MARKERS = ("_SUCCESS", "_metadata", "_common_metadata")
 _SET_ASIDE = re.compile("_[^=]*")
 
 

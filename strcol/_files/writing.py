@@ -28,7 +28,7 @@ def write(job: FileJob, tables: Iterable[pa.Table]) -> None:
         with output.path.open("wb") as device:
             _encode_to_pipe(job, tables, device)
     else:
-        with atomic.replacing(output.path, overwrite=output.overwrite) as draft:
+        with atomic.replacing(output.path, output) as draft:
             (write_parts if output.is_folder else write_file)(job, tables, draft)
 
 

@@ -1,12 +1,13 @@
 """An output appears whole or not at all, and nothing is replaced unasked."""
 
+import os
 import stat
 from pathlib import Path
 
 import pytest
 
-from strcol._files import atomic, reading
-from strcol._files.model import JobError
+from strcol._files import atomic, audit, reading
+from strcol._files.model import JobError, Output
 
 
 def snapshot():
@@ -107,8 +108,58 @@ def test_rows_that_were_private_stay_so(command, save, private, mode):
     assert stat.S_IMODE(Path("data/part-000000.csv").stat().st_mode) == 0o600
 
 
+def test_parts_keep_the_mode_and_the_owners_of_those_before(command, save):
+    old = Path(save("k\nb\na\n", "data/p.csv"))
+    old.chmod(0o664)
+    Path(save("", "data/.DS_Store")).chmod(0o600)
+    owners = (os.getuid(), max(os.getgroups(), default=os.getgid())) if os.getuid() else (123, 456)
+    for path in (old, old.parent):
+        os.chown(path, *owners)
+    command.output("sort", "data", "--by", "k", "-o", "data", "--overwrite")
+    part, folder = Path("data/part-000000.csv").stat(), Path("data").stat()
+    assert stat.S_IMODE(part.st_mode) == 0o664
+    assert (part.st_uid, part.st_gid) == (folder.st_uid, folder.st_gid) == owners
+
+
+@pytest.mark.parametrize(
+    ("replaced", "changed"),
+    [("data", "data/new.csv"), ("data", "data/p.csv"), ("data/p.csv", "data/p.csv")],
+)
+def test_rows_that_arrive_during_a_job_in_place_are_spared(
+    command, save, monkeypatch, replaced, changed
+):
+    save("k\nb\na\n", "data/p.csv")
+    reopen = audit.reopen
+
+    def reopen_as_rows_arrive(*arguments):
+        save("k\nb\na\nlate\n", changed)
+        reopen(*arguments)
+
+    monkeypatch.setattr(audit, "reopen", reopen_as_rows_arrive)
+    said = command.error("sort", replaced, "--by", "k", "-o", replaced, "--overwrite")
+    assert f"{changed} changed while" in said
+    assert Path(changed).read_text() == "k\nb\na\nlate\n"
+    assert [path.name for path in Path().iterdir()] == ["data"]
+
+
+def test_a_job_may_spill_into_the_folder_that_it_replaces(command, save):
+    save("k\nb\na\n", "data/p.csv")
+    spilling = ["--memory-limit=8GB", "--tmp-dir=data"]
+    command.output("sort", "data", "--by", "k", "-o", "data", "--overwrite", *spilling)
+    assert snapshot() == {"data": False, "data/part-000000.csv": b"k\na\nb\n"}
+
+
+def test_lines_that_are_skipped_in_place_earn_a_note(command, save):
+    arguments = ["select", save("title\nk\na\n"), "--skip-rows=1"]
+    assert command.output(*arguments) == "k\na\n"
+    assert "no longer has the lines" in command.note(*arguments, "-o", "in.csv", "--overwrite")
+
+
 def test_an_output_that_appears_meanwhile_is_not_replaced(tmp_path):
     path = tmp_path / "out.csv"
-    with pytest.raises(JobError, match="already exists"), atomic.replacing(path, overwrite=False):
+    with (
+        pytest.raises(JobError, match="already exists"),
+        atomic.replacing(path, Output(path, "csv")),
+    ):
         path.write_text("theirs")
     assert [file.read_text() for file in tmp_path.iterdir()] == ["theirs"]
