@@ -21,6 +21,7 @@ CHILDREN = {
     "struct": lambda values: CONTAINERS["struct"](pa.array(values, pa.string())),
     "union": lambda values: CONTAINERS["dense_union"](pa.array(values, pa.string_view())),
 }
+COUNTED = pa.proxy_memory_pool(pa.default_memory_pool())  # It must outlive all that it lends.
 
 
 def read(column):
@@ -58,6 +59,19 @@ def test_any_type_is_a_payload(container, route):
                 result.validate(full=True)
                 assert result.type == payload.type, (name, cut)
                 assert result.to_pylist() == oracle.pick(values, expected), (name, cut)
+
+
+def test_slices_of_one_list_column_are_not_each_joined_whole():
+    words = pa.array(map(str, range(100_000)))
+    lists = pa.ListArray.from_arrays(range(0, len(words) + 1, 10), words)
+    column = pa.chunked_array(lists.slice(start, 1000) for start in range(0, len(lists), 1000))
+    usual = pa.default_memory_pool()
+    pa.set_memory_pool(COUNTED)
+    try:
+        assert strcol.take(column, np.arange(len(lists))).equals(column)
+    finally:
+        pa.set_memory_pool(usual)
+    assert lists.nbytes < COUNTED.max_memory() < 4 * lists.nbytes
 
 
 NUMBER_LISTS = {
