@@ -14,6 +14,13 @@ from strcol._files.model import CODECS, Dialect, JobError, Output, Source, Stamp
 _ON_CODECS = "text may add .gz, .zst or .bz2"
 
 
+def stamps(request: Request) -> Stamps:
+    """Of what the output may replace. Call before any input is looked at."""
+    if request.overwrite and request.output and not _is_stdout(request.output):
+        return replaced.stamps(Path(request.output).resolve())
+    return frozenset()
+
+
 def choose(request: Request, inputs: Sequence[Source], first: Source, delimiter: str) -> Output:
     """What the options leave open is as in the input `first`."""
     if request.output == "":
@@ -59,13 +66,11 @@ def choose(request: Request, inputs: Sequence[Source], first: Source, delimiter:
     delimiter, has_header = _delimiter(first, suffix, delimiter), not request.no_header
     dialect = dataclasses.replace(first.dialect, delimiter=delimiter, has_header=has_header)
     inside: list[Source] = []
-    stamps: Stamps = frozenset()
     if is_stream:
         dialect = Dialect(delimiter, dialect.quotes, has_header=has_header)
     elif path is not None:
         path = path.resolve()  # Write through a symbolic link, not over it.
-        if inside := _inside(path, inputs):
-            stamps = replaced.stamps(path)  # Before the checks, so that no file slips in between.
+        inside = _inside(path, inputs)
         _check_not_swept_up(path, inputs, inside)
         _check_writable(path, inputs, is_folder=is_folder, overwrite=request.overwrite)
         # Whatever reads a stream may not open the file form, so a stream stays one in place.
@@ -80,8 +85,14 @@ def choose(request: Request, inputs: Sequence[Source], first: Source, delimiter:
         dialect,
         is_arrow_stream,
         bool(inside),
-        stamps,
     )
+
+
+def note_if_lines_are_gone(request: Request, inputs: Sequence[Source], output: Output) -> None:
+    """Call once the output is written. A second run of the same job would drop more."""
+    texts = [source for source in inputs if source.format == "csv"]
+    if request.skip_rows and output.replaces_input and output.path and _inside(output.path, texts):
+        note(f"{output.path} no longer has the lines that --skip-rows drops")
 
 
 def note_if_among_inputs(request: Request, inputs: Sequence[Source], output: Output) -> None:

@@ -39,6 +39,7 @@ def plan(request: Request, *, sorts: bool = True, writes: bool = True) -> Iterat
     tmp_dir = Path(request.tmp_dir).absolute() if request.tmp_dir else None
     if tmp_dir and not tmp_dir.is_dir():
         raise JobError(f"--tmp-dir {tmp_dir} is not a folder; create it first")
+    stamps = destination.stamps(request)
     with contextlib.ExitStack() as cleanup:
         found = [s for it in request.inputs for s in sources.find(it, dialect, tmp_dir, cleanup)]
         csv.header.check_empty(found)
@@ -48,14 +49,15 @@ def plan(request: Request, *, sorts: bool = True, writes: bool = True) -> Iterat
         job = _job(request, found, dialect, sorts=sorts, writes=writes)
         compared = {test.column for test in job.where if test.operator in RANGES}
         compared |= {key.column for key in job.keys if sorts and not key.manner}
-        job = categories.settled(dataclasses.replace(job, tmp_dir=tmp_dir), compared, writes=writes)
+        output = dataclasses.replace(job.output, stamps=stamps)
+        job = dataclasses.replace(job, tmp_dir=tmp_dir, output=output)
+        job = categories.settled(job, compared, writes=writes)
         _rehearse(job, writes=writes)
         losses.settle(job, writes=writes)
         memory.note_if_too_wide(job)
         yield pruning.pruned(job)
     destination.note_if_among_inputs(request, found, job.output)
-    if request.skip_rows and job.output.replaces_input:
-        note(f"{job.output.path} no longer has the lines that --skip-rows drops; now leave it out")
+    destination.note_if_lines_are_gone(request, found, job.output)
 
 
 def _check_options(request: Request, *, sorts: bool) -> None:

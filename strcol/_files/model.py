@@ -136,7 +136,7 @@ class Output:
     dialect: Dialect = Dialect()
     is_stream: bool = False  # Arrow's stream form
     replaces_input: bool = False
-    stamps: Stamps = frozenset()  # of what it replaces, if that holds input
+    stamps: Stamps = frozenset()  # of what it replaces, as the job began
 
     @property
     def is_arrow_file(self) -> bool:

@@ -48,20 +48,33 @@ def check_unchanged(path: Path, before: Stamps) -> None:
 
 def pass_on_access(path: Path, draft: Path) -> None:
     """Any new part may hold any old row, so it gives only the access that there was to all."""
+    whole = path.stat()
     if path.is_dir() and (files := [it for it in _files(path) if it.is_file()]):
         ways = {above for it in files for above in it.parents if path in above.parents}
         mode = functools.reduce(operator.and_, (it.stat().st_mode for it in (*files, *ways)))
+        owned = [it.lstat() for it in files]
+        users, groups = {it.st_uid for it in owned}, {it.st_gid for it in owned}
+        user = users.pop() if len(users) == 1 else whole.st_uid
         for part in draft.glob("*"):
-            _set_access(part, min(files).stat(), mode)
-    _set_access(draft, status := path.stat(), status.st_mode)
+            _set_access(part, mode, user, groups)
+    _set_access(draft, whole.st_mode, whole.st_uid, {whole.st_gid})
 
 
-def _set_access(path: Path, owned: os.stat_result, mode: int) -> None:
-    for owners in ((-1, owned.st_gid), (owned.st_uid, -1)) if os.name == "posix" else ():
-        with contextlib.suppress(OSError):  # Only root may give a file away.
-            os.chown(path, *owners)
-    if stat.S_IMODE(path.stat().st_mode ^ mode):  # A Dask worker's part may not be ours to change.
+def _set_access(path: Path, mode: int, user: int, groups: set[int]) -> None:
+    """The owner comes last, since a file that was given away may no longer be changed."""
+    _try_chown(path, -1, min(groups))
+    status = path.stat()
+    if groups != {status.st_gid}:  # This group gets no more than anyone does.
+        mode &= ~stat.S_IRWXG | (mode & stat.S_IRWXO) << 3
+    if stat.S_IMODE(status.st_mode ^ mode):  # A Dask worker's part may not be ours to change.
         path.chmod(stat.S_IMODE(mode))
+    _try_chown(path, user, -1)
+
+
+def _try_chown(path: Path, user: int, group: int) -> None:
+    if os.name == "posix":
+        with contextlib.suppress(OSError):
+            os.chown(path, user, group)
 
 
 def _files(path: Path) -> list[Path]:

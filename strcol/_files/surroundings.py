@@ -63,7 +63,14 @@ def _of_summaries(replaced: Path) -> Iterator[Loss]:
     """Parquet's list of a data set's row groups, and Hadoop's checksum of a file."""
     if (inner := replaced / "_metadata").is_file():
         yield Loss(f"{inner} describes the files that are replaced, so it is not kept")
-    around = [folder / "_metadata" for folder in replaced.parents]
     # `Path.is_file` would raise where the checksum's name is too long to exist.
-    for stale in filter(os.path.isfile, [replaced.parent / f".{replaced.name}.crc", *around]):
+    checksums = filter(os.path.isfile, [replaced.with_name(f".{replaced.name}.crc")])
+    lists = (it / "_metadata" for it in replaced.parents if _lists(it, replaced))
+    for stale in (*checksums, *lists):
         yield Loss(f"{stale} still describes {replaced} as it was; delete it, or write it again")
+
+
+def _lists(folder: Path, inner: Path) -> bool:
+    """Whether the folder has a summary that names this path, as it does each of its parts."""
+    summary, name = folder / "_metadata", os.fsencode(inner.relative_to(folder).as_posix())
+    return summary.is_file() and os.access(summary, os.R_OK) and name in summary.read_bytes()

@@ -4,9 +4,11 @@ import os
 import stat
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
-from strcol._files import atomic, audit, reading
+from strcol._files import atomic, audit, partitions, reading
 from strcol._files.model import JobError, Output
 
 
@@ -84,13 +86,18 @@ def test_what_hadoop_and_macos_leave_goes_with_the_folder(command, save):
     assert snapshot() == {"data": False, "data/part-000000.csv": b"k\na\nb\n"}
 
 
-@pytest.mark.parametrize("summary", ["data/_metadata", "data/n=1/.part-0.csv.crc"])
-def test_a_summary_that_goes_stale_earns_a_note(command, save, summary):
-    part = save("k\nb\na\n", "data/n=1/part-0.csv")
-    save("", summary)
+def test_summaries_that_go_stale_earn_a_note(command, save):
+    table, footers = pa.table({"k": ["b", "a"], "n": [1, 1]}), []
+    options = {"basename_template": "p{i}.parquet", "metadata_collector": footers}
+    pq.write_to_dataset(table, "data", ["n"], **options)
+    pq.write_metadata(table.select(["k"]).schema, "data/_metadata", footers)
+    part, checksum = "data/n=1/p0.parquet", save("", "data/n=1/.p0.parquet.crc")
     command.output("sort", part, "--by", "k", "-o", "copy.csv")
     said = command.note("sort", part, "--by", "k", "-o", part, "--overwrite")
-    assert f"{summary} still describes" in said
+    assert "data/_metadata still describes" in said
+    assert f"{checksum} still describes" in said
+    unlisted = save("k\na\n", "data/_reports/r.csv")
+    command.output("select", unlisted, "-o", unlisted, "--overwrite")
 
 
 def test_a_summary_that_goes_with_its_folder_earns_a_note(command, save):
@@ -123,23 +130,37 @@ def test_parts_keep_the_mode_and_the_owners_of_those_before(command, save):
 
 @pytest.mark.parametrize(
     ("replaced", "changed"),
-    [("data", "data/new.csv"), ("data", "data/p.csv"), ("data/p.csv", "data/p.csv")],
+    [("data", "data/part-9.csv"), ("data", "data/p.csv"), ("data/p.csv", "data/p.csv")],
 )
+@pytest.mark.parametrize("moment", [(partitions, "note_lost"), (audit, "reopen")])
 def test_rows_that_arrive_during_a_job_in_place_are_spared(
-    command, save, monkeypatch, replaced, changed
+    command, save, monkeypatch, replaced, changed, moment
 ):
     save("k\nb\na\n", "data/p.csv")
-    reopen = audit.reopen
+    step = getattr(*moment)
 
-    def reopen_as_rows_arrive(*arguments):
+    def step_as_rows_arrive(*arguments):
         save("k\nb\na\nlate\n", changed)
-        reopen(*arguments)
+        step(*arguments)
 
-    monkeypatch.setattr(audit, "reopen", reopen_as_rows_arrive)
-    said = command.error("sort", replaced, "--by", "k", "-o", replaced, "--overwrite")
+    monkeypatch.setattr(*moment, step_as_rows_arrive)
+    status, _, said = command("sort", replaced, "--by", "k", "-o", replaced, "--overwrite")
+    assert status == 2
     assert f"{changed} changed while" in said
     assert Path(changed).read_text() == "k\nb\na\nlate\n"
     assert [path.name for path in Path().iterdir()] == ["data"]
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="only root can give files away")
+def test_parts_of_mixed_owners_go_to_the_folders_owner_and_to_no_group(command, save):
+    for number in (1, 2):
+        old = Path(save("k\na\n", f"data/{number}.csv"))
+        old.chmod(0o640)
+        os.chown(old, 100 + number, 200 + number)
+    os.chown("data", 102, 202)
+    command.output("select", "data", "-o", "data", "--overwrite")
+    part = Path("data/part-000000.csv").stat()
+    assert (part.st_uid, stat.S_IMODE(part.st_mode)) == (102, 0o600)
 
 
 def test_a_job_may_spill_into_the_folder_that_it_replaces(command, save):
