@@ -67,14 +67,28 @@ def as_mask(name: str, mask: Any, data: Any, rows: int) -> Vector:
 
 def _check_alignment(name: str, mask_index: Any, data_index: Any) -> None:
     """Masks apply by position. pandas would match these by label, and pick other rows."""
-    has_no_numbers = data_index.nlevels > 1 or data_index.dtype.type is str
-    if has_no_numbers and mask_index.dtype.kind == "i":  # pandas would compare them as objects.
-        return
-    if not mask_index.equals(data_index) and mask_index.isin(data_index).all():
+    if len(data_index) and _is_reordering(mask_index, data_index):
         raise ValueError(
             f"{name} has the data's index labels in another order; pass "
             f"{name}.reindex(data.index) to match by label, or {name}.to_numpy() by position"
         )
+
+
+def _is_reordering(labels: Any, others: Any) -> bool:
+    # A range is the usual stranger. One label tells, where `isin` would make objects of them all.
+    is_stranger = type(labels).__name__ == "RangeIndex" and others[0] not in labels
+    if is_stranger or labels.equals(others):
+        return False
+    try:
+        are_shared = labels.isin(others).all()
+    except (TypeError, ValueError, NotImplementedError):  # They are of unrelated kinds.
+        return False
+    # `equals` tells Int64 from int64.
+    return are_shared and not _as_objects(labels).equals(_as_objects(others))
+
+
+def _as_objects(index: Any) -> Any:
+    return (index.to_pandas() if hasattr(index, "to_pandas") else index).astype(object)
 
 
 def _is_integer(values: Any) -> bool:

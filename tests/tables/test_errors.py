@@ -109,3 +109,16 @@ def test_a_mask_whose_labels_are_not_the_datas_applies_by_position(labels):
     assert strcol.filter(series, pd.Series([False, True])).tolist() == ["a"]
     with pytest.raises(ValueError, match="labels in another order"):
         strcol.filter(series, (series == "a")[::-1])
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        pd.Index([0, 1], "Int64"),
+        pd.Index(["y", "x"], pd.ArrowDtype(pa.string())),
+        pd.MultiIndex.from_arrays([["y", "x"], [1, 0]]),
+    ],
+)
+def test_a_masks_labels_may_be_of_another_type(labels):
+    mask = pd.Series([False, True], labels)
+    assert strcol.filter(pd.Series(["b", "a"], [0, 1]), mask).tolist() == ["a"]
