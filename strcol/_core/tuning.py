@@ -118,6 +118,8 @@ ARROW_THREADED_TAKE_ROWS = 16_384
 ARROW_JOINED_ROWS_PER_INDEX = 16
 # Estimated: joining this many rows costs what one more call from Python does.
 ARROW_JOINED_ROWS_PER_CHUNK = 4096
+# Estimated: the size of such a row. A wider one counts as several.
+ARROW_JOINED_ROW_BYTES = 32
 # Measured: ties of fewer rows, on average, are compared. At 32, repeated phrases took 7% longer.
 ARROW_COMPARED_TIE_ROWS = 128
 # Measured: two threads were level with one in comparing 5,000 strings, and quicker on 10,000.

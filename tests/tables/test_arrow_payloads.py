@@ -21,7 +21,7 @@ CHILDREN = {
     "struct": lambda values: CONTAINERS["struct"](pa.array(values, pa.string())),
     "union": lambda values: CONTAINERS["dense_union"](pa.array(values, pa.string_view())),
 }
-COUNTED = pa.proxy_memory_pool(pa.default_memory_pool())  # It must outlive all that it lends.
+POOLS = []  # Each must outlive all that it lends.
 
 
 def read(column):
@@ -61,17 +61,35 @@ def test_any_type_is_a_payload(container, route):
                 assert result.to_pylist() == oracle.pick(values, expected), (name, cut)
 
 
+def peak_bytes(work):
+    """The most that Arrow has lent at once, within `work`."""
+    usual = pa.default_memory_pool()
+    POOLS.append(counted := pa.proxy_memory_pool(usual))
+    pa.set_memory_pool(counted)
+    try:
+        work()
+    finally:
+        pa.set_memory_pool(usual)
+    return counted.max_memory()
+
+
+def in_slices(array, rows):
+    return pa.chunked_array(array.slice(start, rows) for start in range(0, len(array), rows))
+
+
+def test_a_few_wide_rows_are_taken_without_joining_the_chunks():
+    column = in_slices(pa.FixedSizeListArray.from_arrays(np.arange(2_560_000), 256), 1000)
+    rows = [9000, 5, 5]
+    assert strcol.take(column, rows).to_pylist() == [column[row].as_py() for row in rows]
+    assert 0 < peak_bytes(lambda: strcol.take(column, rows)) < column.nbytes / 100
+
+
 def test_slices_of_one_list_column_are_not_each_joined_whole():
     words = pa.array(map(str, range(100_000)))
     lists = pa.ListArray.from_arrays(range(0, len(words) + 1, 10), words)
-    column = pa.chunked_array(lists.slice(start, 1000) for start in range(0, len(lists), 1000))
-    usual = pa.default_memory_pool()
-    pa.set_memory_pool(COUNTED)
-    try:
-        assert strcol.take(column, np.arange(len(lists))).equals(column)
-    finally:
-        pa.set_memory_pool(usual)
-    assert lists.nbytes < COUNTED.max_memory() < 4 * lists.nbytes
+    column, rows = in_slices(lists, 1000), np.arange(len(lists))
+    assert strcol.take(column, rows).equals(column)
+    assert lists.nbytes < peak_bytes(lambda: strcol.take(column, rows)) < 4 * lists.nbytes
 
 
 NUMBER_LISTS = {
@@ -110,9 +128,7 @@ def test_many_lists_of_numbers_are_a_payload(chunks, null_share):
     offsets = np.append(0, rng.integers(0, 80, rows).cumsum())
     nulls = pa.array(rng.random(rows) < null_share)
     lists = pa.LargeListArray.from_arrays(offsets, np.arange(offsets[-1]), mask=nulls)
-    column = pa.chunked_array(
-        lists.slice(at, rows // chunks) for at in range(0, rows, rows // chunks)
-    )
+    column = in_slices(lists, rows // chunks)
     positions = rng.permutation(rows)
     assert strcol.take(column, positions).equals(column.take(positions))
 

@@ -44,13 +44,13 @@ def take(column: pa.ChunkedArray, positions: Positions, take_child: TakeChild) -
 def find_runs(column: pa.ChunkedArray, positions: Positions) -> tuple[pa.ChunkedArray, Positions]:
     """Return the values of a run-end encoded column, and the one that each position holds."""
     kind = column.type
-    ends, start = [np.empty(0, np.int64)], 0
+    ends, values, start = [np.empty(0, np.int64)], [], 0
     for chunk in column.chunks:
-        own = buffers.values_of(chunk.run_ends, buffers.numpy_dtype(kind.run_end_type))
-        # The runs that a slice leaves out become empty.
-        ends.append(start + np.clip(own.astype(np.int64) - chunk.offset, 0, len(chunk)))
+        span = chunk.find_physical_offset(), chunk.find_physical_length()
+        own = buffers.values_of(chunk.run_ends.slice(*span), buffers.numpy_dtype(kind.run_end_type))
+        ends.append(start + np.minimum(own.astype(np.int64) - chunk.offset, len(chunk)))
+        values.append(chunk.values.slice(*span))
         start += len(chunk)
-    values = [chunk.values[: len(chunk.run_ends)] for chunk in column.chunks]
     runs = np.searchsorted(np.concatenate(ends), positions, side="right")
     return pa.chunked_array(values, kind.value_type), runs
 

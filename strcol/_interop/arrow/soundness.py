@@ -14,16 +14,16 @@ _MALFORMED = (
     "validate(full=True) shows where"
 )
 _MANY_CHUNKS, _WEIGHED_CHUNKS = 100, 16
-_LIGHT_CHUNK_BYTES = 1 << 15
+_LIGHT_CHUNK_BYTES = 1 << 16
 
 
 def check_offsets(column: pa.ChunkedArray) -> None:
     if buffers.is_flat(column.type) and not buffers.has_offsets(column.type):
         return
-    is_splintered = column.num_chunks > _MANY_CHUNKS and buffers.has_short_chunks(column)
+    is_splintered = _is_splintered(column)
     if is_splintered and buffers.has_offsets(column.type):
         column = buffers.chunked(buffers.contiguous(column))
-    elif is_splintered and _has_light_chunks(column):
+    elif is_splintered:
         # One call checks them all. It also refuses what is no fault here, such as invalid UTF-8.
         with contextlib.suppress(pa.ArrowInvalid):
             column.validate(full=True)
@@ -47,10 +47,15 @@ def check_rows(array: pa.Array, rows: NDArray[Any]) -> None:
             raise ValueError(_MALFORMED)
 
 
-def _has_light_chunks(column: pa.ChunkedArray) -> bool:
-    """Arrow validates all that a chunk holds, even if every other chunk holds it too."""
-    numbers = range(0, column.num_chunks, column.num_chunks // _WEIGHED_CHUNKS)
-    return all(column.chunk(it).get_total_buffer_size() <= _LIGHT_CHUNK_BYTES for it in numbers)
+def _is_splintered(column: pa.ChunkedArray) -> bool:
+    """Whether the chunks are so many and so light that a call for each would outlast the check."""
+    if column.num_chunks <= _MANY_CHUNKS:
+        return False
+    sample = map(column.chunk, range(0, column.num_chunks, column.num_chunks // _WEIGHED_CHUNKS))
+    # Arrow joins a slice's own strings, but validates its whole children and dictionary.
+    is_joined = buffers.has_offsets(column.type)
+    sizes = (it.nbytes if is_joined else it.get_total_buffer_size() for it in sample)
+    return max(sizes) <= _LIGHT_CHUNK_BYTES
 
 
 def _offsets_in(array: pa.Array) -> Iterator[tuple[NDArray[Any], int]]:

@@ -150,11 +150,7 @@ def _take_child(column: pa.ChunkedArray, positions: NDArray[np.int64]) -> pa.Arr
 
 
 def _take_across_chunks(column: pa.ChunkedArray, indices: pa.Array) -> pa.Array:
-    rows_worth_joining = (
-        tuning.ARROW_JOINED_ROWS_PER_INDEX * len(indices)
-        + tuning.ARROW_JOINED_ROWS_PER_CHUNK * column.num_chunks
-    )
-    if len(column) <= rows_worth_joining:
+    if _repays_joining(column, len(indices)):
         try:
             joined = buffers.join(column)
         except _OVERFLOW:
@@ -162,6 +158,20 @@ def _take_across_chunks(column: pa.ChunkedArray, indices: pa.Array) -> pa.Array:
         return take_flat(joined, indices)
     pieces, places = _take_from_each_chunk(column, indices)
     return take_flat(pa.concat_arrays(pieces), places)
+
+
+def _repays_joining(column: pa.ChunkedArray, taken: int) -> bool:
+    """Otherwise each chunk costs a call, and each taken row a search and two more copies."""
+    rows_worth_joining = (
+        tuning.ARROW_JOINED_ROWS_PER_INDEX * taken
+        + tuning.ARROW_JOINED_ROWS_PER_CHUNK * column.num_chunks
+    )
+    spare, needless = rows_worth_joining - len(column), len(column) - 2 * taken
+    if spare < 0 or needless <= 0:
+        return spare >= 0
+    middle = column.slice(len(column) // 2, tuning.SAMPLE_ROWS)
+    width = middle.nbytes / len(middle) / tuning.ARROW_JOINED_ROW_BYTES
+    return (width - 1) * needless <= spare
 
 
 def _take_codes(column: pa.ChunkedArray, indices: pa.Array) -> pa.Array:
