@@ -143,6 +143,8 @@ ARROW_VIEWED_ROWS = 65_536
 # Measured: but not if the column fits the cache. Views took up to 3 times as long on 1 to 8 MB, and
 # were level at 20.
 ARROW_CACHED_BYTES = 16 << 20
+# Estimated: spelling out this many views costs what listing one more buffer of theirs does.
+ARROW_ROWS_PER_VIEWED_BUFFER = 64
 # Measured: rows that lie 40 apart were quicker to take directly, and 150 apart through views.
 ARROW_VIEWED_STRIDE = 48
 # Measured: taking only the values was level with Arrow's take at half nulls, and quicker from here.

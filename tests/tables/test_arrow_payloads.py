@@ -84,6 +84,17 @@ def test_a_few_wide_rows_are_taken_without_joining_the_chunks():
     assert 0 < peak_bytes(lambda: strcol.take(column, rows)) < column.nbytes / 100
 
 
+@pytest.mark.parametrize("kind", [pa.string_view(), pa.binary_view()])
+def test_slices_of_views_with_many_buffers(kind):
+    values = [None if row % 7 == 0 else str(row) * (row % 9) for row in range(400)]
+    joined = pa.concat_arrays([pa.array(values[at : at + 10], kind) for at in range(0, 400, 10)])
+    for rows in ([], [1], [*range(400)][::-1]):
+        result = strcol.take(in_slices(joined, 25), rows)
+        result.validate(full=True)
+        assert result.type == kind
+        assert result.to_pylist() == oracle.pick(joined.to_pylist(), rows)
+
+
 def test_slices_of_one_list_column_are_not_each_joined_whole():
     words = pa.array(map(str, range(100_000)))
     lists = pa.ListArray.from_arrays(range(0, len(words) + 1, 10), words)

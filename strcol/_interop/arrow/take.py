@@ -95,6 +95,9 @@ def _take_whole(column: pa.ChunkedArray, indices: pa.Array) -> pa.Array:
     """Take rows into one array, or raise if it cannot hold them."""
     kind = column.type
     if buffers.is_view(kind):
+        if views.are_dear_to_join(column):
+            spelled = _take_whole(column.cast(buffers.large_type(kind)), indices)
+            return buffers.contiguous(buffers.cast_strings(spelled, kind))
         return views.take_compact(buffers.contiguous(column), indices)
     if sparse.suits(column, indices):
         return sparse.take(column.chunk(0), indices, _take_whole)

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from strcol._core import tuning
 from strcol._core.strings import INT32_MAX
 from strcol._core.threads import blocks_of, parallel_map, threads_for
 from strcol._interop.arrow import buffers
@@ -28,6 +29,14 @@ def of(column: pa.ChunkedArray) -> pa.Array:
     # Arrow's cast would make views for the rows before a slice too.
     rebased = (buffers.from_strings(buffers.to_strings(it), text=False) for it in column.chunks)
     return buffers.contiguous(pa.chunked_array([it.cast(pa.binary_view()) for it in rebased]))
+
+
+def are_dear_to_join(column: pa.ChunkedArray) -> bool:
+    """Each slice of an array lists all its buffers, and a join lists them once for each slice."""
+    if column.num_chunks == 1:
+        return False
+    listed = len(column.chunk(column.num_chunks // 2).buffers()[3:]) * column.num_chunks
+    return listed * tuning.ARROW_ROWS_PER_VIEWED_BUFFER > len(column)
 
 
 def lengths(views: pa.Array) -> NDArray[np.int32]:
