@@ -66,7 +66,8 @@ def _of_rows(array: pa.Array, rows: NDArray[np.int64]) -> NDArray[np.int64]:
     if isinstance(array, pa.ExtensionArray):
         return _of_rows(array.storage, rows)
     if isinstance(array, pa.RunEndEncodedArray):
-        return _of_rows(array.values, nested.find_runs(buffers.chunked(array), rows)[1])
+        values, runs = nested.find_runs(buffers.chunked(array), rows)
+        return _of_rows(values.chunk(0), runs)
     found = np.zeros(len(rows), np.int64)
     valid = buffers.are_valid(array, rows) if array.null_count else slice(None)
     if len(rows := rows[valid]) == 0:
