@@ -11,8 +11,8 @@ from strcol._files.metadata import pandas_index
 from strcol._files.model import FileJob, Loss, Source
 
 # Given a list of columns, pyarrow names folders by their bare values, and its files in these ways.
-# A number, a date or an escape such as %20 is seldom a name that a person chose.
-_VALUE = r"[0-9][0-9-]*|[^/=]*%[0-9A-F]{2}[^/=]*"
+# A number, a time or an escape such as %20 is seldom a name that a person chose.
+_VALUE = r"[0-9][0-9-]*( [0-9:.Z]+)?|[^/=]*%[0-9A-F]{2}[^/=]*"
 _UNDER_A_VALUE = re.compile(rf"(.*/)?({_VALUE})/(.*/)?(part|[0-9a-f]{{32}})-[0-9]+\.\w+")
 
 

@@ -299,7 +299,7 @@ def test_a_folder_that_fails_a_condition_still_gives_its_categories(command):
     [
         (pa.table({"k": ["b", "a"], "p": [2023, 2024]}), write_dataset),
         (pa.table({"k": ["b", "a"], "p": [7, 7]}), pq.write_to_dataset),
-        (pa.table({"k": ["b", "a"], "p": ["Le Mans", "Paris"]}), write_dataset),
+        (pa.table({"k": ["b", "a"], "p": pd.to_datetime(["2023", "2024"])}), write_dataset),
         (pa.table(pd.DataFrame({"k": ["b", "a"], "p": ["north", "south"]})), write_dataset),
     ],
 )
@@ -307,9 +307,8 @@ def test_pyarrows_folders_with_bare_names_are_not_replaced(command, table, write
     write_all(table, "in", partitioning=["p"])
     in_place = ["sort", "in", "--by=k", "-o", "in", "--overwrite"]
     assert "seems to hold a column's value" in command.error(*in_place)
-    assert (
-        ds.dataset("in", partitioning=["p"]).to_table()["p"].to_pylist() == table["p"].to_pylist()
-    )
+    kept = ds.dataset("in", partitioning=ds.partitioning(table.select(["p"]).schema)).to_table()
+    assert kept["p"].to_pylist() == table["p"].to_pylist()
     assert "subfolders" in command.note(*in_place, "--columns=k")
 
 
