@@ -23,8 +23,8 @@ def size_of(table: pa.Table, beside: pa.Table | None = None) -> int:
         else:
             total += sum(map(stored_bytes, column.chunks))
     for dictionary in dictionaries_in(table):
-        total -= stored_bytes(dictionary) if address(dictionary) in counted else 0
-        counted.add(address(dictionary))
+        total -= stored_bytes(dictionary) if buffers.address(dictionary) in counted else 0
+        counted.add(buffers.address(dictionary))
     return total
 
 
@@ -47,12 +47,7 @@ def dictionaries_in(table: pa.Table) -> Iterator[pa.Array]:
 
 
 def dictionary_addresses(table: pa.Table | None) -> set[tuple[int, ...]]:
-    return set() if table is None else set(map(address, dictionaries_in(table)))
-
-
-def address(array: pa.Array) -> tuple[int, ...]:
-    """Equal for two arrays, while both live, only if they are the same memory."""
-    return array.offset, len(array), *(part.address for part in array.buffers() if part)
+    return set() if table is None else set(map(buffers.address, dictionaries_in(table)))
 
 
 def sizes(column: pa.ChunkedArray) -> NDArray[np.int64]:

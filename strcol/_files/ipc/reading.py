@@ -12,6 +12,7 @@ import pyarrow as pa
 from strcol._files import cells, schemas
 from strcol._files.ipc import headers
 from strcol._files.model import Loss, Source
+from strcol._interop.arrow import buffers
 
 _RESIDENT_BYTES = 4 << 20
 
@@ -90,7 +91,7 @@ def _validate(table: pa.Table, before: pa.Table | None) -> None:
     """IPC buffers are used as they lie, so damaged offsets would send reads astray."""
     checked = cells.dictionary_addresses(before)
     for array in (column.chunk(0) for column in table.columns):
-        if isinstance(array, pa.DictionaryArray) and cells.address(array.dictionary) in checked:
+        if isinstance(array, pa.DictionaryArray) and buffers.address(array.dictionary) in checked:
             # Only its codes are new.
             array = pa.DictionaryArray.from_arrays(
                 array.indices, pa.nulls(len(array.dictionary)), safe=False

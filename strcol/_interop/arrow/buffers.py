@@ -22,6 +22,11 @@ _OFFSET_DTYPES = {
     pa.large_string().id: np.int64,
     pa.large_binary().id: np.int64,
 }
+_ANY_OFFSET_DTYPES = _OFFSET_DTYPES | {
+    pa.list_(pa.null()).id: np.int32,
+    pa.map_(pa.int8(), pa.null()).id: np.int32,
+    pa.large_list(pa.null()).id: np.int64,
+}
 _VIEWS = {pa.string_view().id, pa.binary_view().id}
 _TEXT = {pa.string().id, pa.large_string().id, pa.string_view().id}
 _NOT_FLAT = {
@@ -118,9 +123,14 @@ def values_of(array: pa.Array, dtype: DTypeLike) -> NDArray[Any]:
 
 
 def offsets_of(array: pa.Array) -> NDArray[Any]:
-    """View the `rows + 1` offsets of a string or binary array that has rows."""
-    count = array.offset + len(array) + 1
-    return np.frombuffer(array.buffers()[1], _OFFSET_DTYPES[array.type.id], count)[array.offset :]
+    """View the `rows + 1` offsets of strings, lists or maps, of which there must be some."""
+    count, dtype = array.offset + len(array) + 1, _ANY_OFFSET_DTYPES[array.type.id]
+    return np.frombuffer(array.buffers()[1], dtype, count)[array.offset :]
+
+
+def address(array: pa.Array) -> tuple[int, ...]:
+    """Equal for two arrays, while both live, only if they are the same memory."""
+    return array.offset, len(array), *(part.address if part else 0 for part in array.buffers())
 
 
 def numpy_dtype(kind: pa.DataType) -> np.dtype[Any]:

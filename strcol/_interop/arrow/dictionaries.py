@@ -22,17 +22,15 @@ Take = Callable[[pa.ChunkedArray, NDArray[np.int64]], pa.ChunkedArray]
 
 def are_same(values: pa.Array, others: pa.Array) -> bool:
     """Arrow's own test takes -0.0 for 0.0, and reads through two imports of the same memory."""
+    if values.type != others.type:
+        return False
     is_long = len(values) > tuning.DICTIONARY_MIN_ROWS and buffers.is_flat(values.type)
-    if is_long and _place_of(values) == _place_of(others):
+    if is_long and buffers.address(values) == buffers.address(others):
         return True
-    if values.type == others.type and pa.types.is_floating(values.type):
+    if pa.types.is_floating(values.type):
         bits = pa.binary(values.type.byte_width)
         return values.view(bits).equals(others.view(bits))
     return values.equals(others)
-
-
-def _place_of(flat: pa.Array) -> tuple[Any, ...]:
-    return flat.type, flat.offset, len(flat), *(it.address if it else 0 for it in flat.buffers())
 
 
 def share_dictionary(chunks: Sequence[pa.DictionaryArray]) -> bool:

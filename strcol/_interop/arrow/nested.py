@@ -116,12 +116,11 @@ def _take_ranges(
     layout = [_narrow(offsets, dtype), sizes] if is_view else [_narrow(offsets, dtype)]
     if number_lists.suit(column, count := int(offsets[-1])):
         return layout, _take_numbers(column, positions, count, take_child)
-    values, skipped = [chunk.values for chunk in chunks], np.zeros(len(chunks), np.int64)
-    if len(chunks) > 1:
-        # Each slice of an array has all its elements, which must not be joined once for each.
-        for number, chunk in enumerate(() if is_view else chunks):
-            first, last = _span(chunk, dtype)
-            values[number], skipped[number] = values[number].slice(first, last - first), first
+    if len(chunks) == 1:
+        values = (chunks[0].values,)
+    else:
+        held = ((0, it.values) if is_view else _own_elements(it) for it in chunks)
+        skipped, values = zip(*held, strict=True)
         owners = np.searchsorted(_starts(chunks), positions, side="right") - 1
         firsts = firsts + (_starts(values)[:-1] - skipped)[owners]
     elements = np.repeat(firsts - offsets[:-1], sizes)
@@ -129,12 +128,10 @@ def _take_ranges(
     return layout, take_child(pa.chunked_array(values), elements)
 
 
-def _span(lists: pa.Array, dtype: DTypeLike) -> tuple[int, int]:
-    """Where the elements of these rows start and stop."""
-    if len(lists) == 0:
-        return 0, 0
-    offsets = np.frombuffer(lists.buffers()[1], dtype, lists.offset + len(lists) + 1)
-    return offsets.item(lists.offset), offsets.item(-1)
+def _own_elements(lists: pa.Array) -> tuple[int, pa.Array]:
+    """Where they start, and they alone. Each slice holds all, which must not be joined for each."""
+    first, last = buffers.offsets_of(lists)[:: len(lists)].tolist() if len(lists) else (0, 0)
+    return first, lists.values.slice(first, last - first)
 
 
 def _take_numbers(

@@ -34,7 +34,6 @@ def _as_strings(lists: pa.Array) -> pa.Array:
     if isinstance(lists, pa.FixedSizeListArray):
         row = pa.binary(lists.type.list_size * kind.byte_width)
         return pa.Array.from_buffers(row, len(lists), [None, data], offset=lists.offset)
-    starts = buffers.values_of(lists.offsets, buffers.numpy_dtype(lists.offsets.type))
-    offsets = pa.py_buffer(np.multiply(starts, kind.byte_width, dtype=np.int64))
+    offsets = pa.py_buffer(np.multiply(buffers.offsets_of(lists), kind.byte_width, dtype=np.int64))
     parts = [buffers.validity_of(lists), offsets, data]
     return pa.Array.from_buffers(pa.large_binary(), len(lists), parts)

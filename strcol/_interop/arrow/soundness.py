@@ -65,8 +65,7 @@ def _offsets_in(array: pa.Array) -> Iterator[tuple[NDArray[Any], int]]:
             yield buffers.offsets_of(array), _data_size(array)
         return
     if isinstance(array, (pa.ListArray, pa.LargeListArray)) and len(array):
-        offsets = array.offsets
-        yield buffers.values_of(offsets, buffers.numpy_dtype(offsets.type)), len(array.values)
+        yield buffers.offsets_of(array), len(array.values)
     if isinstance(array, (pa.StructArray, pa.UnionArray)):
         inner = (array.field(number) for number in range(array.type.num_fields))
     else:

@@ -153,7 +153,7 @@ def _take_child(column: pa.ChunkedArray, positions: NDArray[np.int64]) -> pa.Arr
 
 
 def _take_across_chunks(column: pa.ChunkedArray, indices: pa.Array) -> pa.Array:
-    if _repays_joining(column, len(indices)):
+    if _is_worth_joining(column, len(indices)):
         try:
             joined = buffers.join(column)
         except _OVERFLOW:
@@ -163,7 +163,7 @@ def _take_across_chunks(column: pa.ChunkedArray, indices: pa.Array) -> pa.Array:
     return take_flat(pa.concat_arrays(pieces), places)
 
 
-def _repays_joining(column: pa.ChunkedArray, taken: int) -> bool:
+def _is_worth_joining(column: pa.ChunkedArray, taken: int) -> bool:
     """Otherwise each chunk costs a call, and each taken row a search and two more copies."""
     rows_worth_joining = (
         tuning.ARROW_JOINED_ROWS_PER_INDEX * taken
