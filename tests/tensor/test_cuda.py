@@ -12,6 +12,7 @@ import strcol
 from strcol import StringColumn
 from strcol._core import tuning
 from strcol._core.order import Order
+from strcol._kernels import sorting
 from strcol._kernels.on_tensors import TorchKernels
 from strcol._tensor import graph
 from tests import oracle, strings
@@ -111,7 +112,7 @@ def test_addresses_past_32_bits():
     rows = 45_000_000
     large = column.take(torch.arange(rows, device="cuda") % 2)
     assert large.offsets.dtype == torch.int64
-    positions = TorchKernels("cuda").argsort(large._strings, Order()).cpu().numpy()
+    positions = sorting.argsort(TorchKernels("cuda"), large._strings, Order()).cpu().numpy()
     assert np.array_equal(positions, np.r_[1:rows:2, 0:rows:2])
     assert large.sort()[rows - 1 :].compact().to_arrow().to_pylist() == [b"b" * 50]
 
