@@ -12,7 +12,6 @@ from strcol._core.tuning import STATIC_MAX_BYTES
 from strcol._core.warnings import warn
 from strcol._engines.arrow.engine import ArrowEngine
 from strcol._engines.base import Engine, Keys
-from strcol._engines.native import NativeEngine
 from strcol._engines.numba import NumbaEngine
 from strcol._interop import libraries
 from strcol._interop.arrow import buffers
@@ -187,8 +186,12 @@ def _is_out_of_memory(error: Exception) -> bool:
 def _load(engine: str, device: str) -> Engine[Any]:
     if engine == "arrow":
         return ArrowEngine()
+    if engine == "native" and device == "cpu":
+        return NumbaEngine()
     if engine == "native":
-        return NumbaEngine() if device == "cpu" else NativeEngine(device)
+        from strcol._engines.native import NativeEngine
+
+        return NativeEngine(device)
     from strcol._engines.cudf import CudfEngine
 
     return CudfEngine()

@@ -20,9 +20,9 @@ NEVER = 2**62
 FIXED_ROWS = 4_000_000
 
 Overrides = dict[str, float]
-_STATIC: Overrides = {"GPU_ADAPTIVE_MIN_ROWS": NEVER}
+_STATIC: Overrides = {"GPU_ADAPTIVE_MIN_WORDS": NEVER}
 _TILES: Overrides = _STATIC | {"GPU_TILE_SORT_MAX_ROWS": NEVER}
-_ADAPTIVE: Overrides = {"GPU_ADAPTIVE_MIN_ROWS": 0}
+_ADAPTIVE: Overrides = {"GPU_ADAPTIVE_MIN_WORDS": 0}
 # No sample has a share of distinct values above 1, so the dictionary is always tried.
 _DICTIONARY: Overrides = _ADAPTIVE | {"DICTIONARY_MIN_ROWS": 0, "FEW_VALUES_SHARE": 1}
 _NO_DICTIONARY: Overrides = _ADAPTIVE | {"DICTIONARY_MIN_ROWS": NEVER}
@@ -85,7 +85,7 @@ SWEEPS = [
     ),
     *(
         Sweep(
-            "GPU_ADAPTIVE_MIN_ROWS",
+            "GPU_ADAPTIVE_MIN_WORDS",
             name,
             _powers(18, 23),
             _of_rows(name),

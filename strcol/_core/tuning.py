@@ -102,11 +102,11 @@ GPU_MERGE_WAYS = 8
 # Estimated: up to this bound rows are copied whole; past it, one long row would stall its block.
 GPU_ROW_COPY_MAX_BYTES = 256
 # Estimated: past two merge launches, the radix sort in `torch.sort` does less work a row.
-GPU_TILE_SORT_MAX_ROWS = 65_536
+GPU_TILE_SORT_MAX_ROWS = 262_144
 # Estimated: from here, the passes that the adaptive sort saves repay its read-backs.
-GPU_ADAPTIVE_MIN_ROWS = 524_288
+GPU_ADAPTIVE_MIN_WORDS = 1 << 22
 # Estimated: up to here, merging the rows of a tie beats another device-wide sort.
-GPU_SMALL_TIE_ROWS = 32
+GPU_SMALL_TIE_ROWS = 256
 # Estimated: keeps the hash table within the L2 cache, and ranks within int16.
 GPU_DICTIONARY_VALUES = 1 << 14
 

@@ -15,12 +15,13 @@ from strcol._interop.arrow import buffers, soundness
 from strcol._interop.columns import Column
 from strcol._interop.vectors import Vector
 from strcol._kernels import comparing, several_keys
-from strcol._kernels.interface import Kernels
+from strcol._kernels.integers import integer_keys
+from strcol._kernels.on_tensors import TorchKernels
 
 
 class NativeEngine(Engine[Any]):
-    def __init__(self, device: str, kernels: Kernels[Any] | None = None) -> None:
-        self._kernels = kernels or _kernels_for(device)
+    def __init__(self, device: str, kernels: TorchKernels | None = None) -> None:
+        self._kernels = kernels or TorchKernels(device)
         self._on_gpu = device != "cpu"
         # A key is usually taken as well, and should be checked, joined and uploaded only once.
         self._adopted: dict[int, tuple[pa.ChunkedArray, Strings[Any]]] = {}
@@ -89,7 +90,7 @@ class NativeEngine(Engine[Any]):
             bits, kind = buffers.values_of(array, f"i{dtype.itemsize}"), dtype.kind
             valid = array.is_valid() if array.null_count else None
         valid = None if valid is None else self._kernels.asarray(valid)
-        return comparing.integer_keys(self._kernels.asarray(bits), kind, valid, order)
+        return integer_keys(self._kernels.asarray(bits), kind, valid, order)
 
     def _adopt(self, column: pa.ChunkedArray, *, keep: bool) -> Strings[Any]:
         if id(column) in self._adopted:
@@ -98,12 +99,6 @@ class NativeEngine(Engine[Any]):
         if keep:
             self._adopted[id(column)] = column, strings
         return strings
-
-
-def _kernels_for(device: Any) -> Kernels[Any]:
-    from strcol._kernels.on_tensors import TorchKernels
-
-    return TorchKernels(device)
 
 
 def _take_from_cudf(held: Sequence[Column], rows: Vector) -> list[Column]:
@@ -118,6 +113,6 @@ def _take_from_cudf(held: Sequence[Column], rows: Vector) -> list[Column]:
     if not (isinstance(labels, RangeLabels) and len(others) == 1 and others[0].is_string):
         return columns.take(held, rows)
     taken_labels = columns.take([labels], rows)  # First, since it refuses too many rows.
-    kernels = _kernels_for(others[0].strings.data.device)
+    kernels = TorchKernels(others[0].strings.data.device)
     strings = kernels.gather(others[0].strings, kernels.asarray(rows).long())
     return [*taken_labels, others[0].like(layout.from_strings(strings))]

@@ -8,8 +8,8 @@ cpu_tensors/ eager calls on a CPU `StringColumn`
 On a GPU, and in compiled graphs:
 several_keys orders rows on any keys, and finds equal ones
 sorting      chooses between the two algorithms, `static` and `adaptive`
-interface    what `adaptive` asks of a device
-on_tensors   that interface, over one of two sets of primitives:
+rounds       what `adaptive` does with many values; `ties` draws its keys
+on_tensors   what the rest ask of a device, over one of two sets of primitives:
 reference/   plain torch, which compiled graphs hold
 triton/      Triton, for eager calls on CUDA
 """

@@ -1,6 +1,5 @@
 """Comparing rows on keys, each of which is a column of strings or of integers.
 
-An integer key has its direction and its nulls folded into its values, so it is always ascending.
 Signs are int8: -1, 0 or 1 as one row precedes, ties with or follows another.
 """
 
@@ -11,47 +10,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from strcol._core import sampling
-from strcol._core.order import Key, Order
+from strcol._core.order import Key
 from strcol._core.strings import Strings
 from strcol._interop.vectors import to_numpy
-from strcol._kernels.interface import Kernels
+from strcol._kernels.on_tensors import TorchKernels
 
 # A `Strings`, or an array of signed integers.
 NativeKey: TypeAlias = Key[Any]
-
-
-def integer_keys(bits: Any, kind: str, valid: Any | None, order: Order) -> list[NativeKey]:
-    """Keys for numbers that are viewed as signed integers. There must be no NaN, and no -0.0.
-
-    `kind` is NumPy's letter for what the bits hold: "i", "u" or "f".
-    """
-    top = 8 * bits.itemsize - 1
-    if kind == "f":  # A negative float grows as the rest of its bits shrink.
-        bits = bits ^ (bits >> top & 2**top - 1)
-    flip = (-(2**top) if kind == "u" else 0) ^ (-1 if order.descending else 0)
-    if valid is None:
-        return [Key(bits ^ flip if flip else bits, Order())]
-
-    values = bits ^ flip
-    present = values[valid]
-    edge = int(present.max() if order.nulls_last else present.min()) if len(present) else 0
-    has_room = -(2**top) <= edge + order.null_side < 2**top
-    values[~valid] = edge + order.null_side if has_room else edge
-    # With no spare value for the nulls, a key of its own sets them apart from the edge value.
-    apart = [] if has_room else [Key((valid != order.nulls_last) * 1, Order())]
-    return [Key(values, Order()), *apart]
 
 
 def count(key: NativeKey) -> int:
     return key.column.rows if isinstance(key.column, Strings) else len(key.column)
 
 
-def pick(kernels: Kernels[Any], key: NativeKey, rows: Any) -> NativeKey:
+def pick(kernels: TorchKernels, key: NativeKey, rows: Any) -> NativeKey:
     column, order = key
     return Key(kernels.gather(column, rows) if isinstance(column, Strings) else column[rows], order)
 
 
-def neighbours(kernels: Kernels[Any], key: NativeKey, rows: Any) -> Any:
+def neighbours(kernels: TorchKernels, key: NativeKey, rows: Any) -> Any:
     """The sign of each of `rows` against the next."""
     if isinstance(key.column, Strings):
         return kernels.compare_neighbours(key.column, rows, key.order)
@@ -59,14 +36,14 @@ def neighbours(kernels: Kernels[Any], key: NativeKey, rows: Any) -> Any:
     return _signs(kernels, values[:-1], values[1:])
 
 
-def to_row(kernels: Kernels[Any], key: NativeKey, row: int) -> Any:
+def to_row(kernels: TorchKernels, key: NativeKey, row: int) -> Any:
     """The sign of every row against `row`."""
     if isinstance(key.column, Strings):
         return kernels.compare_to_row(key.column, row, key.order)
     return _signs(kernels, key.column, key.column[row])
 
 
-def is_sorted(kernels: Kernels[Any], keys: Sequence[NativeKey]) -> bool:
+def is_sorted(kernels: TorchKernels, keys: Sequence[NativeKey]) -> bool:
     """Compare neighbours in ever larger blocks, and stop at the first pair that is out of order."""
     for start, stop in sampling.growing_blocks(count(keys[0]) - 1):
         rows = kernels.arange(stop + 1 - start)
@@ -76,12 +53,15 @@ def is_sorted(kernels: Kernels[Any], keys: Sequence[NativeKey]) -> bool:
     return True
 
 
-def sample_counts(kernels: Kernels[Any], key: NativeKey, size: int) -> NDArray[np.int64]:
+def sample_counts(kernels: TorchKernels, key: NativeKey, size: int) -> NDArray[np.int64]:
     """How often each distinct value occurs in a sample of `size` rows."""
     rows = kernels.asarray(sampling.sample_rows(count(key), size))
-    is_strings = isinstance(key.column, Strings)
-    codes = kernels.sample_codes(key.column, rows) if is_strings else key.column[rows]
-    return np.unique(to_numpy(codes), return_counts=True)[1]
+    if isinstance(key.column, Strings):
+        codes = to_numpy(kernels.sample_codes(key.column, rows))
+        codes = np.where(codes < 0, ~np.arange(len(codes)), codes)  # Each counts as a new value.
+    else:
+        codes = to_numpy(key.column[rows])
+    return np.unique(codes, return_counts=True)[1]
 
 
 def first_difference(signs_by_key: Iterable[Any]) -> Any:
@@ -99,6 +79,6 @@ def _slice(key: NativeKey, start: int, stop: int) -> NativeKey:
     return Key(column.slice(start, stop) if is_strings else column[start:stop], order)
 
 
-def _signs(kernels: Kernels[Any], left: Any, right: Any) -> Any:
+def _signs(kernels: TorchKernels, left: Any, right: Any) -> Any:
     one = kernels.asarray(np.ones(1, np.int8))
     return (left > right) * one - (left < right) * one

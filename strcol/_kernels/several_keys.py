@@ -10,10 +10,11 @@ from strcol._core.options import End
 from strcol._core.strings import Strings
 from strcol._kernels import adaptive, comparing, sorting
 from strcol._kernels.comparing import NativeKey, pick
-from strcol._kernels.interface import ABSENT, Kernels
+from strcol._kernels.on_tensors import TorchKernels
+from strcol._kernels.reference.dictionary import ABSENT
 
 
-def argsort(kernels: Kernels[Any], keys: Sequence[NativeKey]) -> Any:
+def argsort(kernels: TorchKernels, keys: Sequence[NativeKey]) -> Any:
     """A leading key that would leave most rows tied is sorted last instead, stably."""
     leading, most = 0, min(len(keys) - 1, tuning.MAX_LEADING_KEYS)
     while leading < most and _mostly_ties(kernels, keys[leading]):
@@ -24,7 +25,7 @@ def argsort(kernels: Kernels[Any], keys: Sequence[NativeKey]) -> Any:
     return positions
 
 
-def runs(kernels: Kernels[Any], keys: Sequence[NativeKey]) -> tuple[Any, Any]:
+def runs(kernels: TorchKernels, keys: Sequence[NativeKey]) -> tuple[Any, Any]:
     """The order, and flags [rows + 1] for the edges of its runs of equal rows."""
     positions = argsort(kernels, keys).long()
     signs = (comparing.neighbours(kernels, key, positions) for key in keys)
@@ -33,8 +34,8 @@ def runs(kernels: Kernels[Any], keys: Sequence[NativeKey]) -> tuple[Any, Any]:
     return positions, begins
 
 
-def unique_rows(kernels: Kernels[Any], keys: Sequence[NativeKey], keep: End) -> Any:
-    """Hashing thins out rows with few values. A sort finds the repeats among what is left."""
+def unique_rows(kernels: TorchKernels, keys: Sequence[NativeKey], keep: End) -> Any:
+    """By hashing if the keys have few values, and otherwise by a sort."""
     coded = _codes(kernels, keys)
     if coded is None:
         return _ends_of_runs(kernels, keys, keep)
@@ -42,17 +43,16 @@ def unique_rows(kernels: Kernels[Any], keys: Sequence[NativeKey], keep: End) -> 
     places = kernels.first_places(codes, size, backwards=keep == "last")
     places = places[places != ABSENT]
     rows = len(codes) - 1 - places if keep == "last" else places
-    rows = rows[kernels.argsort_integers(rows)]
-    return rows[_ends_of_runs(kernels, [pick(kernels, key, rows) for key in keys], keep)]
+    return rows.sort().values
 
 
-def _order(kernels: Kernels[Any], key: NativeKey) -> Any:
+def _order(kernels: TorchKernels, key: NativeKey) -> Any:
     if isinstance(key.column, Strings):
         return sorting.argsort(kernels, key.column, key.order)
     return kernels.argsort_integers(key.column)
 
 
-def _mostly_ties(kernels: Kernels[Any], key: NativeKey) -> bool:
+def _mostly_ties(kernels: TorchKernels, key: NativeKey) -> bool:
     """If each row has one equal, a sample of this size holds 18 equal pairs."""
     rows = comparing.count(key)
     if rows < tuning.DICTIONARY_MIN_ROWS:
@@ -61,7 +61,7 @@ def _mostly_ties(kernels: Kernels[Any], key: NativeKey) -> bool:
     return bool((counts * (counts - 1) // 2).sum() >= 18 * tuning.EQUALS_PER_ROW)
 
 
-def _sort_then_break_ties(kernels: Kernels[Any], keys: Sequence[NativeKey]) -> Any:
+def _sort_then_break_ties(kernels: TorchKernels, keys: Sequence[NativeKey]) -> Any:
     """Each later key sorts only the rows that the earlier ones leave tied."""
     rows = positions = _order(kernels, keys[0])
     if len(keys) == 1:
@@ -82,7 +82,7 @@ def _sort_then_break_ties(kernels: Kernels[Any], keys: Sequence[NativeKey]) -> A
     return positions
 
 
-def _ends_of_runs(kernels: Kernels[Any], keys: Sequence[NativeKey], keep: End) -> Any:
+def _ends_of_runs(kernels: TorchKernels, keys: Sequence[NativeKey], keep: End) -> Any:
     """A stable sort leaves each value's first and last row at the ends of its run."""
     positions, begins = runs(kernels, keys)
     kept = positions >= 0
@@ -90,11 +90,8 @@ def _ends_of_runs(kernels: Kernels[Any], keys: Sequence[NativeKey], keep: End) -
     return kernels.nonzero(kept)
 
 
-def _codes(kernels: Kernels[Any], keys: Sequence[NativeKey]) -> tuple[Any, int] | None:
-    """A code for each row, and a bound on the codes; None unless they are far fewer than the rows.
-
-    Rows that share a code are equal, though equal rows may have several codes.
-    """
+def _codes(kernels: TorchKernels, keys: Sequence[NativeKey]) -> tuple[Any, int] | None:
+    """A code for each distinct row, and a bound on them; None unless it is far below the rows."""
     codes, size, rows = None, 1, comparing.count(keys[0])
     for key in keys:
         if not adaptive.shows_few_values(kernels, key):

@@ -26,6 +26,12 @@ def key_layout(max_bytes: int) -> tuple[int, torch.dtype]:
     raise ValueError(f"the static sort takes at most {tuning.STATIC_MAX_BYTES} bytes")
 
 
+def is_quicker(strings: Strings[Tensor]) -> bool:
+    """Whether sorting every word of every row costs less than the adaptive sort's read-backs."""
+    is_short = strings.max_bytes <= tuning.STATIC_MAX_BYTES
+    return is_short and strings.rows * (strings.max_bytes // 8 + 1) < tuning.GPU_ADAPTIVE_MIN_WORDS
+
+
 def argsort(strings: Strings[Tensor], order: Order) -> Tensor:
     """One stable sort a key word, least significant first; for a small CUDA column, a merge."""
     if strings.rows == 0:

@@ -5,14 +5,16 @@ from torch import Tensor
 
 from strcol._core.order import Order
 from strcol._core.strings import Strings
-from strcol._kernels import adaptive, checks, cpu_tensors, dispatch, sorting, static
+from strcol._core.tuning import STATIC_MAX_BYTES
+from strcol._interop.torch import tensors
+from strcol._kernels import adaptive, checks, cpu_tensors, dispatch, static
 from strcol._kernels.on_tensors import TorchKernels
 
 
 def argsort(strings: Strings[Tensor], order: Order) -> Tensor:
     if dispatch.is_on_host(strings.data):
         return torch.from_numpy(cpu_tensors.argsort(strings, order))
-    if sorting.suits_static(strings, may_read_back=False):
+    if strings.max_bytes <= STATIC_MAX_BYTES:
         return static.argsort(strings, order)
     if dispatch.is_eager(strings.data):
         # Calling through the operator would import Dynamo, which takes seconds.
@@ -33,7 +35,8 @@ def _argsort_adaptively(strings: Strings[Tensor], order: Order) -> Tensor:
     if strings.data.is_cpu:
         return torch.from_numpy(cpu_tensors.argsort(strings, order))
     checks.require_layout(strings)
-    return adaptive.argsort(TorchKernels(strings.data.device), strings, order)
+    # The bound may be loose, and each of its bits takes one from the keys.
+    return adaptive.argsort(TorchKernels(strings.data.device), tensors.measured(strings), order)
 
 
 @torch.library.custom_op("strcol::argsort", mutates_args=(), tags=[torch.Tag.cudagraph_unsafe])

@@ -10,8 +10,9 @@ from strcol._core import sampling, tuning
 from strcol._core.order import Key, Order
 from strcol._engines.native import NativeEngine
 from strcol._interop.arrow import buffers
-from strcol._kernels import adaptive, comparing
+from strcol._kernels import adaptive, comparing, dispatch, rounds
 from strcol._kernels.on_tensors import TorchKernels
+from strcol._kernels.ties import KeyLayout
 from strcol._verbs.top_k import by_pivot, pivot_sample
 from tests import oracle, strings
 from tests.native.tracing import Traced
@@ -22,9 +23,9 @@ def load(kernels, array):
 
 
 @pytest.mark.parametrize("kind", strings.KINDS)
-def test_each_kind_of_data(kernels, kind):
-    # Enough rows for the dictionary. Plain torch compares slowly.
-    rows = 300 if kind == "prefix chain" else 4_200
+def test_each_kind_of_data(kernels, kind, monkeypatch):
+    monkeypatch.setattr(tuning, "GPU_ADAPTIVE_MIN_WORDS", 0)
+    rows = 4_200  # Enough for the dictionary.
     for order, nulls in ((Order(), 0), (Order(True, False), 0.1)):
         values = strings.generate(kind, rows, nulls)
         found = adaptive.argsort(kernels, load(kernels, strings.build(values, skip=5)), order)
@@ -35,9 +36,8 @@ THRESHOLDS = st.fixed_dictionaries(
     {
         "DICTIONARY_MIN_ROWS": st.sampled_from([1, 10**9]),
         "FEW_VALUES_SHARE": st.just(1),
-        "MAX_ROUNDS": st.sampled_from([0, 1, 12]),
         "GPU_SMALL_TIE_ROWS": st.sampled_from([1, 4]),
-        "GPU_ADAPTIVE_MIN_ROWS": st.sampled_from([0, 10**9]),
+        "GPU_ADAPTIVE_MIN_WORDS": st.sampled_from([0, 10**9]),
         "GPU_DICTIONARY_VALUES": st.sampled_from([2, 64]),
     }
 )
@@ -52,6 +52,7 @@ def test_no_threshold_changes_an_answer(kernels, array, order, limits):
         wanted, keys = oracle.argsort(values, *order), [Key(column, order)]
         positions = adaptive.argsort(kernels, column, order)
         assert positions.tolist() == wanted
+        assert rounds.argsort(column, order).tolist() == wanted
         assert comparing.is_sorted(kernels, keys) == (wanted == sorted(wanted))
         assert comparing.is_sorted(kernels, [Key(kernels.gather(column, positions), order)])
         engine = NativeEngine("cpu", kernels)
@@ -59,16 +60,38 @@ def test_no_threshold_changes_an_answer(kernels, array, order, limits):
         assert engine.unique_rows(keys, "first").tolist() == oracle.distinct([values])
 
 
+@pytest.fixture
+def primitives(kernels, monkeypatch):
+    traced = Traced(dispatch.primitives(kernels.arange(0)))
+    monkeypatch.setattr(dispatch, "primitives", lambda _: traced)
+    return traced
+
+
 @pytest.mark.parametrize(
-    ("kind", "rounds", "ranked"),
+    ("kind", "large_rounds", "ranked"),
     [("sorted", 0, False), ("few", 0, True), ("shared prefix", 1, False)],
 )
-def test_only_the_work_that_the_data_needs(kernels, kind, rounds, ranked):
+def test_only_the_work_that_the_data_needs(kernels, primitives, kind, large_rounds, ranked):
     traced, values = Traced(kernels), strings.generate(kind, 5_000)
     adaptive.argsort(traced, load(kernels, strings.build(values)), Order())
-    if not ranked:
-        assert traced.calls.count("sort_leading_bytes") == rounds
+    calls = primitives.calls
+    assert calls.count("pack_ties") - calls.count("sort_small_ties") == large_rounds
     assert ("sort_codes" in traced.calls) == ranked
+
+
+@pytest.mark.parametrize("step", [1, -1, 7919])
+def test_rows_that_are_each_a_prefix_of_the_next_take_few_rounds(kernels, primitives, step):
+    lengths = [row * step % 3_000 for row in range(3_000)]
+    found = rounds.argsort(load(kernels, pa.array([b"x" * size for size in lengths])), Order())
+    assert found.tolist() == oracle.argsort(lengths)
+    assert primitives.calls.count("pack_ties") <= 24
+
+
+def test_a_key_with_no_room_for_bytes_is_refused(kernels):
+    column = load(kernels, pa.array(["a"]))._replace(max_bytes=2**35)
+    assert KeyLayout.of(column, 2**22, False).whole_bytes == 0
+    with pytest.raises(ValueError, match="32 GiB"):
+        KeyLayout.of(column, 2**23, False)
 
 
 def test_a_misleading_sample_is_given_up(kernels):

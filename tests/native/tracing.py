@@ -4,9 +4,9 @@ class Traced:
     def __init__(self, kernels):
         self.kernels, self.calls, self.gathered = kernels, [], []
 
-    def gather(self, strings, rows):
+    def gather(self, strings, rows, *more):
         self.gathered.append(len(rows))
-        return self.kernels.gather(strings, rows)
+        return self.kernels.gather(strings, rows, *more)
 
     def __getattr__(self, name):
         self.calls.append(name)

@@ -139,6 +139,22 @@ def test_a_misaligned_word():
 
 
 @triton.jit
+def load_long_word(source, target, start):
+    tl.store(target, tl.load((source + start).to(tl.pointer_type(tl.int64))))
+
+
+def test_an_aligned_word_may_overhang_its_buffer_but_not_miss_it():
+    data, target = numbers(8).view(torch.uint8)[4:12], numbers(1).long()
+    load_long_word[(1,)](data, target, -4)
+    assert target.view(torch.uint8).tolist() == [0xA5] * 4 + [1, 0, 0, 0]
+    load_long_word[(1,)](data, target, 4)
+    assert target.view(torch.uint8).tolist() == [2, 0, 0, 0] + [0xA5] * 4
+    for start in (-12, 12):
+        with pytest.raises(DeviceFault, match="out of bounds"):
+            load_long_word[(1,)](data, target, start)
+
+
+@triton.jit
 def wait_for(flag):
     while tl.load(flag, volatile=True) == 0:
         pass

@@ -13,13 +13,14 @@ import torch
 from strcol import StringColumn
 from strcol._core import tuning
 from strcol._core.order import Order
+from strcol._kernels.ties import KeyLayout, Ties
 
 triton = pytest.importorskip("triton")
 kernels = pytest.importorskip("strcol._kernels.triton")
 
 
 def call_every_launcher(array, *, many_blocks):
-    """Launchers read nothing back, so they can be called although no kernel runs."""
+    """No kernel runs, so the launchers' results mean nothing."""
     column = StringColumn.from_arrow(array)._strings
     rows = torch.zeros(2**19 if many_blocks else 1, dtype=torch.int64)
     flags, count = rows > 0, rows[0] if many_blocks else None
@@ -31,11 +32,9 @@ def call_every_launcher(array, *, many_blocks):
         kernels.gather(column, rows, capacity, count)
     kernels.partition(flags, flags)
     kernels.compare(column, rows, rows, Order())
-    kernels.common_prefixes(column, rows, rows, rows)
-    dtype = torch.int8 if many_blocks else torch.int64
-    kernels.mark_runs(kernels.pack_ties(column, rows, rows, rows, 0, dtype, False))
-    kernels.sort_runs(column, rows, rows, rows, 1, False)
-    kernels.merge_runs(column, rows, rows, rows, 1, False)
+    ties, layout = Ties(rows.int(), 1, 1), KeyLayout.of(column, 1, False)
+    keys, listed = kernels.pack_ties(column, rows if many_blocks else None, ties, layout)
+    kernels.split_ties(*kernels.sort_small_ties(keys, ties), listed, ties, layout, rows, ties)
     kernels.first_places(rows if many_blocks else rows.int(), 1, False)
     owners = kernels.claim_slots(column, rows, 16, 0)
     kernels.match_slots(column, rows if many_blocks else None, owners, 0)

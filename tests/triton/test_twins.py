@@ -9,6 +9,7 @@ from strcol import StringColumn
 from strcol._core import tuning
 from strcol._core.order import Order
 from strcol._kernels import reference, static
+from strcol._kernels.ties import KeyLayout, Ties
 from tests import strings
 
 kernels = pytest.importorskip("strcol._kernels.triton")
@@ -116,30 +117,48 @@ def test_compare(device, array, order):
 
 
 @st.composite
-def ties(draw):
-    """Values laid end to end, where each tie ends, and the depth to which each agrees."""
-    rows, ends, depths = [], [], []
+def tied_values(draw):
+    """Values that stand in ties, with gaps between, and the table of those ties."""
+    rows, table = [], []
     for depth in draw(st.lists(st.sampled_from([0, 3, 8, 21]), min_size=1, max_size=5)):
         tails = draw(st.lists(strings.values(20), min_size=2, max_size=14))
-        rows += [b"q" * depth + tail for tail in (tails[:1] * 3 if draw(st.booleans()) else tails)]
-        ends.append(len(rows))
-        depths.append(depth)
-    return rows, ends, depths
+        tails *= draw(st.sampled_from([1, 3]))
+        first = table[-1][0] if table else 0
+        rows += [b"gap"] * draw(st.integers(0, 2))
+        table.append([first + len(tails), len(rows) - first, depth])
+        rows += [b"q" * depth + tail for tail in tails]
+    return rows, table
+
+
+def spans_of(ties):
+    """Each tie's first place, size and depth, whatever the order in which they are listed."""
+    spans, first = set(), 0
+    for end, shift, depth in ties.table[: ties.total].tolist():
+        spans.add((first + shift, end - first, depth))
+        first = end
+    assert first == ties.rows
+    return spans
 
 
 @few
-@given(ties(), st.sampled_from(static.KEY_DTYPES), st.booleans())
-def test_ties(device, drawn, dtype, descending):
-    column = load(strings.build(drawn[0], skip=3), device)
-    rows = torch.arange(column.rows, device=device)
-    ends, depths = (torch.tensor(values, device=device) for values in drawn[1:])
-    same("common_prefixes", column, rows, ends, depths)
-    tie_bits = (len(ends) - 1).bit_length()
-    keys = same("pack_ties", column, rows, ends, depths, tie_bits, dtype, descending)
-    same("mark_runs", keys.sort().values)
-    rows = same("sort_runs", column, rows, ends, depths, 4, descending)
-    for run in (4, 8):
-        rows = same("merge_runs", column, rows, ends, depths, run, descending)
+@given(tied_values(), st.booleans(), st.booleans(), st.booleans())
+def test_a_round(device, monkeypatch, drawn, are_small, in_input_order, descending):
+    monkeypatch.setattr(tuning, "GPU_SMALL_TIE_ROWS", 3)
+    values, table = drawn
+    column = load(strings.build(values, skip=3), device)
+    ties = Ties(torch.tensor(table, dtype=torch.int32, device=device), len(table), table[-1][0])
+    positions = torch.arange(column.rows, device=device)
+    layout = KeyLayout.of(column, 1 if are_small else ties.total, descending)
+    keys, rows = same("pack_ties", column, None if in_input_order else positions, ties, layout)
+    keys, moves = same("sort_small_ties", keys, ties)
+
+    def split(primitives):
+        earlier = Ties(ties.table.new_tensor([[2, 999, 0]] * (1 + ties.rows // 2)), 1, 2)
+        placed = positions.clone()
+        left = primitives.split_ties(keys, moves, rows, ties, layout, placed, earlier)
+        return placed.tolist(), *map(spans_of, left)
+
+    assert split(kernels) == split(reference)
 
 
 @few

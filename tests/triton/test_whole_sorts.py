@@ -33,6 +33,7 @@ def test_static_sort(device, tiny_blocks, monkeypatch, tile_sort_rows, array, or
 def test_adaptive_sort(device, monkeypatch, number, kind):
     monkeypatch.setattr(tuning, "DICTIONARY_MIN_ROWS", 1 if number % 2 == 0 else 10**9)
     monkeypatch.setattr(tuning, "GPU_SMALL_TIE_ROWS", 4)
+    monkeypatch.setattr(tuning, "GPU_ADAPTIVE_MIN_WORDS", 0)
     values = strings.generate(kind, 500, nulls=0.1 * (number < 9))
     order = strings.ORDERS[number % 4]
     column = StringColumn.from_arrow(strings.build(values, skip=5), device)._strings

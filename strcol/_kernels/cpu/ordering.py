@@ -12,13 +12,13 @@ from strcol._core.order import Order
 from strcol._core.threads import blocks_of, parallel_map, threads_for
 from strcol._interop.arrow import buffers
 from strcol._interop.arrow.keys import rank_by_arrow
-from strcol._kernels.comparing import integer_keys
 from strcol._kernels.cpu import splitting
 from strcol._kernels.cpu.comparing import ArrowKeys
 from strcol._kernels.cpu.encoding import encode_to_sort
 from strcol._kernels.cpu.interface import Batch, Flags, Kernels, Rows, StringKey
 from strcol._kernels.cpu.refining import refine, ties_of
 from strcol._kernels.cpu.words import IntegerWords, StringWords
+from strcol._kernels.integers import integer_keys
 
 _COUNTED_SPAN = 4096  # Arrow sorts by counting if the values lie this close together.
 

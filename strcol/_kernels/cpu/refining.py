@@ -1,26 +1,41 @@
 """Sort tied rows by one more key: split the large ties, and finish the rest in batches."""
 
 import itertools
+from typing import NamedTuple
 
 import numpy as np
 
 from strcol._core import tuning
 from strcol._core.threads import parallel_map, threads_for
 from strcol._kernels.cpu import splitting
-from strcol._kernels.cpu.interface import WORD_BYTES, Batch, Kernels, Rows
+from strcol._kernels.cpu.interface import WORD_BYTES, Batch, Flags, Kernels, Rows
 from strcol._kernels.cpu.words import Source
-from strcol._kernels.interface import Ties
 
 _Tie = tuple[int, int, int]  # start, stop and depth
 
 
-def ties_of(runs: Batch) -> Ties[Rows]:
+class Ties(NamedTuple):
+    """Spans of a permutation, in increasing order, whose rows share their first `depth` bytes."""
+
+    starts: Rows
+    stops: Rows
+    depths: Rows
+
+    @property
+    def total(self) -> int:
+        return len(self.starts)
+
+    def select(self, which: Flags | slice) -> "Ties":
+        return Ties(self.starts[which], self.stops[which], self.depths[which])
+
+
+def ties_of(runs: Batch) -> Ties:
     """The runs of more than one row."""
     edges = (runs.begins[1:] != runs.begins[:-1]).nonzero()[0]
     return Ties(edges[0::2], edges[1::2] + 1, np.zeros(len(edges) // 2, np.int64))
 
 
-def refine(kernels: Kernels, source: Source, runs: Batch, ties: Ties[Rows]) -> None:
+def refine(kernels: Kernels, source: Source, runs: Batch, ties: Ties) -> None:
     """Sort `ties` of `runs` in place, and mark where the key divides them."""
     for rounds in itertools.count():
         if ties.total == 0:
@@ -69,7 +84,7 @@ def _split(kernels: Kernels, source: Source, runs: Batch, tie: _Tie, threads: in
     return list(filter(None, parallel_map(settle, groups.by_size(), threads)))
 
 
-def _finish(source: Source, runs: Batch, ties: Ties[Rows], threads: int) -> None:
+def _finish(source: Source, runs: Batch, ties: Ties, threads: int) -> None:
     if ties.total == 0:
         return
 

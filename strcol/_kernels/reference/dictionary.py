@@ -9,10 +9,11 @@ from torch import Tensor
 
 from strcol._core.order import Order
 from strcol._core.strings import Strings
-from strcol._kernels.interface import ABSENT
 from strcol._kernels.reference.access import read_word, spans
-from strcol._kernels.reference.ties import compare
+from strcol._kernels.reference.comparing import compare
 
+# In a table of least row numbers, an entry that no row has claimed.
+ABSENT = 2**63 - 1
 # The hash reads this many leading bytes, the last eight, and the length.
 HASHED_BYTES = 256
 MULTIPLIER = 0x2545F4914F6CDD1D

@@ -1,115 +1,82 @@
-"""Comparing strings of any length, and refining ties.
-
-Ties arrive laid end to end: `rows` lists the tied rows, tie `t` stops at `ends[t]`, and its rows
-agree on their first `depths[t]` bytes. All three are int64 and contiguous.
-"""
+"""The three steps of a round: pack keys, sort them, and list what still ties."""
 
 import torch
 from torch import Tensor
 
-from strcol._core.order import Order
-from strcol._core.strings import Strings
-from strcol._kernels.interface import ALL_EQUAL
-from strcol._kernels.reference.access import INT64_MIN, read_bytes, read_word, spans
-
-# The most bytes compared in one step, over all pairs, unless each pair has only eight.
-_STEP_BYTES = 1 << 22
-
-
-def compare(strings: Strings[Tensor], left: Tensor, right: Tensor, order: Order) -> Tensor:
-    """int8: -1, 0 or 1 as each `left` row precedes, ties or follows its `right` row."""
-    signs = _difference(strings, left, right, torch.zeros_like(left))[1]
-    left_valid, right_valid = spans(strings, left)[2], spans(strings, right)[2]
-    by_nulls = (right_valid.long() - left_valid.long()) * order.null_side
-    return torch.where(left_valid & right_valid, signs * order.direction, by_nulls).to(torch.int8)
-
-
-def common_prefixes(strings: Strings[Tensor], rows: Tensor, ends: Tensor, depths: Tensor) -> Tensor:
-    """For each tie, the first byte from its depth on where its rows differ, or `ALL_EQUAL`."""
-    ties, firsts = _locate(rows, ends)
-    agreed, signs = _difference(strings, rows, rows[firsts], depths[ties])
-    agreed = torch.where(signs == 0, ALL_EQUAL, agreed)
-    return torch.full_like(depths, ALL_EQUAL).scatter_reduce(0, ties, agreed, "amin")
+from strcol._core import tuning
+from strcol._core.strings import INT32_MAX, Strings
+from strcol._kernels.reference.access import read_word, spans
+from strcol._kernels.reference.comparing import difference
+from strcol._kernels.ties import PIVOT_STEP, KeyLayout, Ties
 
 
 def pack_ties(
-    strings: Strings[Tensor],
-    rows: Tensor,
-    ends: Tensor,
-    depths: Tensor,
-    tie_bits: int,
-    dtype: torch.dtype,
-    descending: bool,
-) -> Tensor:
-    """Signed `dtype` keys: the tie's number in the top `tie_bits`, then the bytes at its depth."""
-    ties, _ = _locate(rows, ends)
+    strings: Strings[Tensor], positions: Tensor | None, ties: Ties, layout: KeyLayout
+) -> tuple[Tensor, Tensor | None]:
+    """The key of each tied row, and as int32 the row. No `positions` means the input's order."""
+    tie, firsts, ends, places = _locate(ties)
+    rows = places if positions is None else positions[places]
+    counts = ends - firsts
+    pivots = rows[firsts + ((counts * PIVOT_STEP & 2**32 - 1) * counts >> 32)]
+    shared, signs = difference(strings, rows, pivots, ties.table[tie, 2].long())
     starts, sizes, _ = spans(strings, rows)
-    words = read_word(strings.data, starts + depths[ties], sizes - depths[ties])
-    words = ~words if descending else words
-    if tie_bits:
-        words = (ties << 64 - tie_bits) | ((words >> tie_bits) & (2 ** (64 - tie_bits) - 1))
-    return ((words ^ INT64_MIN) >> 64 - 8 * dtype.itemsize).to(dtype)
+
+    shared_bits, byte_bits, whole_bytes, flipped = layout
+    head = torch.where(signs > 0, ~shared, shared) & (2 << shared_bits) - 1
+    word = read_word(strings.data, starts + shared, sizes - shared)
+    word = word >> 64 - byte_bits & 2**byte_bits - 1
+    tail = word & (1 << byte_bits - 8 * whole_bytes) - 1
+    word += tail.maximum((sizes - shared).clamp(max=whole_bytes + 1)) - tail
+    number = tie << shared_bits + 1 + byte_bits & 2**63 - 1  # Small ties leave it no room.
+    return (number | head << byte_bits | word) ^ flipped, None if positions is None else rows.int()
 
 
-def mark_runs(keys: Tensor) -> Tensor:
-    """bool: the first and the last of each run of two or more equal keys."""
-    as_next = torch.nn.functional.pad(keys[1:] == keys[:-1], (1, 1))
-    return as_next[1:] != as_next[:-1]
+def sort_small_ties(keys: Tensor, ties: Ties) -> tuple[Tensor, Tensor]:
+    """As a stable `torch.sort`, but of each tie by itself."""
+    moves = keys.argsort(stable=True)
+    moves = moves[_locate(ties)[0][moves].argsort(stable=True)]
+    return keys[moves], moves
 
 
-def sort_runs(
-    strings: Strings[Tensor], rows: Tensor, ends: Tensor, depths: Tensor, run: int, descending: bool
-) -> Tensor:
-    """Within each tie, sort each `run` rows, stably. `run` is a power of two."""
-    for power in range(run.bit_length() - 1):
-        rows = merge_runs(strings, rows, ends, depths, 2**power, descending)
-    return rows
+def split_ties(
+    keys: Tensor,
+    moves: Tensor,
+    rows: Tensor | None,
+    ties: Ties,
+    layout: KeyLayout,
+    positions: Tensor,
+    small: Ties,
+) -> tuple[Ties, Ties]:
+    """Put sorted rows in their places. Return the large ties, and `small` with the others added."""
+    _, firsts, _, places = _locate(ties)
+    positions[places] = moves if rows is None else rows[moves].long()
+
+    begins = firsts == torch.arange(ties.rows, device=keys.device)
+    begins[1:] |= keys[1:] != keys[:-1]
+    heads = begins.nonzero()[:, 0]
+    sizes = heads.diff(append=heads.new_full((1,), ties.rows))
+    shared_bits, byte_bits, whole_bytes, flipped = layout
+    keys = keys[heads] ^ flipped
+    is_tied = (sizes > 1) & (keys & (1 << byte_bits - 8 * whole_bytes) - 1 > whole_bytes)
+    head = keys >> byte_bits
+    shared = torch.where(head >> shared_bits & 1 != 0, ~head, head) & 2**shared_bits - 1
+    found = torch.stack([sizes, places[heads], (shared + whole_bytes).clamp(max=INT32_MAX)], 1)
+
+    is_large = sizes > tuning.GPU_SMALL_TIE_ROWS
+    large = Ties.with_room(ties.rows // (tuning.GPU_SMALL_TIE_ROWS + 1), ties.table)
+    return _add(large, found[is_tied & is_large]), _add(small, found[is_tied & ~is_large])
 
 
-def merge_runs(
-    strings: Strings[Tensor], rows: Tensor, ends: Tensor, depths: Tensor, run: int, descending: bool
-) -> Tensor:
-    """Within each tie, merge sorted runs of `run` rows in pairs, stably. Returns the new `rows`."""
-    ties, firsts = _locate(rows, ends)
-    places = torch.arange(len(rows), device=rows.device)
-    own = firsts + (places - firsts) // run * run
-    in_second = (places - firsts) // run % 2 == 1
-    other = torch.where(in_second, own - run, own + run).minimum(ends[ties])
-    low, high = other, (other + run).minimum(ends[ties])
-    for _ in range(run.bit_length()):
-        middle = (low + high) // 2
-        probes = rows[middle.clamp(max=len(rows) - 1)]
-        signs = _difference(strings, probes, rows, depths[ties])[1] * (-1 if descending else 1)
-        precedes = torch.where(in_second, signs <= 0, signs < 0) & (low < high)
-        low, high = torch.where(precedes, middle + 1, low), torch.where(precedes, high, middle)
-    return torch.empty_like(rows).scatter(0, places - run * in_second + low - other, rows)
+def _add(ties: Ties, found: Tensor) -> Ties:
+    sizes, places, depths = found.unbind(1)
+    ends, total = ties.rows + sizes.cumsum(0), ties.total + len(found)
+    ties.table[ties.total : total] = torch.stack([ends, places + sizes - ends, depths], 1)
+    return Ties(ties.table, total, ties.rows + int(sizes.sum()))
 
 
-def _locate(rows: Tensor, ends: Tensor) -> tuple[Tensor, Tensor]:
-    """For each tied row, its tie's number and where that tie starts."""
-    ties = torch.searchsorted(ends, torch.arange(len(rows), device=rows.device), right=True)
-    return ties, torch.nn.functional.pad(ends, (1, 0))[ties]
-
-
-def _difference(
-    strings: Strings[Tensor], left: Tensor, right: Tensor, depths: Tensor
-) -> tuple[Tensor, Tensor]:
-    """For each pair of rows, the first byte from `depths` on where they differ, and the sign."""
-    left_starts, left_sizes, _ = spans(strings, left)
-    right_starts, right_sizes, _ = spans(strings, right)
-    limits = left_sizes.minimum(right_sizes)
-    agreed, signs = limits.maximum(depths), (left_sizes - right_sizes).sign()
-    pairs = torch.nonzero((depths < limits) & (left != right))[:, 0]
-    done, width = 0, 8
-    while len(pairs):
-        places = (depths[pairs] + done)[:, None] + torch.arange(width, device=left.device)
-        wanted = places < limits[pairs, None]
-        ours = read_bytes(strings.data, left_starts[pairs, None] + places, wanted)
-        theirs = read_bytes(strings.data, right_starts[pairs, None] + places, wanted)
-        differs, first = (ours != theirs).max(1, keepdim=True)
-        settled = differs[:, 0]
-        agreed[pairs[settled]] = places.gather(1, first)[differs]
-        signs[pairs[settled]] = torch.where((ours > theirs).gather(1, first)[differs], 1, -1)
-        pairs = pairs[~settled & wanted[:, -1]]
-        done, width = done + width, max(8, min(4 * width, _STEP_BYTES // (len(pairs) + 1)))
-    return agreed, signs
+def _locate(ties: Ties) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """For each tied row: its tie, the numbers at which that starts and ends, and its place."""
+    ends, shifts, _ = ties.table[: ties.total].T.long().contiguous()
+    numbers = torch.arange(ties.rows, device=ends.device)
+    tie = torch.searchsorted(ends, numbers, right=True)
+    return tie, torch.nn.functional.pad(ends, (1, 0))[tie], ends[tie], numbers + shifts[tie]

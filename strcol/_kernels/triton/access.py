@@ -2,6 +2,7 @@
 
 import triton
 import triton.language as tl
+from triton.language.extra import libdevice
 
 from strcol._kernels import checks
 
@@ -56,16 +57,29 @@ def checked_sizes(
 
 
 @triton.jit
-def load_word(
-    data_ptr: tl.tensor, starts: tl.tensor, sizes: tl.tensor, WIDTH: tl.constexpr
-) -> tl.tensor:
-    """The first `WIDTH` bytes of each span as a big-endian uint64, padded with zeros."""
-    word = tl.zeros(starts.shape, tl.uint64)
-    for place in tl.static_range(WIDTH):
-        word = (word << 8) | tl.load(data_ptr + starts + place, place < sizes, other=0).to(
-            tl.uint64
-        )
-    return word
+def load_word(data_ptr: tl.tensor, starts: tl.tensor, sizes: tl.tensor) -> tl.tensor:
+    """The first eight bytes of each span as a big-endian uint64, padded with zeros.
+
+    Scattered loads cost the same at any width, so this makes two aligned ones, not eight of a byte.
+    Each holds a byte of the span, so it cannot leave that byte's page.
+    """
+    sizes = tl.maximum(tl.minimum(sizes, 8), 0).to(tl.int32)
+    skews = (data_ptr.to(tl.int64) + starts).to(tl.int32) & 7
+    words_ptr = (data_ptr + (starts - skews)).to(tl.pointer_type(tl.uint64))
+    first = tl.load(words_ptr, sizes > 0, other=0)
+    second = tl.load(words_ptr + 1, skews + sizes > 8, other=0)
+    # Each pair of shifts stands for one that may be by 64, which is undefined.
+    word = first >> (8 * skews).to(tl.uint64) | second << 1 << (63 - 8 * skews).to(tl.uint64)
+    half_kept = (4 * sizes).to(tl.uint64)
+    return _reverse_bytes(word & (tl.full((), 1, tl.uint64) << half_kept << half_kept) - 1)
+
+
+@triton.jit
+def _reverse_bytes(word: tl.tensor) -> tl.tensor:
+    reverse = tl.zeros_like(word)
+    for place in tl.static_range(8):
+        reverse |= (word >> 8 * place & 0xFF) << 56 - 8 * place
+    return reverse
 
 
 @triton.jit
@@ -75,41 +89,22 @@ def to_signed(word: tl.tensor, BITS: tl.constexpr) -> tl.tensor:
 
 
 @triton.jit
-def difference(
-    data_ptr: tl.tensor,
-    left_starts: tl.tensor,
-    right_starts: tl.tensor,
-    depths: tl.tensor,
-    limits: tl.tensor,
-) -> tl.tuple:
-    """Scan two spans from `depths` to `limits`, for the first byte that differs and the sign.
-
-    Where none differs, the sign is 0 and the place means nothing.
-    """
-    places, signs = depths, tl.zeros(depths.shape, tl.int64)
-    active = (places < limits) & (left_starts != right_starts)
-    while any_of(active):
-        remaining = tl.where(active, limits - places, 0)
-        ours = load_word(data_ptr, left_starts + places, remaining, 8)
-        theirs = load_word(data_ptr, right_starts + places, remaining, 8)
-        signs += (ours > theirs).to(tl.int64) - (ours < theirs).to(tl.int64)
-        for place in tl.static_range(8):
-            places += (active & ((ours ^ theirs) >> (56 - 8 * place) == 0)).to(tl.int64)
-        active &= (ours == theirs) & (places < limits)
-    return places, signs
-
-
-@triton.jit
 def compare_spans(
     data_ptr: tl.tensor,
-    left_starts: tl.tensor,
-    left_sizes: tl.tensor,
-    right_starts: tl.tensor,
-    right_sizes: tl.tensor,
+    starts: tl.tensor,
+    sizes: tl.tensor,
+    their_starts: tl.tensor,
+    their_sizes: tl.tensor,
     depths: tl.tensor,
-) -> tl.tensor:
-    """-1, 0 or 1 as each left span precedes, ties or follows its right one, from `depths` on."""
-    limits = tl.minimum(left_sizes, right_sizes)
-    _, signs = difference(data_ptr, left_starts, right_starts, depths, limits)
-    by_size = (left_sizes > right_sizes).to(tl.int64) - (left_sizes < right_sizes).to(tl.int64)
-    return tl.where(signs != 0, signs, by_size)
+) -> tl.tuple:
+    """How many bytes two spans share, given that they share `depths`; and the first one's sign."""
+    limits = tl.minimum(sizes, their_sizes)
+    agreed = tl.where(starts == their_starts, limits, depths)
+    signs = (sizes > their_sizes).to(tl.int32) - (sizes < their_sizes).to(tl.int32)
+    while any_of(agreed < limits):
+        ours = load_word(data_ptr, starts + agreed, limits - agreed)
+        theirs = load_word(data_ptr, their_starts + agreed, limits - agreed)
+        agreed += libdevice.clz((ours ^ theirs).to(tl.int64)) >> 3
+        signs = tl.where(ours == theirs, signs, tl.where(ours < theirs, -1, 1))
+        limits = tl.where(ours == theirs, limits, agreed)
+    return limits, signs

@@ -6,11 +6,10 @@ import triton.language as tl
 from torch import Tensor
 
 from strcol._core.strings import Strings
-from strcol._kernels.interface import ABSENT
-from strcol._kernels.reference.dictionary import HASHED_BYTES, MULTIPLIER
+from strcol._kernels.reference.dictionary import ABSENT, HASHED_BYTES, MULTIPLIER
 from strcol._kernels.triton.access import (
     any_of,
-    difference,
+    compare_spans,
     lanes,
     load_rows,
     load_spans,
@@ -40,10 +39,10 @@ def _hash(
 ) -> tl.tensor:
     state = _mix(tl.where(valid, sizes, -1), seed.to(tl.int64) << 40)
     skipped = tl.maximum(sizes - 8, 0)
-    state = _mix(state, load_word(data_ptr, starts + skipped, sizes - skipped, 8))
+    state = _mix(state, load_word(data_ptr, starts + skipped, sizes - skipped))
     depth, limits = tl.zeros((), tl.int64), tl.minimum(skipped, _HASHED_BYTES)
     while any_of(depth < limits):
-        word = load_word(data_ptr, starts + depth, sizes - depth, 8)
+        word = load_word(data_ptr, starts + depth, sizes - depth)
         state = tl.where(depth < limits, _mix(state, word), state)
         depth += 8
     return (state * _MULTIPLIER >> 40) & (slots - 1)
@@ -110,9 +109,9 @@ def _match_kernel(
     theirs, their_sizes, their_valid = load_spans(
         offsets_ptr, mask_ptr, mask_offset, owners, claimed
     )
-    alike = claimed & (sizes == their_sizes) & (valid == their_valid)
-    _, signs = difference(data_ptr, ours, theirs, tl.zeros_like(sizes), tl.where(alike, sizes, 0))
-    tl.store(codes_ptr + places, tl.where(alike & (signs == 0), slot, -1).to(tl.int32), live)
+    _, signs = compare_spans(data_ptr, ours, sizes, theirs, their_sizes, tl.zeros_like(sizes))
+    is_equal = claimed & (valid == their_valid) & (signs == 0)
+    tl.store(codes_ptr + places, tl.where(is_equal, slot, -1).to(tl.int32), live)
 
 
 def match_slots(strings: Strings[Tensor], rows: Tensor | None, owners: Tensor, seed: int) -> Tensor:

@@ -25,7 +25,7 @@ def load_key(
     WIDTH: tl.constexpr,
 ) -> tl.tensor:
     """`WIDTH` bytes of each key from `depth` on, as a uint64. Byte `tag_depth` is the length."""
-    word = load_word(data_ptr, starts + depth, sizes - depth, WIDTH)
+    word = load_word(data_ptr, starts + depth, tl.minimum(sizes - depth, WIDTH)) >> 64 - 8 * WIDTH
     after_tag = depth + WIDTH - 1 - tag_depth
     if (after_tag >= 0) & (after_tag < WIDTH):
         word |= (sizes + 1).to(tl.uint64) << (8 * after_tag).to(tl.uint64)

@@ -1,270 +1,226 @@
-"""Comparing strings of any length, and refining ties. Each lane finds its own tie by search."""
-
-from functools import partial
+"""The three steps of a round. A lane holds one tied row, and finds its tie by search."""
 
 import torch
 import triton
 import triton.language as tl
 from torch import Tensor
 
-from strcol._core.order import Order
-from strcol._core.strings import Strings
-from strcol._kernels.interface import ALL_EQUAL
+from strcol._core import tuning
+from strcol._core.strings import INT32_MAX, Strings
+from strcol._kernels.ties import PIVOT_STEP, KeyLayout, Ties
 from strcol._kernels.triton.access import (
     any_of,
     compare_spans,
-    difference,
     lanes,
+    load_rows,
     load_spans,
     load_word,
-    to_signed,
 )
 from strcol._kernels.triton.launching import Kernel
 
-
-@Kernel
-def _compare_kernel(
-    offsets_ptr: tl.tensor,
-    data_ptr: tl.tensor,
-    mask_ptr: tl.tensor,
-    mask_offset: tl.int64,
-    left_ptr: tl.tensor,
-    left_stride: tl.int64,
-    right_ptr: tl.tensor,
-    right_stride: tl.int64,
-    direction: tl.int64,
-    null_side: tl.int64,
-    signs_ptr: tl.tensor,
-    count: tl.int64,
-    BLOCK: tl.constexpr,
-) -> None:
-    places = lanes(BLOCK)
-    live = places < count
-    left = tl.load(left_ptr + places * left_stride, live, other=0)
-    right = tl.load(right_ptr + places * right_stride, live, other=0)
-    ours, our_sizes, our_valid = load_spans(offsets_ptr, mask_ptr, mask_offset, left, live)
-    theirs, their_sizes, their_valid = load_spans(offsets_ptr, mask_ptr, mask_offset, right, live)
-    signs = compare_spans(data_ptr, ours, our_sizes, theirs, their_sizes, tl.zeros_like(places))
-    by_nulls = (their_valid.to(tl.int64) - our_valid.to(tl.int64)) * null_side
-    signs = tl.where(our_valid & their_valid, signs * direction, by_nulls)
-    tl.store(signs_ptr + places, signs.to(tl.int8), live)
-
-
-def compare(strings: Strings[Tensor], left: Tensor, right: Tensor, order: Order) -> Tensor:
-    signs = left.new_empty(len(left), dtype=torch.int8)
-    offsets, data, mask, mask_offset, _ = strings
-    _compare_kernel.launch_over(
-        len(signs),
-        offsets, data, mask, mask_offset,
-        left, left.stride(0), right, right.stride(0),
-        order.direction, order.null_side, signs,
-    )  # fmt: skip
-    return signs
+_PIVOT_STEP = tl.constexpr(PIVOT_STEP)
+_INT32_MAX = tl.constexpr(INT32_MAX)
 
 
 @triton.jit
-def _locate(ends_ptr: tl.tensor, ties: tl.tensor, places: tl.tensor) -> tl.tuple:
-    """The tie that each place belongs to, and where it starts. Places past the end get the last."""
-    tie = tl.zeros_like(places)
-    span = ties.to(tl.int64)
+def _locate(table_ptr: tl.tensor, ties: tl.tensor, numbers: tl.tensor) -> tl.tuple:
+    """Each row's tie, and the numbers at which it starts and ends. Idle lanes get the last tie."""
+    numbers = tl.minimum(numbers, _INT32_MAX).to(tl.int32)
+    tie, span = tl.zeros_like(numbers), ties.to(tl.int32)
     while span > 1:
         half = span // 2
-        tie += tl.where(tl.load(ends_ptr + tie + half - 1) <= places, half, 0)
+        tie += tl.where(_entry(table_ptr, tie + half - 1, 0) <= numbers, half, 0)
         span -= half
-    return tie, tl.load(ends_ptr + tie - 1, tie > 0, other=0)
+    first = tl.where(tie > 0, _entry(table_ptr, tl.maximum(tie - 1, 0), 0), 0)
+    return tie, first, _entry(table_ptr, tie, 0)
 
 
 @triton.jit
-def _spans_at(
-    offsets_ptr: tl.tensor, rows_ptr: tl.tensor, places: tl.tensor, live: tl.tensor
-) -> tl.tuple:
-    rows = tl.load(rows_ptr + places, live, other=0)
-    starts, sizes, _ = load_spans(offsets_ptr, None, 0, rows, live)
-    return starts, sizes
+def _entry(table_ptr: tl.tensor, tie: tl.tensor, FIELD: tl.constexpr) -> tl.tensor:
+    return tl.load(table_ptr + 3 * tie.to(tl.int64) + FIELD)
 
 
-@Kernel
-def _common_prefixes_kernel(
-    offsets_ptr: tl.tensor,
-    data_ptr: tl.tensor,
-    rows_ptr: tl.tensor,
-    ends_ptr: tl.tensor,
-    depths_ptr: tl.tensor,
-    ties: tl.int64,
-    shared_ptr: tl.tensor,
-    count: tl.int64,
-    BLOCK: tl.constexpr,
-) -> None:
-    places = lanes(BLOCK)
-    tie, first = _locate(ends_ptr, ties, places)
-    depths = tl.load(depths_ptr + tie)
-    # The minimum so far only spares work: a row cannot lower it by agreeing for longer.
-    best = tl.load(shared_ptr + tie, volatile=True)
-    live = (places < count) & (best > depths)
-    ours, our_sizes = _spans_at(offsets_ptr, rows_ptr, places, live)
-    theirs, their_sizes = _spans_at(offsets_ptr, rows_ptr, first, live)
-    limits = tl.minimum(tl.minimum(our_sizes, their_sizes), best)
-    agreed, signs = difference(data_ptr, ours, theirs, depths, limits)
-    agreed = tl.where(signs != 0, agreed, tl.maximum(limits, depths))
-    differs = (signs != 0) | (our_sizes != their_sizes)
-    tl.atomic_min(shared_ptr + tie, agreed, live & differs & (agreed < best), sem="relaxed")
-
-
-def common_prefixes(strings: Strings[Tensor], rows: Tensor, ends: Tensor, depths: Tensor) -> Tensor:
-    shared = torch.full_like(depths, ALL_EQUAL)
-    _common_prefixes_kernel.launch_over(
-        len(rows), strings.offsets, strings.data, rows, ends, depths, len(ends), shared
-    )
-    return shared
+@triton.jit
+def _low_bits(values: tl.tensor, bits: tl.tensor) -> tl.tensor:
+    return values & (tl.full((), 1, tl.int64) << bits) - 1
 
 
 @Kernel
 def _pack_ties_kernel(
     offsets_ptr: tl.tensor,
     data_ptr: tl.tensor,
-    rows_ptr: tl.tensor,
-    ends_ptr: tl.tensor,
-    depths_ptr: tl.tensor,
+    positions_ptr: tl.tensor,
+    table_ptr: tl.tensor,
     ties: tl.int64,
-    tie_bits: tl.int64,
-    descending: tl.int64,
+    shared_bits: tl.int64,
+    byte_bits: tl.int64,
+    whole_bytes: tl.int64,
+    flipped: tl.int64,
     keys_ptr: tl.tensor,
+    rows_ptr: tl.tensor,
     count: tl.int64,
     BLOCK: tl.constexpr,
 ) -> None:
-    places = lanes(BLOCK)
-    live = places < count
-    tie, _ = _locate(ends_ptr, ties, places)
-    depths = tl.load(depths_ptr + tie)
-    starts, sizes = _spans_at(offsets_ptr, rows_ptr, places, live)
-    word = load_word(data_ptr, starts + depths, sizes - depths, 8)
-    word = tl.where(descending != 0, ~word.to(tl.int64), word.to(tl.int64)).to(tl.uint64)
-    # Two shifts, because one by 64 is undefined.
-    word = (tie << 1 << (63 - tie_bits)).to(tl.uint64) | (word >> tie_bits.to(tl.uint64))
-    dtype = keys_ptr.dtype.element_ty
-    keys = to_signed(word, 64) >> (64 - dtype.primitive_bitwidth)
-    tl.store(keys_ptr + places, keys.to(dtype), live)
+    numbers = lanes(BLOCK)
+    live = numbers < count
+    tie, first, end = _locate(table_ptr, ties, numbers)
+    shift, tied = _entry(table_ptr, tie, 1), (end - first).to(tl.uint32)
+    pivot = first + ((tied * _PIVOT_STEP).to(tl.int64) * tied >> 32)
+    rows = load_rows(positions_ptr, numbers + shift, live)
+    starts, sizes, _ = load_spans(offsets_ptr, None, 0, rows, live)
+    pivots = load_rows(positions_ptr, pivot + shift, live)
+    pivot_starts, pivot_sizes, _ = load_spans(offsets_ptr, None, 0, pivots, live)
+    depths = _entry(table_ptr, tie, 2).to(tl.int64)
+    shared, signs = compare_spans(data_ptr, starts, sizes, pivot_starts, pivot_sizes, depths)
+
+    head = _low_bits(tl.where(signs > 0, ~shared, shared), shared_bits + 1)
+    word = load_word(data_ptr, starts + shared, sizes - shared)
+    word = (word >> (64 - byte_bits).to(tl.uint64)).to(tl.int64)
+    tail = _low_bits(word, byte_bits - 8 * whole_bytes)
+    word += tl.maximum(tail, tl.minimum(sizes - shared, whole_bytes + 1)) - tail
+    number = tie.to(tl.int64) << shared_bits + 1 + byte_bits & 2**63 - 1
+    tl.store(keys_ptr + numbers, (number | head << byte_bits | word) ^ flipped, live)
+    if rows_ptr is not None:
+        tl.store(rows_ptr + numbers, rows.to(tl.int32), live)
 
 
 def pack_ties(
-    strings: Strings[Tensor],
-    rows: Tensor,
-    ends: Tensor,
-    depths: Tensor,
-    tie_bits: int,
-    dtype: torch.dtype,
-    descending: bool,
-) -> Tensor:
-    keys = rows.new_empty(len(rows), dtype=dtype)
-    offsets, data, ties = strings.offsets, strings.data, len(ends)
+    strings: Strings[Tensor], positions: Tensor | None, ties: Ties, layout: KeyLayout
+) -> tuple[Tensor, Tensor | None]:
+    table, total, count = ties
+    keys = table.new_empty(count, dtype=torch.int64)
+    rows = None if positions is None else table.new_empty(count)
     _pack_ties_kernel.launch_over(
-        len(rows), offsets, data, rows, ends, depths, ties, tie_bits, int(descending), keys
+        count, strings.offsets, strings.data, positions, table, total, *layout, keys, rows
     )
-    return keys
+    return keys, rows
 
 
 @Kernel
-def _mark_runs_kernel(
-    keys_ptr: tl.tensor, marks_ptr: tl.tensor, count: tl.int64, BLOCK: tl.constexpr
-) -> None:
-    places = lanes(BLOCK)
-    live = places < count
-    has_previous, has_next = live & (places > 0), places + 1 < count
-    keys = tl.load(keys_ptr + places, live, other=0)
-    as_previous = has_previous & (tl.load(keys_ptr + places - 1, has_previous, other=0) == keys)
-    as_next = has_next & (tl.load(keys_ptr + places + 1, has_next, other=0) == keys)
-    tl.store(marks_ptr + places, (as_previous ^ as_next).to(tl.uint8), live)
-
-
-def mark_runs(keys: Tensor) -> Tensor:
-    marks = keys.new_empty(len(keys), dtype=torch.uint8)
-    _mark_runs_kernel.launch_over(len(keys), keys, marks)
-    return marks.view(torch.bool)
-
-
-@Kernel
-def _sort_runs_kernel(
-    offsets_ptr: tl.tensor,
-    data_ptr: tl.tensor,
-    rows_ptr: tl.tensor,
-    ends_ptr: tl.tensor,
-    depths_ptr: tl.tensor,
+def _sort_small_ties_kernel(
+    keys_ptr: tl.tensor,
+    table_ptr: tl.tensor,
     ties: tl.int64,
-    run: tl.int64,
-    direction: tl.int64,
     sorted_ptr: tl.tensor,
+    moves_ptr: tl.tensor,
     count: tl.int64,
     BLOCK: tl.constexpr,
 ) -> None:
-    """A row's place in its run is the number of rows there that precede it."""
-    places = lanes(BLOCK)
-    live = places < count
-    tie, first = _locate(ends_ptr, ties, places)
-    depths = tl.load(depths_ptr + tie)
-    ours, our_sizes = _spans_at(offsets_ptr, rows_ptr, places, live)
-    rivals = first + ((places - first) & -run)
-    stops = tl.where(live, tl.minimum(rivals + run, tl.load(ends_ptr + tie)), 0)
-    targets = rivals
-    while any_of(rivals < stops):
-        theirs, their_sizes = _spans_at(offsets_ptr, rows_ptr, rivals, rivals < stops)
-        signs = compare_spans(data_ptr, theirs, their_sizes, ours, our_sizes, depths)
-        is_earlier = (rivals < places).to(tl.int64)  # The earlier of two equal rows precedes.
-        targets += ((rivals < stops) & (signs * direction < is_earlier)).to(tl.int64)
-        rivals += 1
-    tl.store(sorted_ptr + targets, tl.load(rows_ptr + places, live, other=0), live)
+    """A row's place in its tie is the number of rows there that precede it."""
+    numbers = lanes(BLOCK)
+    live = numbers < count
+    _, first, end = _locate(table_ptr, ties, numbers)
+    keys, rivals_ptr = tl.load(keys_ptr + numbers, live, other=0), keys_ptr + first
+    target, tied, earlier = first, end - first, numbers.to(tl.int32) - first
+    for rival in tl.range(tl.max(tied, 0), loop_unroll_factor=4):
+        theirs = tl.load(rivals_ptr + rival, rival < tied, other=2**63 - 1)
+        target += (theirs - (rival < earlier).to(tl.int64) < keys).to(tl.int32)
+    tl.store(sorted_ptr + target, keys, live)
+    tl.store(moves_ptr + target, numbers, live)
+
+
+def sort_small_ties(keys: Tensor, ties: Ties) -> tuple[Tensor, Tensor]:
+    in_order, moves = torch.empty_like(keys), torch.empty_like(keys)
+    _sort_small_ties_kernel.launch_over(ties.rows, keys, ties.table, ties.total, in_order, moves)
+    return in_order, moves
+
+
+@triton.jit
+def _run_sizes(
+    keys_ptr: tl.tensor, keys: tl.tensor, numbers: tl.tensor, end: tl.tensor, begins: tl.tensor
+) -> tl.tensor:
+    """From each row that `begins` a run of equal keys, gallop past its end and then bisect."""
+    last, step, is_galloping = numbers, begins.to(tl.int64), begins
+    while any_of(step > 0):
+        inside = (step > 0) & (last + step < end)
+        is_equal = inside & (tl.load(keys_ptr + last + step, inside) == keys)
+        last += tl.where(is_equal, step, 0)
+        is_galloping &= is_equal
+        step = tl.where(is_galloping, step << 1, step >> 1)
+    return last + 1 - numbers
+
+
+@triton.jit
+def _add_ties(
+    table_ptr: tl.tensor,
+    added_ptr: tl.tensor,
+    listed: tl.tensor,
+    places: tl.tensor,
+    sizes: tl.tensor,
+    depths: tl.tensor,
+    begins: tl.tensor,
+) -> None:
+    """Ties are counted in the top half of an int64 and rows below, so one atomic claims both."""
+    claims = tl.where(begins, (1 << 32) + sizes, 0)
+    claimed = tl.sum(claims, 0)
+    if claimed > 0:
+        through = listed + tl.atomic_add(added_ptr, claimed, sem="relaxed") + tl.cumsum(claims, 0)
+        entry_ptr, ends = table_ptr + 3 * ((through >> 32) - 1), through.to(tl.int32)
+        tl.store(entry_ptr, ends, begins)
+        tl.store(entry_ptr + 1, (places + sizes - ends).to(tl.int32), begins)
+        tl.store(entry_ptr + 2, depths, begins)
 
 
 @Kernel
-def _merge_runs_kernel(
-    offsets_ptr: tl.tensor,
-    data_ptr: tl.tensor,
+def _split_ties_kernel(
+    keys_ptr: tl.tensor,
+    moves_ptr: tl.tensor,
     rows_ptr: tl.tensor,
-    ends_ptr: tl.tensor,
-    depths_ptr: tl.tensor,
+    table_ptr: tl.tensor,
     ties: tl.int64,
-    run: tl.int64,
-    direction: tl.int64,
-    merged_ptr: tl.tensor,
+    shared_bits: tl.int64,
+    byte_bits: tl.int64,
+    whole_bytes: tl.int64,
+    flipped: tl.int64,
+    positions_ptr: tl.tensor,
+    large_ptr: tl.tensor,
+    small_ptr: tl.tensor,
+    small_listed: tl.int64,
+    small_rows: tl.int64,
+    added_ptr: tl.tensor,
     count: tl.int64,
     BLOCK: tl.constexpr,
 ) -> None:
-    """Each row searches the other run of its pair for the number of rows that precede it."""
-    places = lanes(BLOCK)
-    live = places < count
-    tie, first = _locate(ends_ptr, ties, places)
-    depths, end = tl.load(depths_ptr + tie), tl.load(ends_ptr + tie)
-    ours, our_sizes = _spans_at(offsets_ptr, rows_ptr, places, live)
-    run_start = (places - first) & -run  # `run` is a power of two.
-    in_second = (run_start & run != 0).to(tl.int64)
-    other = tl.minimum(first + (run_start ^ run), end)
-    low, high = other, tl.where(live, tl.minimum(other + run, end), other)
-    while any_of(low < high):
-        searching, middle = low < high, (low + high) >> 1
-        theirs, their_sizes = _spans_at(offsets_ptr, rows_ptr, middle, searching)
-        signs = compare_spans(data_ptr, theirs, their_sizes, ours, our_sizes, depths)
-        precedes = searching & (signs * direction < in_second)  # The first run wins ties.
-        low, high = tl.where(precedes, middle + 1, low), tl.where(precedes, high, middle)
-    rows = tl.load(rows_ptr + places, live, other=0)
-    tl.store(merged_ptr + places - run * in_second + low - other, rows, live)
+    numbers = lanes(BLOCK)
+    live = numbers < count
+    tie, first, end = _locate(table_ptr, ties, numbers)
+    places = numbers + _entry(table_ptr, tie, 1)
+    rows = load_rows(rows_ptr, tl.load(moves_ptr + numbers, live, other=0), live)
+    tl.store(positions_ptr + places, rows.to(tl.int64), live)
+
+    keys = tl.load(keys_ptr + numbers, live, other=0)
+    before = tl.load(keys_ptr + numbers - 1, live & (numbers > first), other=-1)
+    after = tl.load(keys_ptr + numbers + 1, numbers + 1 < end, other=-1)
+    goes_on = _low_bits(keys ^ flipped, byte_bits - 8 * whole_bytes) > whole_bytes
+    begins = (before != keys) & (after == keys) & goes_on
+    if any_of(begins):
+        sizes = _run_sizes(keys_ptr, keys, numbers, end, begins)
+        head = (keys ^ flipped) >> byte_bits
+        shared = _low_bits(tl.where(head >> shared_bits & 1 != 0, ~head, head), shared_bits)
+        depths = tl.minimum(shared + whole_bytes, _INT32_MAX).to(tl.int32)
+        is_large = sizes > small_rows
+        _add_ties(large_ptr, added_ptr, 0, places, sizes, depths, begins & is_large)
+        _add_ties(small_ptr, added_ptr + 1, small_listed, places, sizes, depths, begins & ~is_large)
 
 
-def _reorder_runs(
-    kernel: Kernel,
-    strings: Strings[Tensor],
-    rows: Tensor,
-    ends: Tensor,
-    depths: Tensor,
-    run: int,
-    descending: bool,
-) -> Tensor:
-    reordered = torch.empty_like(rows)
-    offsets, data, ties = strings.offsets, strings.data, len(ends)
-    direction = Order(descending).direction
-    kernel.launch_over(
-        len(rows), offsets, data, rows, ends, depths, ties, run, direction, reordered
+def split_ties(
+    keys: Tensor,
+    moves: Tensor,
+    rows: Tensor | None,
+    ties: Ties,
+    layout: KeyLayout,
+    positions: Tensor,
+    small: Ties,
+) -> tuple[Ties, Ties]:
+    limit, listed = tuning.GPU_SMALL_TIE_ROWS, small.total << 32 | small.rows
+    large, added = Ties.with_room(ties.rows // (limit + 1), ties.table), keys.new_zeros(2)
+    _split_ties_kernel.launch_over(
+        ties.rows,
+        keys, moves, rows, ties.table, ties.total, *layout, positions,
+        large.table, small.table, listed, limit, added,
+    )  # fmt: skip
+    more_large, more_small = added.tolist()
+    return (
+        Ties(large.table, *divmod(more_large, 2**32)),
+        Ties(small.table, *divmod(listed + more_small, 2**32)),
     )
-    return reordered
-
-
-sort_runs = partial(_reorder_runs, _sort_runs_kernel)
-merge_runs = partial(_reorder_runs, _merge_runs_kernel)

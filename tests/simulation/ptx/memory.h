@@ -86,12 +86,35 @@ class Access {
     return value;
   }
 
+  // A word that holds some bytes of a buffer cannot fault, since it lies within their page.
+  // The rest of it is junk. Only a buffer that is never written may be read so.
+  u64 read_word(u64 address) {
+    for (size_t number = 0; number < regions.size() && address % 8 == 0; number++) {
+      const Region& each = regions[number];
+      if (!(o.in.buffers >> number % 64 & 1) || each.shadows || each.holds(address, 8)) continue;
+      u64 word = 0, found = 0;
+      for (u64 byte = 0; byte < 8; byte++) {
+        bool is_held = each.holds(address + byte, 1);
+        word |= u64(is_held ? each.bytes[address + byte - each.start] : 0xA5) << 8 * byte;
+        found += is_held;
+      }
+      if (found) return word;
+    }
+    return read<u64>(locate(address, 8));
+  }
+
   template <class Word>
   void move_words() {
     const Instruction& in = o.in;
     const Type type(in.bits, in.is_signed);
     const int count = in.count;
-    if (in.op == Op::load) {
+    if (in.op == Op::load && !who.shared && sizeof(Word) == 8 && count == 1) {
+      for_lanes(o.lanes, [&](int l) {
+        u64 address = address_of(l);
+        bool is_whole = region && region->holds(address, 8);
+        o.target(0)[l] = is_whole ? read<u64>(locate(address, 8)) : read_word(address);
+      });
+    } else if (in.op == Op::load) {
       for_lanes(o.lanes, [&](int l) {
         u64 place = locate(address_of(l), count * sizeof(Word));
         for (int n = 0; n < count; n++)

@@ -81,6 +81,8 @@ def provenance(code, pointers):
             sources, targets = [*sources[1:], "shared memory"], targets or ["shared memory"]
         elif instruction.op in ("load", "atomic", "setp"):
             continue
+        elif instruction.op == "bit_and" and any(it.isdigit() and int(it) < 256 for it in sources):
+            continue  # The low bits of an address lead nowhere.
         for source in sources:
             flows[source] += targets
 
