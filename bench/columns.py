@@ -30,6 +30,8 @@ PREFIXED = "25-byte shared prefix"
 SORTED = "already sorted"
 NAMES = "names in four scripts"
 URLS = "100-byte URLs"
+ZIPF = "Zipf"
+PHRASES = "long phrases that repeat"
 BANK_JOB = "Bank job"
 REBUILT_JOB = "Bank job, rebuilt"
 
@@ -192,13 +194,13 @@ def with_nulls(table: pa.Table, *, first: int) -> pa.Table:
 
 GENERATED: dict[str, Callable[[int], pa.Array]] = {
     FEW: few_values,
-    "Zipf": zipf,
+    ZIPF: zipf,
     RANDOM: random_letters,
     PREFIXED: prefixed,
     "UUIDs": uuids,
     URLS: urls,
     NAMES: names,
-    "long phrases that repeat": repeated_phrases,
+    PHRASES: repeated_phrases,
     "phrases with serial numbers": numbered_phrases,
     SORTED: lambda rows: random_letters(rows).sort(),
 }

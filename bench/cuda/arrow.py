@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import importlib.util
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
-
-import pyarrow as pa
+from typing import Any
 
 import strcol
 from bench import checks, columns, names
@@ -14,31 +13,31 @@ from bench.cuda import data
 from bench.harness import Case, Contender, Settings, Trial, Unavailable, size_label
 
 SIZES = (40_000, 1_000_000, 10_000_000)
-# Beyond this the Arrow engine needs many seconds for distinct values, and is not the best CPU path.
-DEFAULT_ENGINE_MAX_ROWS = 1_000_000
+TABLE = "a table of six columns, by name"
 
 
 def cases(settings: Settings) -> Iterator[Case]:
     for rows in SIZES:
-        for name in (columns.FEW, columns.RANDOM, columns.PREFIXED):
+        for name in (columns.FEW, columns.RANDOM, columns.PREFIXED, TABLE):
             yield Case("sort Arrow", name, size_label(rows), partial(_trial, name, rows, settings))
 
 
 def _trial(name: str, rows: int, settings: Settings) -> Trial:
-    column = columns.GENERATED[name](settings.scaled(rows))
-    order = data.stable_order(data.from_arrow(column, settings.device))
-    is_right = checks.equals(checks.proven_sorted(column, pa.array(order.cpu().numpy())))
+    build, by = (columns.mixed_table, "name") if name == TABLE else (columns.GENERATED[name], None)
+    values = build(settings.scaled(rows))
+    key = values[by].chunk(0) if by else values
+    order = data.stable_order(data.from_arrow(key, settings.device)).cpu().numpy()
+    sort, is_right = partial(strcol.sort, values, by), checks.equals(values.take(order))
     runs = {
-        names.THROUGH_GPU: partial(_native, column, settings.device),
-        names.NATIVE: partial(_native, column, "cpu"),
+        names.THROUGH_GPU: partial(_native, sort, settings.device),
+        names.NATIVE: partial(_native, sort, "cpu"),
+        names.DEFAULT: sort,
     }
-    if rows <= DEFAULT_ENGINE_MAX_ROWS or name == columns.FEW:
-        runs[names.DEFAULT] = partial(strcol.sort, column)
     entered = [Contender(contender, run, is_right) for contender, run in runs.items()]
-    return Trial(len(column), column.nbytes, entered)
+    return Trial(len(values), values.nbytes, entered)
 
 
-def _native(column: pa.Array, device: str) -> pa.Array:
+def _native(sort: Callable[..., Any], device: str) -> Any:
     if device == "cpu" and importlib.util.find_spec("numba") is None:
         raise Unavailable("numba is not installed")
-    return strcol.sort(column, engine="native", device=device)
+    return sort(engine="native", device=device)

@@ -100,11 +100,16 @@ def tied_groups(rows: int, device: str, group_rows: int) -> Packed:
     return _side_by_side(heads[groups], _grid(rows, 8, "a", "z", device))
 
 
+def _from_host(name: str) -> Callable[[int, str], Packed]:
+    return lambda rows, device: from_arrow(columns.GENERATED[name](rows), device)
+
+
 GENERATED: dict[str, Callable[[int, str], Packed]] = {
     columns.FEW: few_values,
     columns.RANDOM: random_letters,
     columns.PREFIXED: prefixed,
     columns.URLS: urls,
+    **{name: _from_host(name) for name in (columns.ZIPF, columns.NAMES, columns.PHRASES)},
 }
 
 

@@ -11,18 +11,19 @@ import torch
 from bench import columns, names
 from bench.cuda import contenders, data
 from bench.harness import Case, Contender, Settings, Trial, size_label
+from strcol._core.tuning import STATIC_MAX_BYTES
 
 SIZES = (1_000_000, 10_000_000, 100_000_000)
 # The prior design holds several int64 values for every byte, which 100M rows have no room for.
 PRIOR_MAX_ROWS = 10_000_000
-# At 100M rows, each copy of the URLs is 10 GB.
-URLS_MAX_ROWS = 10_000_000
+# At 100M rows, the other columns fill 10 GB a copy, or take the host minutes to generate.
+AT_EVERY_SIZE = (columns.FEW, columns.RANDOM, columns.PREFIXED)
 
 
 def cases(settings: Settings) -> Iterator[Case]:
     for rows in SIZES:
         for name in data.GENERATED:
-            if name != columns.URLS or rows <= URLS_MAX_ROWS:
+            if name in AT_EVERY_SIZE or rows < SIZES[-1]:
                 yield Case("sort", name, size_label(rows), partial(_trial, name, rows, settings))
 
 
@@ -44,10 +45,10 @@ def _trial(name: str, rows: int, settings: Settings) -> Trial:
         contenders.cudf_sort(column, is_right),
     ]
     eager, compiled = contenders.prior_sorts(column, is_right)
-    if rows <= PRIOR_MAX_ROWS and name != columns.URLS:  # It stops at 56 bytes.
+    if rows <= PRIOR_MAX_ROWS and ours.max_bytes <= STATIC_MAX_BYTES:
         entered.append(eager)
-        # Compiling at one size keeps the whole run inside its time.
-        if rows == PRIOR_MAX_ROWS:
+        # Compiling for few cases keeps the whole run inside its time.
+        if rows == PRIOR_MAX_ROWS and name in AT_EVERY_SIZE:
             entered.append(compiled)
     return Trial(column.rows, column.nbytes, entered + contenders.limits(column))
 

@@ -109,6 +109,8 @@ GPU_ADAPTIVE_MIN_WORDS = 1 << 22
 GPU_SMALL_TIE_ROWS = 256
 # Estimated: keeps the hash table within the L2 cache, and ranks within int16.
 GPU_DICTIONARY_VALUES = 1 << 14
+STAGED_MIN_BYTES = 4 << 20
+STAGE_BYTES = 16 << 20
 
 # --- Arrow ----------------------------------------------------------------------------------------
 

@@ -1,4 +1,4 @@
-"""The native engine's take from Arrow columns: strings by its kernels, and the rest by Arrow's."""
+"""The native engine's take from Arrow columns: some by its kernels, and the rest by Arrow's."""
 
 from collections.abc import Callable, Sequence
 
@@ -10,19 +10,15 @@ from strcol._interop.vectors import Vector
 
 
 def take(
-    held: Sequence[pa.ChunkedArray], rows: Vector, gather: Callable[[pa.ChunkedArray], pa.Array]
+    held: Sequence[pa.ChunkedArray],
+    rows: Vector,
+    gather: Callable[[pa.ChunkedArray], pa.Array | None],
 ) -> list[pa.ChunkedArray]:
-    ours = [_is_worth_gathering(column, len(rows)) for column in held]
-    taken = iter(
-        columns.take([it for it, native in zip(held, ours, strict=True) if not native], rows)
-    )
+    """`gather` gives None for a column that it leaves to Arrow."""
+    ours = [gather(column) for column in held]
+    left = [column for column, array in zip(held, ours, strict=True) if array is None]
+    taken = iter(columns.take(left, rows))
     return [
-        buffers.cast_strings(gather(column), column.type) if native else next(taken)
-        for column, native in zip(held, ours, strict=True)
+        next(taken) if array is None else buffers.cast_strings(array, column.type)
+        for column, array in zip(held, ours, strict=True)
     ]
-
-
-def _is_worth_gathering(column: pa.ChunkedArray, rows: int) -> bool:
-    """The kernels need one chunk, and joining several for a few rows would copy all the rest."""
-    repays_joining = buffers.repays_joining(len(column), rows)
-    return buffers.has_offsets(column.type) and (column.num_chunks == 1 or repays_joining)

@@ -1,9 +1,11 @@
 """The native engine: strcol's own kernels, on a GPU. `numba` has its form for the CPU."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
+from torch import Tensor
 
 from strcol._core.options import End
 from strcol._core.order import Key, Order
@@ -17,6 +19,8 @@ from strcol._interop.vectors import Vector
 from strcol._kernels import comparing, several_keys
 from strcol._kernels.integers import integer_keys
 from strcol._kernels.on_tensors import TorchKernels
+
+_BIT_WIDTHS = (8, 16, 32, 64)
 
 
 class NativeEngine(Engine[Any]):
@@ -63,15 +67,21 @@ class NativeEngine(Engine[Any]):
         for column in held:
             if id(column) not in self._adopted:
                 soundness.check_offsets(column)
-        positions = self._kernels.asarray(rows)
+        return gathering.take(held, rows, partial(self._gather, self._kernels.asarray(rows)))
 
-        def gather(column: pa.ChunkedArray) -> pa.Array:
+    def _gather(self, positions: Tensor, column: pa.ChunkedArray) -> pa.Array | None:
+        """Strings and plain numbers go through the GPU, unless few of their rows are wanted."""
+        kind = column.type
+        if not (id(column) in self._adopted or buffers.repays_joining(len(column), len(positions))):
+            return None
+        if buffers.has_offsets(kind):
             taken = self._kernels.gather(self._adopt(column, keep=False), positions)
-            return buffers.from_strings(
-                taken.map(vectors.to_numpy), text=buffers.is_text(column.type)
-            )
-
-        return gathering.take(held, rows, gather)
+            return buffers.from_strings(taken.map(vectors.to_numpy), text=buffers.is_text(kind))
+        if pa.types.is_primitive(kind) and column.null_count == 0 and kind.bit_width in _BIT_WIDTHS:
+            bits = buffers.values_of(buffers.contiguous(column), f"i{kind.byte_width}")
+            moved = vectors.to_numpy(self._kernels.asarray(bits)[positions])
+            return buffers.from_numpy(moved).view(kind)
+        return None
 
     def _load(self, column: Column, order: Order) -> Keys[Any]:
         bits: Any

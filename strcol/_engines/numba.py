@@ -1,6 +1,7 @@
 """The native engine on the CPU: the Arrow engine's algorithms, over kernels compiled by numba."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +17,7 @@ from strcol._interop.columns import Column
 from strcol._interop.vectors import Vector
 from strcol._kernels.compiled import numba_kernels
 from strcol._kernels.cpu.comparing import ArrowKeys
+from strcol._kernels.cpu.interface import Rows
 
 
 class NumbaEngine(ArrowEngine):
@@ -57,15 +59,20 @@ class NumbaEngine(ArrowEngine):
         is_short = len(held) > 1 and len(positions) < tuning.CPU_GATHERED_ROWS
         if is_short or not any(buffers.has_offsets(column.type) for column in held):
             return super().take(held, rows)
-        return gathering.take(
-            held, positions, lambda it: self._numba.gather(buffers.contiguous(it), positions)
-        )
+        return gathering.take(held, positions, partial(self._gather, positions))
 
     def top_k(self, keys: ArrowKeys, k: int, general: TopK[pa.ChunkedArray]) -> Vector:
         """On many rows, the kernel compares whole strings quicker than they can be screened."""
         if self.count(keys) >= tuning.CPU_UNSCREENED_ROWS and _suits_kernel(keys[0].column):
             return general(keys, k)
         return super().top_k(keys, k, general)
+
+    def _gather(self, positions: Rows, column: pa.ChunkedArray) -> pa.Array | None:
+        """The kernel needs one chunk, and joining several for a few rows would copy the rest."""
+        is_in_reach = column.num_chunks == 1 or buffers.repays_joining(len(column), len(positions))
+        if not (buffers.has_offsets(column.type) and is_in_reach):
+            return None
+        return self._numba.gather(buffers.contiguous(column), positions)
 
     def _check(self, held: Sequence[pa.ChunkedArray]) -> None:
         for column in held:

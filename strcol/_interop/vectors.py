@@ -29,7 +29,9 @@ def to_numpy(vector: Vector) -> NDArray[Any]:
     if isinstance(vector, np.ndarray):
         return vector
     if is_tensor(vector):
-        return vector.cpu().numpy()
+        from strcol._interop.torch import transfers
+
+        return transfers.to_numpy(vector)
     array = vector if isinstance(vector, pa.Array) else vector.to_arrow()
     if pa.types.is_boolean(array.type):
         return buffers.flags_of(array)
@@ -78,11 +80,13 @@ def to_arrow(vector: Vector) -> pa.Array:
 def to_tensor(vector: Vector, device: torch.device) -> torch.Tensor:
     import torch
 
+    from strcol._interop.torch import transfers
+
     if is_tensor(vector):
-        return vector.to(device)
+        return transfers.to_device(vector, device)
     on_host = torch.from_numpy(np.require(to_numpy(vector), requirements=["C", "W"]))
     # CUDA copies ordinary host memory before it returns, so there is no need to wait for the GPU.
-    return on_host.to(device, non_blocking=True)
+    return transfers.to_device(on_host, device, non_blocking=True)
 
 
 def host_positions(selection: Vector) -> NDArray[np.int64]:

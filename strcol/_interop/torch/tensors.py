@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from strcol._core.strings import Strings
-from strcol._interop.torch import masks
+from strcol._interop.torch import masks, transfers
 
 # Routing measures a key before it can fall back to cuDF, so measuring must need little memory.
 _MEASURED_ROWS = 1 << 22
@@ -53,6 +53,6 @@ def to_device(strings: Strings[Any], device: torch.device) -> Strings[Tensor]:
     if offsets.is_cpu and device.type == "cuda":
         first, last = int(offsets[0]), int(offsets[-1])
         strings = strings._replace(
-            offsets=offsets.to(device) - first, data=strings.data[first:last]
+            offsets=transfers.to_device(offsets, device) - first, data=strings.data[first:last]
         )
-    return strings.map(lambda tensor: tensor.to(device))
+    return strings.map(lambda tensor: transfers.to_device(tensor, device))

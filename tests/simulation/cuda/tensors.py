@@ -50,6 +50,7 @@ def install():
     library.impl("copy_", _copy, "CUDA")
     library.impl("record_stream", lambda tensor, stream: None, "CUDA")
     torch.as_tensor = _accepting_device_arrays(torch.as_tensor)
+    torch.empty = _without_pinning(torch.empty)
 
 
 @tally.off_the_clock
@@ -168,6 +169,16 @@ def _accepting_device_arrays(as_tensor):
             size = span(shape, strides) * like.itemsize
             data = over_address(address, size, data).view(like.dtype).as_strided(shape, strides)
         return as_tensor(data, *args, **kwargs)
+
+    return wrapper
+
+
+def _without_pinning(empty):
+    """The CPU build cannot pin memory, and the simulated device has no need of it."""
+
+    @functools.wraps(empty)
+    def wrapper(*args, pin_memory=False, **kwargs):
+        return empty(*args, **kwargs)
 
     return wrapper
 
