@@ -14,6 +14,7 @@ from bench.harness import Case, Contender, Row, Settings, Trial, size_label
 from bench.names import ABOVE, BELOW
 from bench.report.crossovers import table
 from strcol._core import tuning
+from strcol._kernels import static
 
 NEVER = 2**62
 # For the thresholds that count something other than the column's rows.
@@ -42,6 +43,14 @@ def _powers(first: int, last: int) -> list[int]:
 
 def _of_rows(name: str) -> Callable[[int, Settings], Packed]:
     return lambda rows, settings: data.GENERATED[name](settings.scaled(rows), settings.device)
+
+
+def _of_words(name: str) -> Callable[[int, Settings], Packed]:
+    def column(words: int, settings: Settings) -> Packed:
+        words_a_row, _ = static.key_layout(_of_rows(name)(100_000, settings).max_bytes())
+        return _of_rows(name)(words // words_a_row, settings)
+
+    return column
 
 
 SWEEPS = [
@@ -77,7 +86,7 @@ SWEEPS = [
         Sweep(
             "GPU_TILE_SORT_MAX_ROWS",
             name,
-            _powers(15, 21),
+            _powers(16, 20),
             _of_rows(name),
             lambda _: {BELOW: _TILES, ABOVE: _STATIC | {"GPU_TILE_SORT_MAX_ROWS": 0}},
         )
@@ -87,21 +96,21 @@ SWEEPS = [
         Sweep(
             "GPU_ADAPTIVE_MIN_WORDS",
             name,
-            _powers(18, 23),
-            _of_rows(name),
+            _powers(20, 24),
+            _of_words(name),
             lambda _: {BELOW: _STATIC, ABOVE: _ADAPTIVE},
         )
-        for name in (columns.FEW, columns.RANDOM, columns.PREFIXED)
+        for name in (columns.FEW, columns.RANDOM, columns.PREFIXED, columns.NAMES)
     ),
-    Sweep(
-        "GPU_SMALL_TIE_ROWS",
-        "rows in each tie",
-        _powers(2, 8),
-        lambda tie, settings: data.tied_groups(settings.scaled(FIXED_ROWS), settings.device, tie),
-        lambda tie: {
-            BELOW: _NO_DICTIONARY | {"GPU_SMALL_TIE_ROWS": tie},
-            ABOVE: _NO_DICTIONARY | {"GPU_SMALL_TIE_ROWS": 2},
-        },
+    *(
+        Sweep(
+            "GPU_SMALL_TIE_ROWS",
+            name,
+            [FIXED_ROWS],
+            _of_rows(name),
+            lambda _: {str(tie): _ADAPTIVE | {"GPU_SMALL_TIE_ROWS": tie} for tie in _powers(5, 10)},
+        )
+        for name in (columns.NAMES, columns.PHRASES)
     ),
     Sweep(
         "GPU_DICTIONARY_VALUES",

@@ -93,13 +93,6 @@ def urls(rows: int, device: str) -> Packed:
     return _side_by_side(torch.where(template == ord("?"), letters, template))
 
 
-def tied_groups(rows: int, device: str, group_rows: int) -> Packed:
-    """Shuffled groups of `group_rows` rows that share their first 16 bytes."""
-    groups = random_integers(0, 2**62, rows, device).argsort() // group_rows
-    heads = _grid(rows // group_rows + 1, 16, "a", "z", device)
-    return _side_by_side(heads[groups], _grid(rows, 8, "a", "z", device))
-
-
 def _from_host(name: str) -> Callable[[int, str], Packed]:
     return lambda rows, device: from_arrow(columns.GENERATED[name](rows), device)
 
