@@ -35,6 +35,7 @@ class Sweep(NamedTuple):
     sizes: Sequence[int]
     column: Callable[[int, Settings], Packed]
     paths: Callable[[int], dict[str, Overrides]]
+    sort: Callable[[strcol.StringColumn], Any] = contenders.engine_sort
 
 
 def _powers(first: int, last: int) -> list[int]:
@@ -81,6 +82,14 @@ SWEEPS = [
         _powers(6, 11),
         lambda size, settings: data.some_long(settings.scaled(FIXED_ROWS), settings.device, size),
         lambda _: {BELOW: {"GPU_ROW_COPY_MAX_BYTES": NEVER}, ABOVE: {"GPU_ROW_COPY_MAX_BYTES": 0}},
+    ),
+    Sweep(
+        "GPU_ONE_LAUNCH_ROWS",
+        columns.RANDOM,
+        _powers(11, 16),
+        _of_rows(columns.RANDOM),
+        lambda _: {BELOW: {"GPU_ONE_LAUNCH_ROWS": NEVER}, ABOVE: {"GPU_ONE_LAUNCH_ROWS": 0}},
+        strcol.StringColumn.sort,
     ),
     *(
         Sweep(
@@ -143,16 +152,16 @@ def _trial(sweep: Sweep, size: int, settings: Settings) -> Trial:
     is_right = data.equals(data.gather(column, data.stable_order(column)))
     ours = contenders.as_strcol(column)
     entered = [
-        Contender(name, partial(_sort_with, overrides, ours), is_right)
+        Contender(name, partial(_run_with, overrides, partial(sweep.sort, ours)), is_right)
         for name, overrides in sweep.paths(size).items()
     ]
     return Trial(column.rows, column.nbytes, entered)
 
 
-def _sort_with(overrides: Overrides, column: strcol.StringColumn) -> Any:
+def _run_with(overrides: Overrides, sort: Callable[[], Any]) -> Any:
     usual = {name: getattr(tuning, name) for name in overrides}
     vars(tuning).update(overrides)
     try:
-        return contenders.engine_sort(column)
+        return sort()
     finally:
         vars(tuning).update(usual)

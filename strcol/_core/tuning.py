@@ -101,6 +101,7 @@ GPU_TILE_ROWS = 1024
 GPU_MERGE_WAYS = 8
 # Estimated: up to this bound rows are copied whole; past it, one long row would stall its block.
 GPU_ROW_COPY_MAX_BYTES = 256
+GPU_ONE_LAUNCH_ROWS = 8192
 # Estimated: past two merge launches, the radix sort in `torch.sort` does less work a row.
 GPU_TILE_SORT_MAX_ROWS = 262_144
 # Estimated: from here, the passes that the adaptive sort saves repay its read-backs.

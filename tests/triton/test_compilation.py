@@ -30,6 +30,8 @@ def call_every_launcher(array, *, many_blocks):
     kernels.merge_tiles(records, tuning.GPU_TILE_ROWS, tuning.GPU_MERGE_WAYS)
     for capacity in (1, 2 * len(rows)):  # By rows, and by bytes.
         kernels.gather(column, rows, capacity, count)
+    for picks in (rows[:1], rows.new_zeros(tuning.GPU_ONE_LAUNCH_ROWS + 1)):
+        kernels.gather(column, picks, 1, count)
     kernels.partition(flags, flags)
     kernels.compare(column, rows, rows, Order())
     ties, layout = Ties(rows.int(), 1, 1), KeyLayout.of(column, 1, False)

@@ -63,10 +63,15 @@ def test_tiles_of_the_size_in_use(device, kind):
     same("merge_tiles", records, TILE_ROWS, tuning.GPU_MERGE_WAYS)
 
 
-@pytest.mark.parametrize("row_copy_max_bytes", [-1, 1000], ids=["by bytes", "by rows"])
+@pytest.mark.parametrize(
+    ("row_copy_max_bytes", "one_launch_rows"),
+    [(-1, 0), (1000, 0), (1000, 1000)],
+    ids=["by bytes", "by rows", "in one launch"],
+)
 @few
 @given(any_length, st.booleans(), st.data())
-def test_gather(device, monkeypatch, row_copy_max_bytes, array, counted, data):
+def test_gather(device, monkeypatch, row_copy_max_bytes, one_launch_rows, array, counted, data):
+    monkeypatch.setattr(tuning, "GPU_ONE_LAUNCH_ROWS", one_launch_rows)
     monkeypatch.setattr(tuning, "GPU_ROW_COPY_MAX_BYTES", row_copy_max_bytes)
     column = load(array, device)
     indices = draw_rows(data, len(array), device, low=-len(array))
@@ -77,6 +82,12 @@ def test_gather(device, monkeypatch, row_copy_max_bytes, array, counted, data):
     exact = len(same("gather", column, indices, None, count).data)
     for capacity in (len(indices) * column.max_bytes, exact + data.draw(st.integers(0, 300))):
         same("gather", column, indices, capacity, count)
+
+
+def test_one_launch_adds_up_several_stretches(device, monkeypatch):
+    monkeypatch.setattr(tuning, "GPU_BLOCK", 256)
+    column = load(strings.build(strings.generate("any bytes", 99, nulls=0.2)), device)
+    same("gather", column, torch.arange(4_200, device=device) % 97, 4_200 * column.max_bytes)
 
 
 def test_gather_across_long_runs_of_empty_rows(device):
@@ -93,6 +104,7 @@ def test_partition(device, pairs):
 
 def test_more_blocks_than_one_load_can_add_up(device, monkeypatch):
     monkeypatch.setattr(kernels.scan, "DIRECT_BLOCKS", [2])
+    monkeypatch.setattr(tuning, "GPU_ONE_LAUNCH_ROWS", 0)
     rows = torch.arange(150, device=device)
     same("partition", rows % 3 == 0, rows % 2 == 0)
     column = load(strings.build(strings.generate("few", 150, nulls=0.2)), device)

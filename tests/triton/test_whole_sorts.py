@@ -119,18 +119,20 @@ class Work(TorchDispatchMode):
 @pytest.mark.parametrize(
     ("operation", "rows", "kernels", "operators"),
     [
-        (lambda column, rows, mask: column.take(rows), 20, 2, []),
-        (lambda column, rows, mask: column.select(mask), 20, 4, []),
-        (lambda column, rows, mask: column.partition(mask, mask), 20, 4, []),
-        (lambda column, rows, mask: column.sort(), 8, 3, []),
-        (lambda column, rows, mask: column.sort(), 20, 4, []),
+        (lambda column, rows, mask: column.take(rows), 20, 1, []),
+        (lambda column, rows, mask: column.take(rows), 70, 2, []),
+        (lambda column, rows, mask: column.select(mask), 20, 3, []),
+        (lambda column, rows, mask: column.partition(mask, mask), 70, 4, []),
+        (lambda column, rows, mask: column.sort(), 8, 2, []),
+        (lambda column, rows, mask: column.sort(), 20, 3, []),
         (lambda column, rows, mask: column.sort(), 70, 5, []),
         (lambda column, rows, mask: column.sort(), 90, 4, ["sort", "sort", "index"]),
     ],
-    ids=["take", "select", "partition", "one tile", "one merge", "two merges", "passes"],
+    ids=["few", "take", "select", "partition", "one tile", "one merge", "two merges", "passes"],
 )
 def test_launches_per_call(launches, tiny_blocks, monkeypatch, operation, rows, kernels, operators):
     monkeypatch.setattr(tuning, "GPU_TILE_SORT_MAX_ROWS", 80)
+    monkeypatch.setattr(tuning, "GPU_ONE_LAUNCH_ROWS", 64)
     monkeypatch.setattr(dispatch, "is_in_torch_dispatch_mode", lambda: False)
     column = StringColumn.from_arrow(pa.array(["entrepreneur.", None] * (rows // 2)), "cuda")
     numbers = torch.arange(rows, device="cuda")
