@@ -24,7 +24,8 @@ ROWS_PER_VALUE = 16
 EQUALS_PER_ROW = 0.5
 # Estimated: after this many such keys, most rows no longer tie.
 MAX_LEADING_KEYS = 3
-# Estimated: ties that last this many rounds are shrinking too slowly, so they are compared.
+# Estimated: ties that last this many rounds are shrinking too slowly. The CPU then compares their
+# rows, and a GPU draws its pivots at random.
 MAX_ROUNDS = 12
 # Estimated: most unsorted input has a pair out of order within this many rows.
 FIRST_BLOCK_ROWS = 256

@@ -84,7 +84,10 @@ def to_tensor(vector: Vector, device: torch.device) -> torch.Tensor:
 
     if is_tensor(vector):
         return transfers.to_device(vector, device)
-    on_host = torch.from_numpy(np.require(to_numpy(vector), requirements=["C", "W"]))
+    array = to_numpy(vector)
+    # NumPy calls one entry contiguous whatever its stride, and torch refuses some strides.
+    is_plain = array.flags.writeable and array.strides == (array.itemsize,)
+    on_host = torch.from_numpy(array if is_plain else array.copy())
     # CUDA copies ordinary host memory before it returns, so there is no need to wait for the GPU.
     return transfers.to_device(on_host, device, non_blocking=True)
 

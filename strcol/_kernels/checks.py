@@ -32,10 +32,10 @@ def require_spans(strings: Strings[Tensor], starts: Tensor, sizes: Tensor) -> No
 
 def require_layout(strings: Strings[Tensor]) -> None:
     """Check every row, for kernels that trust the offsets."""
-    offsets = strings.offsets
-    require((offsets >= 0) & (offsets <= strings.data.shape[0]), ValueError, BAD_LAYOUT)
-    require(offsets[1:] >= offsets[:-1], ValueError, BAD_LAYOUT)
-    require(tensors.sizes(strings) <= strings.max_bytes, ValueError, BAD_LAYOUT)
+    offsets = strings.offsets  # Beside int32, torch would wrap a large limit around.
+    inside = (offsets[0] >= 0) & (offsets[-1].long() <= strings.data.shape[0])
+    require(inside & (offsets[1:] >= offsets[:-1]).all(), ValueError, BAD_LAYOUT)
+    require(tensors.sizes(strings).long() <= strings.max_bytes, ValueError, BAD_LAYOUT)
 
 
 def offset_dtype(strings: Strings[Tensor], capacity: int) -> torch.dtype:

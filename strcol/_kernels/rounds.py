@@ -1,9 +1,13 @@
 """Sort by a few bytes at a time, and return only to the rows that still tie."""
 
+import secrets
+from collections.abc import Iterator
+
 import numpy as np
 import torch
 from torch import Tensor
 
+from strcol._core import tuning
 from strcol._core.order import Order
 from strcol._core.strings import Strings
 from strcol._interop import vectors
@@ -11,16 +15,18 @@ from strcol._interop.torch import tensors
 from strcol._kernels import dispatch
 from strcol._kernels.ties import KeyLayout, Ties
 
+_GOLDEN_STEP = 0x9E3779B9  # Its multiples spread evenly.
+
 
 def argsort(strings: Strings[Tensor], order: Order) -> Tensor:
     """Small ties wait until no large one is left, so that they share their rounds."""
-    primitives = dispatch.primitives(strings.data)
+    primitives, pivots = dispatch.primitives(strings.data), _pivots()
     positions, large = _place_nulls(strings, order.nulls_last)
     current = None if strings.mask is None else positions  # Until a round fills them in.
     small = Ties.with_room(large.rows // 2, large.table)
     while large.rows:
         layout = KeyLayout.of(strings, large.total, order.descending)
-        keys, rows = primitives.pack_ties(strings, current, large, layout)
+        keys, rows = primitives.pack_ties(strings, current, large, layout, next(pivots))
         keys, moves = keys.sort(stable=True)
         large, small = primitives.split_ties(keys, moves, rows, large, layout, positions, small)
         current = positions
@@ -28,11 +34,23 @@ def argsort(strings: Strings[Tensor], order: Order) -> Tensor:
 
     layout = KeyLayout.of(strings, 1, order.descending)
     while small.rows:
-        keys, rows = primitives.pack_ties(strings, positions, small, layout)
+        keys, rows = primitives.pack_ties(strings, positions, small, layout, next(pivots))
         keys, moves = primitives.sort_small_ties(keys, small)
         smaller = Ties.with_room(small.rows // 2, small.table)
         _, small = primitives.split_ties(keys, moves, rows, small, layout, positions, smaller)
     return positions
+
+
+def _pivots() -> Iterator[int]:
+    """How far through each tie its pivot stands, in parts of 2**32.
+
+    A round divides a tie at least as quicksort would. The first pivots are fixed, so that a
+    repeated call does the same work; the rest are random, so that no input can defeat them all.
+    """
+    for number in range(tuning.MAX_ROUNDS):
+        yield (2**31 + number * _GOLDEN_STEP) % 2**32
+    while True:
+        yield secrets.randbits(32)
 
 
 def _place_nulls(strings: Strings[Tensor], nulls_last: bool) -> tuple[Tensor, Ties]:

@@ -20,9 +20,6 @@ from torch import Tensor
 
 from strcol._core.strings import Strings
 
-# A tie's pivot is this share of 2**32 through it, times its size and modulo 1. That suits no order
-# of input in particular. The pivot leaves its tie, so every round makes progress.
-PIVOT_STEP = 0x9E3779B1
 _LEAST_TAIL_BITS = 4
 
 

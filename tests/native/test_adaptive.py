@@ -87,6 +87,17 @@ def test_rows_that_are_each_a_prefix_of_the_next_take_few_rounds(kernels, primit
     assert primitives.calls.count("pack_ties") <= 24
 
 
+def test_input_that_is_built_against_the_pivots_takes_few_rounds(kernels, primitives):
+    """Each pivot would be the row that shares least with the rest, and so divide none of them."""
+    left, depths = list(range(600)), [0] * 600
+    for depth, pivot in zip(range(600), rounds._pivots(), strict=False):
+        depths[left.pop(len(left) * pivot >> 32)] = depth
+    values = [b"a" * 8 * depth + b"b" for depth in depths]
+    found = rounds.argsort(load(kernels, pa.array(values)), Order())
+    assert found.tolist() == oracle.argsort(values)
+    assert tuning.MAX_ROUNDS < primitives.calls.count("pack_ties") < 100
+
+
 def test_a_key_with_no_room_for_bytes_is_refused(kernels):
     column = load(kernels, pa.array(["a"]))._replace(max_bytes=2**35)
     assert KeyLayout.of(column, 2**22, False).whole_bytes == 0

@@ -42,3 +42,8 @@ def test_payloads_stay_on_the_host_for_a_few_rows(table, monkeypatch):
     monkeypatch.setattr(transfers, "to_device", noting)
     assert strcol.take(table, [7, 5], device="cuda") == table.take([7, 5])
     assert sum(moved) == 16
+
+
+def test_one_index_may_have_any_stride(table):
+    for index in (np.arange(9)[::-1][:1], np.array([(8, True)], "i8,?")["f0"]):
+        assert strcol.take(table, index, device="cuda") == table[8:9]

@@ -275,3 +275,11 @@ batch.sort(), batch.factorize(), column[:32].sort(), torch.cat([column[:3], colu
 column == "row 7", column.isin(batch), column[7], strcol.Vocabulary(batch)(column)
 sys.exit("numba" in sys.modules)"""
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("bound", [2**31, 2**32, sys.maxsize])
+def test_a_bound_may_exceed_what_the_offsets_hold(device, bound):
+    column = dataclasses.replace(column_of("b", "a", "b", device=device), max_bytes=bound)
+    assert column.argsort().tolist() == [1, 0, 2]
+    assert column.factorize()[0].tolist() == [1, 0, 1]
+    assert column.isin(column[1:2]).tolist() == [False, True, False]

@@ -35,7 +35,7 @@ def call_every_launcher(array, *, many_blocks):
     kernels.partition(flags, flags)
     kernels.compare(column, rows, rows, Order())
     ties, layout = Ties(rows.int(), 1, 1), KeyLayout.of(column, 1, False)
-    keys, listed = kernels.pack_ties(column, rows if many_blocks else None, ties, layout)
+    keys, listed = kernels.pack_ties(column, rows if many_blocks else None, ties, layout, 0)
     kernels.split_ties(*kernels.sort_small_ties(keys, ties), listed, ties, layout, rows, ties)
     kernels.first_places(rows if many_blocks else rows.int(), 1, False)
     owners = kernels.claim_slots(column, rows, 16, 0)

@@ -153,15 +153,16 @@ def spans_of(ties):
 
 
 @few
-@given(tied_values(), st.booleans(), st.booleans(), st.booleans())
-def test_a_round(device, monkeypatch, drawn, are_small, in_input_order, descending):
+@given(tied_values(), st.integers(0, 2**32 - 1), st.booleans(), st.booleans(), st.booleans())
+def test_a_round(device, monkeypatch, drawn, pivot, are_small, in_input_order, descending):
     monkeypatch.setattr(tuning, "GPU_SMALL_TIE_ROWS", 3)
     values, table = drawn
     column = load(strings.build(values, skip=3), device)
     ties = Ties(torch.tensor(table, dtype=torch.int32, device=device), len(table), table[-1][0])
     positions = torch.arange(column.rows, device=device)
     layout = KeyLayout.of(column, 1 if are_small else ties.total, descending)
-    keys, rows = same("pack_ties", column, None if in_input_order else positions, ties, layout)
+    current = None if in_input_order else positions
+    keys, rows = same("pack_ties", column, current, ties, layout, pivot)
     keys, moves = same("sort_small_ties", keys, ties)
 
     def split(primitives):

@@ -7,17 +7,19 @@ from strcol._core import tuning
 from strcol._core.strings import INT32_MAX, Strings
 from strcol._kernels.reference.access import read_word, spans
 from strcol._kernels.reference.comparing import difference
-from strcol._kernels.ties import PIVOT_STEP, KeyLayout, Ties
+from strcol._kernels.ties import KeyLayout, Ties
 
 
 def pack_ties(
-    strings: Strings[Tensor], positions: Tensor | None, ties: Ties, layout: KeyLayout
+    strings: Strings[Tensor], positions: Tensor | None, ties: Ties, layout: KeyLayout, pivot: int
 ) -> tuple[Tensor, Tensor | None]:
-    """The key of each tied row, and as int32 the row. No `positions` means the input's order."""
+    """The key of each tied row, and as int32 the row. No `positions` means the input's order.
+
+    Each tie's pivot is the row `pivot / 2**32` of the way through it.
+    """
     tie, firsts, ends, places = _locate(ties)
     rows = places if positions is None else positions[places]
-    counts = ends - firsts
-    pivots = rows[firsts + ((counts * PIVOT_STEP & 2**32 - 1) * counts >> 32)]
+    pivots = rows[firsts + ((ends - firsts) * pivot >> 32)]
     shared, signs = difference(strings, rows, pivots, ties.table[tie, 2].long())
     starts, sizes, _ = spans(strings, rows)
 

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from strcol._core import tuning
 from strcol._core.strings import INT32_MAX, Strings
-from strcol._kernels.ties import PIVOT_STEP, KeyLayout, Ties
+from strcol._kernels.ties import KeyLayout, Ties
 from strcol._kernels.triton.access import (
     any_of,
     compare_spans,
@@ -18,7 +18,6 @@ from strcol._kernels.triton.access import (
 )
 from strcol._kernels.triton.launching import Kernel
 
-_PIVOT_STEP = tl.constexpr(PIVOT_STEP)
 _INT32_MAX = tl.constexpr(INT32_MAX)
 
 
@@ -56,6 +55,7 @@ def _pack_ties_kernel(
     byte_bits: tl.int64,
     whole_bytes: tl.int64,
     flipped: tl.int64,
+    pivot: tl.int64,
     keys_ptr: tl.tensor,
     rows_ptr: tl.tensor,
     count: tl.int64,
@@ -64,11 +64,10 @@ def _pack_ties_kernel(
     numbers = lanes(BLOCK)
     live = numbers < count
     tie, first, end = _locate(table_ptr, ties, numbers)
-    shift, tied = _entry(table_ptr, tie, 1), (end - first).to(tl.uint32)
-    pivot = first + ((tied * _PIVOT_STEP).to(tl.int64) * tied >> 32)
+    shift = _entry(table_ptr, tie, 1)
     rows = load_rows(positions_ptr, numbers + shift, live)
     starts, sizes, _ = load_spans(offsets_ptr, None, 0, rows, live)
-    pivots = load_rows(positions_ptr, pivot + shift, live)
+    pivots = load_rows(positions_ptr, first + ((end - first) * pivot >> 32) + shift, live)
     pivot_starts, pivot_sizes, _ = load_spans(offsets_ptr, None, 0, pivots, live)
     depths = _entry(table_ptr, tie, 2).to(tl.int64)
     shared, signs = compare_spans(data_ptr, starts, sizes, pivot_starts, pivot_sizes, depths)
@@ -85,13 +84,13 @@ def _pack_ties_kernel(
 
 
 def pack_ties(
-    strings: Strings[Tensor], positions: Tensor | None, ties: Ties, layout: KeyLayout
+    strings: Strings[Tensor], positions: Tensor | None, ties: Ties, layout: KeyLayout, pivot: int
 ) -> tuple[Tensor, Tensor | None]:
     table, total, count = ties
     keys = table.new_empty(count, dtype=torch.int64)
     rows = None if positions is None else table.new_empty(count)
     _pack_ties_kernel.launch_over(
-        count, strings.offsets, strings.data, positions, table, total, *layout, keys, rows
+        count, strings.offsets, strings.data, positions, table, total, *layout, pivot, keys, rows
     )
     return keys, rows
 
