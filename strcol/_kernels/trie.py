@@ -1,39 +1,44 @@
 """An exact look-up of packed keys, with one `torch.searchsorted` for each four bytes.
 
-Level `n` of the trie has an int64 for each key of a sorted table. Its high half is the first row
-that agrees with the key on all earlier levels, and its low half is the key's next four bytes:
+Each level of the trie has an int64 for each key of a sorted table. Its low half is the key's next
+four bytes. Its high half is the entry, counted from 1, at which the level before first has the same
+bytes so far:
 
-    row  key          level 0     level 1
-    0    "applepie"   0 | appl    0 | epie
-    1    "pear"       0 | pear    1 | ....
-    2    "pearl"      0 | pear    1 | l...
+    key          level 0        level 1
+    "applepie"   1:  0 | appl   4:  1 | epie
+    "pear"       2:  0 | pear   5:  2 | ....
+    "pearl"      3:  0 | pear   6:  2 | l...
 
-So each level is sorted, and a search on one gives the high half for the next. Nothing is hashed,
-and a graph's size does not depend on the table's.
+So the entries are sorted, and each search gives the high half for the next. Nothing is hashed, and
+a graph's size does not depend on the table's. The levels are searched as one tensor because on
+CUDA, the Inductor of torch 2.11 ignores the offset of a view that it searches.
 """
 
 import torch
 from torch import Tensor
 
+MAX_ENTRIES = 2**31 - 1
+
 
 def build(keys: Tensor) -> Tensor:
-    """int64 [levels, rows], from `predicates.keys` in sorted order, for under 2**31 rows."""
-    levels, firsts = [], torch.zeros_like(keys[0])
-    for digits in _digits(keys):
-        level = (firsts << 32) | digits
-        firsts = torch.searchsorted(level, level)
+    """int64 [levels * rows], from `predicates.keys` in sorted order."""
+    levels, parents = [], torch.zeros_like(keys[0])
+    for number, digits in enumerate(_digits(keys)):
+        level = (parents << 32) | digits
+        parents = torch.searchsorted(level, level) + (number * level.shape[0] + 1)
         levels.append(level)
-    return torch.stack(levels)
+    return torch.cat(levels)
 
 
-def find(levels: Tensor, keys: Tensor) -> tuple[Tensor, Tensor]:
+def find(entries: Tensor, keys: Tensor) -> tuple[Tensor, Tensor]:
     """For each key, a row of the table, and whether they are equal. The table is not empty."""
-    rows, found = torch.zeros_like(keys[0]), torch.ones_like(keys[0], dtype=torch.bool)
-    for level, digits in zip(levels.unbind(), _digits(keys), strict=True):
-        wanted = (rows << 32) | digits
-        rows = torch.searchsorted(level, wanted).clamp(max=level.shape[0] - 1)
-        found = found & (level[rows] == wanted)
-    return rows, found
+    places, found = torch.full_like(keys[0], -1), torch.ones_like(keys[0], dtype=torch.bool)
+    by_level = _digits(keys)
+    for digits in by_level:
+        wanted = ((places + 1) << 32) | digits
+        places = torch.searchsorted(entries, wanted).clamp(max=entries.shape[0] - 1)
+        found = found & (entries[places] == wanted)
+    return places % (entries.shape[0] // len(by_level)), found
 
 
 def _digits(keys: Tensor) -> list[Tensor]:

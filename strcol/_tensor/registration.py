@@ -14,6 +14,7 @@ from strcol._tensor import loading
 
 Column = TypeVar("Column")
 _BUFFERS = ("offsets", "data", "mask")
+_CONTEXT = ("max_bytes", "mask_offset", "_binary")
 
 
 def register(cls: type[Column]) -> type[Column]:
@@ -39,15 +40,9 @@ def register(cls: type[Column]) -> type[Column]:
 def unflatten(cls: type[Column], leaves: Iterable[Any], context: Sequence[Any]) -> Column:
     """Skip the constructor's checks: torch also builds trees of shapes and of placeholders."""
     column = object.__new__(cls)
-    offsets, data, mask = leaves
-    vars(column).update(
-        offsets=offsets,
-        data=data,
-        mask=mask,
-        max_bytes=context[0],
-        mask_offset=context[1],
-        _binary=context[2],
-    )
+    # Strict export traces this, and the Dynamo of torch 2.11 cannot update `vars(column)`.
+    for name, value in zip(_BUFFERS + _CONTEXT, (*leaves, *context), strict=False):
+        object.__setattr__(column, name, value)
     return column
 
 

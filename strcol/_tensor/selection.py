@@ -56,4 +56,5 @@ def concatenate(columns: Sequence[Strings[Tensor]]) -> Strings[Tensor]:
 
 def room_for(strings: Strings[Tensor], rows: int) -> int:
     """A capacity that holds any `rows` different rows, found with no read-back."""
-    return torch.sym_min(rows * strings.max_bytes, strings.data.shape[0])
+    # Traced, this is `torch.sym_min`, to which the Dynamo of torch 2.11 cannot pass plain integers.
+    return min(rows * strings.max_bytes, strings.data.shape[0])

@@ -47,7 +47,7 @@ class Vocabulary(torch.nn.Module):
     offsets: Tensor
     data: Tensor
     unknown: Tensor
-    _levels: Tensor
+    _trie: Tensor
     _ids: Tensor
 
     def __init__(self, values: StringColumn | Iterable[str | bytes], unknown: int = -1) -> None:
@@ -72,7 +72,7 @@ class Vocabulary(torch.nn.Module):
         arguments.check_device("the vocabulary", self.data, column.data)
         strings = column._strings
         if self._suits_trie(strings):
-            rows, found = trie.find(self._levels, predicates.keys(strings, self._width))
+            rows, found = trie.find(self._trie, predicates.keys(strings, self._width))
             return torch.where(found, self._ids[rows], self.unknown)
         ids = ranking.index_in(strings, self._words._strings)
         return torch.where(ids < 0, self.unknown, ids)
@@ -101,9 +101,9 @@ class Vocabulary(torch.nn.Module):
         self._max_bytes = tensors.measured(Strings(self.offsets, self.data, None, 0, 0)).max_bytes
         self._width = min(self._max_bytes, tuning.STATIC_MAX_BYTES)
         ids = self._words.argsort()
-        levels = trie.build(predicates.keys(self._words._strings, self._width)[:, ids])
+        entries = trie.build(predicates.keys(self._words._strings, self._width)[:, ids])
         self.register_buffer("_ids", ids, persistent=False)
-        self.register_buffer("_levels", levels, persistent=False)
+        self.register_buffer("_trie", entries, persistent=False)
 
     def _suits_trie(self, strings: Strings[Tensor]) -> bool:
         """Arrow hashes all the words on every call. The trie holds only the start of long ones."""
@@ -112,7 +112,7 @@ class Vocabulary(torch.nn.Module):
             if len(self) <= hashed:
                 return False
         is_whole = self._max_bytes == self._width
-        return len(self) > 0 and (is_whole or strings.max_bytes <= self._width)
+        return 0 < self._trie.shape[0] <= trie.MAX_ENTRIES and (is_whole or strings.max_bytes <= self._width)
 
 
 def _check_words(words: StringColumn) -> None:

@@ -175,6 +175,12 @@ def test_a_vocabulary_under_inductor(device):
     assert plain(vocabulary(arguments(device=device)[0])) == [0, -1, -1, 2, -1, 1, -1, 0, -1, -1]
 
 
+def test_isin_of_many_values_under_inductor(device):
+    wanted = [b"a", b"apple pie", b"\xff", *(b"%d" % number for number in range(20))]
+    compiled = torch.compile(lambda column: column.isin(wanted), fullgraph=True)
+    assert plain(compiled(arguments(device=device)[0])) == [value in wanted for value in VALUES]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["cat", "two columns", "searchsorted", "factorize"])
 def test_lookups_under_inductor(device, name):

@@ -11,6 +11,9 @@ import torch
 from strcol import StringColumn, Vocabulary
 from tests import oracle
 
+# torch 2.11 warns about its own way of loading a program's buffers.
+pytestmark = pytest.mark.filterwarnings("ignore:The given buffer is not writable")
+
 FREE = {0: torch.export.Dim.DYNAMIC}
 BATCHES = [["b", None, "a"], ["b", "c", "a"], ["", ""], [None, None], ["z", "é", None] * 300]
 

@@ -4,13 +4,16 @@ import torch
 from torch import Tensor
 
 from strcol._core.strings import Strings
-from strcol._interop.torch import masks
+from strcol._interop.torch import masks, tensors
 
 INT64_MIN = -(2**63)
 
 
-def spans(strings: Strings[Tensor], rows: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """The int64 start and size of each of `rows`, and whether it is valid. Nulls have size 0."""
+def spans(strings: Strings[Tensor], rows: Tensor | None) -> tuple[Tensor, Tensor, Tensor]:
+    """The int64 start and size of `rows`, or all rows, and which are valid. Nulls have size 0."""
+    if rows is None:
+        starts = strings.offsets[:-1].long()
+        return starts, tensors.sizes(strings).long(), tensors.valid_flags(strings)
     starts = strings.offsets[rows].long()
     sizes = strings.offsets[rows + 1] - starts
     if strings.mask is None:

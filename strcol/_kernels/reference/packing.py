@@ -37,8 +37,6 @@ def pack(
     order: Order,
 ) -> Tensor:
     """`dtype` [words, rows]: key words of `rows`, or of all rows. If `tagged`, they end the key."""
-    if rows is None:
-        rows = torch.arange(strings.rows, device=strings.data.device)
     starts, sizes, valid = spans(strings, rows)
     checks.require_spans(strings, starts, sizes)
     limits = torch.iinfo(dtype)
