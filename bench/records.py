@@ -50,7 +50,7 @@ def _cpu_name() -> str:
 def _commit() -> str | None:
     if not (ROOT / ".git").exists():
         return None
-    command = ["git", "rev-parse", "--short", "HEAD"]
+    command = ["git", "describe", "--always", "--dirty", "--exclude=*"]
     return subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout.strip()
 
 

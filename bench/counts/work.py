@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
+from unittest import mock
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +15,7 @@ import strcol
 from bench import columns
 from bench.counts import figures
 from bench.harness import Settings, Unavailable
+from strcol._core import tuning
 
 Figures = Iterator[tuple[str, float]]
 
@@ -54,7 +56,9 @@ def adaptive(settings: Settings) -> Figures:
     kinds = {figures.FEW_WAITS: columns.FEW, figures.RANDOM_WAITS: columns.RANDOM}
     for figure, kind in kinds.items():
         array = columns.GENERATED[kind](settings.scaled(LARGE_ROWS))
-        work = _count(strcol.sort, import_cudf().Series(array))
+        # The simulator is too slow for as many rows as take this path by themselves.
+        with mock.patch.multiple(tuning, GPU_ADAPTIVE_MIN_WORDS=0, GPU_DICTIONARY_MIN_ROWS=0):
+            work = _count(strcol.sort, import_cudf().Series(array))
         _require(np.array_equal(work.result.index.to_arrow(), pc.sort_indices(array)))
         yield figure, work.waits
 

@@ -24,9 +24,8 @@ Overrides = dict[str, float]
 _STATIC: Overrides = {"GPU_ADAPTIVE_MIN_WORDS": NEVER}
 _TILES: Overrides = _STATIC | {"GPU_TILE_SORT_MAX_ROWS": NEVER}
 _ADAPTIVE: Overrides = {"GPU_ADAPTIVE_MIN_WORDS": 0}
-# No sample has a share of distinct values above 1, so the dictionary is always tried.
-_DICTIONARY: Overrides = _ADAPTIVE | {"DICTIONARY_MIN_ROWS": 0, "FEW_VALUES_SHARE": 1}
-_NO_DICTIONARY: Overrides = _ADAPTIVE | {"DICTIONARY_MIN_ROWS": NEVER}
+_DICTIONARY: Overrides = _ADAPTIVE | {"GPU_DICTIONARY_MIN_ROWS": 0}
+_NO_DICTIONARY: Overrides = _ADAPTIVE | {"GPU_DICTIONARY_MIN_ROWS": NEVER}
 
 
 class Sweep(NamedTuple):
@@ -40,6 +39,10 @@ class Sweep(NamedTuple):
 
 def _powers(first: int, last: int) -> list[int]:
     return [2**power for power in range(first, last + 1)]
+
+
+def _either_side(threshold: str) -> dict[str, Overrides]:
+    return {BELOW: {threshold: NEVER}, ABOVE: {threshold: 0}}
 
 
 def _of_rows(name: str) -> Callable[[int, Settings], Packed]:
@@ -81,14 +84,23 @@ SWEEPS = [
         "bytes in one row of 100",
         _powers(6, 11),
         lambda size, settings: data.some_long(settings.scaled(FIXED_ROWS), settings.device, size),
-        lambda _: {BELOW: {"GPU_ROW_COPY_MAX_BYTES": NEVER}, ABOVE: {"GPU_ROW_COPY_MAX_BYTES": 0}},
+        lambda _: _either_side("GPU_ROW_COPY_MAX_BYTES"),
+    ),
+    Sweep(
+        "GPU_WIDE_COPY_MIN_BYTES",
+        "bytes in each row",
+        [32, 48, 64, 96, 128, 256],
+        lambda size, settings: data.random_letters(
+            settings.scaled(FIXED_ROWS), settings.device, size, size
+        ),
+        lambda _: _either_side("GPU_WIDE_COPY_MIN_BYTES"),
     ),
     Sweep(
         "GPU_ONE_LAUNCH_ROWS",
         columns.RANDOM,
         _powers(11, 16),
         _of_rows(columns.RANDOM),
-        lambda _: {BELOW: {"GPU_ONE_LAUNCH_ROWS": NEVER}, ABOVE: {"GPU_ONE_LAUNCH_ROWS": 0}},
+        lambda _: _either_side("GPU_ONE_LAUNCH_ROWS"),
         strcol.StringColumn.sort,
     ),
     *(
@@ -105,7 +117,7 @@ SWEEPS = [
         Sweep(
             "GPU_ADAPTIVE_MIN_WORDS",
             name,
-            _powers(20, 24),
+            _powers(21, 25),
             _of_words(name),
             lambda _: {BELOW: _STATIC, ABOVE: _ADAPTIVE},
         )
@@ -122,16 +134,21 @@ SWEEPS = [
         for name in (columns.NAMES, columns.PHRASES)
     ),
     Sweep(
+        "GPU_DICTIONARY_MIN_ROWS",
+        columns.FEW,
+        _powers(19, 23),
+        _of_rows(columns.FEW),
+        lambda _: {BELOW: _NO_DICTIONARY, ABOVE: _DICTIONARY},
+    ),
+    Sweep(
         "GPU_DICTIONARY_VALUES",
-        "distinct values",
-        _powers(8, 15),
+        "distinct values in 32M rows",
+        _powers(12, 19),
         lambda count, settings: data.few_values(
-            settings.scaled(FIXED_ROWS), settings.device, count
+            settings.scaled(8 * FIXED_ROWS), settings.device, count
         ),
-        lambda count: {
-            BELOW: _DICTIONARY | {"GPU_DICTIONARY_VALUES": count},
-            ABOVE: _NO_DICTIONARY,
-        },
+        # A sample of twice as many rows shows that the values are few.
+        lambda count: {BELOW: {"GPU_DICTIONARY_VALUES": 2 * count}, ABOVE: _NO_DICTIONARY},
     ),
 ]
 

@@ -1,7 +1,7 @@
 """The thresholds that choose between algorithms. None of them can change an answer.
 
-*Measured* values were compared with others on the CPU in docs/benchmarks.md; *estimated* ones were
-not. `python -m bench --device cuda` prints the crossover for each of the GPU's.
+*Measured* values were compared with others on the machines in docs/benchmarks.md; *estimated* ones
+were not. `python -m bench --device cuda` prints the crossover for each that is named `GPU_`.
 """
 
 # Fixed by the public contract: the longest key that the static sort and the automatic route take.
@@ -15,9 +15,7 @@ DICTIONARY_MIN_ROWS = 4096
 SAMPLE_ROWS = 1024
 # Estimated: a sample with no greater share of distinct values is worth a dictionary.
 FEW_VALUES_SHARE = 0.5
-# Estimated: so is a column that seems to have at most this many values, each in this many rows.
-# It is twice the GPU's dictionary, since the estimate can be too high by that much.
-FEW_VALUES = 1 << 15
+# Estimated: a dictionary is worth building only if each value stands in this many rows.
 ROWS_PER_VALUE = 16
 # Measured: at 3 equal rows for each, breaking a key's ties took 1.5 times a sort of all rows; at
 # none, 0.8 times. The point between them is estimated.
@@ -73,8 +71,8 @@ CPU_HASHED_KEYS = 8
 CPU_GATHERED_ROWS = 4096
 # Measured: the native top_k was twice as quick with a screen on 40,000 rows, and level on 400,000.
 CPU_UNSCREENED_ROWS = 1 << 18
-# Measured, in place of FEW_VALUES: on 2M rows, a dictionary of 67,000 values made a sort 1.4 to 2.5
-# times as quick. One of 200,000 was slower on some columns.
+# Measured: on 2M rows, a dictionary of 67,000 values made a sort 1.4 to 2.5 times as quick.
+# One of 200,000 was slower on some columns.
 CPU_FEW_VALUES = 100_000
 # Measured: without a dictionary, the native sort of 2 to 300 values was quicker in every case on
 # 10,000 rows, in most on 20,000, and in few on 32,000.
@@ -94,25 +92,33 @@ CPU_HASHED_WORDS_PER_ROW = 6
 
 # --- GPU ------------------------------------------------------------------------------------------
 
-# Estimated: rows or words for one Triton program; two a thread, which spills no registers.
+# Measured: rows or words for one Triton program. From 128 to 512, sorts were level.
 GPU_BLOCK = 256
-# Estimated: rows in one tile of the small sort. This and the block are powers of two.
+# Measured: rows in one tile of the small sort. This and the block are powers of two.
 GPU_TILE_ROWS = 1024
-# Estimated: tiles merged in one launch. More ways mean fewer launches, but more searches a row.
+# Measured: tiles merged in one launch. More ways mean fewer launches, but more searches a row.
 GPU_MERGE_WAYS = 8
-# Estimated: up to this bound rows are copied whole; past it, one long row would stall its block.
+# Measured: up to this bound rows are copied whole; past it, one long row would stall its block.
 GPU_ROW_COPY_MAX_BYTES = 256
-GPU_ONE_LAUNCH_ROWS = 8192
-# Estimated: past two merge launches, the radix sort in `torch.sort` does less work a row.
+# Measured: rows that are longer than this on average are copied by 16 lanes each, not 8.
+GPU_WIDE_COPY_MIN_BYTES = 64
+# Measured: up to here, a second launch costs more than each program's measuring all the rows.
+GPU_ONE_LAUNCH_ROWS = 16_384
+# Measured: past this, the radix sort in `torch.sort` is the quicker on rows that share a prefix.
 GPU_TILE_SORT_MAX_ROWS = 262_144
-# Estimated: from here, the passes that the adaptive sort saves repay its read-backs.
-GPU_ADAPTIVE_MIN_WORDS = 1 << 22
-# Estimated: up to here, merging the rows of a tie beats another device-wide sort.
+# Measured: from this many key words in all, the passes that the adaptive sort saves repay its
+# read-backs.
+GPU_ADAPTIVE_MIN_WORDS = 1 << 23
+# Measured: ties of up to this many rows are ranked by counting. From 32 to 512, sorts were level.
 GPU_SMALL_TIE_ROWS = 256
-# Estimated: keeps the hash table within the L2 cache, and ranks within int16.
-GPU_DICTIONARY_VALUES = 1 << 14
-STAGED_MIN_BYTES = 4 << 20
-STAGE_BYTES = 16 << 20
+# Measured: on fewer rows, the launches for a dictionary cost more than the rounds that it saves.
+GPU_DICTIONARY_MIN_ROWS = 3 << 20
+# Measured: the most values, and sampled rows. The hash table still fits the L2 cache.
+GPU_DICTIONARY_VALUES = 1 << 18
+# Measured: a copy to or from the host through pinned memory was level at a quarter of this.
+STAGED_MIN_BYTES = 1 << 20
+# Measured: pieces of 2 and 8 MiB took up to twice as long.
+STAGE_BYTES = 32 << 20
 
 # --- Arrow ----------------------------------------------------------------------------------------
 

@@ -86,8 +86,8 @@ def to_tensor(vector: Vector, device: torch.device) -> torch.Tensor:
         return transfers.to_device(vector, device)
     array = to_numpy(vector)
     # NumPy calls one entry contiguous whatever its stride, and torch refuses some strides.
-    is_plain = array.flags.writeable and array.strides == (array.itemsize,)
-    on_host = torch.from_numpy(array if is_plain else array.copy())
+    is_plain = array.strides == (array.itemsize,)
+    on_host = torch.from_numpy(buffers.as_writable(array) if is_plain else array.copy())
     # CUDA copies ordinary host memory before it returns, so there is no need to wait for the GPU.
     return transfers.to_device(on_host, device, non_blocking=True)
 

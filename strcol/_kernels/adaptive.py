@@ -2,7 +2,7 @@
 
 from torch import Tensor
 
-from strcol._core import sampling, tuning
+from strcol._core import tuning
 from strcol._core.order import Key, Order
 from strcol._core.strings import Strings
 from strcol._kernels import comparing, rounds, static
@@ -10,21 +10,15 @@ from strcol._kernels.on_tensors import TorchKernels
 
 
 def argsort(kernels: TorchKernels, strings: Strings[Tensor], order: Order) -> Tensor:
-    key = Key(strings, order)
-    if comparing.is_sorted(kernels, [key]):
+    if comparing.is_sorted(kernels, [Key(strings, order)]):
         return kernels.arange(strings.rows)
-    if shows_few_values(kernels, key) and (dictionary := kernels.encode(strings)) is not None:
-        values = kernels.gather(strings, dictionary.examples)
-        return kernels.sort_codes(dictionary, _sort_by_bytes(values, order))
-    return _sort_by_bytes(strings, order)
-
-
-def shows_few_values(kernels: TorchKernels, key: comparing.NativeKey) -> bool:
-    rows = comparing.count(key)
-    if rows < tuning.DICTIONARY_MIN_ROWS:
-        return False
-    counts = comparing.sample_counts(kernels, key, min(tuning.SAMPLE_ROWS, -(-rows // 32)))
-    return sampling.shows_few_values(counts, rows, tuning.FEW_VALUES)
+    if strings.rows < tuning.GPU_DICTIONARY_MIN_ROWS or not (dictionary := kernels.encode(strings)):
+        return _sort_by_bytes(strings, order)
+    examples, is_short = dictionary.examples, strings.max_bytes <= tuning.STATIC_MAX_BYTES
+    # For short values, room to spare costs less than reading their size back.
+    room = len(examples) * strings.max_bytes if is_short else None
+    values = static.gather(strings, examples, room)
+    return kernels.sort_codes(dictionary, _sort_by_bytes(values, order))
 
 
 def _sort_by_bytes(strings: Strings[Tensor], order: Order) -> Tensor:

@@ -80,11 +80,15 @@ class TorchKernels:
 
     def encode(self, strings: TensorStrings) -> Dictionary | None:
         """Give each row a code, or give up as soon as there prove to be too many values."""
-        limit = tuning.GPU_DICTIONARY_VALUES
+        limit = min(strings.rows // tuning.ROWS_PER_VALUE + 1, tuning.GPU_DICTIONARY_VALUES)
         slots = _SLOTS_PER_VALUE << (limit - 1).bit_length()
-        # Only a sample claims slots in the first table: with few values, that settles all rows.
+        # Only a sample claims slots in the first table. That shows whether values are few, and if
+        # they are very few it settles all rows.
         sample = torch.arange(0, strings.rows, strings.rows // limit | 1, device=self._device)
         owners = self._primitives.claim_slots(strings, sample, slots, 0)
+        used = self.nonzero(owners != ABSENT)
+        if len(used) > tuning.FEW_VALUES_SHARE * len(sample):
+            return None
         codes = self._primitives.match_slots(strings, None, owners, 0)
         pending = self.nonzero(codes < 0)
         for seed in range(1, _DICTIONARY_TABLES):
@@ -92,12 +96,11 @@ class TorchKernels:
                 break
             table = self._primitives.claim_slots(strings, pending, slots, seed)
             owners = torch.cat([owners, table])
-            if (owners != ABSENT).sum() > limit:
+            if len(used := self.nonzero(owners != ABSENT)) > limit:
                 return None
             matched = self._primitives.match_slots(strings, pending, table, seed)
             codes[pending] = matched + seed * slots
             pending = pending[matched < 0]
-        used = self.nonzero(owners != ABSENT)
         return None if len(pending) else Dictionary(codes, used, owners[used], len(owners))
 
     def sort_codes(self, dictionary: Dictionary, by_value: Tensor) -> Tensor:

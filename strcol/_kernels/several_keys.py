@@ -8,7 +8,7 @@ from typing import Any
 from strcol._core import tuning
 from strcol._core.options import End
 from strcol._core.strings import Strings
-from strcol._kernels import adaptive, comparing, sorting
+from strcol._kernels import comparing, sorting
 from strcol._kernels.comparing import NativeKey, pick
 from strcol._kernels.on_tensors import TorchKernels
 from strcol._kernels.reference.dictionary import ABSENT
@@ -93,9 +93,9 @@ def _ends_of_runs(kernels: TorchKernels, keys: Sequence[NativeKey], keep: End) -
 def _codes(kernels: TorchKernels, keys: Sequence[NativeKey]) -> tuple[Any, int] | None:
     """A code for each distinct row, and a bound on them; None unless it is far below the rows."""
     codes, size, rows = None, 1, comparing.count(keys[0])
+    if rows < tuning.DICTIONARY_MIN_ROWS:
+        return None
     for key in keys:
-        if not adaptive.shows_few_values(kernels, key):
-            return None
         if not isinstance(key.column, Strings):
             low = int(key.column.min())
             width = int(key.column.max()) - low + 1

@@ -112,7 +112,9 @@ class Vocabulary(torch.nn.Module):
             if len(self) <= hashed:
                 return False
         is_whole = self._max_bytes == self._width
-        return 0 < self._trie.shape[0] <= trie.MAX_ENTRIES and (is_whole or strings.max_bytes <= self._width)
+        return 0 < self._trie.shape[0] <= trie.MAX_ENTRIES and (
+            is_whole or strings.max_bytes <= self._width
+        )
 
 
 def _check_words(words: StringColumn) -> None:

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from strcol._core import sampling, tuning
+from strcol._core import tuning
 from strcol._core.order import Key, Order
 from strcol._engines.native import NativeEngine
 from strcol._interop.arrow import buffers
@@ -18,6 +18,11 @@ from tests import oracle, strings
 from tests.native.tracing import Traced
 
 
+@pytest.fixture(autouse=True)
+def _dictionaries_at_any_size(monkeypatch):
+    monkeypatch.setattr(tuning, "GPU_DICTIONARY_MIN_ROWS", 0)
+
+
 def load(kernels, array):
     return kernels.adopt(buffers.to_strings(array))
 
@@ -25,7 +30,7 @@ def load(kernels, array):
 @pytest.mark.parametrize("kind", strings.KINDS)
 def test_each_kind_of_data(kernels, kind, monkeypatch):
     monkeypatch.setattr(tuning, "GPU_ADAPTIVE_MIN_WORDS", 0)
-    rows = 4_200  # Enough for the dictionary.
+    rows = 4_200
     for order, nulls in ((Order(), 0), (Order(True, False), 0.1)):
         values = strings.generate(kind, rows, nulls)
         found = adaptive.argsort(kernels, load(kernels, strings.build(values, skip=5)), order)
@@ -35,7 +40,9 @@ def test_each_kind_of_data(kernels, kind, monkeypatch):
 THRESHOLDS = st.fixed_dictionaries(
     {
         "DICTIONARY_MIN_ROWS": st.sampled_from([1, 10**9]),
+        "GPU_DICTIONARY_MIN_ROWS": st.sampled_from([1, 10**9]),
         "FEW_VALUES_SHARE": st.just(1),
+        "ROWS_PER_VALUE": st.sampled_from([1, 16]),
         "GPU_SMALL_TIE_ROWS": st.sampled_from([1, 4]),
         "GPU_ADAPTIVE_MIN_WORDS": st.sampled_from([0, 10**9]),
         "GPU_DICTIONARY_VALUES": st.sampled_from([2, 64]),
@@ -64,6 +71,7 @@ def test_no_threshold_changes_an_answer(kernels, array, order, limits):
 def primitives(kernels, monkeypatch):
     traced = Traced(dispatch.primitives(kernels.arange(0)))
     monkeypatch.setattr(dispatch, "primitives", lambda _: traced)
+    monkeypatch.setattr(kernels, "_primitives", traced)
     return traced
 
 
@@ -105,15 +113,15 @@ def test_a_key_with_no_room_for_bytes_is_refused(kernels):
         KeyLayout.of(column, 2**23, False)
 
 
-def test_a_misleading_sample_is_given_up(kernels):
+def test_a_misleading_sample_is_given_up(kernels, primitives):
     rows = 40_000
     values = [b"%d" % (row * 7919 % rows) for row in range(rows)]
-    for row in sampling.sample_rows(rows, tuning.SAMPLE_ROWS):
+    for row in range(0, rows, 15):
         values[row] = b"decoy"
     traced = Traced(kernels)
     found = adaptive.argsort(traced, load(kernels, strings.build(values)), Order())
     assert found.tolist() == oracle.argsort(values)
-    assert (traced.calls.count("encode"), traced.calls.count("sort_codes")) == (1, 0)
+    assert (primitives.calls.count("match_slots"), traced.calls.count("sort_codes")) == (1, 0)
 
 
 @pytest.mark.parametrize(("values", "ranked"), [(2_000, True), (16_384, True), (400_000, False)])
@@ -121,9 +129,7 @@ def test_the_dictionary_serves_as_many_values_as_it_holds(values, ranked):
     numbers = np.random.default_rng(0).integers(values, size=600_000)
     array = pa.array(numbers).cast(pa.string())
     kernels = TorchKernels("cpu")
-    column = load(kernels, array)
-    assert adaptive.shows_few_values(kernels, Key(column, Order())) == ranked
-    assert not ranked or kernels.encode(column) is not None
+    assert (kernels.encode(load(kernels, array)) is not None) == ranked
 
 
 def test_top_k_survives_a_sample_of_the_least_rows(kernels):

@@ -30,6 +30,7 @@ def test_any_mix_of_keys(kernels, table, sampled_from):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(tuning, "DICTIONARY_MIN_ROWS", sampled_from)
         patch.setattr(tuning, "FEW_VALUES_SHARE", 1)
+        patch.setattr(tuning, "ROWS_PER_VALUE", 1)
         engine, keys = loaded(kernels, arrays, orders)
         assert engine.argsort(keys).tolist() == wanted
         assert engine.is_sorted(keys) == (wanted == sorted(wanted))

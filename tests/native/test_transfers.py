@@ -32,6 +32,15 @@ def test_a_table_moves_in_stages(table, stage_bytes, monkeypatch):
     assert strcol.sort(table, "key", device="cuda") == table.take(order)
 
 
+def test_read_only_memory_is_moved_as_it_is(table, tmp_path):
+    with pa.ipc.new_file(tmp_path / "table", table.schema) as writer:
+        writer.write(table)
+    with pa.memory_map(str(tmp_path / "table")) as file:
+        mapped = pa.ipc.open_file(file).read_all()
+        order = oracle.argsort(table["int8"].to_pylist())
+        assert strcol.sort(mapped, "int8", device="cuda") == table.take(order)
+
+
 def test_payloads_stay_on_the_host_for_a_few_rows(table, monkeypatch):
     moved, to_device = [], transfers.to_device
 

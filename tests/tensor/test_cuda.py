@@ -99,7 +99,8 @@ def test_large_columns(kind, request, monkeypatch):
     rows = 600_000
     if request.config.getoption("simulate"):  # The same path, on as many rows as time allows.
         rows = 20_000
-        monkeypatch.setattr(tuning, "GPU_ADAPTIVE_MIN_WORDS", rows)
+    monkeypatch.setattr(tuning, "GPU_ADAPTIVE_MIN_WORDS", rows)
+    monkeypatch.setattr(tuning, "GPU_DICTIONARY_MIN_ROWS", rows)
     values, order = strings.generate(kind, rows, nulls=0.05), Order(True, False)
     found = strcol.argsort(strings.build(values), **order._asdict(), engine="native", device="cuda")
     assert found.to_pylist() == oracle.argsort(values, *order)

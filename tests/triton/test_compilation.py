@@ -32,6 +32,7 @@ def call_every_launcher(array, *, many_blocks):
         kernels.gather(column, rows, capacity, count)
     for picks in (rows[:1], rows.new_zeros(tuning.GPU_ONE_LAUNCH_ROWS + 1)):
         kernels.gather(column, picks, 1, count)
+        kernels.gather(column._replace(max_bytes=100), picks, 100 * len(picks), count)
     kernels.partition(flags, flags)
     kernels.compare(column, rows, rows, Order())
     ties, layout = Ties(rows.int(), 1, 1), KeyLayout.of(column, 1, False)

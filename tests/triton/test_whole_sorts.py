@@ -31,7 +31,7 @@ def test_static_sort(device, tiny_blocks, monkeypatch, tile_sort_rows, array, or
 
 @pytest.mark.parametrize(("number", "kind"), list(enumerate(strings.KINDS)))
 def test_adaptive_sort(device, monkeypatch, number, kind):
-    monkeypatch.setattr(tuning, "DICTIONARY_MIN_ROWS", 1 if number % 2 == 0 else 10**9)
+    monkeypatch.setattr(tuning, "GPU_DICTIONARY_MIN_ROWS", 1 if number % 2 == 0 else 10**9)
     monkeypatch.setattr(tuning, "GPU_SMALL_TIE_ROWS", 4)
     monkeypatch.setattr(tuning, "GPU_ADAPTIVE_MIN_WORDS", 0)
     values = strings.generate(kind, 500, nulls=0.1 * (number < 9))
@@ -43,6 +43,8 @@ def test_adaptive_sort(device, monkeypatch, number, kind):
 
 def test_dictionary_settles_collisions_or_gives_up(device, monkeypatch):
     monkeypatch.setattr(tuning, "GPU_DICTIONARY_VALUES", 32)
+    monkeypatch.setattr(tuning, "FEW_VALUES_SHARE", 1)
+    monkeypatch.setattr(tuning, "ROWS_PER_VALUE", 1)
     values = [b"%d" % (row * row % 59) for row in range(300)]
     kernels, column = TorchKernels(device), StringColumn.from_arrow(strings.build(values), device)
     codes, used, examples, _ = kernels.encode(column._strings)
@@ -74,7 +76,8 @@ def test_selection_verbs(device):
 
 
 @pytest.mark.parametrize("descending", [False, True])
-def test_bank_job(device, descending):
+def test_bank_job(device, descending, monkeypatch):
+    monkeypatch.setattr(tuning, "GPU_DICTIONARY_MIN_ROWS", 0)
     jobs = bank_job()
     column, values = StringColumn.from_arrow(jobs, device), jobs.to_pylist()
     wanted = oracle.argsort(values, descending)

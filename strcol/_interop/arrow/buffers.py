@@ -193,6 +193,11 @@ def longest(column: pa.ChunkedArray) -> int:
     return pc.max(pc.binary_length(column)).as_py() or 0
 
 
+def as_writable(vector: NDArray[Any]) -> NDArray[Any]:
+    """View a contiguous vector as `_bytes_of` does a buffer."""
+    return vector if vector.flags.writeable else _bytes_of(pa.py_buffer(vector)).view(vector.dtype)
+
+
 def _bytes_of(buffer: pa.Buffer | None) -> NDArray[np.uint8]:
     """View a buffer as writable, though nothing here writes to it.
 
