@@ -1,6 +1,8 @@
 """CUDA alone: no synchronisation, side streams, graph replay, and large columns."""
 
 import contextlib
+import subprocess
+import sys
 import warnings
 
 import numpy as np
@@ -116,6 +118,27 @@ def test_addresses_past_32_bits():
     positions = sorting.argsort(TorchKernels("cuda"), large._strings, Order()).cpu().numpy()
     assert np.array_equal(positions, np.r_[1:rows:2, 0:rows:2])
     assert large.sort()[rows - 1 :].compact().to_arrow().to_pylist() == [b"b" * 50]
+
+
+@pytest.mark.gpu
+@pytest.mark.needs_device("how an assertion in a kernel reaches the caller")
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        ("column.take([0, 2])", "index is out of range"),
+        ("dataclasses.replace(column, max_bytes=2).sort()", "longer than max_bytes"),
+    ],
+)
+def test_bad_input_ends_in_an_error_that_names_it(call, message):
+    """The assertion ends the process's use of the device, so each has a process of its own."""
+    script = f"""
+import dataclasses, strcol
+column = strcol.StringColumn.from_list(["abc", "d"], "cuda")
+print({call}.tolist())
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert message in done.stderr
 
 
 def test_a_graphs_buffers_take_any_batch_that_fits(device):
