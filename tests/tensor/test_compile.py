@@ -175,6 +175,25 @@ def test_a_vocabulary_under_inductor(device):
     assert plain(vocabulary(arguments(device=device)[0])) == [0, -1, -1, 2, -1, 1, -1, 0, -1, -1]
 
 
+def test_no_graph_searches_a_view_with_an_offset():
+    """On CUDA, the Inductor of torch 2.11 would search from the start of its storage."""
+    offsets, words = [], [b"%d" % number for number in range(20)]
+
+    class Searches(TorchDispatchMode):
+        def __torch_dispatch__(self, operator, types, args=(), kwargs=None):
+            if operator.overloadpacket is torch.ops.aten.searchsorted:
+                offsets.append(args[0].storage_offset())
+            return operator(*args, **(kwargs or {}))
+
+    (column, rows), vocabulary = arguments(), Vocabulary(words)
+    with Searches():
+        vocabulary(column)
+        column.isin(words)
+        for operation in OPERATIONS.values():
+            operation(column, rows)
+    assert set(offsets) == {0}
+
+
 def test_isin_of_many_values_under_inductor(device):
     wanted = [b"a", b"apple pie", b"\xff", *(b"%d" % number for number in range(20))]
     compiled = torch.compile(lambda column: column.isin(wanted), fullgraph=True)
