@@ -51,6 +51,7 @@ def install():
     library.impl("record_stream", lambda tensor, stream: None, "CUDA")
     torch.as_tensor = _accepting_device_arrays(torch.as_tensor)
     torch.empty = _without_pinning(torch.empty)
+    torch.serialization.register_package(19, lambda storage: None, _restore)  # CUDA's own is 20.
 
 
 @tally.off_the_clock
@@ -171,6 +172,13 @@ def _accepting_device_arrays(as_tensor):
         return as_tensor(data, *args, **kwargs)
 
     return wrapper
+
+
+def _restore(storage, location):
+    """Unpickle a storage, such as a constant in Inductor's cache. The CPU build cannot make one."""
+    if not location.startswith("cuda"):
+        return None
+    return torch.empty(0, dtype=torch.uint8).set_(storage).to("cuda").untyped_storage()
 
 
 def _without_pinning(empty):
