@@ -107,7 +107,7 @@ GPU_ONE_LAUNCH_ROWS = 16_384
 # Measured: past this, the radix sort in `torch.sort` is the quicker on rows that share a prefix.
 GPU_TILE_SORT_MAX_ROWS = 262_144
 # Measured: from this many key words in all, the passes that the adaptive sort saves repay its
-# read-backs.
+# read-backs. Rows that share a prefix gain sooner, and names later.
 GPU_ADAPTIVE_MIN_WORDS = 1 << 23
 # Measured: ties of up to this many rows are ranked by counting. From 32 to 512, sorts were level.
 GPU_SMALL_TIE_ROWS = 256
