@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from strcol._core import tuning
 
-_GOLDEN_RATIO = (5**0.5 - 1) / 2
+GOLDEN_RATIO = (5**0.5 - 1) / 2  # Its multiples spread evenly, modulo 1.
 
 
 def sample_rows(rows: int, size: int) -> NDArray[np.int64]:
@@ -36,17 +36,17 @@ def sample_part(start: int, stop: int, stride: int) -> NDArray[np.int64]:
 
 
 def _places_within(stretches: NDArray[np.int64], stride: int) -> NDArray[np.int64]:
-    return (stretches * stretches * int(_GOLDEN_RATIO * 2**20) >> 7) % stride
+    return (stretches * stretches * int(GOLDEN_RATIO * 2**20) >> 7) % stride
 
 
-def shows_few_values(counts: NDArray[np.int64], rows: int, most: int) -> bool:
+def shows_few_values(counts: NDArray[np.int64], rows: int) -> bool:
     """Whether a column suits a dictionary, given how often each value occurs in its sample."""
     if len(counts) <= counts.sum() * tuning.FEW_VALUES_SHARE:
         return True
     # Chao's estimate of how many values the sample missed. Frequent values do not sway it.
     once, twice = np.count_nonzero(counts == 1), np.count_nonzero(counts == 2)
     values = len(counts) + once * (once - 1) / (2 * twice + 2)
-    return bool(values <= min(most, rows / tuning.ROWS_PER_VALUE))
+    return bool(values <= min(tuning.CPU_FEW_VALUES, rows / tuning.ROWS_PER_VALUE))
 
 
 def likely_rank(k: int, sampled: int, rows: int) -> int:

@@ -39,7 +39,7 @@ def if_few(values: Objects) -> tuple[pa.Array, Objects] | None:
         return None
     sample = _addresses(values[sampling.cpu_sample(len(values))])
     counts = np.sort(np.unique_counts(sample).counts)[:-1]  # The commonest may be a null.
-    if not sampling.shows_few_values(counts, len(values), tuning.CPU_FEW_VALUES):
+    if not sampling.shows_few_values(counts, len(values)):
         return None
     coded = buffers.from_numpy(_addresses(values)).dictionary_encode()
     holders = np.empty(len(coded.dictionary), np.int64)

@@ -56,12 +56,9 @@ def is_sorted(kernels: TorchKernels, keys: Sequence[NativeKey]) -> bool:
 def sample_counts(kernels: TorchKernels, key: NativeKey, size: int) -> NDArray[np.int64]:
     """How often each distinct value occurs in a sample of `size` rows."""
     rows = kernels.asarray(sampling.sample_rows(count(key), size))
-    if isinstance(key.column, Strings):
-        codes = to_numpy(kernels.sample_codes(key.column, rows))
-        codes = np.where(codes < 0, ~np.arange(len(codes)), codes)  # Each counts as a new value.
-    else:
-        codes = to_numpy(key.column[rows])
-    return np.unique(codes, return_counts=True)[1]
+    is_strings = isinstance(key.column, Strings)
+    codes = kernels.sample_codes(key.column, rows) if is_strings else key.column[rows]
+    return np.unique(to_numpy(codes), return_counts=True)[1]
 
 
 def first_difference(signs_by_key: Iterable[Any]) -> Any:

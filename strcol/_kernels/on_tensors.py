@@ -73,10 +73,11 @@ class TorchKernels:
         return self._primitives.first_places(codes, size, backwards)
 
     def sample_codes(self, strings: TensorStrings, rows: Tensor) -> Tensor:
-        """Codes to count a few rows' values by. A row that collides with another value gets -1."""
+        """Codes to count a few rows' values by. One that collides counts as a value of its own."""
         slots = _SLOTS_PER_SAMPLED_ROW << len(rows).bit_length()
         owners = self._primitives.claim_slots(strings, rows, slots, 0)
-        return self._primitives.match_slots(strings, rows, owners, 0)
+        codes = self._primitives.match_slots(strings, rows, owners, 0)
+        return torch.where(codes < 0, ~rows, codes)
 
     def encode(self, strings: TensorStrings) -> Dictionary | None:
         """Give each row a code, or give up as soon as there prove to be too many values."""

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from strcol._core import tuning
+from strcol._core import sampling, tuning
 from strcol._core.order import Order
 from strcol._core.strings import Strings
 from strcol._interop import vectors
@@ -15,15 +15,13 @@ from strcol._interop.torch import tensors
 from strcol._kernels import dispatch
 from strcol._kernels.ties import KeyLayout, Ties
 
-_GOLDEN_STEP = 0x9E3779B9  # Its multiples spread evenly.
-
 
 def argsort(strings: Strings[Tensor], order: Order) -> Tensor:
     """Small ties wait until no large one is left, so that they share their rounds."""
     primitives, pivots = dispatch.primitives(strings.data), _pivots()
     positions, large = _place_nulls(strings, order.nulls_last)
     current = None if strings.mask is None else positions  # Until a round fills them in.
-    small = Ties.with_room(large.rows // 2, large.table)
+    small = large.room_for_parts(2)
     while large.rows:
         layout = KeyLayout.of(strings, large.total, order.descending)
         keys, rows = primitives.pack_ties(strings, current, large, layout, next(pivots))
@@ -36,7 +34,7 @@ def argsort(strings: Strings[Tensor], order: Order) -> Tensor:
     while small.rows:
         keys, rows = primitives.pack_ties(strings, positions, small, layout, next(pivots))
         keys, moves = primitives.sort_small_ties(keys, small)
-        smaller = Ties.with_room(small.rows // 2, small.table)
+        smaller = small.room_for_parts(2)
         _, small = primitives.split_ties(keys, moves, rows, small, layout, positions, smaller)
     return positions
 
@@ -48,7 +46,7 @@ def _pivots() -> Iterator[int]:
     repeated call does the same work; the rest are random, so that no input can defeat them all.
     """
     for number in range(tuning.MAX_ROUNDS):
-        yield (2**31 + number * _GOLDEN_STEP) % 2**32
+        yield (2**31 + number * int(sampling.GOLDEN_RATIO * 2**32)) % 2**32
     while True:
         yield secrets.randbits(32)
 

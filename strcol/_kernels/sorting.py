@@ -1,4 +1,4 @@
-"""The one choice between the static sort and the adaptive one."""
+"""The choice between the static sort and the adaptive one, for a whole column."""
 
 from torch import Tensor
 

@@ -35,9 +35,9 @@ class Ties(NamedTuple):
     total: int
     rows: int
 
-    @classmethod
-    def with_room(cls, room: int, like: Tensor) -> Ties:
-        return cls(like.new_empty((room, 3)), 0, 0)
+    def room_for_parts(self, least_rows: int) -> Ties:
+        """No ties yet, but room for all that these can divide into, of `least_rows` or more."""
+        return Ties(self.table.new_empty((self.rows // least_rows, 3)), 0, 0)
 
 
 class KeyLayout(NamedTuple):

@@ -56,7 +56,7 @@ def encode_if_few(kernels: Kernels, array: pa.Array) -> Encoded | None:
         sample = sample[buffers.are_valid(array, sample)]
     tally = _VALUE_COUNTS.call([take_flat(array, buffers.from_numpy(sample))])
     counts = buffers.values_of(tally.field(1), np.int64)
-    if not sampling.shows_few_values(counts, rows, tuning.CPU_FEW_VALUES):
+    if not sampling.shows_few_values(counts, rows):
         return None
     threads = threads_for(rows, kernels.threads)
     parts = [array[start:stop] for start, stop in split_range(rows, threads)]

@@ -65,7 +65,7 @@ def split_ties(
     found = torch.stack([sizes, places[heads], (shared + whole_bytes).clamp(max=INT32_MAX)], 1)
 
     is_large = sizes > tuning.GPU_SMALL_TIE_ROWS
-    large = Ties.with_room(ties.rows // (tuning.GPU_SMALL_TIE_ROWS + 1), ties.table)
+    large = ties.room_for_parts(tuning.GPU_SMALL_TIE_ROWS + 1)
     return _add(large, found[is_tied & is_large]), _add(small, found[is_tied & ~is_large])
 
 

@@ -212,7 +212,7 @@ def split_ties(
     small: Ties,
 ) -> tuple[Ties, Ties]:
     limit, listed = tuning.GPU_SMALL_TIE_ROWS, small.total << 32 | small.rows
-    large, added = Ties.with_room(ties.rows // (limit + 1), ties.table), keys.new_zeros(2)
+    large, added = ties.room_for_parts(limit + 1), keys.new_zeros(2)
     _split_ties_kernel.launch_over(
         ties.rows,
         keys, moves, rows, ties.table, ties.total, *layout, positions,
