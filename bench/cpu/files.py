@@ -93,6 +93,14 @@ _SELECT = Work(
 _SELECTIONS = {
     "most rows of CSV": _SELECT,
     "most rows of Parquet, as CSV": _SELECT._replace(source="rows.parquet"),
+    "one id, of 60 row groups": Work(
+        "groups.parquet",
+        {DUCKDB: _DUCKDB + "duckdb.read_parquet(source).filter('id = 77777').write_csv(output)"},
+        ["--where=id=77777"],
+        lambda table: table.filter(pc.field("id") == 77777),
+        ["select"],
+        ".csv",
+    ),
     "--unique, on whole rows that all differ": Work(
         "rows.csv",
         {DUCKDB: _DUCKDB + "duckdb.read_csv(source).distinct().write_csv(output)"},

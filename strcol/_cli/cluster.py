@@ -70,7 +70,7 @@ def _load(client: Client, job: Job, shared: Future, size: int) -> Iterator[Futur
         if reached and weight <= _MAX_PIECE_IN_PARTITIONS * size:
             yield client.submit(_read, shared, sources, size, pure=False)
             continue
-        for table in reading.Stream(dataclasses.replace(job, inputs=sources), size):
+        for table in reading.Stream(job, size, pieces=sources):
             # A slice would be pickled with the whole of the buffers that it points into.
             table = strcol.take(table, np.arange(len(table)), engine="arrow")
             sent = client.scatter([table], hash=False)[0]
@@ -79,7 +79,7 @@ def _load(client: Client, job: Job, shared: Future, size: int) -> Iterator[Futur
 
 def _read(job: Job, sources: tuple[Source, ...], size: int) -> tuple[pa.Table, Any]:
     notes: list[str] = []
-    tables = reading.Stream(dataclasses.replace(job, inputs=sources), None, notes.append)
+    tables = reading.Stream(job, None, notes.append, pieces=sources)
     return _prepare(job, reading.concatenate(tables, job.schema), size, notes)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 
 import strcol
-from strcol._cli import groups, hints, memory, ordering, progress, scouting, steps
+from strcol._cli import groups, hints, memory, ordering, progress, pruning, scouting, steps
 from strcol._cli.job import Job
 from strcol._files import audit, cleanup, reading, text, writing
 from strcol._files.streams import Tally, ahead
@@ -32,7 +32,7 @@ def _sort_stream(job: Job, folder: Path | None) -> None:
     holds_all = job.limit is None and job.memory_limit is None
     keeps_all = holds_all and not (job.where or job.unique)
     read, due = reading.keeping_dictionaries(job) if keeps_all else job, Tally()
-    stream = reading.Stream(read, None if holds_all else _table_bytes(job))
+    stream = pruning.stream(read, None if holds_all else _table_bytes(job))
     tables = due.count(matching(job, progress.shown(job, "reading", ahead(stream))))
     result = ordering.ordered(job, tables, folder)
     write(job, result, due.rows)
@@ -53,7 +53,7 @@ def rows_due(job: Job, read: int) -> int | None:
 
 
 def select(job: Job) -> None:
-    stream = reading.Stream(job, _table_bytes(job))
+    stream = pruning.stream(job, _table_bytes(job))
 
     def rows() -> Iterator[pa.Table]:
         tables = progress.shown(job, "selecting", stream, writes=True)

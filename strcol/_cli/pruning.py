@@ -1,12 +1,14 @@
-"""Leave unread the files whose partition folders fail a `--where` condition."""
+"""Leave unread what `--where` rules out: files by their folders, and Parquet's row groups."""
 
 import dataclasses
+import itertools
 
 import pyarrow as pa
 
 from strcol._cli import steps
 from strcol._cli.job import Condition, Job
-from strcol._files import schemas, text
+from strcol._cli.trials import Trials
+from strcol._files import reading, schemas, text
 from strcol._files.model import JobError, note
 from strcol._interop.arrow import buffers
 
@@ -22,6 +24,15 @@ def pruned(job: Job) -> Job:
         for it in others
     )
     return dataclasses.replace(job, inputs=(first, *marked))
+
+
+def stream(job: Job, table_bytes: int | None) -> reading.Stream:
+    """The input, less the row groups that the columns of `--where` alone show to give no row."""
+    if not job.where or _writes_categories(job):
+        return reading.Stream(job, table_bytes)
+    trials = Trials(job, table_bytes or reading.TABLE_BYTES)
+    pieces = itertools.chain.from_iterable(map(trials.stretches, job.inputs))
+    return reading.Stream(job, table_bytes, pieces=pieces)
 
 
 def _writes_categories(job: Job) -> bool:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import itertools
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -30,14 +30,16 @@ def suits(job: Job) -> bool:
 
 def best_rows(job: Job) -> tuple[pa.Table, int]:
     """The result, and how many rows met `--where`."""
-    job = dataclasses.replace(job, inputs=tuple(_numbered(job.inputs)))
+    numbered = job.schema.append(pa.field(ROW, pa.int64()))
+    job = dataclasses.replace(job, inputs=tuple(_numbered(job.inputs)), schema=numbered)
     # Categories are read with the keys, so that those of every input are kept.
     early = {field.name for field in job.schema if list(schemas.dictionary_types(field.type))}
     early |= {each.column for each in (*job.keys, *job.where)}
-    best, matched = _scout(_narrowed(job, early))
+    best, matched = _scout(reading.narrowed(job, {*early, ROW}))
     if late := set(job.columns) - early:
         numbers = buffers.values_of(buffers.contiguous(best[ROW]), np.int64)
-        rest = _fetch(_narrowed(job, late), rising := np.sort(numbers)).drop_columns(ROW)
+        rising = np.sort(numbers)
+        rest = _fetch(reading.narrowed(job, {*late, ROW}), rising).drop_columns(ROW)
         rest = strcol.take(rest, rising.searchsorted(numbers), **job.route)
         schema = pa.schema([*best.schema, *rest.schema])
         best = pa.Table.from_arrays(best.columns + rest.columns, schema=schema)
@@ -49,15 +51,6 @@ def _numbered(inputs: Sequence[Source]) -> Iterator[Source]:
     for source in inputs:
         numbers = range(first, first := first + (source.rows or 0))
         yield dataclasses.replace(source, labels=(*source.labels, Labels(ROW, numbers)))
-
-
-def _narrowed(job: Job, names: Collection[str]) -> Job:
-    """The job, on these columns and the rows' numbers."""
-    schema = pa.schema([*(it for it in job.schema if it.name in names), (ROW, pa.int64())])
-    categories = {name: values for name, values in job.categories.items() if name in names}
-    return dataclasses.replace(
-        job, schema=schema, columns=tuple(schema.names), categories=categories
-    )
 
 
 def _scout(job: Job) -> tuple[pa.Table, int]:
@@ -105,8 +98,7 @@ def _fetch(job: Job, numbers: NDArray[np.int64]) -> pa.Table:
 
 
 def _read(job: Job, sources: Sequence[Source]) -> Iterator[pa.Table]:
-    job = dataclasses.replace(job, inputs=tuple(sources))
-    return iter(reading.Stream(job, _TABLE_BYTES, batch_bytes=reading.TABLE_BYTES))
+    return iter(reading.Stream(job, _TABLE_BYTES, batch_bytes=reading.TABLE_BYTES, pieces=sources))
 
 
 def _threads() -> int:

@@ -18,10 +18,13 @@ def matching(job: Job, table: pa.Table) -> pa.Table:
     """The rows that meet every `--where` condition, without the columns that only those need."""
     if not job.where:
         return table
-    masks = [mask(job, table[condition.column], condition) for condition in job.where]
     kept = {*job.carried, *(key.column for key in job.keys + job.per)}
-    table = table.select([name for name in table.schema.names if name in kept])
-    return strcol.filter(table, functools.reduce(pc.and_, masks), **job.route)
+    names = [name for name in table.schema.names if name in kept]
+    return strcol.filter(table.select(names), meets_all(job, table), **job.route)
+
+
+def meets_all(job: Job, table: pa.Table) -> pa.ChunkedArray:
+    return functools.reduce(pc.and_, [mask(job, table[it.column], it) for it in job.where])
 
 
 def with_keys(job: Job, table: pa.Table, *, whole: bool = True) -> pa.Table:

@@ -93,7 +93,7 @@ class Source:
     partition: tuple[tuple[str, str | None], ...] = ()  # from folders called name=value
     overruled: Mapping[str, str] = field(default_factory=dict)  # such folders of stored columns
     is_named: bool = True  # by an argument of its own, not found in a folder or by a glob
-    is_ruled_out: bool = False  # by its folders' names, so its rows need not be read
+    is_ruled_out: bool = False  # by a condition, so its rows need not be read
     rows: int | None = None  # as its footer or its headers count them; CSV has neither
     group_rows: tuple[int, ...] = ()  # in each row group or batch
     start: int = 0  # counts those groups or, in CSV, the bytes of its text as UTF-8

@@ -4,7 +4,7 @@ import collections
 import contextlib
 import dataclasses
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import TypeVar
 
 import numpy as np
@@ -20,13 +20,14 @@ _CODED_BYTES = 256 << 20  # as if each row were wide; a million codes take far l
 _CODED_ROWS = 1000  # In smaller files, finding the dictionaries costs more than they save.
 
 Job = TypeVar("Job", bound=FileJob)
+Item = TypeVar("Item")
 
 
 class Stream:
     """Every input's rows, in order, in tables of about `table_bytes`. None is empty.
 
     Parquet is decoded `batch_bytes` at a time, by default a quarter of a table. With neither size
-    it is read faster, a whole row group at a time.
+    it is read faster, a whole row group at a time. `pieces` are read in place of the inputs.
     """
 
     def __init__(
@@ -35,18 +36,16 @@ class Stream:
         table_bytes: int | None,
         note: Callable[[str], None] = model.note,
         batch_bytes: int | None = None,
+        pieces: Iterable[Source] | None = None,
     ) -> None:
         self._job, self._note = job, note
         self._batch_bytes = batch_bytes or (table_bytes and -(-table_bytes // 4))
         self._table_bytes = table_bytes or TABLE_BYTES
         self._has_enough = False
-        wanted = itertools.takewhile(lambda _: not self._has_enough, _needed(job.inputs))
-        conformed: Iterator[pa.Table] = (it for each in wanted for it in self._conformed(each))
-        if any(map(pa.types.is_dictionary, job.schema.types)):
-            conformed = itertools.accumulate(conformed, casting.sharing)
-        # Whole buffers overstate a slice, but are far quicker to weigh.
-        tables = streams.gathered(conformed, self._table_bytes, pa.Table.get_total_buffer_size)
-        self._tables = itertools.chain.from_iterable(map(self._cut_by_views, tables))
+        wanted = self._until_enough(iter(job.inputs if pieces is None else pieces))
+        # A table ends at a gap, since the search for the next rows may be long, and not needed.
+        runs = itertools.groupby(wanted, lambda source: source.is_ruled_out)
+        self._tables = (it for is_gap, run in runs if not is_gap for it in self._gathered(run))
 
     def __iter__(self) -> Iterator[pa.Table]:
         return self._tables
@@ -55,6 +54,17 @@ class Stream:
         """Read on only as far as it takes to check the rows that were yielded."""
         self._has_enough = True
         collections.deque(self._tables, maxlen=0)
+
+    def _until_enough(self, items: Iterator[Item]) -> Iterator[Item]:
+        return iter(lambda: None if self._has_enough else next(items, None), None)
+
+    def _gathered(self, sources: Iterable[Source]) -> Iterator[pa.Table]:
+        conformed: Iterator[pa.Table] = (it for each in sources for it in self._conformed(each))
+        if any(map(pa.types.is_dictionary, self._job.schema.types)):
+            conformed = itertools.accumulate(conformed, casting.sharing)
+        # Whole buffers overstate a slice, but are far quicker to weigh.
+        tables = streams.gathered(conformed, self._table_bytes, pa.Table.get_total_buffer_size)
+        return itertools.chain.from_iterable(map(self._cut_by_views, tables))
 
     def _conformed(self, source: Source) -> Iterator[pa.Table]:
         first_row = sum(source.group_rows[: source.start])
@@ -76,7 +86,7 @@ class Stream:
             tables = csv.stream(self._job, source, columns, self._table_bytes, self._note)
         else:
             tables = ipc.stream(source, self._table_bytes)
-        return iter(lambda: None if self._has_enough else next(tables, None), None)
+        return self._until_enough(tables)
 
     def _cut_by_views(self, table: pa.Table) -> Iterator[pa.Table]:
         """Views may share their bytes, as after a join, but each row that is moved gets a copy."""
@@ -102,14 +112,11 @@ def shares(
     sources: Iterable[Source], size: int, row_bytes: int
 ) -> Iterator[tuple[tuple[Source, ...], int]]:
     """Regroup files into shares that can be read apart, each with its likely size once read."""
-    pieces = (piece for source in _needed(sources) for piece in _pieces(source, size, row_bytes))
+    needed = (source for source in sources if not source.is_ruled_out)
+    pieces = (piece for source in needed for piece in _pieces(source, size, row_bytes))
     for pack in streams.packs(pieces, lambda piece: piece[1], size):
         held, sizes = zip(*pack, strict=True)
         yield held, sum(sizes)
-
-
-def _needed(sources: Iterable[Source]) -> Iterator[Source]:
-    return (source for source in sources if not source.is_ruled_out)
 
 
 def _pieces(source: Source, size: int, row_bytes: int) -> Iterator[tuple[Source, int]]:
@@ -124,6 +131,15 @@ def _pieces(source: Source, size: int, row_bytes: int) -> Iterator[tuple[Source,
         for each in streams.packs(source.groups, source.group_rows.__getitem__, size // row_bytes):
             piece = dataclasses.replace(source, start=each[0], stop=each[-1] + 1)
             yield piece, row_bytes * sum(source.group_rows[piece.start : piece.stop])
+
+
+def narrowed(job: Job, names: Collection[str]) -> Job:
+    """The job, on these columns alone."""
+    schema = pa.schema(field for field in job.schema if field.name in names)
+    categories = {name: values for name, values in job.categories.items() if name in names}
+    return dataclasses.replace(
+        job, schema=schema, columns=tuple(schema.names), categories=categories
+    )
 
 
 def keeping_dictionaries(job: Job) -> Job:

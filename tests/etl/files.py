@@ -24,3 +24,12 @@ def read_frame(name):
     if name.endswith(".parquet"):
         return pd.read_parquet(name)
     return read(name).to_pandas()
+
+
+def write_damaged(table, name, group_rows, *, group, column):
+    """Parquet in which one column of one row group fails its checksum."""
+    pq.write_table(table, name, group_rows, write_page_checksum=True, use_dictionary=False)
+    chunk = pq.read_metadata(name).row_group(group).column(column)
+    data = bytearray(Path(name).read_bytes())
+    data[chunk.data_page_offset + chunk.total_compressed_size - 1] ^= 1
+    Path(name).write_bytes(data)

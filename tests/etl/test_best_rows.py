@@ -17,7 +17,7 @@ from pyarrow.feather import write_feather
 from strcol._cli import cli, scouting
 from strcol._files import reading
 from tests import oracle
-from tests.etl.files import read
+from tests.etl.files import read, write_damaged
 
 SCHEMA = pa.schema([("key", pa.string()), ("kind", pa.int8()), ("row", pa.list_(pa.int64()))])
 FILES = st.lists(
@@ -106,11 +106,7 @@ def test_categories_are_kept_from_rows_past_the_limit(command, monkeypatch):
 
 def test_other_columns_are_read_only_in_the_row_groups_of_the_result(command):
     table = pa.table({"key": list("cdabef"), "value": range(6)})
-    pq.write_table(table, "in.parquet", 2, write_page_checksum=True, use_dictionary=False)
-    chunk = pq.read_metadata("in.parquet").row_group(0).column(1)
-    data = bytearray(Path("in.parquet").read_bytes())
-    data[chunk.data_page_offset + chunk.total_compressed_size - 1] ^= 1
-    Path("in.parquet").write_bytes(data)
+    write_damaged(table, "in.parquet", 2, group=0, column=1)
     assert command.output("sort", "in.parquet", "--by=key", "--limit=2") == "key,value\na,2\nb,3\n"
     assert "in.parquet" in command.error("sort", "in.parquet", "--by=key", "--limit=3")
 

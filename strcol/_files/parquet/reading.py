@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import functools
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -85,6 +86,18 @@ def _open(path: Path, int96_unit: str, **options: Any) -> Iterator[pq.ParquetFil
         yield pq.ParquetFile(file, pre_buffer=False, **options)
 
 
+def _open_again(source: Source, **options: Any) -> AbstractContextManager[pq.ParquetFile]:
+    is_piece = len(source.groups) < len(source.group_rows)
+    metadata = _footer_of(source.path, source.path.stat().st_ctime_ns) if is_piece else None
+    return _open(source.path, source.int96_unit, metadata=metadata, **options)
+
+
+@functools.lru_cache(maxsize=2)
+def _footer_of(path: Path, _changed: int) -> pq.FileMetaData:
+    """Parsing it for each piece would take time in the square of the file's row groups."""
+    return pq.read_metadata(path)
+
+
 def small_dictionaries(source: Source) -> set[str]:
     """The string columns that the file stores, throughout, as codes for a few values."""
     names = {
@@ -93,7 +106,7 @@ def small_dictionaries(source: Source) -> set[str]:
         if buffers.is_string(field.type) and field.name not in source.repeated
         if source.leaves[field.name][0].logical["Type"] not in geo.TYPES
     }
-    with _open(source.path, source.int96_unit, buffer_size=READ_BUFFER_BYTES) as file:
+    with _open_again(source, buffer_size=READ_BUFFER_BYTES) as file:
         for number in range(file.num_row_groups):
             rows = file.metadata.row_group(number).num_rows
             for chunk in footer.chunks(file, number):
@@ -112,10 +125,7 @@ def stream(
 ) -> Iterator[pa.Table]:
     """Yield rows until the caller `has_enough`. A row group, once begun, is counted to its end."""
     spelled = [name for name in columns if name not in coded]
-    is_piece = len(source.groups) < len(source.group_rows)
-    metadata = _footer_of(source.path, source.path.stat().st_ctime_ns) if is_piece else None
-    options: dict[str, Any] = {"buffer_size": READ_BUFFER_BYTES, "metadata": metadata}
-    with _open(source.path, source.int96_unit, **options) as file:
+    with _open_again(source, buffer_size=READ_BUFFER_BYTES) as file:
         for number in source.groups:
             step, rows = batches.rows(source, file, number, spelled, batch_bytes), 0
             for batch in file.iter_batches(step, [number], None if source.repeated else columns):
@@ -127,12 +137,6 @@ def stream(
                 return
 
 
-@functools.lru_cache(maxsize=2)
-def _footer_of(path: Path, _changed: int) -> pq.FileMetaData:
-    """Parsing it for each piece would take time in the square of the file's row groups."""
-    return pq.read_metadata(path)
-
-
 def row_groups(source: Source, columns: list[str], coded: Sequence[str]) -> Iterator[pa.Table]:
     """Faster than `stream`, in any memory that it takes. Those `coded` come as dictionaries."""
     coded = [name for name in coded if name not in source.repeated]
@@ -140,7 +144,7 @@ def row_groups(source: Source, columns: list[str], coded: Sequence[str]) -> Iter
 
     def read(numbers: list[int]) -> pa.Table:
         rows = sum(source.group_rows[number] for number in numbers)
-        with _open(source.path, source.int96_unit, read_dictionary=coded) as file:
+        with _open_again(source, read_dictionary=coded) as file:
             table = file.read_row_groups(numbers, names, use_threads=rows >= _THREADED_ROWS)
         _check_rows(len(table), rows)
         return _checked(source, table)

@@ -1,0 +1,65 @@
+"""Try `--where` on each Parquet row group, before the columns that it does not need are read."""
+
+import dataclasses
+import itertools
+from collections.abc import Iterator
+from functools import partial
+
+import pyarrow.compute as pc
+
+from strcol._cli import steps
+from strcol._cli.job import Job
+from strcol._files import reading
+from strcol._files.model import JobError, Source
+
+_LEAST_SPARED_BYTES = 256 << 10  # Less is decoded sooner than a row group is opened again.
+_TABLE_BYTES = 1 << 16  # Small, since the first row that is found ends a trial.
+
+
+class Trials:
+    """Each success in a row doubles the groups that then pass untried, so that trials cost little
+    where most groups give rows.
+    """
+
+    def __init__(self, job: Job, batch_bytes: int) -> None:
+        self._job, self._batch_bytes = job, batch_bytes
+        self._narrow = reading.narrowed(job, {condition.column for condition in job.where})
+        self._untried = 1  # Hints are judged on the first group's rows.
+        self._next_untried = 0
+
+    def stretches(self, source: Source) -> Iterator[Source]:
+        """The pieces of a file that may give rows, and one that is ruled out for each gap."""
+        if source.is_ruled_out or not self._is_worth_trying(source):
+            yield source
+            return
+        for passes, run in itertools.groupby(source.groups, partial(self._passes, source)):
+            if passes:
+                numbers = list(run)
+                yield dataclasses.replace(source, start=numbers[0], stop=numbers[-1] + 1)
+            else:
+                yield dataclasses.replace(source, is_ruled_out=True)
+
+    def _is_worth_trying(self, source: Source) -> bool:
+        tried, read = (
+            sum(leaf.size for name in job.schema.names for leaf in source.leaves.get(name, ()))
+            for job in (self._narrow, self._job)
+        )
+        return read - tried > max(tried, _LEAST_SPARED_BYTES)
+
+    def _passes(self, source: Source, number: int) -> bool:
+        if self._untried:
+            self._untried -= 1
+        elif self._gives_rows(dataclasses.replace(source, start=number, stop=number + 1)):
+            self._untried, self._next_untried = self._next_untried, 2 * self._next_untried + 1
+        else:
+            self._next_untried = 0
+            return False
+        return True
+
+    def _gives_rows(self, group: Source) -> bool:
+        job = self._narrow
+        tables = reading.Stream(job, _TABLE_BYTES, batch_bytes=self._batch_bytes, pieces=[group])
+        try:
+            return any(pc.any(steps.meets_all(job, table)).as_py() for table in tables)
+        except JobError:  # It is a fault only if the job reads this far.
+            return True
