@@ -36,16 +36,17 @@ _CONNECT_SECONDS = 10
 _ROOM_IN_PARTITIONS = 10
 _MIN_PARTITION_BYTES, _MAX_PARTITION_BYTES = 8 * memory.MB, 64 * memory.MB
 # A piece of a file is read whole, so the workers are spared one that is larger than this.
-_MAX_PIECE_IN_PARTITIONS = 4
+_MAX_PIECE_IN_PARTITIONS, _ROOM_IN_PIECES = 4, 8
 
 
 def run(job: Job) -> None:
     # The workers do not share this environment.
     job = dataclasses.replace(job, engine=with_override(job.engine))
     with _connected(job) as client:
-        size, shared = _partition_bytes(client, job), client.submit(lambda: job, pure=False)
+        room, shared = _task_bytes(client, job), client.submit(lambda: job, pure=False)
+        size = int(np.clip(room / _ROOM_IN_PARTITIONS, _MIN_PARTITION_BYTES, _MAX_PARTITION_BYTES))
         with progress.stage("reading"):
-            loaded = list(_load(client, job, shared, size))
+            loaded = list(_load(client, job, shared, size, room))
             facts = client.gather(client.map(operator.itemgetter(1), loaded))
         for message in (message for _, _, notes in facts for message in notes):
             note(message)
@@ -61,13 +62,14 @@ def run(job: Job) -> None:
             pipeline.write(job, tables, rows)
 
 
-def _load(client: Client, job: Job, shared: Future, size: int) -> Iterator[Future]:
+def _load(client: Client, job: Job, shared: Future, size: int, room: float) -> Iterator[Future]:
     first = itertools.islice(reading.Stream(job, size // 8), 1)
     top = reading.concatenate(hints.on_top(job, first), job.schema)
     row_bytes = cells.size_of(top) // (len(top) or 1)
     reached = _reached(client, [source.path for source in job.inputs], os.R_OK)
+    most = np.clip(room / _ROOM_IN_PIECES, size, _MAX_PIECE_IN_PARTITIONS * size)
     for sources, weight in reading.shares(job.inputs, size, row_bytes):
-        if reached and weight <= _MAX_PIECE_IN_PARTITIONS * size:
+        if reached and weight <= most:
             yield client.submit(_read, shared, sources, size, pure=False)
             continue
         for table in reading.Stream(job, size, pieces=sources):
@@ -79,7 +81,7 @@ def _load(client: Client, job: Job, shared: Future, size: int) -> Iterator[Futur
 
 def _read(job: Job, sources: tuple[Source, ...], size: int) -> tuple[pa.Table, Any]:
     notes: list[str] = []
-    tables = reading.Stream(job, None, notes.append, pieces=sources)
+    tables = reading.Stream(job, reading.TABLE_BYTES, notes.append, pieces=sources)
     return _prepare(job, reading.concatenate(tables, job.schema), size, notes)
 
 
@@ -140,13 +142,12 @@ def _stamps(paths: Sequence[Path], access: int) -> list[tuple[int, int]]:
     return [(each.st_size, each.st_mtime_ns) for each in found]
 
 
-def _partition_bytes(client: Client, job: Job) -> int:
+def _task_bytes(client: Client, job: Job) -> float:
     workers = client.scheduler_info(n_workers=-1)["workers"].values()
     if not workers:
         raise JobError(f"the cluster at {job.scheduler} has no workers; start some first")
     idle = memory.idle_bytes(job.engine, job.device)
-    room = min(((each["memory_limit"] or math.inf) - idle) / each["nthreads"] for each in workers)
-    return int(np.clip(room / _ROOM_IN_PARTITIONS, _MIN_PARTITION_BYTES, _MAX_PARTITION_BYTES))
+    return min(((each["memory_limit"] or math.inf) - idle) / each["nthreads"] for each in workers)
 
 
 @contextlib.contextmanager
@@ -165,5 +166,5 @@ def _connected(job: Job) -> Iterator[Client]:
         except (CancelledError, KilledWorker) as error:
             raise JobError(
                 "a Dask worker was killed or ran out of memory, and its work could not be done "
-                "again; see the workers' logs, and run the sort again"
+                "again; see the workers' logs, and give them more memory or use --memory-limit"
             ) from error

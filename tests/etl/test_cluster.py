@@ -107,6 +107,16 @@ def test_workers_read_and_write_the_files_that_they_can_reach(
     assert list(map(int, rows_in_parts())) == oracle.argsort(KEYS)
 
 
+def test_a_row_group_that_would_crowd_a_worker_is_read_by_the_command(
+    command, on_cluster, parquet, monkeypatch
+):
+    pq.write_table(pq.read_table(parquet, columns=["key", "row"]), parquet)
+    monkeypatch.setattr(cluster, "_task_bytes", lambda *_: 150_000)
+    monkeypatch.delattr(cluster, "_read")
+    command.output("sort", parquet, "--by=key", "-o", "parts/", *on_cluster)
+    assert rows_in_parts() == oracle.argsort(KEYS)
+
+
 def test_rows_pass_through_the_command_if_workers_cannot_reach_the_files(
     command, on_cluster, parquet, monkeypatch
 ):
@@ -162,7 +172,7 @@ def test_categories_are_kept_whole_or_noted(command, client, monkeypatch):
     pd.testing.assert_extension_array_equal(
         pd.read_parquet("whole.parquet")["user"].array, users[::-1]
     )
-    monkeypatch.setattr(cluster, "_partition_bytes", lambda *_: 100_000)
+    monkeypatch.setattr(cluster, "_MAX_PARTITION_BYTES", 100_000)
     assert "too many categories" in command.note(*arguments, "-o", "trimmed.parquet")
 
 
