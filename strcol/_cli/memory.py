@@ -2,12 +2,15 @@
 
 import contextlib
 import re
+from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
 
 from strcol._cli.job import Job
+from strcol._files import schemas
 from strcol._files.cells import size_of
-from strcol._files.model import JobError, note
+from strcol._files.model import JobError, Source, note
+from strcol._files.parquet import batches
 from strcol._routing import with_override
 
 MB = 10**6
@@ -19,6 +22,8 @@ _NUMBA_BYTES, _CUDA_BYTES = 200 * MB, 880 * MB
 _LEAST_ROOM = 80 * MB
 # Parquet's reader holds a dictionary and a page of each column, both as stored and decoded.
 _PAGE_COPIES, _PAGE_BYTES = 3, 1 << 20
+_FOOTER_BYTES = 1700  # for each column of each row group, in a reader or a writer
+_LIMIT_IN_FOOTERS = 5  # The runs leave about this much spare.
 # A run is copied as its chunks are joined, and the allocator holds on to some of what is freed.
 _ROOM_IN_RUNS = 4
 # The positions and words that a sort works with, which outweigh narrow rows.
@@ -64,13 +69,31 @@ def run_bytes(job: Job) -> int | None:
 
 def note_if_too_wide(job: Job) -> None:
     if job.memory_limit and job.memory_limit < (needed := _fixed_bytes(job) + _LEAST_ROOM // 2):
-        note(f"these Parquet columns may take {needed // MB}MB to read; raise --memory-limit")
+        note(f"these Parquet files may take {needed // MB}MB to read; raise --memory-limit")
+
+
+def watching_footer(job: Job, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """Parquet's writer keeps a record of each table, a row group, until it closes the file."""
+    is_one_file = job.output.format == "parquet" and not job.output.is_folder
+    leaves = sum(1 for name in job.carried for _ in schemas.leaves(job.schema.field(name).type))
+    most = (job.memory_limit or 0) // _LIMIT_IN_FOOTERS // (_FOOTER_BYTES * leaves)
+    for count, table in enumerate(tables, 1):
+        if is_one_file and count == most:
+            note("the output's footer may outgrow --memory-limit; raise it, or write a folder")
+        yield table
 
 
 def _fixed_bytes(job: Job) -> int:
-    files = ([it for n in job.schema.names for it in s.leaves.get(n, ())] for s in job.inputs)
-    pages = max(sum(min(leaf.size, _PAGE_BYTES) for leaf in leaves) for leaves in files)
-    return idle_bytes(job.engine, job.device) + _PAGE_COPIES * pages
+    return idle_bytes(job.engine, job.device) + max(_reader_bytes(job, it) for it in job.inputs)
+
+
+def _reader_bytes(job: Job, source: Source) -> int:
+    """Nothing, unless it is Parquet."""
+    leaves = [leaf for name in job.schema.names for leaf in source.leaves.get(name, ())]
+    least = min(batches.LEAST_COLUMN_BYTES, batches.VALUE_BYTES * (source.rows or 0))
+    pages = sum(max(least, min(leaf.size, _PAGE_BYTES)) for leaf in leaves)
+    chunks = len(source.group_rows) * sum(map(len, source.leaves.values()))
+    return _PAGE_COPIES * pages + _FOOTER_BYTES * chunks
 
 
 def weight(job: Job, table: pa.Table, beside: pa.Table | None = None) -> int:

@@ -34,7 +34,7 @@ def _sort_stream(job: Job, folder: Path | None) -> None:
     read, due = reading.keeping_dictionaries(job) if keeps_all else job, Tally()
     stream = pruning.stream(read, None if holds_all else _table_bytes(job))
     tables = due.count(matching(job, progress.shown(job, "reading", ahead(stream))))
-    result = ordering.ordered(job, tables, folder)
+    result = memory.watching_footer(job, ordering.ordered(job, tables, folder))
     write(job, result, due.rows)
 
 

@@ -12,14 +12,14 @@ import pyarrow as pa
 import strcol
 from strcol._cli import gathering, memory, steps
 from strcol._cli.job import Job
-from strcol._files import audit, streams
+from strcol._files import audit, casting, streams
 from strcol._files.model import note
-from strcol._interop.arrow import buffers
+from strcol._interop.arrow import buffers, dictionaries
 
 # A merge holds at least one batch of each run, in at most this share of its room.
-_SHARE_OF_BATCHES = 4
-_BATCHES_PER_RUN = 256
-_LEAST_COLUMN_BYTES = 2048  # Each column of a batch costs a call, and some memory of its own.
+_SHARE_OF_BATCHES = 2
+_BATCHES_PER_RUN, _LEAST_WAYS = 256, 4
+_LEAST_COLUMN_BYTES = 8192  # Each column of a batch costs a call, and some memory of its own.
 
 
 class _Run(NamedTuple):
@@ -32,7 +32,7 @@ class Runs:
     """Runs are kept in input order, and only neighbours are merged, so ties keep their order."""
 
     def __init__(self, job: Job, folder: Path, room: int) -> None:
-        self._job, self._room = job, room
+        self._job, self._room, self._batches_room = job, room, room // _SHARE_OF_BATCHES
         self._folder = Path(tempfile.mkdtemp(dir=folder))
         self._numbers = itertools.count()
         self._runs: list[_Run] = []
@@ -42,23 +42,31 @@ class Runs:
             self._runs.append(self._write([(table, order(self._job, table))]))
 
     def merged(self, table_bytes: int) -> Iterator[pa.Table]:
-        runs, most = self._runs, self._room // _SHARE_OF_BATCHES
-        due = sum(run.rows for run in runs)
-
-        def weigh(run: _Run) -> int:
-            return min(run.heaviest_batch, most // 2)  # Any two runs can be merged.
-
-        while (packs := list(streams.packs(runs, weigh, most)))[1:]:
-            runs = [self._write(self._rounds(pack)) if pack[1:] else pack[0] for pack in packs]
+        runs, due = self._runs, sum(run.rows for run in self._runs)
+        while (excess := sum(map(self._held_of, runs)) - self._batches_room) > 0:
+            runs = list(self._fewer(runs, excess))
         pieces = (p for it in self._rounds(runs) for p in gathering.pieces(*it, table_bytes))
         return audit.accounted(streams.gathered(pieces, table_bytes), due)
+
+    def _held_of(self, run: _Run) -> int:
+        return min(run.heaviest_batch, self._batches_room // 2)  # Any two runs can be merged.
+
+    def _fewer(self, runs: Sequence[_Run], excess: int) -> Iterator[_Run]:
+        """Merge neighbours, but no more than it takes to shed `excess` bytes of batches."""
+        for pack in streams.packs(runs, self._held_of, self._batches_room):
+            count = 1
+            while count < len(pack) and excess > 0:
+                excess, count = excess - self._held_of(pack[count]), count + 1
+            yield self._write(self._rounds(pack[:count])) if count > 1 else pack[0]
+            yield from pack[count:]
 
     def _write(self, rounds: Iterable[tuple[pa.Table, pa.Array]]) -> _Run:
         path, rows, heaviest = self._folder / f"{next(self._numbers)}.arrows", 0, 0
         size = max(self._room // _BATCHES_PER_RUN, _LEAST_COLUMN_BYTES * len(self._job.schema))
-        size = min(size, self._room // 2 // _SHARE_OF_BATCHES)
+        size = min(size, self._batches_room // (_LEAST_WAYS + 1))  # They differ a little.
 
         def cut(table: pa.Table, positions: pa.Array) -> Iterator[pa.Table]:
+            table = _as_codes(self._job, table)
             trim = gathering.trimming(self._job, table, self._room, note)
             return gathering.pieces(table, positions, size, trim)
 
@@ -105,7 +113,9 @@ class _Cursor:
 
     def __init__(self, job: Job, path: Path) -> None:
         pairs = itertools.pairwise(itertools.chain([None], _tables_of(path)))
-        self._unread = ((it, memory.weight(job, it, before)) for before, it in pairs if it)
+        self._unread = (
+            (_as_categories(job, it), memory.weight(job, it, before)) for before, it in pairs if it
+        )
         self.batches: list[pa.Table] = []
         self._weights: list[int] = []
 
@@ -126,6 +136,23 @@ class _Cursor:
 
 def order(job: Job, table: pa.Table) -> pa.Array:
     return strcol.argsort(steps.with_keys(job, table), **job.ordering)
+
+
+def _as_codes(job: Job, table: pa.Table) -> pa.Table:
+    """The job holds these categories whole, so runs need no copies of them."""
+    table = casting.recoded(table, job.categories)
+    for name in job.categories.keys() & table.schema.names:
+        codes = pa.chunked_array(chunk.indices for chunk in table[name].chunks)
+        table = table.set_column(table.schema.get_field_index(name), name, codes)
+    return table
+
+
+def _as_categories(job: Job, table: pa.Table) -> pa.Table:
+    for name in job.categories.keys() & table.schema.names:
+        field = job.schema.field(name)
+        coded = dictionaries.encoded(field.type, table[name].chunk(0), job.categories[name])
+        table = table.set_column(table.schema.get_field_index(name), field, coded)
+    return table
 
 
 def _tables_of(path: Path) -> Iterator[pa.Table]:

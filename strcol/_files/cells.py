@@ -14,18 +14,30 @@ _VIEW_BYTES = 16
 
 def size_of(table: pa.Table, beside: pa.Table | None = None) -> int:
     """The memory that `table` adds to that of `beside`, with which it may share dictionaries."""
-    total, counted = 0, dictionary_addresses(beside)
-    for column in table.columns:
-        if buffers.is_flat(column.type):
-            total += column.nbytes
-        elif buffers.is_view(column.type):  # Each row that is moved gets bytes of its own.
-            total += _VIEW_BYTES * len(column) + int(sizes(column).sum())
+    total, row_bits, may_share = 0, 0, False
+    for number, kind in enumerate(table.schema.types):
+        if pa.types.is_primitive(kind):  # Asking its column is slower.
+            row_bits += kind.bit_width + 1
+        elif buffers.is_flat(kind):
+            total += table.column(number).nbytes
+        elif is_spelled_when_moved(kind):
+            total += _VIEW_BYTES * len(table) + int(sizes(table.column(number)).sum())
         else:
-            total += sum(map(stored_bytes, column.chunks))
+            total, may_share = total + sum(map(stored_bytes, table.column(number).chunks)), True
+    return total + row_bits * len(table) // 8 - (_counted_twice(table, beside) if may_share else 0)
+
+
+def _counted_twice(table: pa.Table, beside: pa.Table | None) -> int:
+    total, counted = 0, dictionary_addresses(beside)
     for dictionary in dictionaries_in(table):
-        total -= stored_bytes(dictionary) if buffers.address(dictionary) in counted else 0
+        total += stored_bytes(dictionary) if buffers.address(dictionary) in counted else 0
         counted.add(buffers.address(dictionary))
     return total
+
+
+def is_spelled_when_moved(kind: pa.DataType) -> bool:
+    """Views may share their bytes, as runs do, but each row that is moved gets a copy."""
+    return buffers.is_view(kind) or pa.types.is_run_end_encoded(kind)
 
 
 def stored_bytes(array: pa.Array) -> int:
@@ -37,7 +49,8 @@ def stored_bytes(array: pa.Array) -> int:
 
 
 def coded_in(table: pa.Table) -> Iterator[pa.DictionaryArray]:
-    chunks = (c for it in table.columns if not buffers.is_flat(it.type) for c in it.chunks)
+    numbers = (n for n, kind in enumerate(table.schema.types) if not buffers.is_flat(kind))
+    chunks = (chunk for number in numbers for chunk in table.column(number).chunks)
     arrays = (array for chunk in chunks for array in schemas.values_in(chunk))
     return (array for array in arrays if isinstance(array, pa.DictionaryArray))
 

@@ -64,7 +64,7 @@ class Stream:
             conformed = itertools.accumulate(conformed, casting.sharing)
         # Whole buffers overstate a slice, but are far quicker to weigh.
         tables = streams.gathered(conformed, self._table_bytes, pa.Table.get_total_buffer_size)
-        return itertools.chain.from_iterable(map(self._cut_by_views, tables))
+        return itertools.chain.from_iterable(map(self._cut_by_shared, tables))
 
     def _conformed(self, source: Source) -> Iterator[pa.Table]:
         first_row = sum(source.group_rows[: source.start])
@@ -88,9 +88,8 @@ class Stream:
             tables = ipc.stream(source, self._table_bytes)
         return self._until_enough(tables)
 
-    def _cut_by_views(self, table: pa.Table) -> Iterator[pa.Table]:
-        """Views may share their bytes, as after a join, but each row that is moved gets a copy."""
-        sizes = [cells.sizes(it) for it in table.columns if buffers.is_view(it.type)]
+    def _cut_by_shared(self, table: pa.Table) -> Iterator[pa.Table]:
+        sizes = [cells.sizes(it) for it in table.columns if cells.is_spelled_when_moved(it.type)]
         return (
             streams.sliced(table, np.sum(sizes, 0), self._table_bytes) if sizes else iter([table])
         )

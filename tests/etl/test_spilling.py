@@ -141,6 +141,44 @@ def test_a_dictionary_that_batches_share_does_not_make_them_short(command, room,
     assert 0 < len(batches) < 500
 
 
+def test_categories_that_the_output_lists_whole_are_spilled_as_codes(command, room, monkeypatch):
+    table, kinds, tables_of = write_users("in.arrow", 50_000), set(), spilling._tables_of
+    monkeypatch.setattr(
+        spilling, "_tables_of", lambda path: (kinds.add(it[1].type) or it for it in tables_of(path))
+    )
+    flags = ["--by=user:desc", "--by=n", "--columns=n,user", "-o", "out.arrow", *room(300_000)]
+    command.output("sort", "in.arrow", *flags)
+    users = table["user"].to_pylist()
+    order = oracle.argsort_table([users, table["n"].to_pylist()], [True, False], [True, True])
+    assert read("out.arrow").equals(table.select(["n", "user"]).take(order))
+    assert kinds == {pa.int64()}
+
+
+def test_one_run_too_many_costs_a_merge_of_only_two(command, room, monkeypatch):
+    pq.write_table(pa.table({"n": -np.arange(9000)}), "in.parquet", 1000)
+    merged, rounds = [], spilling.Runs._rounds
+    monkeypatch.setattr(
+        spilling.Runs, "_rounds", lambda self, runs: merged.append(len(runs)) or rounds(self, runs)
+    )
+    monkeypatch.setattr(spilling.Runs, "_held_of", lambda self, _: self._batches_room // 6)
+    command.output("sort", "in.parquet", "--by=n", "-o", "out.arrow", *room(32_000))
+    assert read("out.arrow")["n"].to_pylist() == list(range(-8999, 1))
+    assert merged == [2, 6]
+
+
+def test_footers_count_towards_the_limit(command, room, monkeypatch):
+    table = pa.table({f"c{n}": np.arange(600) for n in range(50)})
+    pq.write_table(table, "in.parquet", 1)
+    arguments = ["sort", "in.parquet", "--by=c0", "--columns=c0", "--memory-limit=220MB"]
+    assert "may take 231MB" in command.note(*arguments)
+
+    pq.write_table(table, "in.parquet")
+    monkeypatch.setattr(memory, "_FOOTER_BYTES", 2_000_000)
+    arguments = ["sort", "in.parquet", "--by=c0", *room(200_000)]
+    assert "or write a folder" in command.note(*arguments, "-o", "out.parquet")
+    command.output(*arguments, "-o", "out/")
+
+
 def test_csv_comes_through_the_disk_as_typed(command, room, save):
     cells = ['"00501"', "1.10", '""', "", "NA", '"two\r\nlines"', '"a;""b"""']
     amounts = [f"{n * 37 % 101 - 50}.{'5' * (n // 20)}" for n in range(600)]

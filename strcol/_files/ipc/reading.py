@@ -4,7 +4,7 @@ import contextlib
 import ctypes
 import mmap
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import pyarrow as pa
@@ -79,12 +79,36 @@ def stream(source: Source, table_bytes: int) -> Iterator[pa.Table]:
         listed = sum(it.get_total_buffer_size() for it in cells.dictionaries_in(whole))
         size = max(1, batch.get_total_buffer_size() - listed)
         rows = max(1, len(batch) * table_bytes // size)
-        for start in range(0, len(batch), rows):
-            table = whole.slice(start, rows)
+        for table in _slices(whole, rows, table_bytes):
             _validate(table, before)
             before = table
             yield table.rename_columns(names) if source.repeated else table.select(names)
             mapped.passed(min(size, table_bytes))
+
+
+def _slices(whole: pa.Table, rows: int, size: int) -> Iterable[pa.Table]:
+    if 0 < len(whole) <= rows:
+        return [whole]
+    even = (whole.slice(start, rows) for start in range(0, len(whole), rows))
+    return (_with_own_values(piece) for table in even for piece in _halved(table, size))
+
+
+def _halved(table: pa.Table, size: int) -> Iterator[pa.Table]:
+    """Wide rows may lie together. Only flat columns are safe to weigh before they are validated."""
+    weight = sum(it.nbytes for it in table.columns if buffers.is_flat(it.type))
+    if weight <= 2 * size or len(table) == 1:
+        yield table
+    else:
+        yield from _halved(table[: len(table) // 2], size)
+        yield from _halved(table[len(table) // 2 :], size)
+
+
+def _with_own_values(table: pa.Table) -> pa.Table:
+    """A slice of lists or structs still holds the whole batch's values, and all would be read."""
+    columns = [
+        pa.concat_arrays(it.chunks) if schemas.children(it.type) else it for it in table.columns
+    ]
+    return pa.Table.from_arrays(columns, schema=table.schema)
 
 
 def _validate(table: pa.Table, before: pa.Table | None) -> None:

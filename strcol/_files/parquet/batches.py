@@ -1,5 +1,7 @@
 """How many rows of a Parquet row group to decode at once, for memory to stay bounded."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -10,6 +12,8 @@ from strcol._files.parquet import footer
 from strcol._interop.arrow import buffers
 
 _LEAST_ROW_BYTES = 256  # Sizes are averages, so this leaves room for a stretch of wide rows.
+VALUE_BYTES = 12  # A number or an offset, and the two levels that place it in its row.
+LEAST_COLUMN_BYTES = 32 << 10  # Each column of a batch costs a call.
 _FAIR_ROWS = 1024  # In shorter batches, the cost of each batch starts to show.
 _FIRST_ROWS = 16
 _MEASURED_BYTES = 32 << 20
@@ -17,19 +21,28 @@ READ_BUFFER_BYTES = 1 << 16
 
 
 def rows(
-    source: Source, file: pq.ParquetFile, number: int, spelled: list[str], batch_bytes: int
+    source: Source,
+    file: pq.ParquetFile,
+    number: int,
+    columns: Sequence[str],
+    categories: Sequence[str],
+    batch_bytes: int,
 ) -> int:
-    """The columns that are `spelled` are decoded, where categories stay as codes."""
+    """Those `columns` that are `categories` stay as codes."""
     group = file.metadata.row_group(number)
+    names = {leaf.path: name for name in columns for leaf in source.leaves[name]}
+    read = {n: it for n, it in enumerate(footer.chunks(file, number)) if it.path_in_schema in names}
+    # Nulls and repeats are stored in next to nothing, but each has its place once it is decoded.
+    places = VALUE_BYTES * sum(chunk.num_values for chunk in read.values())
+    placed = group.num_rows * max(batch_bytes, LEAST_COLUMN_BYTES * len(read)) // max(1, places)
     stored = group.num_rows * batch_bytes // max(1, group.total_byte_size)
-    most = max(1, min(stored, group.num_rows, batch_bytes // _LEAST_ROW_BYTES))
+    most = max(1, min(placed, stored, group.num_rows, batch_bytes // _LEAST_ROW_BYTES))
 
     # A dictionary, or a shared prefix, stores a long value once, however many rows have it.
-    paths = {leaf.path for name in spelled for leaf in source.leaves[name]}
     chunks = {
         leaf: chunk
-        for leaf, chunk in enumerate(footer.chunks(file, number))
-        if chunk.path_in_schema in paths
+        for leaf, chunk in read.items()
+        if names[chunk.path_in_schema] not in categories
         and chunk.physical_type.endswith("BYTE_ARRAY")
         and (_is_coded(chunk) or _has_prefixes(chunk))
     }

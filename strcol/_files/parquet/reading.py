@@ -124,10 +124,9 @@ def stream(
     has_enough: Callable[[], bool] = lambda: False,
 ) -> Iterator[pa.Table]:
     """Yield rows until the caller `has_enough`. A row group, once begun, is counted to its end."""
-    spelled = [name for name in columns if name not in coded]
     with _open_again(source, buffer_size=READ_BUFFER_BYTES) as file:
         for number in source.groups:
-            step, rows = batches.rows(source, file, number, spelled, batch_bytes), 0
+            step, rows = batches.rows(source, file, number, columns, coded, batch_bytes), 0
             for batch in file.iter_batches(step, [number], None if source.repeated else columns):
                 rows += len(batch)
                 if not has_enough():

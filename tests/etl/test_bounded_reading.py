@@ -1,0 +1,85 @@
+"""Tables stay near their size, however little room the rows take in the file."""
+
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from strcol._cli import groups, planning
+from strcol._cli.request import Request
+from strcol._files import cells, reading
+from tests.etl.files import write_arrow
+
+ROWS, SIZE = 20_000, 200_000
+WORDS = pa.array([f"word {n:07}" for n in range(4 * ROWS)])
+NESTED = {
+    "list": pa.ListArray.from_arrays(np.arange(ROWS + 1) * 4, WORDS),
+    "vector": pa.FixedSizeListArray.from_arrays(WORDS, 4),
+    "map": pa.MapArray.from_arrays(np.arange(ROWS + 1) * 4, WORDS, WORDS),
+    "struct": pa.StructArray.from_arrays([WORDS[:ROWS], WORDS[-ROWS:]], ["a", "b"]),
+}
+
+
+def tables_of(name, size=SIZE):
+    with planning.plan(Request([name], format="arrow"), sorts=False) as job:
+        return list(reading.Stream(job, size))
+
+
+@pytest.mark.parametrize("layout", ["masks", "sparse"])
+def test_numbers_that_parquet_stores_in_next_to_nothing(command, layout):
+    masks = pa.ListArray.from_arrays(np.arange(2001) * 512, np.ones(2000 * 512, np.int64))
+    sparse = {f"c{n}": pa.nulls(ROWS, pa.float64()) for n in range(200)}
+    table = pa.table({"mask": masks} if layout == "masks" else sparse)
+    pq.write_table(table, "in.parquet")
+    size = table.nbytes // 4
+    tables = tables_of("in.parquet", size)
+    assert max(it.nbytes for it in tables) <= size
+    assert pa.concat_tables(tables).equals(table)
+
+
+@pytest.mark.parametrize("kind", NESTED)
+def test_a_slice_of_one_huge_batch_holds_only_its_own_values(command, kind):
+    table = pa.table({"v": NESTED[kind]})
+    write_arrow(table, "in.arrow")
+    tables = tables_of("in.arrow")
+    assert max(it.get_total_buffer_size() for it in tables) < 2 * SIZE
+    assert pa.concat_tables(tables).equals(table)
+
+
+@pytest.mark.parametrize("kind", NESTED)
+@pytest.mark.parametrize("offset", [-5, 0, 2**31 - 1])
+def test_damage_inside_a_huge_batch_is_found(command, save, monkeypatch, kind, offset):
+    monkeypatch.setattr(reading, "TABLE_BYTES", SIZE)
+    write_arrow(pa.table({"v": NESTED[kind]}), "in.arrow")
+    data = Path("in.arrow").read_bytes()
+    right, wrong = (np.array([180_000, it], "<i4").tobytes() for it in (180_012, offset))
+    assert right in data
+    save(data.replace(right, wrong), "in.arrow")
+    assert "damaged" in command.error("select", "in.arrow", "-o", "out.arrow")
+
+
+def test_wide_rows_that_lie_together_in_an_arrow_batch(command):
+    table = pa.table({"v": ["short"] * ROWS + ["long" * 2500] * 200})
+    write_arrow(table, "in.arrow")
+    tables = tables_of("in.arrow")
+    assert max(it.nbytes for it in tables) <= 2 * SIZE
+    assert pa.concat_tables(tables).equals(table)
+
+
+def test_runs_count_for_every_row(command):
+    runs = pa.RunEndEncodedArray.from_arrays([1000, 2000], ["a" * 500, "b" * 500])
+    assert cells.size_of(pa.table({"v": runs})) > 2000 * 500
+    write_arrow(pa.table({"v": runs}), "in.arrow")
+    assert list(map(len, tables_of("in.arrow"))) == [400] * 5
+
+
+def test_wide_rows_do_not_pile_up_while_their_keys_are_checked(command):
+    table = pa.table({"k": np.arange(ROWS), "v": ["wide" * 250] * ROWS})
+    pq.write_table(table, "in.parquet")
+    request = Request(["in.parquet"], by=["k"], unique=True, format="arrow")
+    with planning.plan(request, sorts=False) as job:
+        kept = list(groups.selected(job, reading.Stream(job, SIZE), adjacent=False))
+    assert max(it.nbytes for it in kept) < 100 * ROWS
+    assert pa.concat_tables(kept).equals(table)
