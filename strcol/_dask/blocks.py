@@ -142,8 +142,12 @@ def join(blocks: Sequence[Block]) -> Block:
 def choose_cuts(samples: Sequence[Block], options: Options, partitions: int) -> Block:
     """The keys that open each output partition but the first; fewer if rows are few."""
     sample = join(samples)
-    ranks = -(-np.arange(1, partitions) * len(sample) // partitions)
-    return sample.take(sample.sorted_order(options)[ranks[ranks < len(sample)]])
+    return sample.take(sample.sorted_order(options)[cut_ranks(len(sample), partitions)])
+
+
+def cut_ranks(rows: int, partitions: int) -> Integers:
+    ranks = -(-np.arange(1, partitions) * rows // partitions)
+    return ranks[ranks < rows]
 
 
 def address(block: Block, cuts: Block, options: Options) -> Block:

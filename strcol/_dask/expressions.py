@@ -6,6 +6,7 @@ Dask has no public way to add a node, so its private `_expr` is used, and only h
 from collections.abc import Hashable
 from typing import Any, ClassVar
 
+from dask.dataframe.dask_expr import Repartition
 from dask.dataframe.dask_expr._expr import (
     Blockwise,
     Expr,
@@ -72,6 +73,13 @@ class StrcolSort(_Keyed):
     _parameters: ClassVar = ["frame", "options", "count"]
     _is_length_preserving = True
     plan = staticmethod(graph.sort)
+
+    def _simplify_up(self, parent: Any, dependents: Any) -> Any:
+        """`compute()` brings all the rows together, so they need no exchange first."""
+        is_joined = type(parent) is Repartition and parent.operand("new_partitions") == 1
+        if is_joined and len(dependents[self._name]) == 1:
+            return StrcolSort(self.frame, self.operand("options"), 1)
+        return super()._simplify_up(parent, dependents)
 
 
 class StrcolDistinct(_Keyed):

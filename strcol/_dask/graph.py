@@ -57,12 +57,14 @@ def distinct(
     graph: Graph, parts: list[TaskRef], options: Options, count: int, keep: Keep
 ) -> list[TaskRef]:
     """Bring equal keys together, keep one row of each, and send those back into input order."""
-    starts, rows = _numbered(graph, parts)
+    rows = _numbered(graph, parts)[1]
     # The first and the last row of a key are enough to show that it repeats.
     ends = ["first", "last"] if keep == "none" else [keep]
     thin, settle = (_Selection(distinct_rows, it, options) for it in (ends, [keep]))
     kept = _by_group(graph, rows, options, count, thin, settle)
-    by_number = [graph.add(_address_by_number, block, starts, count) for block in kept]
+    samples = _samples(graph, kept, _row_starts(graph, kept), options, count)
+    cuts = graph.add(_number_cuts, samples, count)
+    by_number = [graph.add(_address_by_number, block, cuts) for block in kept]
     return [graph.add(_restore_order, each) for each in _exchange(graph, by_number, count)]
 
 
@@ -100,6 +102,8 @@ def _numbered(graph: Graph, parts: list[TaskRef]) -> tuple[TaskRef, list[TaskRef
 def _sort_blocks(
     graph: Graph, rows: list[TaskRef], starts: TaskRef, options: Options, count: int
 ) -> list[TaskRef]:
+    if count == 1:
+        return [graph.add(blocks.merge, List(*rows), options)]
     cuts = _cuts(graph, rows, starts, options, count)
     addressed = [graph.add(blocks.address, block, cuts, options) for block in rows]
     return [graph.add(blocks.merge, each, options) for each in _exchange(graph, addressed, count)]
@@ -129,8 +133,14 @@ def _row_starts(graph: Graph, parts: list[TaskRef]) -> TaskRef:
 def _cuts(
     graph: Graph, rows: list[TaskRef], starts: TaskRef, options: Options, count: int
 ) -> TaskRef:
-    samples = [graph.add(_sample, block, starts, n, options, count) for n, block in enumerate(rows)]
-    return graph.add(blocks.choose_cuts, List(*samples), options, count)
+    samples = _samples(graph, rows, starts, options, count)
+    return graph.add(blocks.choose_cuts, samples, options, count)
+
+
+def _samples(
+    graph: Graph, rows: list[TaskRef], starts: TaskRef, options: Options, count: int
+) -> List:
+    return List(*(graph.add(_sample, it, starts, n, options, count) for n, it in enumerate(rows)))
 
 
 def _exchange(graph: Graph, addressed: list[TaskRef], count: int) -> list[List]:
@@ -182,13 +192,20 @@ def _select(pieces: list[Block], selection: _Selection) -> Block:
     block, options = blocks.join(pieces), selection.options
     by_number = block.input_order()
     keys = blocks.take(blocks.keys_of(block.data, options), by_number)
-    kept = [blocks.rows_kept(selection.verb, keys, it, options) for it in selection.arguments]
-    return block.take(by_number[np.unique(np.concatenate(kept))])
+    is_kept = np.zeros(len(block), np.bool_)
+    for argument in selection.arguments:
+        is_kept[blocks.rows_kept(selection.verb, keys, argument, options)] = True
+    return block.take(by_number[is_kept])
 
 
-def _address_by_number(block: Block, starts: list[int], count: int) -> Block:
-    rows_each = max(1, -(-starts[-1] // count))
-    return replace(block, targets=(block.numbers // rows_each).astype(np.int32))
+def _number_cuts(samples: list[Block], count: int) -> blocks.Integers:
+    """The rows that are left may all come from the start of the input."""
+    numbers = np.sort(np.concatenate([sample.numbers for sample in samples]))
+    return numbers[blocks.cut_ranks(len(numbers), count)]
+
+
+def _address_by_number(block: Block, cuts: blocks.Integers) -> Block:
+    return replace(block, targets=cuts.searchsorted(block.numbers, "right").astype(np.int32))
 
 
 def _restore_order(pieces: list[Block]) -> Any:

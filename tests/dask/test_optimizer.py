@@ -1,5 +1,6 @@
 """Whatever follows a verb, Dask's rewrites of the plan must not change the answer."""
 
+import dask
 import dask.dataframe as dd
 import pandas as pd
 import pytest
@@ -74,6 +75,19 @@ def test_a_mask_from_other_columns_stays_in_line(folder):
     data = dd.read_parquet(folder)
     result = strcol.filter(data.n, data.key > "k2")
     assert result.compute().equals(FRAME.n[FRAME.key > "k2"])
+
+
+def test_a_sort_that_is_collected_needs_no_exchange(folder):
+    result = strcol.sort(dd.read_parquet(folder), "key")
+    tasks = [
+        len(dict(it.optimize(fuse=False).dask))
+        for it in (result.repartition(npartitions=1), result)
+    ]
+    assert 2 * tasks[0] < tasks[1]
+    whole, first = dask.compute(result, result.partitions[0])
+    assert whole.equals(FRAME.iloc[ORDER])
+    assert 0 < len(first) < len(whole)
+    assert first.equals(whole[: len(first)])
 
 
 def test_unused_columns_are_not_read(folder):

@@ -142,6 +142,13 @@ def test_uneven_and_periodic_input_gives_even_partitions():
     assert [len(part) for part in parts] == pytest.approx([16_384] * 4, rel=0.1)
 
 
+def test_distinct_rows_from_the_start_of_the_input_are_spread_evenly():
+    frame = pd.DataFrame({"key": np.arange(4000) % 200})
+    result = strcol.distinct(dd.from_pandas(frame, npartitions=8), "key")
+    assert list(map(len, partitions(result))) == [25] * 8
+    assert result.tail(2)["key"].tolist() == [198, 199]
+
+
 def test_categories_that_differ_between_partitions():
     values = [["pear", "fig"], ["kiwi", None, "fig"], ["apple"]]
     parts = [pd.DataFrame({"key": pd.Categorical(v), "other": pd.Categorical(v)}) for v in values]
