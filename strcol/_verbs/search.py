@@ -84,7 +84,9 @@ def _reading_little(
 
     if not converters:
         is_ready = options.device is None and all(_is_ready(held[n], it) for n, _, it in orders)
-        if is_ready or rows_each <= tuning.NARROWED_ROWS_PER_SOUGHT:
+        is_dear = any(collation != "bytes" for _, _, collation in orders)
+        least = tuning.CONVERTED_ROWS_PER_SOUGHT if is_dear else tuning.NARROWED_ROWS_PER_SOUGHT
+        if is_ready or rows_each <= least:
             return search(list(held.values()))
     return _by_blocks(search_among, frame.rows, count)
 

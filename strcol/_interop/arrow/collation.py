@@ -9,9 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from strcol._core import sampling, tuning
 from strcol._core.options import COLLATIONS, LOCALE, check_choice
 from strcol._core.strings import Strings
-from strcol._interop.arrow import buffers, locales, soundness
+from strcol._interop.arrow import buffers, dictionaries, locales, soundness
+from strcol._interop.arrow.take import take
 
 # The transforms need several times their input's size, so they work on a slice at a time.
 _SLICE_BYTES = 1 << 20
@@ -33,6 +35,28 @@ def collate(column: pa.ChunkedArray, collation: str) -> pa.ChunkedArray:
     if collation == "bytes":
         return column
     soundness.check_offsets(column)
+    if not _repays_encoding(column, collation):
+        return _transformed(column, collation)
+    coded = pc.dictionary_encode(buffers.contiguous(column))
+    keys = buffers.contiguous(_transformed(buffers.chunked(coded.dictionary), collation))
+    coded = pa.DictionaryArray.from_arrays(coded.indices, keys, safe=False)
+    return dictionaries.decode(buffers.chunked(coded), take)
+
+
+def _repays_encoding(column: pa.ChunkedArray, collation: str) -> bool:
+    """Hashing a row is far quicker than a call to ICU, and no quicker than folding ASCII."""
+    if collation.startswith(LOCALE):
+        return True
+    if len(column) < tuning.DICTIONARY_MIN_ROWS:
+        return False
+    sample = buffers.contiguous(take(column, sampling.cpu_sample(len(column)))).drop_null()
+    if collation == "casefold" and _own_bytes(sample).data.tobytes().isascii():
+        return False
+    counts = buffers.values_of(pc.value_counts(sample).field(1), np.int64)
+    return sampling.shows_few_values(counts, len(column))
+
+
+def _transformed(column: pa.ChunkedArray, collation: str) -> pa.ChunkedArray:
     if collation.startswith(LOCALE):
         return locales.sort_keys(column, collation.removeprefix(LOCALE))
     keys = []
@@ -58,22 +82,34 @@ def _cuts(column: pa.ChunkedArray) -> list[int]:
 def _casefold(array: pa.Array) -> pa.Array:
     """Fold case in full. Arrow only lowers it, which leaves "ß" apart from "ss"."""
     text = array.view(pa.large_string())
-    lowered = buffers.from_strings(_ascii_lower(buffers.to_strings(array)), text=False)
+    lowered = buffers.from_strings(_ascii_lower(_own_bytes(array)), text=False)
     foreign = pc.and_kleene(pc.invert(pc.string_is_ascii(text)), text.is_valid())
     if foreign.true_count == 0:
         return lowered
-    folded = [
-        value.decode(errors="surrogateescape").casefold().encode(errors="surrogateescape")
-        for value in array.filter(foreign).to_pylist()
-    ]
-    return pc.replace_with_mask(lowered, foreign, buffers.from_bytes(folded))
+    folded = _fold_as_one_text(_own_bytes(array.filter(foreign)))
+    return pc.replace_with_mask(lowered, foreign, buffers.from_strings(folded, text=False))
+
+
+def _fold_as_one_text(strings: Strings[NDArray[Any]]) -> Strings[NDArray[Any]]:
+    """Folding neither makes nor drops a NUL, so one after each row shows where that row ends."""
+    ends = strings.offsets[1:] + np.arange(strings.rows)
+    marked = np.insert(strings.data, strings.offsets[1:], 0)
+    text = marked.tobytes().decode(errors="surrogateescape").casefold()
+    folded = np.frombuffer(text.encode(errors="surrogateescape"), np.uint8)
+    ends = np.flatnonzero(folded == 0)[np.flatnonzero(marked == 0).searchsorted(ends)]
+    offsets = np.append(0, ends - np.arange(strings.rows))
+    return Strings(offsets, np.delete(folded, ends), None, 0, len(folded))
 
 
 def _ascii_lower(strings: Strings[NDArray[Any]]) -> Strings[NDArray[Any]]:
     """pyarrow 27's kernel returns zeros for some arrays whose first offset is not zero."""
-    data = strings.data[strings.offsets[0] : strings.offsets[-1]]
-    lowered = np.frombuffer(data.tobytes().lower(), np.uint8)
-    return strings._replace(offsets=strings.offsets - strings.offsets[0], data=lowered)
+    return strings._replace(data=np.frombuffer(strings.data.tobytes().lower(), np.uint8))
+
+
+def _own_bytes(array: pa.Array) -> Strings[NDArray[Any]]:
+    strings = buffers.to_strings(array)
+    first, last = strings.offsets[0], strings.offsets[-1]
+    return strings._replace(offsets=strings.offsets - first, data=strings.data[first:last])
 
 
 def _natural(strings: Strings[NDArray[Any]]) -> Strings[NDArray[Any]]:

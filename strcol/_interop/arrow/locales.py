@@ -4,7 +4,6 @@ import functools
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from strcol._interop.arrow import buffers
 
@@ -41,14 +40,12 @@ def collator(name: str) -> Any:
 
 
 def sort_keys(column: pa.ChunkedArray, name: str) -> pa.ChunkedArray:
-    """ICU is called once for each distinct value."""
-    encoded = pc.dictionary_encode(buffers.contiguous(column))
+    """`column` has no nulls."""
     try:
-        values = encoded.dictionary.cast(pa.large_string()).to_pylist()
+        values = column.cast(pa.large_string()).to_pylist()
     except (pa.ArrowInvalid, UnicodeDecodeError):
         raise ValueError(
             "a locale orders text, and these bytes are not UTF-8; decode them first, "
             "or use collation='bytes'"
         ) from None
-    keys = buffers.from_bytes(list(map(collator(name).getSortKey, values)))
-    return buffers.chunked(keys.take(encoded.indices))
+    return buffers.chunked(buffers.from_bytes(list(map(collator(name).getSortKey, values))))
