@@ -41,7 +41,7 @@ def plan(request: Request, *, sorts: bool = True, writes: bool = True) -> Iterat
         raise JobError(f"--tmp-dir {tmp_dir} is not a folder; create it first")
     stamps = destination.stamps(request)
     with contextlib.ExitStack() as cleanup:
-        found = [s for it in request.inputs for s in sources.find(it, dialect, tmp_dir, cleanup)]
+        found = list(sources.find(request.inputs, dialect, tmp_dir, cleanup))
         csv.header.check_empty(found)
         sources.note_repeats(found)
         partitions.note_lost(found)

@@ -6,7 +6,7 @@ import glob
 import os
 import re
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from pathlib import Path
 
 from strcol._files import cleanup, partitions, pipes
@@ -19,13 +19,14 @@ _SET_ASIDE = re.compile("_[^=]*")
 
 
 def find(
-    argument: str, dialect: Dialect, tmp_dir: Path | None, copies: contextlib.ExitStack
+    arguments: Sequence[str], dialect: Dialect, tmp_dir: Path | None, copies: contextlib.ExitStack
 ) -> Iterator[Source]:
-    """The files behind one argument: a file, a folder, a glob, a pipe or `-`."""
-    named = Path(argument)
-    for path, folder in files_of(argument, note):
+    """The files behind each argument: a file, a folder, a glob, a pipe or `-`."""
+    given = set(map(Path, arguments))
+    found = ((it, *file) for it in arguments for file in files_of(it, note, given))
+    for argument, path, folder in found:
         label = "standard input" if argument == "-" else str(path)
-        is_named = path == named
+        is_named = path == Path(argument)
         if argument == "-" or is_device(path):
             # Parquet is read from its end, and a header more than once.
             with pipes.Waiting(os.dup(0) if argument == "-" else path) as pipe:
@@ -36,14 +37,16 @@ def find(
         yield partitions.added(source, folder, path) if folder else source
 
 
-def files_of(argument: str, note: Callable[[str], None]) -> list[tuple[Path, Path | None]]:
-    """Each path, with the folder that was searched for it."""
+def files_of(
+    argument: str, note: Callable[[str], None], given: Set[Path] = frozenset()
+) -> list[tuple[Path, Path | None]]:
+    """Each path, with the folder that was searched for it. Those `given` by name need no note."""
     if argument == "-":
         return [(Path(argument), None)]
     paths = [Path(argument)] if Path(argument).exists() else _matches(argument, note)
     found: dict[Path, Path | None] = {}  # A pattern may name both a folder and the files in it.
     for path in paths:
-        for file in _files_in(path, note) if path.is_dir() else [path]:
+        for file in _files_in(path, note, given) if path.is_dir() else [path]:
             found.setdefault(file, None if file == path else path)
     if not found:
         raise JobError(
@@ -70,13 +73,15 @@ def _matches(pattern: str, note: Callable[[str], None]) -> list[Path]:
     return found
 
 
-def _files_in(folder: Path, note: Callable[[str], None]) -> list[Path]:
+def _files_in(folder: Path, note: Callable[[str], None], given: Set[Path]) -> list[Path]:
     suffixes = {path: suffix_of(path) for path in sorted(_walk(folder, (), note), key=_natural)}
     visible = {path: suffix for path, suffix in suffixes.items() if not _is_readme(path, suffix)}
     # Beside data files, a .txt is a note. Alone, it is the data.
     read = (FORMATS.keys() & visible.values()) - {".txt"} or {".txt"}
     files = [path for path, suffix in visible.items() if suffix in read]
-    if passed := [path for path, suffix in visible.items() if suffix not in read]:
+    if passed := [
+        path for path, suffix in visible.items() if not (suffix in read or path in given)
+    ]:
         note(
             f"passed over {len(passed)} file(s) in {folder}, such as {passed[0].name}, for their "
             "suffix; to read one, give it as an input"

@@ -367,3 +367,10 @@ def test_folders_of_arrow_strings_keep_their_pandas_dtype(command):
 def test_dates_in_folders_are_said_to_be_written_as_text(command):
     write("in/day=2024-01-01/p.parquet", k=["a"])
     assert "is written as text" in command.note("select", "in", "-o", "out.parquet")
+
+
+def test_a_file_that_is_also_named_is_not_said_to_be_passed_over(command, save):
+    save("k\nb\n", "in/1.csv")
+    save("k\na\n", "in/2.txt")
+    assert "such as 2.txt" in command.note("select", "in")
+    assert command.output("select", "in", "in/2.txt") == "k\nb\na\n"
