@@ -12,7 +12,7 @@ from strcol._files.model import note
 from strcol._interop.arrow import buffers
 
 # The first size settles most columns at no cost; the second keeps the hint from misfiring.
-_SAMPLE_ROWS = (100, 100_000)
+SAMPLE_ROWS = (100, 100_000)
 _DATE_ROWS = 1000
 _UNSORTABLE_DATE = (
     r"^(\d\d?[ ./-]|[A-Za-z]{3,9} \d|\d{4}[/-](\d[/-]|\d\d[/-](\d\b|\d\d \d:|.*[AP]M$)))"
@@ -38,7 +38,7 @@ def _judge(job: Job, table: pa.Table) -> None:
         if reading.numeric or reading.date_format or "natural" in reading.collation:
             continue
         name = reading.column
-        if all(advice := _advice(job, table[:rows], name) for rows in _SAMPLE_ROWS):
+        if all(advice := _advice(job, table[:rows], name) for rows in SAMPLE_ROWS):
             note(f"column {name!r} looks {advice}")
 
 

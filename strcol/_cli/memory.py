@@ -23,6 +23,7 @@ _LEAST_ROOM = 80 * MB
 # Parquet's reader holds a dictionary and a page of each column, both as stored and decoded.
 _PAGE_COPIES, _PAGE_BYTES = 3, 1 << 20
 _FOOTER_BYTES = 1700  # for each column of each row group, in a reader or a writer
+_FOOTERS_HELD = 4  # Measured over several files, with what the allocator keeps.
 _LIMIT_IN_FOOTERS = 5  # The runs leave about this much spare.
 # A run is copied as its chunks are joined, and the allocator holds on to some of what is freed.
 _ROOM_IN_RUNS = 4
@@ -89,11 +90,11 @@ def _fixed_bytes(job: Job) -> int:
 
 def _reader_bytes(job: Job, source: Source) -> int:
     """Nothing, unless it is Parquet."""
-    leaves = [leaf for name in job.schema.names for leaf in source.leaves.get(name, ())]
-    least = min(batches.LEAST_COLUMN_BYTES, batches.VALUE_BYTES * (source.rows or 0))
-    pages = sum(max(least, min(leaf.size, _PAGE_BYTES)) for leaf in leaves)
-    chunks = len(source.group_rows) * sum(map(len, source.leaves.values()))
-    return _PAGE_COPIES * pages + _FOOTER_BYTES * chunks
+    least = min(_PAGE_COPIES * batches.LEAST_COLUMN_BYTES, batches.VALUE_BYTES * (source.rows or 0))
+    sizes = (leaf.size for leaf in source.leaves_of(job.schema.names))
+    pages = sum(max(least, _PAGE_COPIES * min(size, _PAGE_BYTES)) for size in sizes)
+    chunks = len(source.group_rows) * len(source.leaves_of(source.leaves))
+    return pages + _FOOTER_BYTES * chunks * min(len(job.inputs), _FOOTERS_HELD)
 
 
 def weight(job: Job, table: pa.Table, beside: pa.Table | None = None) -> int:

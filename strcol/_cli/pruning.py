@@ -31,8 +31,10 @@ def stream(job: Job, table_bytes: int | None) -> reading.Stream:
     if not job.where or _writes_categories(job):
         return reading.Stream(job, table_bytes)
     trials = Trials(job, table_bytes or reading.TABLE_BYTES)
-    pieces = itertools.chain.from_iterable(map(trials.stretches, job.inputs))
-    return reading.Stream(job, table_bytes, pieces=pieces)
+    pieces = itertools.chain.from_iterable(map(trials.stretches, reading.needed(job.inputs)))
+    # The search for the next rows may be long, so a job that may have enough looks at each gap.
+    may_stop = job.limit is not None and not job.sorts
+    return reading.Stream(job, table_bytes, pieces=pieces if may_stop else reading.needed(pieces))
 
 
 def _writes_categories(job: Job) -> bool:

@@ -7,7 +7,7 @@ from functools import partial
 
 import pyarrow.compute as pc
 
-from strcol._cli import steps
+from strcol._cli import hints, steps
 from strcol._cli.job import Job
 from strcol._files import reading
 from strcol._files.model import JobError, Source
@@ -24,30 +24,27 @@ class Trials:
     def __init__(self, job: Job, batch_bytes: int) -> None:
         self._job, self._batch_bytes = job, batch_bytes
         self._narrow = reading.narrowed(job, {condition.column for condition in job.where})
-        self._untried = 1  # Hints are judged on the first group's rows.
-        self._next_untried = 0
+        self._lead = 1.0  # the share that is still to come of what hints are judged on
+        self._untried = self._next_untried = 0
 
     def stretches(self, source: Source) -> Iterator[Source]:
         """The pieces of a file that may give rows, and one that is ruled out for each gap."""
-        if source.is_ruled_out or not self._is_worth_trying(source):
+        tried, read = _group_bytes(self._narrow, source), _group_bytes(self._job, source)
+        if read - tried <= max(tried, _LEAST_SPARED_BYTES):
             yield source
             return
-        for passes, run in itertools.groupby(source.groups, partial(self._passes, source)):
+        for passes, run in itertools.groupby(source.groups, partial(self._passes, source, read)):
             if passes:
                 numbers = list(run)
                 yield dataclasses.replace(source, start=numbers[0], stop=numbers[-1] + 1)
             else:
                 yield dataclasses.replace(source, is_ruled_out=True)
 
-    def _is_worth_trying(self, source: Source) -> bool:
-        tried, read = (
-            sum(leaf.size for name in job.schema.names for leaf in source.leaves.get(name, ()))
-            for job in (self._narrow, self._job)
-        )
-        return read - tried > max(tried, _LEAST_SPARED_BYTES)
-
-    def _passes(self, source: Source, number: int) -> bool:
-        if self._untried:
+    def _passes(self, source: Source, size: int, number: int) -> bool:
+        if self._lead > 0:
+            rows = source.group_rows[number]
+            self._lead -= max(rows / hints.SAMPLE_ROWS[-1], size / reading.TABLE_BYTES)
+        elif self._untried:
             self._untried -= 1
         elif self._gives_rows(dataclasses.replace(source, start=number, stop=number + 1)):
             self._untried, self._next_untried = self._next_untried, 2 * self._next_untried + 1
@@ -63,3 +60,8 @@ class Trials:
             return any(pc.any(steps.meets_all(job, table)).as_py() for table in tables)
         except JobError:  # It is a fault only if the job reads this far.
             return True
+
+
+def _group_bytes(job: Job, source: Source) -> int:
+    """Of the job's columns, in the first row group. Nothing, unless it is Parquet."""
+    return sum(leaf.size for leaf in source.leaves_of(job.schema.names))

@@ -20,7 +20,7 @@ def size_of(table: pa.Table, beside: pa.Table | None = None) -> int:
             row_bits += kind.bit_width + 1
         elif buffers.is_flat(kind):
             total += table.column(number).nbytes
-        elif is_spelled_when_moved(kind):
+        elif buffers.is_view(kind):  # Each row that is moved gets bytes of its own.
             total += _VIEW_BYTES * len(table) + int(sizes(table.column(number)).sum())
         else:
             total, may_share = total + sum(map(stored_bytes, table.column(number).chunks)), True
@@ -33,11 +33,6 @@ def _counted_twice(table: pa.Table, beside: pa.Table | None) -> int:
         total += stored_bytes(dictionary) if buffers.address(dictionary) in counted else 0
         counted.add(buffers.address(dictionary))
     return total
-
-
-def is_spelled_when_moved(kind: pa.DataType) -> bool:
-    """Views may share their bytes, as runs do, but each row that is moved gets a copy."""
-    return buffers.is_view(kind) or pa.types.is_run_end_encoded(kind)
 
 
 def stored_bytes(array: pa.Array) -> int:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
@@ -114,6 +114,9 @@ class Source:
     def is_blank(self) -> bool:
         """Whether it has neither rows nor columns, as a job may leave on a day with no data."""
         return self.rows == 0 and (self.format == "csv" or not self.schema.names)
+
+    def leaves_of(self, names: Iterable[str]) -> list[Leaf]:
+        return [leaf for name in names for leaf in self.leaves.get(name, ())]
 
     def places_in(self, folder: Path) -> list[Path]:
         """Where the resolved `folder` holds this file, or a link by which it was reached."""

@@ -27,7 +27,8 @@ class Stream:
     """Every input's rows, in order, in tables of about `table_bytes`. None is empty.
 
     Parquet is decoded `batch_bytes` at a time, by default a quarter of a table. With neither size
-    it is read faster, a whole row group at a time. `pieces` are read in place of the inputs.
+    it is read faster, a whole row group at a time. `pieces` are read in place of the inputs, and a
+    table ends at any of them that is ruled out.
     """
 
     def __init__(
@@ -42,8 +43,7 @@ class Stream:
         self._batch_bytes = batch_bytes or (table_bytes and -(-table_bytes // 4))
         self._table_bytes = table_bytes or TABLE_BYTES
         self._has_enough = False
-        wanted = self._until_enough(iter(job.inputs if pieces is None else pieces))
-        # A table ends at a gap, since the search for the next rows may be long, and not needed.
+        wanted = self._until_enough(needed(job.inputs) if pieces is None else iter(pieces))
         runs = itertools.groupby(wanted, lambda source: source.is_ruled_out)
         self._tables = (it for is_gap, run in runs if not is_gap for it in self._gathered(run))
 
@@ -64,7 +64,7 @@ class Stream:
             conformed = itertools.accumulate(conformed, casting.sharing)
         # Whole buffers overstate a slice, but are far quicker to weigh.
         tables = streams.gathered(conformed, self._table_bytes, pa.Table.get_total_buffer_size)
-        return itertools.chain.from_iterable(map(self._cut_by_shared, tables))
+        return itertools.chain.from_iterable(map(self._cut_by_views, tables))
 
     def _conformed(self, source: Source) -> Iterator[pa.Table]:
         first_row = sum(source.group_rows[: source.start])
@@ -88,8 +88,9 @@ class Stream:
             tables = ipc.stream(source, self._table_bytes)
         return self._until_enough(tables)
 
-    def _cut_by_shared(self, table: pa.Table) -> Iterator[pa.Table]:
-        sizes = [cells.sizes(it) for it in table.columns if cells.is_spelled_when_moved(it.type)]
+    def _cut_by_views(self, table: pa.Table) -> Iterator[pa.Table]:
+        """Views may share their bytes, as after a join, but each row that is moved gets a copy."""
+        sizes = [cells.sizes(it) for it in table.columns if buffers.is_view(it.type)]
         return (
             streams.sliced(table, np.sum(sizes, 0), self._table_bytes) if sizes else iter([table])
         )
@@ -111,11 +112,14 @@ def shares(
     sources: Iterable[Source], size: int, row_bytes: int
 ) -> Iterator[tuple[tuple[Source, ...], int]]:
     """Regroup files into shares that can be read apart, each with its likely size once read."""
-    needed = (source for source in sources if not source.is_ruled_out)
-    pieces = (piece for source in needed for piece in _pieces(source, size, row_bytes))
+    pieces = (piece for source in needed(sources) for piece in _pieces(source, size, row_bytes))
     for pack in streams.packs(pieces, lambda piece: piece[1], size):
         held, sizes = zip(*pack, strict=True)
         yield held, sum(sizes)
+
+
+def needed(sources: Iterable[Source]) -> Iterator[Source]:
+    return (source for source in sources if not source.is_ruled_out)
 
 
 def _pieces(source: Source, size: int, row_bytes: int) -> Iterator[tuple[Source, int]]:

@@ -9,7 +9,7 @@ import pytest
 
 from strcol._cli import groups, planning
 from strcol._cli.request import Request
-from strcol._files import cells, reading
+from strcol._files import reading
 from tests.etl.files import write_arrow
 
 ROWS, SIZE = 20_000, 200_000
@@ -68,11 +68,13 @@ def test_wide_rows_that_lie_together_in_an_arrow_batch(command):
     assert pa.concat_tables(tables).equals(table)
 
 
-def test_runs_count_for_every_row(command):
-    runs = pa.RunEndEncodedArray.from_arrays([1000, 2000], ["a" * 500, "b" * 500])
-    assert cells.size_of(pa.table({"v": runs})) > 2000 * 500
-    write_arrow(pa.table({"v": runs}), "in.arrow")
-    assert list(map(len, tables_of("in.arrow"))) == [400] * 5
+def test_a_damaged_union_is_found_before_it_is_copied(command, save, monkeypatch):
+    monkeypatch.setattr(reading, "TABLE_BYTES", SIZE)
+    codes, places = pa.array([7] * ROWS, pa.int8()), pa.array(range(ROWS), pa.int32())
+    union = pa.UnionArray.from_dense(codes, places, [WORDS[:ROWS]], type_codes=[7])
+    write_arrow(pa.table({"v": pa.StructArray.from_arrays([union], ["u"])}), "in.arrow")
+    save(Path("in.arrow").read_bytes().replace(b"\7" * 64, b"\x70" * 64, 1), "in.arrow")
+    assert "damaged" in command.error("select", "in.arrow", "-o", "out.arrow")
 
 
 def test_wide_rows_do_not_pile_up_while_their_keys_are_checked(command):

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from strcol._cli import cli, steps, trials
+from strcol._cli import cli, hints, steps, trials
 from tests import oracle
 from tests.etl.files import read, write_damaged
 
@@ -23,6 +23,7 @@ PADDING = "x" * 100
 def _try_small_groups():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(trials, "_LEAST_SPARED_BYTES", 0)
+        patch.setattr(hints, "SAMPLE_ROWS", (1,))
         yield
 
 
@@ -112,9 +113,17 @@ def test_a_bad_number_is_a_fault_only_within_the_limit(command):
     assert "many" in command.error(*arguments)
 
 
-def test_a_hint_is_given_though_no_row_is(command):
-    pq.write_table(padded(size=["10", "20", "30"]), "in.parquet", 1)
-    assert "size:num" in command.note("select", "in.parquet", "--where=size>4")
+@pytest.mark.parametrize(("last", "is_hinted"), [("30", True), ("3a", False)])
+def test_hints_are_judged_on_groups_that_give_no_row(command, monkeypatch, last, is_hinted):
+    monkeypatch.setattr(hints, "SAMPLE_ROWS", (3,))
+    pq.write_table(padded(size=[None, "20", last]), "in.parquet", 1)
+    assert ("size:num" in command.note("select", "in.parquet", "--where=size>4")) is is_hinted
+
+
+def test_gaps_do_not_splinter_the_output(command):
+    pq.write_table(padded(odd=[0, 1, 0, 0] * 8), "in.parquet", 1)
+    command.output("select", "in.parquet", "--where=odd=1", "-o", "out.parquet")
+    assert pq.read_metadata("out.parquet").num_row_groups == 1
 
 
 def test_categories_are_kept_from_groups_that_give_no_row(command):

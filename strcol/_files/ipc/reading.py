@@ -106,9 +106,22 @@ def _halved(table: pa.Table, size: int) -> Iterator[pa.Table]:
 def _with_own_values(table: pa.Table) -> pa.Table:
     """A slice of lists or structs still holds the whole batch's values, and all would be read."""
     columns = [
-        pa.concat_arrays(it.chunks) if schemas.children(it.type) else it for it in table.columns
+        pa.concat_arrays(it.chunks) if _repays_copying(it.type) else it for it in table.columns
     ]
     return pa.Table.from_arrays(columns, schema=table.schema)
+
+
+def _repays_copying(kind: pa.DataType) -> bool:
+    """Numbers need no validation. Unions and runs are not safe to copy before they have had it."""
+    inner = list(_inside(kind))
+    is_safe = all(buffers.is_flat(it) or schemas.children(it) for it in inner)
+    return is_safe and any(buffers.has_offsets(it) or schemas.children(it) for it in inner)
+
+
+def _inside(kind: pa.DataType) -> Iterator[pa.DataType]:
+    for child in schemas.children(kind):
+        yield child.type
+        yield from _inside(child.type)
 
 
 def _validate(table: pa.Table, before: pa.Table | None) -> None:
