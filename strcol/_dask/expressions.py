@@ -75,11 +75,15 @@ class StrcolSort(_Keyed):
     plan = staticmethod(graph.sort)
 
     def _simplify_up(self, parent: Any, dependents: Any) -> Any:
-        """`compute()` brings all the rows together, so they need no exchange first."""
+        one = self.collected(parent, dependents)
+        return super()._simplify_up(parent, dependents) if one is None else one
+
+    def collected(self, parent: Any, dependents: Any) -> Any:
+        """`compute()` ends a plan by joining the partitions, so they need no exchange first."""
         is_joined = type(parent) is Repartition and parent.operand("new_partitions") == 1
-        if is_joined and len(dependents[self._name]) == 1:
+        if is_joined and not dependents[parent._name] and len(dependents[self._name]) == 1:
             return StrcolSort(self.frame, self.operand("options"), 1)
-        return super()._simplify_up(parent, dependents)
+        return None
 
 
 class StrcolDistinct(_Keyed):
@@ -108,6 +112,11 @@ class StrcolRenumber(_Global):
 
     def _divisions(self) -> tuple[None, ...]:
         return (None,) * (self.frame.npartitions + 1)
+
+    def _simplify_up(self, parent: Any, dependents: Any) -> Any:
+        is_own_sort = isinstance(self.frame, StrcolSort) and len(dependents[self._name]) == 1
+        one = self.frame.collected(parent, dependents) if is_own_sort else None
+        return None if one is None else StrcolRenumber(one)
 
 
 class StrcolFilter(Blockwise):  # type: ignore[misc]

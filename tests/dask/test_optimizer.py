@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import strcol
-from strcol._dask import renumber
+from strcol._dask import graph, renumber
 from tests import oracle
 from tests.dask.clusters import assert_holds, partitions
 
@@ -77,13 +77,19 @@ def test_a_mask_from_other_columns_stays_in_line(folder):
     assert result.compute().equals(FRAME.n[FRAME.key > "k2"])
 
 
-def test_a_sort_that_is_collected_needs_no_exchange(folder):
+@pytest.mark.parametrize("verb", ["sort", "renumber"])
+def test_only_a_sort_that_is_collected_has_no_exchange(folder, monkeypatch, tmp_path, verb):
+    result, expected = VERBS[verb][0](dd.read_parquet(folder)), VERBS[verb][1]
+    exchanges, exchange = [], graph._exchange
+    monkeypatch.setattr(graph, "_exchange", lambda *it: exchanges.append(it) or exchange(*it))
+    assert result.compute().equals(expected)
+    assert not exchanges
+    result.repartition(npartitions=1).to_parquet(tmp_path)
+    assert exchanges
+
+
+def test_a_sort_that_is_collected_and_also_used_in_parts(folder):
     result = strcol.sort(dd.read_parquet(folder), "key")
-    tasks = [
-        len(dict(it.optimize(fuse=False).dask))
-        for it in (result.repartition(npartitions=1), result)
-    ]
-    assert 2 * tasks[0] < tasks[1]
     whole, first = dask.compute(result, result.partitions[0])
     assert whole.equals(FRAME.iloc[ORDER])
     assert 0 < len(first) < len(whole)
