@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from strcol._core import sampling, tuning
 from strcol._core.options import COLLATIONS, LOCALE, check_choice
 from strcol._core.strings import Strings
-from strcol._interop.arrow import buffers, dictionaries, locales, soundness
+from strcol._interop.arrow import buffers, locales, soundness
 from strcol._interop.arrow.take import take
 
 # The transforms need several times their input's size, so they work on a slice at a time.
@@ -38,9 +38,12 @@ def collate(column: pa.ChunkedArray, collation: str) -> pa.ChunkedArray:
     if not _repays_encoding(column, collation):
         return _transformed(column, collation)
     coded = pc.dictionary_encode(buffers.contiguous(column))
-    keys = buffers.contiguous(_transformed(buffers.chunked(coded.dictionary), collation))
-    coded = pa.DictionaryArray.from_arrays(coded.indices, keys, safe=False)
-    return dictionaries.decode(buffers.chunked(coded), take)
+    keys = _transformed(buffers.chunked(coded.dictionary), collation)
+    places = buffers.values_of(coded.indices, np.int32).astype(np.int64)
+    if coded.null_count:
+        places[~buffers.valid_flags(coded.indices)] = len(keys)
+        keys = pa.chunked_array([*keys.chunks, pa.nulls(1, keys.type)])
+    return take(buffers.chunked(buffers.contiguous(keys)), places)
 
 
 def _repays_encoding(column: pa.ChunkedArray, collation: str) -> bool:
