@@ -10,7 +10,7 @@ import pytest
 from strcol._cli import groups, planning
 from strcol._cli.request import Request
 from strcol._files import reading
-from tests.etl.files import write_arrow
+from tests.etl.files import read, write_arrow
 
 ROWS, SIZE = 20_000, 200_000
 WORDS = pa.array([f"word {n:07}" for n in range(4 * ROWS)])
@@ -75,6 +75,29 @@ def test_a_damaged_union_is_found_before_it_is_copied(command, save, monkeypatch
     write_arrow(pa.table({"v": pa.StructArray.from_arrays([union], ["u"])}), "in.arrow")
     save(Path("in.arrow").read_bytes().replace(b"\7" * 64, b"\x70" * 64, 1), "in.arrow")
     assert "damaged" in command.error("select", "in.arrow", "-o", "out.arrow")
+
+
+def test_a_slice_of_nested_views_holds_only_its_own_bytes(command):
+    views = pa.array([f"{n:050}" for n in range(ROWS)], pa.string_view())
+    table = pa.table({"v": pa.ListArray.from_arrays(np.arange(ROWS + 1), views)})
+    write_arrow(table, "in.arrow")
+    tables = tables_of("in.arrow")
+    assert max(it.get_total_buffer_size() for it in tables) < 2 * SIZE
+    assert pa.concat_tables(tables).equals(table)
+
+
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_slices_of_views_are_written_with_only_their_own_bytes(command, monkeypatch, is_nested):
+    monkeypatch.setattr(reading, "TABLE_BYTES", SIZE)
+    views = pa.array([f"{n:050}" if n % 7 else None for n in range(ROWS)], pa.string_view())
+    column = pa.ListArray.from_arrays(np.arange(ROWS + 1), views) if is_nested else views
+    write_arrow(pa.table({"v": column}), "in.arrow")
+    command.output("select", "in.arrow", "-o", "all.arrow")
+    assert read("all.arrow").equals(read("in.arrow"))
+    assert Path("all.arrow").stat().st_size < 1.1 * Path("in.arrow").stat().st_size
+    command.output("select", "in.arrow", "--limit=5", "-o", "five.arrow")
+    assert read("five.arrow").equals(read("in.arrow")[:5])
+    assert b"%050d" % 5 not in Path("five.arrow").read_bytes()
 
 
 def test_wide_rows_do_not_pile_up_while_their_keys_are_checked(command):

@@ -4,13 +4,13 @@ import contextlib
 import ctypes
 import mmap
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import pyarrow as pa
 
 from strcol._files import cells, schemas
-from strcol._files.ipc import headers
+from strcol._files.ipc import headers, slices
 from strcol._files.model import Loss, Source
 from strcol._interop.arrow import buffers
 
@@ -79,49 +79,11 @@ def stream(source: Source, table_bytes: int) -> Iterator[pa.Table]:
         listed = sum(it.get_total_buffer_size() for it in cells.dictionaries_in(whole))
         size = max(1, batch.get_total_buffer_size() - listed)
         rows = max(1, len(batch) * table_bytes // size)
-        for table in _slices(whole, rows, table_bytes):
+        for table in slices.cut(whole, rows, table_bytes):
             _validate(table, before)
-            before = table
+            before = table = slices.weighable(table) if len(table) < len(whole) else table
             yield table.rename_columns(names) if source.repeated else table.select(names)
             mapped.passed(min(size, table_bytes))
-
-
-def _slices(whole: pa.Table, rows: int, size: int) -> Iterable[pa.Table]:
-    if 0 < len(whole) <= rows:
-        return [whole]
-    even = (whole.slice(start, rows) for start in range(0, len(whole), rows))
-    return (_with_own_values(piece) for table in even for piece in _halved(table, size))
-
-
-def _halved(table: pa.Table, size: int) -> Iterator[pa.Table]:
-    """Wide rows may lie together. Only flat columns are safe to weigh before they are validated."""
-    weight = sum(it.nbytes for it in table.columns if buffers.is_flat(it.type))
-    if weight <= 2 * size or len(table) == 1:
-        yield table
-    else:
-        yield from _halved(table[: len(table) // 2], size)
-        yield from _halved(table[len(table) // 2 :], size)
-
-
-def _with_own_values(table: pa.Table) -> pa.Table:
-    """A slice of lists or structs still holds the whole batch's values, and all would be read."""
-    columns = [
-        pa.concat_arrays(it.chunks) if _repays_copying(it.type) else it for it in table.columns
-    ]
-    return pa.Table.from_arrays(columns, schema=table.schema)
-
-
-def _repays_copying(kind: pa.DataType) -> bool:
-    """Numbers need no validation. Unions and runs are not safe to copy before they have had it."""
-    inner = list(_inside(kind))
-    is_safe = all(buffers.is_flat(it) or schemas.children(it) for it in inner)
-    return is_safe and any(buffers.has_offsets(it) or schemas.children(it) for it in inner)
-
-
-def _inside(kind: pa.DataType) -> Iterator[pa.DataType]:
-    for child in schemas.children(kind):
-        yield child.type
-        yield from _inside(child.type)
 
 
 def _validate(table: pa.Table, before: pa.Table | None) -> None:

@@ -6,6 +6,7 @@ from typing import BinaryIO
 import pyarrow as pa
 
 from strcol._files import schemas
+from strcol._files.ipc import slices
 from strcol._files.metadata import geo
 from strcol._files.model import FileJob, JobError
 
@@ -21,8 +22,9 @@ def write(job: FileJob, schema: pa.Schema, tables: Iterator[pa.Table], file: Bin
     new = pa.ipc.new_stream if job.output.is_stream else pa.ipc.new_file
     with new(file, stored, options=options) as writer:
         for table in filter(len, tables):
+            columns = list(map(slices.without_unused_bytes, table.columns))
             try:
-                writer.write_table(pa.Table.from_arrays(table.columns, schema=stored))
+                writer.write_table(pa.Table.from_arrays(columns, schema=stored))
             except pa.ArrowInvalid as error:
                 if "Dictionary replacement" not in str(error):
                     raise
