@@ -75,11 +75,13 @@ def note_if_too_wide(job: Job) -> None:
 
 def watching_footer(job: Job, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
     """Parquet's writer keeps a record of each table, a row group, until it closes the file."""
-    is_one_file = job.output.format == "parquet" and not job.output.is_folder
+    if not job.memory_limit or job.output.format != "parquet" or job.output.is_folder:
+        yield from tables
+        return
     leaves = sum(1 for name in job.carried for _ in schemas.leaves(job.schema.field(name).type))
-    most = (job.memory_limit or 0) // _LIMIT_IN_FOOTERS // (_FOOTER_BYTES * leaves)
+    most = job.memory_limit // _LIMIT_IN_FOOTERS // (_FOOTER_BYTES * leaves)
     for count, table in enumerate(tables, 1):
-        if is_one_file and count == most:
+        if count == most:
             note("the output's footer may outgrow --memory-limit; raise it, or write a folder")
         yield table
 

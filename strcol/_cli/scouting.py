@@ -92,7 +92,7 @@ def _fetch(job: Job, numbers: NDArray[np.int64]) -> pa.Table:
     ends = np.cumsum([source.group_rows[number] for source, number in groups])
     # Not `np.unique`, whose first call imports `numpy.ma`.
     held = (groups[place] for place in dict.fromkeys(ends.searchsorted(numbers, "right")))
-    wanted = (dataclasses.replace(source, start=n, stop=n + 1) for source, n in held)
+    wanted = (source.piece(n, n + 1) for source, n in held)
     picked = streams.in_threads(pick, wanted, _threads())
     return reading.concatenate(itertools.chain.from_iterable(picked), job.schema)
 

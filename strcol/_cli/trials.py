@@ -36,7 +36,7 @@ class Trials:
         for passes, run in itertools.groupby(source.groups, partial(self._passes, source, read)):
             if passes:
                 numbers = list(run)
-                yield dataclasses.replace(source, start=numbers[0], stop=numbers[-1] + 1)
+                yield source.piece(numbers[0], numbers[-1] + 1)
             else:
                 yield dataclasses.replace(source, is_ruled_out=True)
 
@@ -46,7 +46,7 @@ class Trials:
             self._lead -= max(rows / hints.SAMPLE_ROWS[-1], size / reading.TABLE_BYTES)
         elif self._untried:
             self._untried -= 1
-        elif self._gives_rows(dataclasses.replace(source, start=number, stop=number + 1)):
+        elif self._gives_rows(source.piece(number, number + 1)):
             self._untried, self._next_untried = self._next_untried, 2 * self._next_untried + 1
         else:
             self._next_untried = 0

@@ -62,8 +62,9 @@ def distinct(
     ends = ["first", "last"] if keep == "none" else [keep]
     thin, settle = (_Selection(distinct_rows, it, options) for it in (ends, [keep]))
     kept = _by_group(graph, rows, options, count, thin, settle)
-    samples = _samples(graph, kept, _row_starts(graph, kept), options, count)
-    cuts = graph.add(_number_cuts, samples, count)
+    starts = _row_starts(graph, kept)
+    samples = [graph.add(_sample_numbers, block, starts, n, count) for n, block in enumerate(kept)]
+    cuts = graph.add(_number_cuts, List(*samples), count)
     by_number = [graph.add(_address_by_number, block, cuts) for block in kept]
     return [graph.add(_restore_order, each) for each in _exchange(graph, by_number, count)]
 
@@ -133,14 +134,8 @@ def _row_starts(graph: Graph, parts: list[TaskRef]) -> TaskRef:
 def _cuts(
     graph: Graph, rows: list[TaskRef], starts: TaskRef, options: Options, count: int
 ) -> TaskRef:
-    samples = _samples(graph, rows, starts, options, count)
-    return graph.add(blocks.choose_cuts, samples, options, count)
-
-
-def _samples(
-    graph: Graph, rows: list[TaskRef], starts: TaskRef, options: Options, count: int
-) -> List:
-    return List(*(graph.add(_sample, it, starts, n, options, count) for n, it in enumerate(rows)))
+    samples = [graph.add(_sample, block, starts, n, options, count) for n, block in enumerate(rows)]
+    return graph.add(blocks.choose_cuts, List(*samples), options, count)
 
 
 def _exchange(graph: Graph, addressed: list[TaskRef], count: int) -> list[List]:
@@ -179,9 +174,17 @@ def _number(part: Any, starts: list[int], n: int) -> Block:
 
 
 def _sample(block: Block, starts: list[int], n: int, options: Options, count: int) -> Block:
+    return block.keys(options).take(_sampled_rows(starts, n, count))
+
+
+def _sample_numbers(block: Block, starts: list[int], n: int, count: int) -> blocks.Integers:
+    return block.numbers[_sampled_rows(starts, n, count)]
+
+
+def _sampled_rows(starts: list[int], n: int, count: int) -> blocks.Integers:
     """Sampling by row number gives the same cuts however Dask regroups the input partitions."""
     stride = max(1, starts[-1] // (count * blocks.SAMPLES_PER_PARTITION))
-    return block.keys(options).take(sampling.sample_part(starts[n], starts[n + 1], stride))
+    return sampling.sample_part(starts[n], starts[n + 1], stride)
 
 
 def _before_ties(cuts: Block) -> Block:
@@ -198,9 +201,9 @@ def _select(pieces: list[Block], selection: _Selection) -> Block:
     return block.take(by_number[is_kept])
 
 
-def _number_cuts(samples: list[Block], count: int) -> blocks.Integers:
+def _number_cuts(samples: list[blocks.Integers], count: int) -> blocks.Integers:
     """The rows that are left may all come from the start of the input."""
-    numbers = np.sort(np.concatenate([sample.numbers for sample in samples]))
+    numbers = np.sort(np.concatenate(samples))
     return numbers[blocks.cut_ranks(len(numbers), count)]
 
 

@@ -14,7 +14,7 @@ _VIEW_BYTES = 16
 
 def size_of(table: pa.Table, beside: pa.Table | None = None) -> int:
     """The memory that `table` adds to that of `beside`, with which it may share dictionaries."""
-    total, row_bits, may_share = 0, 0, False
+    total = row_bits = 0
     for number, kind in enumerate(table.schema.types):
         if pa.types.is_primitive(kind):  # Asking its column is slower.
             row_bits += kind.bit_width + 1
@@ -23,13 +23,15 @@ def size_of(table: pa.Table, beside: pa.Table | None = None) -> int:
         elif buffers.is_view(kind):  # Each row that is moved gets bytes of its own.
             total += _VIEW_BYTES * len(table) + int(sizes(table.column(number)).sum())
         else:
-            total, may_share = total + sum(map(stored_bytes, table.column(number).chunks)), True
-    return total + row_bits * len(table) // 8 - (_counted_twice(table, beside) if may_share else 0)
+            total += sum(map(stored_bytes, table.column(number).chunks))
+    return total + row_bits * len(table) // 8 - _counted_twice(table, beside)
 
 
 def _counted_twice(table: pa.Table, beside: pa.Table | None) -> int:
+    if not (listed := list(dictionaries_in(table))):
+        return 0
     total, counted = 0, dictionary_addresses(beside)
-    for dictionary in dictionaries_in(table):
+    for dictionary in listed:
         total += stored_bytes(dictionary) if buffers.address(dictionary) in counted else 0
         counted.add(buffers.address(dictionary))
     return total

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
@@ -114,6 +114,9 @@ class Source:
     def is_blank(self) -> bool:
         """Whether it has neither rows nor columns, as a job may leave on a day with no data."""
         return self.rows == 0 and (self.format == "csv" or not self.schema.names)
+
+    def piece(self, start: int, stop: int) -> Source:
+        return replace(self, start=start, stop=stop)
 
     def leaves_of(self, names: Iterable[str]) -> list[Leaf]:
         return [leaf for name in names for leaf in self.leaves.get(name, ())]

@@ -126,13 +126,13 @@ def _pieces(source: Source, size: int, row_bytes: int) -> Iterator[tuple[Source,
     stored = source.path.stat().st_size
     if source.format == "csv" and not source.compression and source.dialect.encoding == "utf-8":
         for data, start in csv.rows.blocks(source, size):
-            yield dataclasses.replace(source, start=start, stop=start + len(data)), len(data)
+            yield source.piece(start, start + len(data)), len(data)
     elif source.is_stream or not source.rows:
         yield source, max(stored * _TEXT_COMPRESSION, (source.rows or 0) * row_bytes)
     else:
         row_bytes = max(row_bytes, 1 + stored // source.rows)
         for each in streams.packs(source.groups, source.group_rows.__getitem__, size // row_bytes):
-            piece = dataclasses.replace(source, start=each[0], stop=each[-1] + 1)
+            piece = source.piece(each[0], each[-1] + 1)
             yield piece, row_bytes * sum(source.group_rows[piece.start : piece.stop])
 
 

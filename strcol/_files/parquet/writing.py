@@ -170,8 +170,7 @@ def _lost_storage(job: FileJob) -> Iterator[Loss]:
 
 def _leaves(job: FileJob) -> Iterator[Leaf]:
     for source in job.inputs:
-        for name in job.columns:
-            yield from source.leaves.get(name, ())
+        yield from source.leaves_of(job.columns)
 
 
 def _type_options(job: FileJob) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from strcol._core import sampling, tuning
 from strcol._core.options import COLLATIONS, LOCALE, check_choice
 from strcol._core.strings import Strings
-from strcol._interop.arrow import buffers, locales, soundness
+from strcol._interop.arrow import buffers, dictionaries, locales, soundness
 from strcol._interop.arrow.take import take
 
 # The transforms need several times their input's size, so they work on a slice at a time.
@@ -55,8 +55,7 @@ def _repays_encoding(column: pa.ChunkedArray, collation: str) -> bool:
     sample = buffers.contiguous(take(column, sampling.cpu_sample(len(column)))).drop_null()
     if collation == "casefold" and _own_bytes(sample).data.tobytes().isascii():
         return False
-    counts = buffers.values_of(pc.value_counts(sample).field(1), np.int64)
-    return sampling.shows_few_values(counts, len(column))
+    return dictionaries.would_suit(sample, len(column))
 
 
 def _transformed(column: pa.ChunkedArray, collation: str) -> pa.ChunkedArray:

@@ -14,10 +14,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from strcol._core import tuning
+from strcol._core import sampling, tuning
 from strcol._interop.arrow import buffers, soundness
 
 Take = Callable[[pa.ChunkedArray, NDArray[np.int64]], pa.ChunkedArray]
+
+_VALUE_COUNTS = pc.get_function("value_counts")
+
+
+def would_suit(sample: pa.Array, rows: int) -> bool:
+    """Whether a column of `rows` rows has few values, judged by a sample that has no nulls."""
+    counts = buffers.values_of(_VALUE_COUNTS.call([sample]).field(1), np.int64)
+    return sampling.shows_few_values(counts, rows)
 
 
 def are_same(values: pa.Array, others: pa.Array) -> bool:

@@ -6,17 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from strcol._core import sampling, tuning
 from strcol._core.threads import blocks_of, parallel_map, split_range, threads_for
-from strcol._interop.arrow import buffers
+from strcol._interop.arrow import buffers, dictionaries
 from strcol._interop.arrow.take import take_flat
 from strcol._kernels.cpu.interface import Kernels, Rows
 from strcol._kernels.cpu.vectorized import NumpyKernels
-
-_VALUE_COUNTS = pc.get_function("value_counts")
 
 
 class Encoded(NamedTuple):
@@ -54,9 +51,7 @@ def encode_if_few(kernels: Kernels, array: pa.Array) -> Encoded | None:
     sample = sampling.cpu_sample(rows)
     if array.null_count:
         sample = sample[buffers.are_valid(array, sample)]
-    tally = _VALUE_COUNTS.call([take_flat(array, buffers.from_numpy(sample))])
-    counts = buffers.values_of(tally.field(1), np.int64)
-    if not sampling.shows_few_values(counts, rows):
+    if not dictionaries.would_suit(take_flat(array, buffers.from_numpy(sample)), rows):
         return None
     threads = threads_for(rows, kernels.threads)
     parts = [array[start:stop] for start, stop in split_range(rows, threads)]
