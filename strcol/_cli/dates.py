@@ -59,6 +59,7 @@ def bound(value: str, format: str) -> datetime.datetime:
     raise JobError(f"--where was given {value!r}, which is no date in the format {format}")
 
 
+@functools.lru_cache
 def bounds(values: tuple[str, ...], format: str) -> pa.Array:
     return buffers.from_numpy(np.array([_microseconds(bound(it, format)) for it in values]))
 

@@ -1,13 +1,14 @@
 """Read a condition's values in its column's type.
 
-Left to itself, Arrow's cast would wrap some values around, and crash on others.
+Left to itself, Arrow's cast would wrap some values around, and crash on others. The results are
+cached, since each table asks again and a list may hold thousands of values.
 """
 
 import contextlib
 import dataclasses
 import decimal
+import functools
 import uuid
-from collections.abc import Sequence
 
 import pyarrow as pa
 
@@ -19,7 +20,8 @@ from strcol._files.model import JobError, note
 _UUID_BYTES = 16
 
 
-def typed(values: Sequence[str], kind: pa.DataType) -> pa.Array:
+@functools.lru_cache
+def typed(values: tuple[str, ...], kind: pa.DataType) -> pa.Array:
     """Raises ArrowInvalid if the type has no such value."""
     if pa.types.is_decimal(kind) and not all(_fits(value, kind) for value in values):
         raise pa.ArrowInvalid(f"a value does not fit {kind}")
@@ -48,6 +50,7 @@ def as_stored(test: Condition, field: pa.Field) -> Condition:
     return dataclasses.replace(test, values=tuple(map(spelled, test.values)))
 
 
+@functools.lru_cache
 def in_ticks(test: Condition, kind: pa.DataType) -> Condition:
     """The same condition on the integers that a column of times stores. It may lie beyond them."""
 
