@@ -264,7 +264,7 @@ class StringColumn:
             start, stop, step = arguments.slice_bounds(rows, self._rows)
             if step == 1:
                 return self._like(self._strings.slice(start, stop))
-            return self.take(torch.arange(start, stop, step, device=self.device))
+            return self._like(selection.stepped(self._strings, start, stop, step))
         if isinstance(rows, tuple):
             raise IndexError("a column has one dimension; give several rows as a list")
         rows = arguments.as_tensor(rows, self.data)

@@ -24,12 +24,17 @@ def index(strings: Strings[Tensor], rows: Tensor) -> Strings[Tensor]:
     """Rows by indices or by a mask. Long strings get an exact buffer, not their bound for each."""
     if rows.dtype == torch.bool:
         rows = arguments.row_mask("mask", rows, strings.rows, strings.data).nonzero()[:, 0]
-        return gather(strings, rows, room_for(strings, rows.shape[0]))
+        return gather(strings, rows, _unless_exact(room_for(strings, rows.shape[0]), strings))
     if rows.dtype == torch.uint8:  # torch reads these as a mask, and NumPy as indices.
         raise TypeError("uint8 could be a mask or indices; convert it with .bool() or .long()")
     rows = arguments.flat_indices(rows, strings.data)
     is_long = dispatch.is_eager(strings.data) and strings.max_bytes > tuning.STATIC_MAX_BYTES
     return gather(strings, rows, None if is_long else rows.shape[0] * strings.max_bytes)
+
+
+def stepped(strings: Strings[Tensor], start: int, stop: int, step: int) -> Strings[Tensor]:
+    rows = torch.arange(start, stop, step, device=strings.data.device)
+    return gather(strings, rows, _unless_exact(rows.shape[0] * strings.max_bytes, strings))
 
 
 def select(
@@ -50,7 +55,7 @@ def select(
 def concatenate(columns: Sequence[Strings[Tensor]]) -> Strings[Tensor]:
     capacities = [room_for(column, column.rows) for column in columns]
     if dispatch.is_on_host(columns[0].data):
-        return cpu_tensors.concatenate(columns, sum(capacities))
+        return cpu_tensors.concatenate(columns, _unless_exact(sum(capacities), *columns))
     return static.concatenate(columns, capacities)
 
 
@@ -58,3 +63,10 @@ def room_for(strings: Strings[Tensor], rows: int) -> int:
     """A capacity that holds any `rows` different rows, found with no read-back."""
     # Traced, this is `torch.sym_min`, to which the Dynamo of torch 2.11 cannot pass plain integers.
     return min(rows * strings.max_bytes, strings.data.shape[0])
+
+
+def _unless_exact(capacity: int, *columns: Strings[Tensor]) -> int | None:
+    """A long bound may be far above what the rows need, and on the host their size is at hand."""
+    if not dispatch.is_on_host(columns[0].data):
+        return capacity
+    return None if any(it.max_bytes > tuning.STATIC_MAX_BYTES for it in columns) else capacity

@@ -113,6 +113,12 @@ def test_cat_of_slices_does_not_grow_with_their_parent(anywhere):
     assert (joined.tolist(), len(joined.data)) == (["pear", "é"], 8)
 
 
+def test_one_long_row_does_not_enlarge_the_copies_that_leave_it_out():
+    column = StringColumn.from_list(["a", "x" * 100_000, "b"])
+    for rows in (column[::2], column[[True, False, True]], torch.cat([column[:1], column[2:]])):
+        assert (rows.tolist(), len(rows.data)) == (["a", "b"], 2)
+
+
 @pytest.mark.parametrize(
     ("call", "kind", "message"),
     [

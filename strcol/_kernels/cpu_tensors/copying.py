@@ -38,7 +38,7 @@ def gather(
     return Strings(torch.from_numpy(offsets), torch.from_numpy(data), mask, 0, strings.max_bytes)
 
 
-def concatenate(columns: Sequence[Strings[Tensor]], capacity: int) -> Strings[Tensor]:
+def concatenate(columns: Sequence[Strings[Tensor]], capacity: int | None) -> Strings[Tensor]:
     joined = buffers.contiguous(pa.chunked_array(layout.to_one_type(columns)))
     strings = buffers.to_strings(joined).map(torch.from_numpy)
     strings = strings._replace(max_bytes=max(column.max_bytes for column in columns))
