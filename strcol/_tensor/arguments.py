@@ -148,11 +148,15 @@ def items(values: Any, way_out: str) -> list[Any]:
     if type(values).__name__ in ("DataFrame", "MultiIndex"):
         raise TypeError("values must be a collection of strings, not a table; pass a column of it")
     if hasattr(type(values), "isna"):  # pandas has several nulls, and NaN is one.
-        values = [None if null else it for it, null in zip(values, values.isna(), strict=True)]
+        values = np.where(values.isna(), np.array(None), np.asarray(values, object)).tolist()
+    if isinstance(values, (pa.Array, pa.ChunkedArray)):
+        return values.to_pylist()
     if isinstance(values, (str, bytes)) or not isinstance(values, Iterable):
         found = type(values).__name__
         raise TypeError(f"values must be a collection of strings, not {found}; {way_out}")
-    return [_from_scalar(value) for value in values]
+    rows = list(values)
+    has_scalars = any(issubclass(kind, pa.Scalar) for kind in set(map(type, rows)))
+    return [_from_scalar(value) for value in rows] if has_scalars else rows
 
 
 def _from_scalar(value: Any) -> Any:
