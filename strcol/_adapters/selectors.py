@@ -75,16 +75,20 @@ def _check_alignment(name: str, mask_index: Any, data_index: Any) -> None:
 
 
 def _is_reordering(labels: Any, others: Any) -> bool:
-    # A range is the usual stranger. One label tells, where `isin` would make objects of them all.
-    is_stranger = type(labels).__name__ == "RangeIndex" and others[0] not in labels
+    """Whether two indexes hold the same labels, but not in the same places."""
+    # A range is the usual stranger. One label tells, where `equals` would make objects of them all.
+    pairs = (labels, others), (others, labels)
+    is_stranger = any(type(a).__name__ == "RangeIndex" and b[0] not in a for a, b in pairs)
     if is_stranger or labels.equals(others):
         return False
     try:
-        are_shared = labels.isin(others).all()
+        if not others.isin(labels[:1]).any():
+            return False
+        # `equals` tells Int64 from int64, and pandas' `isin` is slow on many of Arrow's values.
+        labels, others = _as_objects(labels), _as_objects(others)
+        return not labels.equals(others) and labels.isin(others).all() and others.isin(labels).all()
     except (TypeError, ValueError, NotImplementedError):  # They are of unrelated kinds.
         return False
-    # `equals` tells Int64 from int64.
-    return are_shared and not _as_objects(labels).equals(_as_objects(others))
 
 
 def _as_objects(index: Any) -> Any:

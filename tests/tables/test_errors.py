@@ -111,6 +111,11 @@ def test_a_mask_whose_labels_are_not_the_datas_applies_by_position(labels):
         strcol.filter(series, (series == "a")[::-1])
 
 
+def test_a_mask_that_repeats_some_of_the_labels_applies_by_position():
+    series = pd.concat([pd.Series(["b", "a"])] * 2)
+    assert strcol.filter(series.reset_index(drop=True), series == "a").index.tolist() == [1, 3]
+
+
 @pytest.mark.parametrize(
     "labels",
     [
