@@ -75,7 +75,7 @@ class Frame(ABC):
         return comparable(self.values(number), collation, need)
 
     def converter(self, number: int) -> Callable[[NDArray[Any]], Column] | None:
-        """For Python objects, which are dear to convert: the `values` of some rows alone."""
+        """Where `values` is dear, as on Python objects: that of some rows alone."""
         return None
 
     def head(self, rows: int) -> "Frame | None":

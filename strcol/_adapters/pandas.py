@@ -47,9 +47,12 @@ class PandasFrame(Frame):
         return to_arrow(self._series(number), may_rank=False)
 
     def converter(self, number: int) -> Callable[[Vector], pa.ChunkedArray] | None:
-        if number < 0 or (series := self._series(number)).dtype != np.dtype(object):
+        held = self._data.index if number < 0 else self._series(number)
+        if held.dtype != np.dtype(object):  # That is also the dtype of a MultiIndex.
             return None
-        return lambda rows: to_arrow(series.take(rows), may_rank=False)
+        if number < 0:
+            return lambda rows: to_arrow(self._level(held.take(rows), number), may_rank=False)
+        return lambda rows: to_arrow(held.take(rows), may_rank=False)
 
     def comparable(self, number: int, collation: str, need: Need) -> pa.ChunkedArray:
         if number >= 0 or (column := coded_level(self._data.index, ~number)) is None:
@@ -141,13 +144,16 @@ class PandasFrame(Frame):
     def _series(self, number: int) -> pd.Series[Any]:
         data = self._data
         if number < 0:
-            level = data.index.get_level_values(self.label(number))
-            return pd.Series(level, dtype=level.dtype)
+            return self._level(data.index, number)
         if self.labels is None:
             return data
         # By name takes half as long as by position.
         by_name = data[label] if isinstance(label := self.labels[number], str) else None
         return by_name if isinstance(by_name, pd.Series) else data.iloc[:, number]
+
+    def _level(self, index: Any, number: int) -> pd.Series[Any]:
+        level = index.get_level_values(self.label(number))
+        return pd.Series(level, dtype=level.dtype)
 
 
 def _listed(labels: Any) -> list[Hashable]:

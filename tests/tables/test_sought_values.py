@@ -246,8 +246,9 @@ def test_a_few_values_among_many_objects(make, side, nulls, route):
     rows = [(group, make(2 + 2 * (row // 3))) for group in (0, 1) for row in range(900)]
     wanted = [(group, make(number)) for group in (0, 1) for number in (1, 2, 3, 300, 600, 601)]
     data = pd.DataFrame(rows + [(1, None)] * nulls, dtype=object).astype({0: int})
-    found = strcol.searchsorted(data, pd.DataFrame(wanted), [0, 1], side=side, **route)
-    assert found.tolist() == [getattr(bisect, f"bisect_{side}")(rows, it) for it in wanted]
+    for held in (data, data.set_index([0, 1]), data.set_index(1)):
+        found = strcol.searchsorted(held, pd.DataFrame(wanted), [0, 1], side=side, **route)
+        assert found.tolist() == [getattr(bisect, f"bisect_{side}")(rows, it) for it in wanted]
 
 
 def test_a_set_has_no_order():
