@@ -12,7 +12,7 @@ from torch import Tensor
 from strcol._core import tuning
 from strcol._core.strings import Strings
 from strcol._interop.torch import tensors
-from strcol._kernels import dispatch, predicates, trie
+from strcol._kernels import cpu_tensors, dispatch, predicates, trie
 from strcol._tensor import arguments, ranking
 from strcol._tensor.column import StringColumn
 
@@ -71,6 +71,8 @@ class Vocabulary(torch.nn.Module):
             )
         arguments.check_device("the vocabulary", self.data, column.data)
         strings = column._strings
+        if dispatch.is_on_host(strings.data):
+            return cpu_tensors.word_ids(strings, self._words._strings, int(self.unknown))
         if self._suits_trie(strings):
             rows, found = trie.find(self._trie, predicates.keys(strings, self._width))
             return torch.where(found, self._ids[rows], self.unknown)
@@ -106,11 +108,7 @@ class Vocabulary(torch.nn.Module):
         self.register_buffer("_trie", entries, persistent=False)
 
     def _suits_trie(self, strings: Strings[Tensor]) -> bool:
-        """Arrow hashes all the words on every call. The trie holds only the start of long ones."""
-        if dispatch.is_on_host(strings.data):
-            hashed = tuning.CPU_HASHED_WORDS + tuning.CPU_HASHED_WORDS_PER_ROW * strings.rows
-            if len(self) <= hashed:
-                return False
+        """The trie holds only the start of long words."""
         is_whole = self._max_bytes == self._width
         return 0 < self._trie.shape[0] <= trie.MAX_ENTRIES and (
             is_whole or strings.max_bytes <= self._width

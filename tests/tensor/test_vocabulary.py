@@ -154,3 +154,13 @@ def test_the_example_learns_and_exports(request, tmp_path, rows):
 
 def test_a_series_is_no_table_whatever_its_labels():
     assert len(Vocabulary(pd.Series(["a", "b"], ["rows", "columns"]))) == 2
+
+
+def test_small_batches_follow_the_words_that_are_loaded_and_leave_nothing_to_save():
+    words = [f"{'x' * 60}{number}" for number in range(50)]
+    vocabulary, rows = Vocabulary(words), [words[3], None, "x"]
+    column, size = StringColumn.from_list(rows), len(pickle.dumps(vocabulary))
+    assert vocabulary(column).tolist() == [3, -1, -1]
+    assert len(pickle.dumps(vocabulary)) == size
+    vocabulary.load_state_dict(Vocabulary(words[::-1], unknown=50).state_dict())
+    assert vocabulary(column).tolist() == [46, 50, 50]

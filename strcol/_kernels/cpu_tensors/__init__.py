@@ -5,7 +5,14 @@ The work goes to NumPy and Arrow. numba is started only by work that repays its 
 
 from strcol._kernels.cpu_tensors.copying import concatenate, gather
 from strcol._kernels.cpu_tensors.layout import checked
-from strcol._kernels.cpu_tensors.matching import bisect_each, compare, index_in, isin, startswith
+from strcol._kernels.cpu_tensors.matching import (
+    bisect_each,
+    compare,
+    index_in,
+    isin,
+    startswith,
+    word_ids,
+)
 from strcol._kernels.cpu_tensors.ordering import argsort, sort
 
 __all__ = [
@@ -19,4 +26,5 @@ __all__ = [
     "isin",
     "sort",
     "startswith",
+    "word_ids",
 ]

@@ -1,6 +1,7 @@
 """Comparisons and look-ups, at any length. A null on either side matches nothing."""
 
 import bisect
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,10 +9,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import torch
 from torch import Tensor
+from torch.utils.weak import WeakIdKeyDictionary
 
+from strcol._core import tuning
 from strcol._core.strings import Strings
 from strcol._interop.arrow import buffers
 from strcol._kernels.cpu_tensors import layout
+
+# By the tensor of the words' bytes, so that a dict is never saved, and goes when its words do.
+_IDS_BY_WORD = WeakIdKeyDictionary()  # type: ignore[no-untyped-call]
 
 
 def compare(strings: Strings[Tensor], other: Strings[Tensor] | bytes, relation: str) -> Tensor:
@@ -31,11 +37,22 @@ def isin(strings: Strings[Tensor], values: Sequence[bytes]) -> Tensor:
     return _flags(pc.is_in(layout.to_arrow(strings), buffers.from_bytes(values)))
 
 
-def index_in(strings: Strings[Tensor], table: Strings[Tensor]) -> Tensor:
-    """int64 [rows]: the first row of `table` that equals each row, or -1."""
+def index_in(strings: Strings[Tensor], table: Strings[Tensor], missing: int = -1) -> Tensor:
+    """int64 [rows]: the first row of `table` that equals each row, or `missing`."""
     found = pc.index_in(*layout.to_one_type([strings, table]), skip_nulls=True)
     rows = buffers.values_of(found, np.int32).astype(np.int64)
-    return torch.from_numpy(np.where(buffers.valid_flags(found), rows, -1))
+    return torch.from_numpy(np.where(buffers.valid_flags(found), rows, missing))
+
+
+def word_ids(strings: Strings[Tensor], words: Strings[Tensor], unknown: int) -> Tensor:
+    """`index_in`, for distinct words that serve many calls. Arrow would hash them all in each."""
+    if words.rows < strings.rows * tuning.CPU_HASHED_WORDS_PER_ROW:
+        return index_in(strings, words, unknown)
+    if (ids := _IDS_BY_WORD.get(words.data)) is None:
+        listed = layout.to_arrow(words).to_pylist()
+        ids = _IDS_BY_WORD[words.data] = dict(zip(listed, itertools.count()))
+    found = map(ids.get, layout.to_arrow(strings).to_pylist(), itertools.repeat(unknown))
+    return torch.from_numpy(np.fromiter(found, np.int64, strings.rows))
 
 
 def bisect_each(strings: Strings[Tensor], values: Strings[Tensor], side: str) -> Tensor:
