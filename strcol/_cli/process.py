@@ -50,6 +50,9 @@ def set_heap(*, gives_back: bool) -> None:
     Large blocks leave holes there, so under a limit each is mapped apart, and given back when
     freed. Otherwise they are reused: faulting in fresh pages took up to a sixth of the time.
     """
+    if gives_back:  # mimalloc, in which CSV is parsed, reads these as pyarrow loads.
+        os.environ.setdefault("MIMALLOC_PURGE_DELAY", "0")
+        os.environ.setdefault("MIMALLOC_ALLOW_THP", "0")  # Each thread would hold huge pages.
     if platform.libc_ver()[0] != "glibc":
         return
     mallopt = ctypes.CDLL(None).mallopt

@@ -350,3 +350,15 @@ def test_sizes(text, size):
 )
 def test_a_limit_that_cannot_work_is_refused(command, save, options, message):
     assert message in command.error("sort", save("key\nb\na\n"), "--by", "key", *options)
+
+
+@pytest.mark.parametrize(
+    ("files", "columns", "rows", "job"),
+    [(1, 200, 100_000, "sort --by=1 --memory-limit=260MB"), (1200, 7, 3000, "select --limit=1")],
+)
+def test_many_columns_or_files_do_not_splinter_the_heap(command, files, columns, rows, job):
+    lines = [",".join(map(str, range(columns))), *[",".join(["123"] * columns)] * rows, ""]
+    packed = pa.compress("\n".join(lines).encode(), "gzip", asbytes=True)
+    for number in range(files):
+        Path(f"{number}.csv.gz").write_bytes(packed)
+    assert spill.watch(*job.split(), "*.gz", "-o", "out.arrow")["peak_bytes"] < 260e6

@@ -3,6 +3,7 @@
 import codecs
 import contextlib
 import dataclasses
+import functools
 import io
 import itertools
 import re
@@ -55,12 +56,8 @@ def describe(path: Path, label: str, compression: str | None, asked: Dialect) ->
             f"{label} passes the limit of {MAX_COLUMNS:,} columns; check its line ends, "
             "or give --delimiter"
         )
-    header = names = rows.split_row(row, dialect)
-    if not asked.has_header:
-        header, names = [], _numbers(len(header))
-    elif dialect.quotes:
-        names = text.unquote(text.array_of(header)).to_pylist()
-    schema, repeated = schemas.numbered(pa.schema([(name, pa.string()) for name in names]))
+    cells = tuple(rows.split_row(row, dialect))
+    schema, repeated = _schema(cells if asked.has_header else _numbers(len(cells)), dialect.quotes)
     line_end = row[len(row.rstrip("\r\n")) :]
     if line_end == "\r" and block.data.startswith(b"\r\n", len(row.encode())):
         line_end = "\r\n"  # Windows doubles the CR of a CRLF that is written as text.
@@ -68,7 +65,7 @@ def describe(path: Path, label: str, compression: str | None, asked: Dialect) ->
         source,
         schema=schema,
         dialect=dataclasses.replace(dialect, line_end=line_end),
-        header=tuple(header),
+        header=cells if asked.has_header else (),
         repeated=repeated,
         rows=None if sample or blanks else 0,
         start=start + gap + len(row.encode()) if asked.has_header else start,
@@ -95,8 +92,7 @@ def widened(empty: Source, name: str) -> Source | None:
     count = int(name) if re.fullmatch("[1-9][0-9]{0,4}", name) else 0
     if empty.format != "csv" or empty.dialect.has_header or count <= len(empty.schema):
         return None
-    schema = pa.schema([(number, pa.string()) for number in _numbers(count)])
-    return dataclasses.replace(empty, schema=schema)
+    return dataclasses.replace(empty, schema=_schema(_numbers(count), empty.dialect.quotes)[0])
 
 
 def may_be_one_number(source: Source) -> bool:
@@ -123,9 +119,16 @@ def advice_on_missing(source: Source, name: str) -> str | None:
     return None
 
 
-def _numbers(count: int) -> list[str]:
+@functools.lru_cache(maxsize=16)
+def _schema(cells: tuple[str, ...], quotes: bool) -> tuple[pa.Schema, dict[str, str]]:
+    """Files share theirs: one for each would pin the heap around the buffers that read it."""
+    names = text.unquote(text.array_of(cells)).to_pylist() if quotes else cells
+    return schemas.numbered(pa.schema([(name, pa.string()) for name in names]))
+
+
+def _numbers(count: int) -> tuple[str, ...]:
     """What columns are called where there is no header."""
-    return [str(number + 1) for number in range(count)]
+    return tuple(str(number + 1) for number in range(count))
 
 
 def _marked(source: Source) -> Source:
@@ -154,11 +157,12 @@ def _open(source: Source) -> Iterator[io.TextIOWrapper]:
 
 def _find_delimiter(sample: str, label: str, *, quotes: bool) -> str:
     """The one separator that the header has, or else the one that every row has as often."""
-    if quotes:
+    if quotes and '"' in sample:
         sample = re.sub(rf'(?<![^{_DELIMITERS}\r\n])"(?:[^"]++|"")*+("|$)', "x", sample)
-    header, *lines = re.split(r"[\r\n]+", sample)
-    lines = [row for row in lines[:-1] or lines if row.strip()]  # The sample may end in mid-row.
+    header = re.split(r"[\r\n]", sample, maxsplit=1)[0]
     found = [mark for mark in _DELIMITERS if mark in header]
+    lines = re.split(r"[\r\n]+", sample)[1:] if len(found) > 1 else []
+    lines = [row for row in lines[:-1] or lines if row.strip()]  # The sample may end in mid-row.
     regular = [m for m in found if all(row.count(m) == header.count(m) for row in lines)]
     if len(regular) > 1:
         raise JobError(

@@ -15,6 +15,10 @@ from strcol._files.csv.rows import Block
 from strcol._files.model import LINE, FileJob, JobError, Source
 from strcol._interop.arrow import buffers
 
+# The parser asks for many aligned blocks of one size. glibc 2.36 cannot reuse those once they are
+# freed, so on a wide file its heap would grow with the input.
+_POOL = pa.mimalloc_memory_pool() if "mimalloc" in pa.supported_memory_backends() else None
+
 
 def stream(
     job: FileJob, source: Source, columns: list[str], table_bytes: int, note: Callable[[str], None]
@@ -88,6 +92,7 @@ def _parse(source: Source, block: Block, columns: Sequence[str], quote: bytes = 
                 strings_can_be_null=True,
                 quoted_strings_can_be_null=False,
             ),
+            memory_pool=_POOL,
         )
     except pa.ArrowInvalid:
         _raise_for_ragged_row(source, block)
