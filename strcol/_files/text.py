@@ -77,13 +77,3 @@ def lines_of(cells: Sequence[pa.Array], delimiter: str, line_end: str) -> pa.Arr
 def quote(values: Any) -> Any:
     mark, nothing = array_of(['"', ""], values.type)
     return pc.binary_join_element_wise(mark, pc.replace_substring(values, '"', '""'), mark, nothing)
-
-
-def unquote(cells: Any, escaped_quote: str = '""') -> Any:
-    """The values of CSV cells that are spelled as they were typed."""
-    quoted = pc.starts_with(cells, '"')
-    if not pc.any(quoted).as_py():
-        return cells
-    inner = pc.binary_slice(cells.cast(pa.binary()), 1, -1)
-    inner = pc.replace_substring(inner, escaped_quote, '"').cast(cells.type, safe=False)
-    return pc.if_else(quoted, inner, cells)

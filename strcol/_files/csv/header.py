@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from strcol._files import schemas, text
-from strcol._files.csv import rows
+from strcol._files import schemas
+from strcol._files.csv import quoting, rows
 from strcol._files.model import Dialect, JobError, Source, note
 
 MAX_COLUMNS = 100_000
@@ -122,7 +122,7 @@ def advice_on_missing(source: Source, name: str) -> str | None:
 @functools.lru_cache(maxsize=16)
 def _schema(cells: tuple[str, ...], quotes: bool) -> tuple[pa.Schema, dict[str, str]]:
     """Files share theirs: one for each would pin the heap around the buffers that read it."""
-    names = text.unquote(text.array_of(cells)).to_pylist() if quotes else cells
+    names = map(quoting.unquoted, cells) if quotes else cells
     return schemas.numbered(pa.schema([(name, pa.string()) for name in names]))
 
 

@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pyarrow import csv
 
+from strcol._core.strings import Strings
 from strcol._files import streams, text
-from strcol._files.csv import header, rows
+from strcol._files.csv import header, quoting, rows
 from strcol._files.csv.rows import Block
 from strcol._files.model import LINE, FileJob, JobError, Source
 from strcol._interop.arrow import buffers
@@ -41,13 +42,16 @@ def _read(
         buffers.from_bytes([block.data]).cast(pa.large_string())
     except pa.ArrowInvalid:
         raise rows.wrong_encoding(source) from None
-    if job.as_typed and list(job.columns) != source.schema.names:
-        table, picked = _parse_and_pick(job, source, block, columns)
-    else:
-        table, picked = _parse(source, block, columns), None
-    lines = _lines(source, block.data, len(table), end)
-    if job.as_typed:
-        table = table.append_column(LINE, lines if picked is None else picked)
+    picked = job.columns if job.as_typed and list(job.columns) != source.schema.names else ()
+    has_quotes = dialect.quotes and b'"' in block.data
+    parsed = _parse(source, block, columns if has_quotes else [*dict.fromkeys([*columns, *picked])])
+    table, lines = parsed.select(columns), _lines(source, block.data, len(parsed), end)
+    if picked:
+        plain = (buffers.contiguous(parsed[name]) for name in picked)
+        cells = _cut_cells(source, lines, end, picked) if has_quotes else list(plain)
+        table = table.append_column(LINE, text.lines_of(cells, dialect.delimiter, end))
+    elif job.as_typed:
+        table = table.append_column(LINE, lines)
 
     def rows_that_are(line: str) -> pa.Array:
         return pc.equal(lines, text.scalar_of(line + end, lines.type))
@@ -64,11 +68,10 @@ def _read(
     return table.filter(pc.invert(empty)) if dialect.drop_empty_rows else table
 
 
-def _parse(source: Source, block: Block, columns: Sequence[str], quote: bytes = b'"') -> pa.Table:
-    """The values of these columns, once each quote in the block is spelled as `quote`."""
+def _parse(source: Source, block: Block, columns: Sequence[str]) -> pa.Table:
     names = source.schema.names
     # The skipped line keeps pyarrow from taking a cell's first character for a byte order mark.
-    data = b"-\n" + (block.data if quote == b'"' else block.data.replace(b'"', quote))
+    data = b"-\n" + block.data
     try:
         return csv.read_csv(
             pa.BufferReader(data),
@@ -121,29 +124,22 @@ def _are_blank(source: Source, lines: pa.Array) -> NDArray[np.bool_]:
     return is_blank
 
 
-def _parse_and_pick(
-    job: FileJob, source: Source, block: Block, columns: list[str]
-) -> tuple[pa.Table, pa.Array]:
-    """The values of `columns`, and lines of just the output's columns, with each cell as typed."""
-    if source.dialect.quotes and b'"' in block.data:
-        table = _parse(source, block, columns)
-        # pyarrow strips quotes. Tripled, each leaves one behind: """a""" parses to "a".
-        tripled = _parse(source, block, job.columns, b'"""')
-        cells = [_untriple(buffers.contiguous(column)) for column in tripled.columns]
-    else:
-        table = _parse(source, block, list(dict.fromkeys([*columns, *job.columns])))
-        cells = [buffers.contiguous(table[name]) for name in job.columns]
-    lines = text.lines_of(cells, source.dialect.delimiter, job.output.dialect.line_end)
-    return table.select(columns), lines
+def _cut_cells(source: Source, lines: pa.Array, end: str, names: Sequence[str]) -> list[pa.Array]:
+    """These columns' cells as they were typed. pyarrow would strip their quotes."""
+    offsets, codes = buffers.offsets_of(lines), text.bytes_of(lines)
+    offsets, width = offsets - offsets[0], len(source.schema)
+    is_inside = quoting.inside(codes.tobytes(), source.dialect)
+    marks = np.flatnonzero((codes == ord(source.dialect.delimiter)) & ~is_inside)
+    edges = [offsets[:-1] - 1, *marks.reshape(len(lines), width - 1).T, offsets[1:] - len(end)]
+    even = buffers.from_numpy(2 * np.arange(len(lines)))
 
+    def cut(number: int) -> pa.Array:
+        """Take the even rows of an array whose odd ones are what lies between the cells."""
+        bounds = np.append(np.column_stack([edges[number] + 1, edges[number + 1]]), len(codes))
+        return buffers.from_strings(Strings(bounds, codes, None, 0, 0), text=True).take(even)
 
-def _untriple(cells: pa.Array) -> pa.Array:
-    """Restore quotes inside cells. Those around a cell came through the parser as typed."""
-    quoted = pc.starts_with(cells, '"')
-    if np.count_nonzero(text.bytes_of(cells) == ord('"')) == 2 * quoted.true_count:
-        return cells
-    requoted = text.quote(text.unquote(cells, escaped_quote='"""'))
-    return pc.if_else(quoted, requoted, pc.replace_substring(cells, '"""', '"'))
+    numbers = map(source.schema.get_field_index, names)
+    return [cut(it) if it >= 0 else pa.nulls(len(lines), pa.string()) for it in numbers]
 
 
 def _raise_for_ragged_row(source: Source, block: Block) -> None:

@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from strcol._files.csv import quoting
 from strcol._files.model import Dialect, JobError, Source
 
 MAX_ROW_CHARACTERS = 1 << 25
@@ -88,11 +89,7 @@ def line_ends(data: bytes) -> Places:
 
 def row_ends(data: bytes, lines: Places, dialect: Dialect) -> Places:
     """Those of a block's `line_ends` that are not inside a cell."""
-    if not dialect.quotes:
-        return lines
-    if _are_paired(quotes := _quotes(data, len(data)), data, len(data), dialect):
-        return _outside(quotes, lines)
-    return np.cumsum(list(map(len, row_pattern(dialect).findall(data))))
+    return lines[~quoting.inside(data, dialect)[lines - 1]] if dialect.quotes else lines
 
 
 def row_pattern(dialect: Dialect) -> re.Pattern[bytes]:
@@ -109,39 +106,23 @@ def split_row(row: str, dialect: Dialect) -> list[str]:
 
 
 def _cells(dialect: Dialect) -> bytes:
-    """A pattern for a row's cells. A quote counts only at the start of one, so 5" is plain text."""
+    """A pattern for a row's cells."""
     if not dialect.quotes:
         return rb"[^\r\n]*+"
-    edge = rf"{re.escape(dialect.delimiter)}\r\n"
-    quoted = rf'(?<![^{edge}])"[^"]*+(?:""[^"]*+)*+"(?![^{edge}])'
-    return rf'[^"\r\n]*+(?:(?:{quoted}|(?<=[^{edge}])")[^"\r\n]*+)*+'.encode()
+    quotes = rf'{quoting.quoted_cell(dialect)}|(?<={quoting.ordinary(dialect)})"'
+    return rf'[^"\r\n]*+(?:(?:{quotes})[^"\r\n]*+)*+'.encode()
 
 
 def _end_of_rows(data: bytes, stop: int, dialect: Dialect) -> int:
     end = max(data.rfind(b"\n", 0, stop), data.rfind(b"\r", 0, stop)) + 1
-    if not dialect.quotes or b'"' not in data:
+    if not (dialect.quotes and end and b'"' in data):
         return end
-    quotes = _quotes(data, end)
-    if len(quotes) % 2:  # That line ends inside a cell.
-        end = int(_outside(quotes, line_ends(data[:end])).max(initial=0))
-        quotes = quotes[quotes < end]
-    sure = end if _are_paired(quotes, data, end, dialect) else 0
-    return _match_end(rb'(?:[^"]*[\r\n]|%b)*+' % row_pattern(dialect).pattern, data, sure, stop)
-
-
-def _quotes(data: bytes, end: int) -> Places:
-    return np.flatnonzero(np.frombuffer(data, np.uint8, end) == ord('"'))
-
-
-def _outside(quotes: Places, ends: Places) -> Places:
-    return ends[quotes.searchsorted(ends) % 2 == 0]
-
-
-def _are_paired(quotes: Places, data: bytes, end: int, dialect: Dialect) -> bool:
-    """Whether every quote opens or closes a cell, or is doubled. A pattern is far slower."""
-    codes, edges = np.frombuffer(data, np.uint8, end), list(f'{dialect.delimiter}"\r\n'.encode())
-    outside = codes[np.append(quotes[::2] - 1, quotes[1::2] + 1)]
-    return len(quotes) % 2 == 0 and not np.delete(np.bincount(outside, minlength=256), edges).any()
+    if (inside := quoting.inside_if_plain(data, end, dialect)) is None:
+        return _match_end(rb'(?:[^"]*[\r\n]|%b)*+' % row_pattern(dialect).pattern, data, 0, stop)
+    if not inside[-1]:
+        return end
+    lines = line_ends(data[:end])
+    return int(lines[~inside[lines - 1]].max(initial=0))
 
 
 def _match_end(pattern: bytes, data: bytes, start: int, stop: int) -> int:
