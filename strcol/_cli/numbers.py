@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+import strcol
 from strcol._cli.job import Spelling
 from strcol._files import text
 from strcol._files.model import JobError
@@ -50,9 +51,16 @@ def _narrowest(numbers: pa.ChunkedArray) -> pa.ChunkedArray:
     longest = buffers.longest(numbers)
     if longest <= _INTEGER_DIGITS and _are_digits(numbers):
         return numbers.cast(pa.int64())
-    if longest <= _FLOAT_DIGITS and not pc.any(pc.match_substring(numbers, "e")).as_py():
-        return numbers.cast(pa.float64())
+    floats = numbers.cast(pa.float64())
+    is_short = longest <= _FLOAT_DIGITS and not pc.any(pc.match_substring(numbers, "e")).as_py()
+    # Rounding never swaps two numbers, so floats are exact unless it makes two of them tie.
+    if is_short or _count_distinct(floats) == _count_distinct(numbers):
+        return floats
     return text.in_slices(_encode, numbers)
+
+
+def _count_distinct(column: pa.ChunkedArray) -> int:
+    return len(strcol.distinct(column, engine="arrow"))
 
 
 def _are_digits(column: pa.Array | pa.ChunkedArray) -> bool:
