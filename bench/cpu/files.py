@@ -117,6 +117,13 @@ _BY_TIME = Work(
     lambda table: table.sort_by("seen"),
     ["sort"],
 )
+_BESIDE_JSON = Work(
+    "events.csv",
+    {DUCKDB: _DUCKDB + "duckdb.read_csv(source).select('name, id').write_csv(output)"},
+    ["--columns=name,id"],
+    lambda table: table.select(["name", "id"]),
+    ["select"],
+)
 _ONE_FOLDER = Work(
     "folders",
     {
@@ -138,6 +145,7 @@ def cases(settings: Settings) -> Iterator[Case]:
     for verb, name, work, reshape in [
         ("sort file", "CSV to CSV, a line break in each row", _BROKEN_LINES, _with_line_breaks),
         ("sort file", "CSV, by times with :date", _BY_TIME, _with_times),
+        ("select file", "two columns of CSV, beside JSON", _BESIDE_JSON, _with_json),
         ("select files", "1 of 30 partition folders", _ONE_FOLDER, _with_parts),
     ]:
         trial = partial(_trial, work, partial(reshape, table), settings)
@@ -181,6 +189,12 @@ def _with_times(table: Callable[[], pa.Table]) -> pa.Table:
 def _with_line_breaks(table: Callable[[], pa.Table]) -> pa.Table:
     cells = table()["category"].cast(pa.string())
     return table().set_column(1, "category", pc.binary_join_element_wise(cells, cells, "\n"))
+
+
+def _with_json(table: Callable[[], pa.Table]) -> pa.Table:
+    kinds, amounts = (table()[name].cast(pa.string()) for name in ("category", "amount"))
+    cells = pc.binary_join_element_wise('{"kind": "', kinds, '", "paid": "', amounts, '"}', "")
+    return table().append_column("event", cells)
 
 
 def _with_parts(table: Callable[[], pa.Table]) -> pa.Table:
@@ -237,7 +251,8 @@ def _trial(work: Work, make_table: Callable[[], pa.Table], settings: Settings) -
             return result.equals(expected)
         if "--unique" in work.flags:  # They also give distinct rows in any order.
             result = result.sort_by("id")
-        return result["name"].equals(expected["name"]) and result.equals(table.take(result["id"]))
+        rows = table.select(expected.column_names).take(result["id"])
+        return result["name"].equals(expected["name"]) and result.equals(rows)
 
     command = (str(processes.STRCOL), *work.command, str(source), f"-o{output}", *work.flags)
     runs = {DEFAULT: partial(processes.run, *command)}

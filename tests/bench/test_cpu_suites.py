@@ -30,7 +30,7 @@ def run(folder, suite, *flags):
         ("hard", NO_NATIVE, 4 * 2, {DEFAULT, PYARROW}),
         ("startup", ["--contender", "default"], 2, {DEFAULT}),
         ("files", ["--case", "Parquet to", *NO_NATIVE], 4, FILE_SORTERS),
-        pytest.param("files", NO_NATIVE, 32, FILE_SORTERS, marks=pytest.mark.slow),
+        pytest.param("files", NO_NATIVE, 34, FILE_SORTERS, marks=pytest.mark.slow),
     ],
 )
 def test_every_contender_gives_the_right_answer(tmp_path, suite, flags, count, contenders):

@@ -63,6 +63,20 @@ def test_blank_lines_go_and_line_breaks_in_cells_stay(command, save, rows, ends)
     assert command("select", "in.csv").out.decode() == typed(rows, "\n")
 
 
+@given(ROWS, LINE_ENDS, st.sampled_from([1, 9, 40]), st.permutations(range(3)), st.integers(1, 3))
+def test_picked_cells_come_out_as_they_were_typed(command, save, rows, end, repeats, order, count):
+    """The middle cells are long, for quotes to be counted across words of 64 bytes."""
+
+    def middle(value):
+        return '"' + (value or "").replace('"', '""') * repeats + '"'
+
+    lines = [("k", "m", "v"), *((k, middle(value), v) for (value, k), (_, v) in rows)]
+    picked = [",".join(oracle.pick(line, order[:count])) for line in lines]
+    source = save("".join(",".join(line) + end for line in lines))
+    command("select", source, "--columns", picked[0], "-o", "out.csv", "--overwrite")
+    assert Path("out.csv").read_bytes().decode() == end.join([*picked, ""])
+
+
 def test_doubled_carriage_returns_become_crlf(command, save):
     command.output("sort", save("k,v\r\r\nb,1\r\r\na,2\r\r\n"), "--by=k", "-o", "out.csv")
     assert Path("out.csv").read_bytes() == b"k,v\r\na,2\r\nb,1\r\n"
