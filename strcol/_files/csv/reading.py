@@ -42,16 +42,13 @@ def _read(
         buffers.from_bytes([block.data]).cast(pa.large_string())
     except pa.ArrowInvalid:
         raise rows.wrong_encoding(source) from None
-    picked = job.columns if job.as_typed and list(job.columns) != source.schema.names else ()
-    has_quotes = dialect.quotes and b'"' in block.data
-    parsed = _parse(source, block, columns if has_quotes else [*dict.fromkeys([*columns, *picked])])
-    table, lines = parsed.select(columns), _lines(source, block.data, len(parsed), end)
-    if picked:
-        plain = (buffers.contiguous(parsed[name]) for name in picked)
-        cells = _cut_cells(source, lines, end, picked) if has_quotes else list(plain)
-        table = table.append_column(LINE, text.lines_of(cells, dialect.delimiter, end))
-    elif job.as_typed:
-        table = table.append_column(LINE, lines)
+    if job.as_typed and list(job.columns) != source.schema.names:
+        table, lines, typed = _parse_and_pick(job, source, block, columns)
+    else:
+        table = _parse(source, block, columns)
+        lines = typed = _lines(source, block.data, len(table), end)
+    if job.as_typed:
+        table = table.append_column(LINE, typed)
 
     def rows_that_are(line: str) -> pa.Array:
         return pc.equal(lines, text.scalar_of(line + end, lines.type))
@@ -122,6 +119,21 @@ def _are_blank(source: Source, lines: pa.Array) -> NDArray[np.bool_]:
     marks = pc.count_substring(lines.filter(buffers.from_numpy(is_blank)), source.dialect.delimiter)
     is_blank[is_blank] = buffers.values_of(marks, np.int64) + 1 != len(source.schema)
     return is_blank
+
+
+def _parse_and_pick(
+    job: FileJob, source: Source, block: Block, columns: list[str]
+) -> tuple[pa.Table, pa.Array, pa.Array]:
+    """The values of `columns`, the block's lines, and lines of just the output's columns."""
+    end, has_quotes = job.output.dialect.line_end, source.dialect.quotes and b'"' in block.data
+    parsed = columns if has_quotes else list(dict.fromkeys([*columns, *job.columns]))
+    table = _parse(source, block, parsed)
+    lines = _lines(source, block.data, len(table), end)
+    if has_quotes:
+        cells = _cut_cells(source, lines, end, job.columns)
+    else:
+        cells = [buffers.contiguous(table[name]) for name in job.columns]
+    return table.select(columns), lines, text.lines_of(cells, source.dialect.delimiter, end)
 
 
 def _cut_cells(source: Source, lines: pa.Array, end: str, names: Sequence[str]) -> list[pa.Array]:
