@@ -1,14 +1,14 @@
 """Fit the differing dictionaries of a category column into one output file."""
 
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 
 from strcol._files import casting, reading, schemas
-from strcol._files.model import FileJob, JobError, Loss, Source
+from strcol._files.model import FileJob, JobError, Loss
 from strcol._interop.arrow import buffers, dictionaries
 from strcol._interop.arrow.take import take
 
@@ -26,23 +26,26 @@ def settled(job: Job, compared: set[str], *, writes: bool) -> Job:
     first = job.inputs[0]
     has_groups = first.format == "parquet" and len(first.groups) > 1
     may_differ = len(job.inputs) > 1 or first.is_stream or has_groups
-    fields, categories, losses = list(job.schema), {}, []
-    for number, field in enumerate(job.schema):
+    unions, whole = {}, set()
+    for field in job.schema:
         kinds = list(schemas.dictionary_types(field.type))
         is_flat = pa.types.is_dictionary(field.type)
         keeps_order = any(k.ordered for k in kinds) and field.name in written | compared
         may_overflow = writes and job.output.format != "csv"
         may_overflow &= any(kind.index_type.bit_width < 32 for kind in kinds)
         needs_one = is_flat and job.output.is_arrow_file and field.name in written
-        if not (needs_one or (may_differ and (keeps_order or may_overflow))):
-            continue
-        found = _dictionaries(job.inputs, field, kinds, keeps_order=keeps_order)
-        fields[number] = _widened(field, found)
-        if is_flat and (needs_one or keeps_order):
-            categories[field.name] = found[0].values
-        elif keeps_order and any(each.is_ordered and each.differ for each in found):
-            what = f"the ordered categories inside column {field.name!r} differ between batches"
-            losses.append(Loss(f"{what}, so their order is not kept", is_grave=True))
+        if needs_one or (may_differ and (keeps_order or may_overflow)):
+            unions[field.name] = [_Union(k.value_type, keeps_order and k.ordered) for k in kinds]
+            whole |= {field.name} if is_flat and (needs_one or keeps_order) else set()
+    _fill(job, unions)
+    categories = {name: found[0].values for name, found in unions.items() if name in whole}
+    what = "the ordered categories inside column {!r} differ between batches"
+    losses = [
+        Loss(f"{what.format(name)}, so their order is not kept", is_grave=True)
+        for name, found in unions.items()
+        if name not in whole and any(each.is_ordered and each.differ for each in found)
+    ]
+    fields = [_widened(it, unions[it.name]) if it.name in unions else it for it in job.schema]
     schema = pa.schema(fields, job.schema.metadata)
     return dataclasses.replace(job, schema=schema, categories=categories, losses=tuple(losses))
 
@@ -50,7 +53,7 @@ def settled(job: Job, compared: set[str], *, writes: bool) -> Job:
 class _Union:
     """The values of all the dictionaries at one place in a column's type."""
 
-    def __init__(self, kind: pa.DataType, *, is_ordered: bool) -> None:
+    def __init__(self, kind: pa.DataType, is_ordered: bool) -> None:
         self.is_ordered = is_ordered
         self.values = pa.nulls(0, kind)
         self.differ = False
@@ -82,23 +85,20 @@ class _Union:
         self.values = dictionaries.deduplicate(values, take)[1].cast(kind.value_type)
 
 
-def _dictionaries(
-    inputs: Sequence[Source], field: pa.Field, kinds: list[pa.DictionaryType], *, keeps_order: bool
-) -> list[_Union]:
-    unions = [_Union(kind.value_type, is_ordered=keeps_order and kind.ordered) for kind in kinds]
-    for source in (each for each in inputs if field.name in each.schema.names):
-        for chunk in _chunks(source, field):
-            coded = (a for a in schemas.values_in(chunk) if pa.types.is_dictionary(a.type))
-            for union, array in zip(unions, coded, strict=True):
-                union.add(array.dictionary)
-    for union in unions:
+def _fill(job: FileJob, unions: Mapping[str, list[_Union]]) -> None:
+    """Give each column's unions its dictionaries, in one pass over the files."""
+    for name, chunk in _chunks(job, unions):
+        coded = (a for a in schemas.values_in(chunk) if pa.types.is_dictionary(a.type))
+        for union, array in zip(unions[name], coded, strict=True):
+            union.add(array.dictionary)
+    for name, found in unions.items():
         try:
-            union.merge()
+            for union in found:
+                union.merge()
         except pa.ArrowException:
             raise
         except ValueError as error:
-            raise JobError(f"column {field.name!r}: {error}") from None
-    return unions
+            raise JobError(f"column {name!r}: {error}") from None
 
 
 def _widened(field: pa.Field, unions: list[_Union]) -> pa.Field:
@@ -107,9 +107,12 @@ def _widened(field: pa.Field, unions: list[_Union]) -> pa.Field:
     return schemas.with_dictionaries(field, lambda kind: _holding(kind, next(counts)))
 
 
-def _chunks(source: Source, field: pa.Field) -> Iterator[pa.Array]:
-    for piece in reading.one_column(source, field.name, coded=True):
-        yield from casting.cast(piece, field, source.label).chunks
+def _chunks(job: FileJob, names: Collection[str]) -> Iterator[tuple[str, pa.Array]]:
+    for source in job.inputs if names else ():
+        for table in reading.as_stored(source, names, coded=True):
+            for name, column in zip(table.schema.names, table.columns, strict=True):
+                chunks = casting.cast(column, job.schema.field(name), source.label).chunks
+                yield from ((name, chunk) for chunk in chunks)
 
 
 def _holding(kind: pa.DictionaryType, count: int) -> pa.DictionaryType:

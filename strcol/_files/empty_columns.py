@@ -4,18 +4,19 @@ Having seen no value, its writer made the type up: pandas says double, and Polar
 """
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from strcol._files import reading
 from strcol._files.metadata import pandas_index
 from strcol._files.model import Source, note
 
 
-def set_aside(inputs: tuple[Source, ...], names: Iterable[str]) -> tuple[Source, ...]:
+def set_aside(inputs: tuple[Source, ...], names: Collection[str]) -> tuple[Source, ...]:
     """A file that has only nulls in one of these columns counts as lacking it."""
+    all_null = {source.label: _all_null(source, {*names}) for source in inputs if names}
     for name in names:
-        holders = [source for source in inputs if name in source.schema.names]
-        empty = {source.label for source in holders if _is_empty(source, name)}
+        holders = [source for source in inputs if source.schema.get_field_index(name) >= 0]
+        empty = {it.label for it in holders if name in all_null[it.label] and _can_lack(it, name)}
         if all(source.label in empty for source in holders):
             empty.remove(holders[0].label)
         if empty:
@@ -24,14 +25,21 @@ def set_aside(inputs: tuple[Source, ...], names: Iterable[str]) -> tuple[Source,
     return inputs
 
 
-def _is_empty(source: Source, name: str) -> bool:
+def _all_null(source: Source, names: set[str]) -> set[str]:
+    if source.format == "csv" or source.repeated:
+        return set()
+    names = names.intersection(source.schema.names)
+    for table in reading.as_stored(source, names):
+        if not (names := {name for name in names if table[name].null_count == len(table)}):
+            break
+    return names
+
+
+def _can_lack(source: Source, name: str) -> bool:
     """The file must be one that can be read without this column. No writer makes up an order."""
     counts_rows = len(source.schema) == 1 and source.rows
     is_ordered = getattr(source.schema.field(name).type, "ordered", False)
-    is_needed = counts_rows or is_ordered or name in pandas_index.levels(source.schema)
-    if source.format == "csv" or source.repeated or is_needed:
-        return False
-    return all(piece.null_count == len(piece) for piece in reading.one_column(source, name))
+    return not (counts_rows or is_ordered or name in pandas_index.levels(source.schema))
 
 
 def _without(source: Source, name: str) -> Source:

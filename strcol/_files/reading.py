@@ -96,16 +96,18 @@ class Stream:
         )
 
 
-def one_column(source: Source, name: str, *, coded: bool = False) -> Iterator[pa.ChunkedArray]:
-    """A column as a Parquet or an Arrow file stores it, a piece at a time."""
+def as_stored(source: Source, names: Collection[str], *, coded: bool = False) -> Iterator[pa.Table]:
+    """Those of these columns that a Parquet or an Arrow file has, a piece at a time."""
+    if not (held := [name for name in source.schema.names if name in names]):
+        return
     with blaming(source.label):
         if source.format != "parquet":
             tables = ipc.stream(source, TABLE_BYTES)
         elif coded:
-            tables = parquet.stream(source, [name], [name], _CODED_BYTES)
+            tables = parquet.stream(source, held, held, max(TABLE_BYTES, _CODED_BYTES // len(held)))
         else:
-            tables = parquet.stream(source, [name], [], TABLE_BYTES)
-        yield from (table[name] for table in tables)
+            tables = parquet.stream(source, held, [], TABLE_BYTES)
+        yield from (table.select(held) for table in tables)
 
 
 def shares(
