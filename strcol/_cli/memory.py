@@ -23,6 +23,7 @@ _LEAST_ROOM = 80 * MB
 # Parquet's reader holds a dictionary and a page of each column, both as stored and decoded.
 _PAGE_COPIES, _PAGE_BYTES = 3, 1 << 20
 _FOOTER_BYTES = 1700  # for each column of each row group, in a reader or a writer
+_SOURCE_BYTES, _FIELD_BYTES = 2000, 130  # Measured: what is kept of each file, and of its columns.
 _FOOTERS_HELD = 4  # Measured over several files, with what the allocator keeps.
 _LIMIT_IN_FOOTERS = 5  # The runs leave about this much spare.
 # A run is copied as its chunks are joined, and the allocator holds on to some of what is freed.
@@ -70,7 +71,7 @@ def run_bytes(job: Job) -> int | None:
 
 def note_if_too_wide(job: Job) -> None:
     if job.memory_limit and job.memory_limit < (needed := _fixed_bytes(job) + _LEAST_ROOM // 2):
-        note(f"these Parquet files may take {needed // MB}MB to read; raise --memory-limit")
+        note(f"these files may take {needed // MB}MB to read; raise --memory-limit")
 
 
 def watching_footer(job: Job, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
@@ -87,13 +88,20 @@ def watching_footer(job: Job, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
 
 
 def _fixed_bytes(job: Job) -> int:
-    return idle_bytes(job.engine, job.device) + max(_reader_bytes(job, it) for it in job.inputs)
+    apart = {id(source.schema): source.schema for source in job.inputs}.values()
+    described = _SOURCE_BYTES * len(job.inputs) + sum(map(_schema_bytes, apart))
+    reading = max(_reader_bytes(job, source) for source in job.inputs)
+    return idle_bytes(job.engine, job.device) + described + reading
+
+
+def _schema_bytes(schema: pa.Schema) -> int:
+    return _FIELD_BYTES * len(schema) + sum(map(len, (schema.metadata or {}).values()))
 
 
 def _reader_bytes(job: Job, source: Source) -> int:
     """Nothing, unless it is Parquet."""
     least = min(_PAGE_COPIES * batches.LEAST_COLUMN_BYTES, batches.VALUE_BYTES * (source.rows or 0))
-    sizes = (leaf.size for leaf in source.leaves_of(job.schema.names))
+    sizes = source.sizes_of(job.schema.names)
     pages = sum(max(least, _PAGE_COPIES * min(size, _PAGE_BYTES)) for size in sizes)
     chunks = len(source.group_rows) * len(source.leaves_of(source.leaves))
     return pages + _FOOTER_BYTES * chunks * min(len(job.inputs), _FOOTERS_HELD)

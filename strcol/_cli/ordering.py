@@ -37,8 +37,7 @@ def _sort(
     size = min(size, room // 4) if room else size
     for table in tables:
         held.add(table)
-        if room and any(map(pa.types.is_dictionary, table.schema.types)):
-            # Each copy of a dictionary that was dropped has left a hole among the rows.
+        if room:  # The readers' buffers and copies of dictionaries leave holes among the rows.
             pa.default_memory_pool().release_unused()
         if folder and room and held.weight > room:
             runs = runs or spilling.Runs(job, folder, room)

@@ -64,4 +64,4 @@ class Trials:
 
 def _group_bytes(job: Job, source: Source) -> int:
     """Of the job's columns, in the first row group. Nothing, unless it is Parquet."""
-    return sum(leaf.size for leaf in source.leaves_of(job.schema.names))
+    return sum(source.sizes_of(job.schema.names))

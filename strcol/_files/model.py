@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
@@ -67,7 +67,7 @@ class Leaf:
     codec: str
     has_bloom_filter: bool
     has_page_index: bool
-    size: int = field(compare=False)  # in the first row group, uncompressed
+    number: int  # among all the leaves of its file
 
 
 @dataclass(frozen=True)
@@ -101,6 +101,7 @@ class Source:
     repeated: Mapping[str, str] = field(default_factory=dict)  # `name.1` is stored as `name`
     labels: tuple[Labels, ...] = ()
     leaves: Mapping[str, tuple[Leaf, ...]] = field(default_factory=dict)  # of each Parquet column
+    leaf_sizes: Sequence[int] = ()  # in the first row group, uncompressed
     has_checksums: bool = False  # on Parquet's pages
     hides_bloom_filters: bool = False  # from an old version of pyarrow
     is_stream: bool = False  # Arrow's stream form
@@ -120,6 +121,10 @@ class Source:
 
     def leaves_of(self, names: Iterable[str]) -> list[Leaf]:
         return [leaf for name in names for leaf in self.leaves.get(name, ())]
+
+    def sizes_of(self, names: Iterable[str]) -> list[int]:
+        sizes = self.leaf_sizes
+        return [sizes[it.number] for it in self.leaves_of(names) if it.number < len(sizes)]
 
     def places_in(self, folder: Path) -> list[Path]:
         """Where the resolved `folder` holds this file, or a link by which it was reached."""

@@ -29,6 +29,15 @@ def numbered(schema: pa.Schema) -> tuple[pa.Schema, dict[str, str]]:
     return pa.schema(fields, schema.metadata), repeated
 
 
+def sharing(before: pa.Schema, schema: pa.Schema) -> pa.Schema:
+    """`schema`, in the memory of `before` as far as they agree: a job may have many thousands."""
+    if not before.remove_metadata().equals(schema.remove_metadata(), check_metadata=True):
+        return schema
+    if before.metadata == schema.metadata:
+        return before
+    return before.with_metadata(schema.metadata) if schema.metadata else before.remove_metadata()
+
+
 def renamed(schema: pa.Schema, names: Mapping[str, str]) -> pa.Schema:
     fields = [field.with_name(names.get(field.name, field.name)) for field in schema]
     return pa.schema(fields, schema.metadata)

@@ -9,13 +9,17 @@ import shutil
 from collections.abc import Callable, Iterator, Sequence, Set
 from pathlib import Path
 
-from strcol._files import cleanup, partitions, pipes
+import pyarrow as pa
+
+from strcol._files import cleanup, partitions, pipes, schemas
 from strcol._files.formats import FORMATS, describe, suffix_of
 from strcol._files.metadata import lake_tables
 from strcol._files.model import MARKERS, Dialect, JobError, Source, note
 from strcol._files.writing import is_device
 
 _SET_ASIDE = re.compile("_[^=]*")
+# What is kept of each file lies between the buffers that read it, so glibc cannot reuse those.
+_FILES_PER_RELEASE = 256
 
 
 def find(
@@ -24,7 +28,10 @@ def find(
     """The files behind each argument: a file, a folder, a glob, a pipe or `-`."""
     given = set(map(Path, arguments))
     found = ((it, *file) for it in arguments for file in files_of(it, note, given))
-    for argument, path, folder in found:
+    schema = pa.schema([])
+    for number, (argument, path, folder) in enumerate(found, 1):
+        if number % _FILES_PER_RELEASE == 0:
+            pa.default_memory_pool().release_unused()
         label = "standard input" if argument == "-" else str(path)
         is_named = path == Path(argument)
         if argument == "-" or is_device(path):
@@ -33,7 +40,9 @@ def find(
                 path = copies.enter_context(cleanup.scratch(tmp_dir)) / "input"
                 with path.open("wb") as copy:
                     shutil.copyfileobj(pipe, copy)
-        source = dataclasses.replace(describe(path, label, dialect), is_named=is_named)
+        source = describe(path, label, dialect)
+        schema = schemas.sharing(schema, source.schema)
+        source = dataclasses.replace(source, schema=schema, is_named=is_named)
         yield partitions.added(source, folder, path) if folder else source
 
 

@@ -4,6 +4,7 @@ import collections
 import contextlib
 import functools
 import itertools
+import sys
 from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
@@ -21,7 +22,7 @@ class _MismatchError(Exception):
 
 
 def column_names(inputs: Sequence[Source], *, fill_missing: bool) -> list[str]:
-    first, *others = (schemas.whole(source).names for source in inputs)
+    first, *others = ([*map(sys.intern, schemas.whole(source).names)] for source in inputs)
     found = list(dict.fromkeys(itertools.chain(first, *others)))
     spellings = {loosely(name): name for name in reversed(found)}
     for name in found[len(first) :]:

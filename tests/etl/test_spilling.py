@@ -1,6 +1,7 @@
 """`--memory-limit`: runs on disk merge into what a sort in memory gives, inside the limit."""
 
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -362,3 +363,11 @@ def test_many_columns_or_files_do_not_splinter_the_heap(command, files, columns,
     for number in range(files):
         Path(f"{number}.csv.gz").write_bytes(packed)
     assert spill.watch(*job.split(), "*.gz", "-o", "out.arrow")["peak_bytes"] < 260e6
+
+
+def test_the_footers_of_many_files_do_not_pile_up(command):
+    table = pa.table({f"c{number}": range(20) for number in range(30)})
+    pq.write_table(table, "0.parquet", row_group_size=2)
+    for number in range(1, 800):
+        shutil.copy("0.parquet", f"{number}.parquet")
+    assert spill.watch("select", "*.parquet", "--limit=1", "-o", "out.csv")["peak_bytes"] < 220e6

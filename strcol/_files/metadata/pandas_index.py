@@ -6,6 +6,7 @@ so the index becomes a column, as pandas stores any other.
 
 import collections
 import dataclasses
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -43,7 +44,8 @@ def merged(inputs: Sequence[Source], schema: pa.Schema, columns: Sequence[str]) 
         for index in levels(schema)
         if (index in columns if isinstance(index, str) else not _telling(schema))
     ]
-    described = [(source.schema, _entries(source.schema)) for source in inputs]
+    pairs = ((source.schema, _entries(source.schema)) for source in inputs)
+    described = [pair for pair, _ in itertools.groupby(pairs)]
     gained = {  # Beside the nulls of --fill-missing, these matter most.
         name: entry
         for stored, each in described

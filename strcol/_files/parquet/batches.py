@@ -83,7 +83,7 @@ def _longest(file: pq.ParquetFile, number: int, leaf: int) -> int:
     """The size of the longest value in a column's dictionary, or else among its first values."""
     chunk = file.metadata.row_group(number).column(leaf)
     if chunk.physical_type == "FIXED_LEN_BYTE_ARRAY":
-        return file.schema.column(leaf).length
+        return footer.columns(file).column(leaf).length
     for batch in file.reader.iter_batches(1 if _is_coded(chunk) else _FIRST_ROWS, [number], [leaf]):
         listed = (getattr(it, "dictionary", it) for it in schemas.values_in(batch.column(0)))
         return max(int(cells.sizes(buffers.chunked(it)).max(initial=0)) for it in listed)

@@ -3,6 +3,7 @@
 import json
 import mmap
 import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,9 +21,11 @@ _BLOOM_HEADER = b"\x1c\x1c\x00\x00" * 3
 # A page's header opens with three Thrift integers, and with a fourth if it has a checksum.
 _CHECKED_PAGE = re.compile(rb"(\x15[\x80-\xff]{0,4}[\x00-\x7f]){3}\x15")
 
-# What the schema says of a `Leaf`, by the schema's text. The files of a data set seldom differ.
-_Kind = tuple[str, str, dict[str, Any], tuple[str, ...]]
-_known_kinds: dict[tuple[str, ...], dict[str, list[_Kind]]] = {}
+Leaves = Mapping[str, tuple[Leaf, ...]]
+_Storage = tuple[str, bool, bool]
+_PLAIN = "snappy", False, False
+# By the schema's text, and how each leaf is stored. The files of a data set seldom differ.
+_known: dict[tuple[tuple[str, ...], tuple[_Storage, ...]], Leaves] = {}
 
 
 def chunks(file: pq.ParquetFile, number: int) -> list[pq.ColumnChunkMetaData]:
@@ -36,35 +39,35 @@ def chunks(file: pq.ParquetFile, number: int) -> list[pq.ColumnChunkMetaData]:
     return [group.column(leaf) for leaf in range(group.num_columns)]
 
 
-def leaves(file: pq.ParquetFile) -> dict[str, tuple[Leaf, ...]]:
-    """The stored columns inside each column of the table, as the first row group has them."""
-    group = iter(chunks(file, 0) if file.num_row_groups else ())
-
-    def leaf(kind: _Kind) -> Leaf:
-        chunk = next(group, None)
-        return Leaf(
-            *kind,
-            chunk.compression.lower() if chunk else "snappy",
-            has_bloom_filter=bool(getattr(chunk, "bloom_filter_offset", None)),
-            has_page_index=bool(chunk and (chunk.has_column_index or chunk.has_offset_index)),
-            size=chunk.total_uncompressed_size if chunk else 0,
-        )
-
-    return {name: tuple(map(leaf, kinds)) for name, kinds in _kinds(file).items()}
+def columns(file: pq.ParquetFile) -> pq.ParquetSchema:
+    """`file.schema` would tie the whole footer in a cycle, which only the collector frees."""
+    return pq.ParquetSchema(file.metadata)
 
 
-def _kinds(file: pq.ParquetFile) -> dict[str, list[_Kind]]:
-    texts = tuple(_TOP_FIELD.split(str(file.schema))[1:])
-    if texts not in _known_kinds:
-        columns, schema = iter(file.schema), schemas.numbered(file.schema_arrow)[0]
-        _known_kinds[texts] = {
-            field.name: [
-                (it.path, it.physical_type, _logical(it), tuple(_GROUP_TYPE.findall(text)))
-                for _, it in zip(schemas.leaves(field.type), columns, strict=False)
-            ]
+def leaves(file: pq.ParquetFile, group: Sequence[pq.ColumnChunkMetaData] = ()) -> Leaves:
+    """The stored columns inside each column of the table, as this row group has them."""
+    texts = tuple(_TOP_FIELD.split(str(columns(file)))[1:])
+    storage = tuple(map(_storage, group))
+    if (texts, storage) not in _known:
+        stored, schema = enumerate(columns(file)), schemas.numbered(file.schema_arrow)[0]
+
+        def leaf(text: str, number: int, it: pq.ColumnSchema) -> Leaf:
+            kind = it.path, it.physical_type, _logical(it), tuple(_GROUP_TYPE.findall(text))
+            return Leaf(*kind, *(storage[number] if number < len(storage) else _PLAIN), number)
+
+        _known[texts, storage] = {
+            field.name: tuple(
+                leaf(text, *it) for _, it in zip(schemas.leaves(field.type), stored, strict=False)
+            )
             for field, text in zip(schema, texts, strict=False)
         }
-    return _known_kinds[texts]
+    return _known[texts, storage]
+
+
+def _storage(chunk: pq.ColumnChunkMetaData) -> _Storage:
+    has_bloom_filter = bool(getattr(chunk, "bloom_filter_offset", None))
+    has_page_index = chunk.has_column_index or chunk.has_offset_index
+    return chunk.compression.lower(), has_bloom_filter, has_page_index
 
 
 def has_checksums(path: Path) -> bool:

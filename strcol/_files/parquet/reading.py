@@ -1,5 +1,6 @@
 """Read Parquet files, and check that they give the rows that their footers count."""
 
+import array
 import contextlib
 import dataclasses
 import functools
@@ -24,7 +25,8 @@ _THREADED_ROWS = 1000  # Fewer are decoded sooner than a thread can be handed th
 
 def describe(path: Path, label: str, int96_unit: str = "ns") -> Source:
     with _open(path, int96_unit, buffer_size=READ_BUFFER_BYTES) as file:
-        schema, metadata, leaves = file.schema_arrow, file.metadata, footer.leaves(file)
+        first = footer.chunks(file, 0) if file.num_row_groups else []
+        schema, metadata, leaves = file.schema_arrow, file.metadata, footer.leaves(file, first)
         hides_bloom_filters = footer.hides_bloom_filters(path, file)
     legacy = [(name, it.path) for name in leaves for it in leaves[name] if it.physical == "INT96"]
     if int96_unit == "ns" and not all(int96.fits_nanoseconds(path, leaf) for _, leaf in legacy):
@@ -60,6 +62,7 @@ def describe(path: Path, label: str, int96_unit: str = "ns") -> Source:
         group_rows=group_rows,
         repeated=repeated,
         leaves=leaves,
+        leaf_sizes=array.array("q", (chunk.total_uncompressed_size for chunk in first)),
         has_checksums=footer.has_checksums(path),
         hides_bloom_filters=hides_bloom_filters,
         losses=tuple(losses),
