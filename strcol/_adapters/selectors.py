@@ -75,20 +75,28 @@ def _check_alignment(name: str, mask_index: Any, data_index: Any) -> None:
 
 
 def _is_reordering(labels: Any, others: Any) -> bool:
-    """Whether two indexes hold the same labels, but not in the same places."""
-    # A range is the usual stranger. One label tells, where `equals` would make objects of them all.
-    pairs = (labels, others), (others, labels)
-    is_stranger = any(type(a).__name__ == "RangeIndex" and b[0] not in a for a, b in pairs)
+    # A range is the usual stranger. One label tells, where `isin` would make objects of them all.
+    is_stranger = type(labels).__name__ == "RangeIndex" and others[0] not in labels
     if is_stranger or labels.equals(others):
         return False
     try:
-        if not others.isin(labels[:1]).any():
-            return False
-        # `equals` tells Int64 from int64, and pandas' `isin` is slow on many of Arrow's values.
-        labels, others = _as_objects(labels), _as_objects(others)
-        return not labels.equals(others) and labels.isin(others).all() and others.isin(labels).all()
+        are_shared = _are_among(labels, others)
     except (TypeError, ValueError, NotImplementedError):  # They are of unrelated kinds.
         return False
+    if not are_shared or _as_objects(labels).equals(_as_objects(others)):  # as Int64 and int64 are
+        return False
+    return labels.nunique(dropna=False) == others.nunique(dropna=False)
+
+
+def _are_among(labels: Any, others: Any) -> bool:
+    if 1 < labels.nlevels != others.nlevels > 1:  # `isin` would fail, or ignore some levels.
+        return False
+    # On Arrow's strings, pandas' `isin` takes microseconds for each of the `others`.
+    if is_from("pandas", labels) and str(labels.dtype) in ("str", "string"):
+        if others.dtype.kind in "iuf":
+            return False
+        labels = labels.dropna().astype(object)
+    return labels.isin(others).all()
 
 
 def _as_objects(index: Any) -> Any:

@@ -86,7 +86,9 @@ CPU_NUMBA_MIN_BYTES = 1 << 18
 CPU_PYTHON_SORT_ROWS = 128
 # Estimated: bisecting for one value costs what sorting this many rows does.
 CPU_ROWS_PER_BISECTION = 128
-# Measured: Arrow hashed 3 to 14 words in the time that a dict took to look one row up.
+# Measured: Arrow hashed about this many words in the time of one call to a Vocabulary's trie, and
+# this many more for each row.
+CPU_HASHED_WORDS = 12_000
 CPU_HASHED_WORDS_PER_ROW = 6
 
 # --- GPU ------------------------------------------------------------------------------------------

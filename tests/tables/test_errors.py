@@ -9,6 +9,7 @@ import strcol
 
 COLUMNS = {"job": ["b", "a", None], "age": [3, 1, 2], "tags": [[1], [], None]}
 TRUE = [True] * 3
+TEXT = pd.StringDtype(na_value=np.nan)
 
 CASES = [
     ("sort", {"by": "jobs"}, KeyError, "no column 'jobs'.*'job', 'age', 'tags'"),
@@ -109,6 +110,20 @@ def test_a_mask_whose_labels_are_not_the_datas_applies_by_position(labels):
     assert strcol.filter(series, pd.Series([False, True])).tolist() == ["a"]
     with pytest.raises(ValueError, match="labels in another order"):
         strcol.filter(series, (series == "a")[::-1])
+
+
+@pytest.mark.parametrize("kinds", [(TEXT, "string"), ("string", TEXT), ("string", object)])
+def test_labels_in_another_order_are_found_in_any_kind_of_text(kinds):
+    ours, theirs = (pd.Index(["y", None, "x"], dtype=kind) for kind in kinds)
+    with pytest.raises(ValueError, match="labels in another order"):
+        strcol.filter(pd.Series(["a", "b", "c"], theirs), pd.Series([True] * 3, ours[::-1]))
+
+
+def test_a_mask_with_more_or_fewer_levels_applies_by_position():
+    two, three = (pd.MultiIndex.from_arrays([[0, 1]] * levels) for levels in (2, 3))
+    for ours, theirs in [(two, three), (three, two)]:
+        kept = strcol.filter(pd.Series(["b", "a"], theirs), pd.Series([False, True], ours))
+        assert kept.tolist() == ["a"]
 
 
 def test_a_mask_that_repeats_some_of_the_labels_applies_by_position():

@@ -34,6 +34,7 @@ def _choose_cpu_kernels(name, monkeypatch):
         copying.numba_take()
         monkeypatch.setattr(tuning, "CPU_PYTHON_SORT_ROWS", 0)
         monkeypatch.setattr(tuning, "CPU_ROWS_PER_BISECTION", 0)
+        monkeypatch.setattr(tuning, "CPU_HASHED_WORDS", 0)
         monkeypatch.setattr(tuning, "CPU_HASHED_WORDS_PER_ROW", 0)
     if name == "torch":
         monkeypatch.setattr(dispatch, "is_on_host", lambda tensor: False)
