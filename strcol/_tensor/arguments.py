@@ -148,7 +148,10 @@ def items(values: Any, way_out: str) -> list[Any]:
     if type(values).__name__ in ("DataFrame", "MultiIndex"):
         raise TypeError("values must be a collection of strings, not a table; pass a column of it")
     if hasattr(type(values), "isna"):  # pandas has several nulls, and NaN is one.
-        values = np.where(values.isna(), np.array(None), np.asarray(values, object)).tolist()
+        is_text = str(values.dtype) in ("object", "str", "string")  # Iterating these is slow.
+        listed = np.asarray(values, object) if is_text else values
+        flags = values.isna().tolist()
+        values = [None if null else it for it, null in zip(listed, flags, strict=True)]
     if isinstance(values, (pa.Array, pa.ChunkedArray)):
         return values.to_pylist()
     if isinstance(values, (str, bytes)) or not isinstance(values, Iterable):

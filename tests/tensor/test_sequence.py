@@ -89,6 +89,11 @@ def test_the_missing_values_of_pandas_are_nulls(make, dtype):
     assert column.isin(values).tolist() == [it is not None for it in VALUES]
 
 
+def test_a_pandas_column_of_views():
+    values = pd.Series(pd.arrays.ArrowExtensionArray(pa.array(VALUES, pa.string_view())))
+    assert StringColumn.from_list(values).tolist() == VALUES
+
+
 def test_any_integer_gives_a_value():
     column = StringColumn.from_list(VALUES)
     rows = np.int64(3), torch.tensor(-1), np.array(1)
