@@ -71,12 +71,11 @@ class Vocabulary(torch.nn.Module):
             )
         arguments.check_device("the vocabulary", self.data, column.data)
         strings = column._strings
-        if dispatch.is_on_host(strings.data):
-            return cpu_tensors.word_ids(strings, self._words._strings, int(self.unknown))
         if self._suits_trie(strings):
             rows, found = trie.find(self._trie, predicates.keys(strings, self._width))
             return torch.where(found, self._ids[rows], self.unknown)
-        ids = ranking.index_in(strings, self._words._strings)
+        find = cpu_tensors.word_ids if dispatch.is_on_host(strings.data) else ranking.index_in
+        ids = find(strings, self._words._strings)
         return torch.where(ids < 0, self.unknown, ids)
 
     def __len__(self) -> int:
@@ -109,6 +108,8 @@ class Vocabulary(torch.nn.Module):
 
     def _suits_trie(self, strings: Strings[Tensor]) -> bool:
         """The trie holds only the start of long words."""
+        if dispatch.is_on_host(strings.data) and cpu_tensors.are_few_words(len(self), strings.rows):
+            return False
         is_whole = self._max_bytes == self._width
         return 0 < self._trie.shape[0] <= trie.MAX_ENTRIES and (
             is_whole or strings.max_bytes <= self._width

@@ -157,10 +157,10 @@ def test_a_series_is_no_table_whatever_its_labels():
 
 
 def test_small_batches_follow_the_words_that_are_loaded_and_leave_nothing_to_save():
-    words = [f"{'x' * 60}{number}" for number in range(50)]
+    words = [f"{'x' * 60}{number}" for number in range(20_000)]
     vocabulary, rows = Vocabulary(words), [words[3], None, "x"]
     column, size = StringColumn.from_list(rows), len(pickle.dumps(vocabulary))
     assert vocabulary(column).tolist() == [3, -1, -1]
     assert len(pickle.dumps(vocabulary)) == size
-    vocabulary.load_state_dict(Vocabulary(words[::-1], unknown=50).state_dict())
-    assert vocabulary(column).tolist() == [46, 50, 50]
+    vocabulary.load_state_dict(Vocabulary(words[::-1], unknown=-2).state_dict())
+    assert vocabulary(column).tolist() == [19_996, -2, -2]

@@ -6,6 +6,7 @@ The work goes to NumPy and Arrow. numba is started only by work that repays its 
 from strcol._kernels.cpu_tensors.copying import concatenate, gather
 from strcol._kernels.cpu_tensors.layout import checked
 from strcol._kernels.cpu_tensors.matching import (
+    are_few_words,
     bisect_each,
     compare,
     index_in,
@@ -16,6 +17,7 @@ from strcol._kernels.cpu_tensors.matching import (
 from strcol._kernels.cpu_tensors.ordering import argsort, sort
 
 __all__ = [
+    "are_few_words",
     "argsort",
     "bisect_each",
     "checked",

@@ -37,21 +37,26 @@ def isin(strings: Strings[Tensor], values: Sequence[bytes]) -> Tensor:
     return _flags(pc.is_in(layout.to_arrow(strings), buffers.from_bytes(values)))
 
 
-def index_in(strings: Strings[Tensor], table: Strings[Tensor], missing: int = -1) -> Tensor:
-    """int64 [rows]: the first row of `table` that equals each row, or `missing`."""
+def index_in(strings: Strings[Tensor], table: Strings[Tensor]) -> Tensor:
+    """int64 [rows]: the first row of `table` that equals each row, or -1."""
     found = pc.index_in(*layout.to_one_type([strings, table]), skip_nulls=True)
     rows = buffers.values_of(found, np.int32).astype(np.int64)
-    return torch.from_numpy(np.where(buffers.valid_flags(found), rows, missing))
+    return torch.from_numpy(np.where(buffers.valid_flags(found), rows, -1))
 
 
-def word_ids(strings: Strings[Tensor], words: Strings[Tensor], unknown: int) -> Tensor:
+def are_few_words(words: int, rows: int) -> bool:
+    """Whether Arrow hashes them in less time than looking each row up by other means takes."""
+    return words <= tuning.CPU_HASHED_WORDS + tuning.CPU_HASHED_WORDS_PER_ROW * rows
+
+
+def word_ids(strings: Strings[Tensor], words: Strings[Tensor]) -> Tensor:
     """`index_in`, for distinct words that serve many calls. Arrow would hash them all in each."""
-    if words.rows < strings.rows * tuning.CPU_HASHED_WORDS_PER_ROW:
-        return index_in(strings, words, unknown)
+    if are_few_words(words.rows, strings.rows):
+        return index_in(strings, words)
     if (ids := _IDS_BY_WORD.get(words.data)) is None:
         listed = layout.to_arrow(words).to_pylist()
         ids = _IDS_BY_WORD[words.data] = dict(zip(listed, itertools.count()))
-    found = map(ids.get, layout.to_arrow(strings).to_pylist(), itertools.repeat(unknown))
+    found = map(ids.get, layout.to_arrow(strings).to_pylist(), itertools.repeat(-1))
     return torch.from_numpy(np.fromiter(found, np.int64, strings.rows))
 
 
