@@ -37,6 +37,9 @@ def start_lean() -> None:
     """Call before NumPy and pyarrow load."""
     # Arrow's own allocator suits a long life: it claims, and keeps, twice what a sort needs.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # It still serves the CSV parser, and would reserve 1 GiB, which `ulimit -v` counts.
+    os.environ.setdefault("MIMALLOC_ARENA_RESERVE", "32MiB")
+    os.environ.setdefault("MIMALLOC_PURGE_DELAY", "0")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin as they start.
     # Imports make a great many objects that never die. Looking among them for cycles, as they load
     # and once more at exit, took 0.4 s of a 3 s sort on the native engine.
@@ -50,9 +53,8 @@ def set_heap(*, gives_back: bool) -> None:
     Large blocks leave holes there, so under a limit each is mapped apart, and given back when
     freed. Otherwise they are reused: faulting in fresh pages took up to a sixth of the time.
     """
-    if gives_back:  # mimalloc, in which CSV is parsed, reads these as pyarrow loads.
-        os.environ.setdefault("MIMALLOC_PURGE_DELAY", "0")
-        os.environ.setdefault("MIMALLOC_ALLOW_THP", "0")  # Each thread would hold huge pages.
+    if gives_back:
+        os.environ.setdefault("MIMALLOC_ALLOW_THP", "0")  # Each CSV parser would hold huge pages.
     if platform.libc_ver()[0] != "glibc":
         return
     mallopt = ctypes.CDLL(None).mallopt
