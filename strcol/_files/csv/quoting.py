@@ -15,8 +15,10 @@ def inside(data: bytes, dialect: Dialect) -> Flags:
     """For rows whose quoting is known to be sound."""
     if (flags := inside_if_plain(data, len(data), dialect)) is not None:
         return flags
-    sizes = list(map(len, re.split(f"({quoted_cell(dialect)})".encode(), data)))
-    return np.repeat(np.arange(len(sizes)) % 2 == 1, sizes)
+    up_to_strays = re.findall(rf'(?:[^"]++|{quoted_cell(dialect)})*+"?'.encode(), data)
+    codes = np.frombuffer(data, np.uint8).copy()
+    codes[np.cumsum(list(map(len, up_to_strays))) - 1] = 0  # The last is a line end.
+    return _flags(_odd_so_far(_bits(codes, '"')), len(data))
 
 
 def quoted_cell(dialect: Dialect) -> str:
@@ -46,9 +48,7 @@ def inside_if_plain(data: bytes, end: int, dialect: Dialect) -> Flags | None:
     odd, marks = _odd_so_far(quotes), edges | quotes
     opens_late = quotes & odd & ~_following(marks, first=True)
     goes_on = _following(quotes & ~odd, first=False) & ~marks
-    if opens_late.any() or goes_on.any():
-        return None
-    return np.unpackbits(odd.view(np.uint8), count=end, bitorder="little").view(np.bool_)
+    return None if opens_late.any() or goes_on.any() else _flags(odd, end)
 
 
 def _bits(codes: NDArray[np.uint8], character: str) -> Bits:
@@ -56,6 +56,10 @@ def _bits(codes: NDArray[np.uint8], character: str) -> Bits:
     packed = np.packbits(codes == ord(character), bitorder="little")
     words.view(np.uint8)[: len(packed)] = packed
     return words
+
+
+def _flags(bits: Bits, count: int) -> Flags:
+    return np.unpackbits(bits.view(np.uint8), count=count, bitorder="little").view(np.bool_)
 
 
 def _following(bits: Bits, *, first: bool) -> Bits:
