@@ -14,8 +14,8 @@ from strcol._interop.arrow import buffers
 
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d{1,9})?|inf(inity)?)$"
 
-# A float64 tells apart any two decimals of up to 15 digits, and an int64 holds any 18 digits.
-_FLOAT_DIGITS, _INTEGER_DIGITS = 15, 18
+# A float64 tells apart any two decimals of up to 15 digits, and a uint64 holds any 19 digits.
+_FLOAT_DIGITS, _INTEGER_DIGITS = 15, 19
 
 # The five leading bytes of a key: zero lies in the middle, and infinities at either end.
 _MIDDLE = 1 << 39
@@ -50,7 +50,7 @@ def in_one_type(numbers: pa.ChunkedArray, bounds: pa.Array) -> tuple[pa.ChunkedA
 def _narrowest(numbers: pa.ChunkedArray) -> pa.ChunkedArray:
     longest = buffers.longest(numbers)
     if longest <= _INTEGER_DIGITS and _are_digits(numbers):
-        return numbers.cast(pa.int64())
+        return numbers.cast(pa.uint64())
     floats = numbers.cast(pa.float64())
     is_short = longest <= _FLOAT_DIGITS and not pc.any(pc.match_substring(numbers, "e")).as_py()
     # Rounding never swaps two numbers, so floats are exact unless it makes two of them tie.

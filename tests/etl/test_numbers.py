@@ -33,6 +33,7 @@ TESTS = {
 @pytest.mark.parametrize("keys_of", [numbers.exact_keys, numbers.narrowest_keys])
 @given(COLUMNS, st.integers(0, 5))
 @example(["9007199254740993", "9007199254740992", "9007199254740992.5"], 1)
+@example(["9999999999999999999", "9223372036854775808", "9999999999999999998", "7"], 1)
 @example(["1e400", "1e399", "1e-400", "0", "-1e-400", "-0.12", "-0.123", "-1e999999999"], 0)
 def test_keys_order_and_tie_as_the_numbers_do(keys_of, texts, cut):
     column = pa.chunked_array([texts[:cut], texts[cut:]], pa.string())
