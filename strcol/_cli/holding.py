@@ -6,6 +6,7 @@ import strcol
 from strcol._cli import gathering, memory, steps
 from strcol._cli.job import Job
 from strcol._core.order import Order
+from strcol._files import cells
 from strcol._interop.arrow import keys
 from strcol._kernels.cpu.comparing import precedes
 
@@ -25,6 +26,7 @@ class Held:
             table = self._up_to_bound(table)
         if self._thins or self._job.memory_limit:  # Weighing many small chunks is slow.
             self.weight += memory.weight(self._job, table, *self.tables[-1:])
+            self.weight += cells.CHUNK_BYTES * sum(it.num_chunks for it in table.columns)
         self.tables.append(table)
         # Thinning each time that the rows double keeps the work linear.
         if self._thins and self.weight > 2 * self._thinned_weight:

@@ -10,6 +10,7 @@ from strcol._files import schemas
 from strcol._interop.arrow import buffers, keys, nested, views
 
 _VIEW_BYTES = 16
+CHUNK_BYTES = 1000  # Measured: what Arrow keeps for a chunk of a column, beside its values.
 
 
 def size_of(table: pa.Table, beside: pa.Table | None = None) -> int:

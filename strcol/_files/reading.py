@@ -62,8 +62,7 @@ class Stream:
         conformed: Iterator[pa.Table] = (it for each in sources for it in self._conformed(each))
         if any(map(pa.types.is_dictionary, self._job.schema.types)):
             conformed = itertools.accumulate(conformed, casting.sharing)
-        # Whole buffers overstate a slice, but are far quicker to weigh.
-        tables = streams.gathered(conformed, self._table_bytes, pa.Table.get_total_buffer_size)
+        tables = streams.gathered(conformed, self._table_bytes, _rough_size)
         return itertools.chain.from_iterable(map(self._cut_by_views, tables))
 
     def _conformed(self, source: Source) -> Iterator[pa.Table]:
@@ -94,6 +93,11 @@ class Stream:
         return (
             streams.sliced(table, np.sum(sizes, 0), self._table_bytes) if sizes else iter([table])
         )
+
+
+def _rough_size(piece: pa.Table) -> int:
+    """Whole buffers overstate a slice, but are far quicker to weigh."""
+    return piece.get_total_buffer_size() + cells.CHUNK_BYTES * piece.num_columns
 
 
 def as_stored(source: Source, names: Collection[str], *, coded: bool = False) -> Iterator[pa.Table]:

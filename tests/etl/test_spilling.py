@@ -17,6 +17,7 @@ from pyarrow import feather
 
 from bench import spill
 from strcol._cli import memory, spilling
+from strcol._files import cells
 from tests import oracle
 from tests.etl.files import read
 from tests.etl.processes import in_shell
@@ -49,6 +50,7 @@ def room(monkeypatch):
 
     def limit_to(size):
         monkeypatch.setattr(memory, "run_bytes", lambda job: job.memory_limit and size)
+        monkeypatch.setattr(cells, "CHUNK_BYTES", 0)
         return ["--memory-limit=1GB", "--tmp-dir=."]
 
     return limit_to
