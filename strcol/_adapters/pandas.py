@@ -152,7 +152,8 @@ class PandasFrame(Frame):
         return by_name if isinstance(by_name, pd.Series) else data.iloc[:, number]
 
     def _level(self, index: Any, number: int) -> pd.Series[Any]:
-        level = index.get_level_values(self.label(number))
+        is_multi = isinstance(index, pd.MultiIndex)  # Or older pandas takes the name 1 for a place.
+        level = index.get_level_values(self.label(number)) if is_multi else index
         return pd.Series(level, dtype=level.dtype)
 
 

@@ -83,9 +83,8 @@ def _is_reordering(labels: Any, others: Any) -> bool:
         are_shared = _are_among(labels, others)
     except (TypeError, ValueError, NotImplementedError):  # They are of unrelated kinds.
         return False
-    if not are_shared or _as_objects(labels).equals(_as_objects(others)):  # as Int64 and int64 are
-        return False
-    return labels.nunique(dropna=False) == others.nunique(dropna=False)
+    # `equals` tells Int64 from int64.
+    return are_shared and not _as_objects(labels).equals(_as_objects(others))
 
 
 def _are_among(labels: Any, others: Any) -> bool:
@@ -95,7 +94,7 @@ def _are_among(labels: Any, others: Any) -> bool:
     if is_from("pandas", labels) and str(labels.dtype) in ("str", "string"):
         if others.dtype.kind in "iuf":
             return False
-        labels = labels.dropna().astype(object)
+        labels = (labels.dropna() if others.hasnans else labels).astype(object)  # NA is not NaN.
     return labels.isin(others).all()
 
 

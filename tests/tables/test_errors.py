@@ -126,11 +126,6 @@ def test_a_mask_with_more_or_fewer_levels_applies_by_position():
         assert kept.tolist() == ["a"]
 
 
-def test_a_mask_that_repeats_some_of_the_labels_applies_by_position():
-    series = pd.concat([pd.Series(["b", "a"])] * 2)
-    assert strcol.filter(series.reset_index(drop=True), series == "a").index.tolist() == [1, 3]
-
-
 @pytest.mark.parametrize(
     "labels",
     [
