@@ -23,7 +23,8 @@ _LEAST_ROOM = 80 * MB
 # Parquet's reader holds a dictionary and a page of each column, both as stored and decoded.
 _PAGE_COPIES, _PAGE_BYTES = 3, 1 << 20
 _FOOTER_BYTES = 1700  # for each column of each row group, in a reader or a writer
-_SOURCE_BYTES, _FIELD_BYTES = 2000, 130  # Measured: what is kept of each file, and of its columns.
+# Measured: what is kept of each file, of each Parquet column, and of each field of a schema.
+_SOURCE_BYTES, _LEAF_BYTES, _FIELD_BYTES = 2000, 40, 130
 _FOOTERS_HELD = 4  # Measured over several files, with what the allocator keeps.
 _LIMIT_IN_FOOTERS = 5  # The runs leave about this much spare.
 # A run is copied as its chunks are joined, and the allocator holds on to some of what is freed.
@@ -89,7 +90,8 @@ def watching_footer(job: Job, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
 
 def _fixed_bytes(job: Job) -> int:
     apart = {id(source.schema): source.schema for source in job.inputs}.values()
-    described = _SOURCE_BYTES * len(job.inputs) + sum(map(_schema_bytes, apart))
+    described = sum(_SOURCE_BYTES + _LEAF_BYTES * len(it.leaves) for it in job.inputs)
+    described += sum(map(_schema_bytes, apart))
     reading = max(_reader_bytes(job, source) for source in job.inputs)
     return idle_bytes(job.engine, job.device) + described + reading
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 import pyarrow as pa
 
-from strcol._files import casting, reading, schemas
+from strcol._files import casting, lookahead, schemas
 from strcol._files.model import FileJob, JobError, Loss
 from strcol._interop.arrow import buffers, dictionaries
 from strcol._interop.arrow.take import take
@@ -26,34 +26,34 @@ def settled(job: Job, compared: set[str], *, writes: bool) -> Job:
     first = job.inputs[0]
     has_groups = first.format == "parquet" and len(first.groups) > 1
     may_differ = len(job.inputs) > 1 or first.is_stream or has_groups
-    unions, whole = {}, set()
+    keeps_order, whole = {}, set()  # The first lists the columns to read.
     for field in job.schema:
         kinds = list(schemas.dictionary_types(field.type))
         is_flat = pa.types.is_dictionary(field.type)
-        keeps_order = any(k.ordered for k in kinds) and field.name in written | compared
+        is_ordered = any(k.ordered for k in kinds) and field.name in written | compared
         may_overflow = writes and job.output.format != "csv"
         may_overflow &= any(kind.index_type.bit_width < 32 for kind in kinds)
         needs_one = is_flat and job.output.is_arrow_file and field.name in written
-        if needs_one or (may_differ and (keeps_order or may_overflow)):
-            unions[field.name] = [_Union(k.value_type, keeps_order and k.ordered) for k in kinds]
-            whole |= {field.name} if is_flat and (needs_one or keeps_order) else set()
-    _fill(job, unions)
-    categories = {name: found[0].values for name, found in unions.items() if name in whole}
-    what = "the ordered categories inside column {!r} differ between batches"
-    losses = [
-        Loss(f"{what.format(name)}, so their order is not kept", is_grave=True)
-        for name, found in unions.items()
-        if name not in whole and any(each.is_ordered and each.differ for each in found)
-    ]
-    fields = [_widened(it, unions[it.name]) if it.name in unions else it for it in job.schema]
-    schema = pa.schema(fields, job.schema.metadata)
+        if needs_one or (may_differ and (is_ordered or may_overflow)):
+            keeps_order[field.name] = is_ordered
+            whole |= {field.name} if is_flat and (needs_one or is_ordered) else set()
+    fields, categories, losses = {field.name: field for field in job.schema}, {}, []
+    for together in lookahead.together(job.inputs, keeps_order):
+        for name, found in _unions(job, {name: keeps_order[name] for name in together}):
+            fields[name] = _widened(fields[name], found)
+            if name in whole:
+                categories[name] = found[0].values
+            elif any(each.is_ordered and each.differ for each in found):
+                what = f"the ordered categories inside column {name!r} differ between batches"
+                losses.append(Loss(f"{what}, so their order is not kept", is_grave=True))
+    schema = pa.schema(fields.values(), job.schema.metadata)
     return dataclasses.replace(job, schema=schema, categories=categories, losses=tuple(losses))
 
 
 class _Union:
     """The values of all the dictionaries at one place in a column's type."""
 
-    def __init__(self, kind: pa.DataType, is_ordered: bool) -> None:
+    def __init__(self, kind: pa.DataType, *, is_ordered: bool) -> None:
         self.is_ordered = is_ordered
         self.values = pa.nulls(0, kind)
         self.differ = False
@@ -85,8 +85,13 @@ class _Union:
         self.values = dictionaries.deduplicate(values, take)[1].cast(kind.value_type)
 
 
-def _fill(job: FileJob, unions: Mapping[str, list[_Union]]) -> None:
-    """Give each column's unions its dictionaries, in one pass over the files."""
+def _unions(job: FileJob, keeps_order: Mapping[str, bool]) -> Iterator[tuple[str, list[_Union]]]:
+    """Of these columns, in one pass over the files."""
+    kinds = {name: schemas.dictionary_types(job.schema.field(name).type) for name in keeps_order}
+    unions = {
+        name: [_Union(it.value_type, is_ordered=keeps_order[name] and it.ordered) for it in each]
+        for name, each in kinds.items()
+    }
     for name, chunk in _chunks(job, unions):
         coded = (a for a in schemas.values_in(chunk) if pa.types.is_dictionary(a.type))
         for union, array in zip(unions[name], coded, strict=True):
@@ -99,6 +104,7 @@ def _fill(job: FileJob, unions: Mapping[str, list[_Union]]) -> None:
             raise
         except ValueError as error:
             raise JobError(f"column {name!r}: {error}") from None
+        yield name, found
 
 
 def _widened(field: pa.Field, unions: list[_Union]) -> pa.Field:
@@ -108,8 +114,8 @@ def _widened(field: pa.Field, unions: list[_Union]) -> pa.Field:
 
 
 def _chunks(job: FileJob, names: Collection[str]) -> Iterator[tuple[str, pa.Array]]:
-    for source in job.inputs if names else ():
-        for table in reading.as_stored(source, names, coded=True):
+    for source in job.inputs:
+        for table in lookahead.read(source, names, coded=True):
             for name, column in zip(table.schema.names, table.columns, strict=True):
                 chunks = casting.cast(column, job.schema.field(name), source.label).chunks
                 yield from ((name, chunk) for chunk in chunks)

@@ -10,7 +10,8 @@ from strcol._files import schemas
 from strcol._interop.arrow import buffers, keys, nested, views
 
 _VIEW_BYTES = 16
-CHUNK_BYTES = 1000  # Measured: what Arrow keeps for a chunk of a column, beside its values.
+# Half of what Arrow was measured to keep for a chunk of a column: unlike values, it is not copied.
+CHUNK_BYTES = 500
 
 
 def size_of(table: pa.Table, beside: pa.Table | None = None) -> int:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
-from strcol._files import casting, reading, schemas
+from strcol._files import casting, lookahead, schemas
 from strcol._files.model import JobError, Source, note
 
 _DIGITS = 38
@@ -26,7 +26,7 @@ def _narrowed(inputs: Sequence[Source], field: pa.Field) -> pa.Field:
     narrow = schemas.with_types(
         field, lambda it: pa.decimal128(_DIGITS, it.scale) if pa.types.is_decimal256(it) else it
     )
-    pieces = (table[0] for source in holders for table in reading.as_stored(source, [field.name]))
+    pieces = (table[0] for source in holders for table in lookahead.read(source, [field.name]))
     if all(_fits(piece, field, narrow) for piece in pieces):
         return narrow
     note(f"column {field.name!r} needs {field.type}, which not every program can read")

@@ -6,7 +6,7 @@ Having seen no value, its writer made the type up: pandas says double, and Polar
 import dataclasses
 from collections.abc import Collection
 
-from strcol._files import reading
+from strcol._files import lookahead
 from strcol._files.metadata import pandas_index
 from strcol._files.model import Source, note
 
@@ -29,9 +29,11 @@ def _all_null(source: Source, names: set[str]) -> set[str]:
     if source.format == "csv" or source.repeated:
         return set()
     names = names.intersection(source.schema.names)
-    for table in reading.as_stored(source, names):
-        if not (names := {name for name in names if table[name].null_count == len(table)}):
-            break
+    for together in lookahead.together([source], sorted(names)):
+        for table in lookahead.read(source, together):
+            names -= {name for name in together if table[name].null_count < len(table)}
+            if names.isdisjoint(together):
+                break
     return names
 
 

@@ -60,14 +60,14 @@ class Loss:
 class Leaf:
     """One column as Parquet stores it. A nested column has several."""
 
+    number: int  # among all the leaves of its file
     path: str
     physical: str
-    logical: Mapping[str, Any]  # its "Type", and that type's parameters
+    logical: Mapping[str, Any] = field(hash=False)  # its "Type", and that type's parameters
     groups: tuple[str, ...]  # the logical types of the groups in its column, such as Variant
-    codec: str
-    has_bloom_filter: bool
-    has_page_index: bool
-    number: int  # among all the leaves of its file
+    codec: str = "snappy"
+    has_bloom_filter: bool = False
+    has_page_index: bool = False
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,6 @@ from strcol._interop.arrow import buffers
 
 TABLE_BYTES = 16 << 20
 _TEXT_COMPRESSION = 16  # A cautious guess, since only reading it all would tell.
-_CODED_BYTES = 256 << 20  # as if each row were wide; a million codes take far less
 _CODED_ROWS = 1000  # In smaller files, finding the dictionaries costs more than they save.
 
 Job = TypeVar("Job", bound=FileJob)
@@ -98,20 +97,6 @@ class Stream:
 def _rough_size(piece: pa.Table) -> int:
     """Whole buffers overstate a slice, but are far quicker to weigh."""
     return piece.get_total_buffer_size() + cells.CHUNK_BYTES * piece.num_columns
-
-
-def as_stored(source: Source, names: Collection[str], *, coded: bool = False) -> Iterator[pa.Table]:
-    """Those of these columns that a Parquet or an Arrow file has, a piece at a time."""
-    if not (held := [name for name in source.schema.names if name in names]):
-        return
-    with blaming(source.label):
-        if source.format != "parquet":
-            tables = ipc.stream(source, TABLE_BYTES)
-        elif coded:
-            tables = parquet.stream(source, held, held, max(TABLE_BYTES, _CODED_BYTES // len(held)))
-        else:
-            tables = parquet.stream(source, held, [], TABLE_BYTES)
-        yield from (table.select(held) for table in tables)
 
 
 def shares(

@@ -2,6 +2,7 @@
 
 import datetime
 from decimal import Decimal
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from strcol._files import reading
+from strcol._files import lookahead, parquet, reading
 from tests.etl.files import read, write_arrow
 from tests.etl.losses import VERBS
 
@@ -173,3 +174,10 @@ def test_the_codes_of_categories_inside_a_map_widen(command):
         write_arrow(pa.table({"v": NESTINGS["map"](coded, name)}), f"{name}.arrow")
     command.note("select", "a.arrow", "b.arrow", "-o", "out.parquet")
     assert pq.read_table("out.parquet")["v"].to_pylist() == [[("key", it)] for it in values]
+
+
+def test_only_small_columns_are_read_ahead_together(command):
+    large = np.arange(1_000_000)
+    pq.write_table(pa.table({"a": large % 2, "b": large % 3, "c": large, "d": large}), "in.parquet")
+    sources = [parquet.describe(Path("in.parquet"), "in")]
+    assert list(lookahead.together(sources, "abcd")) == [["a", "b"], ["c"], ["d"]]

@@ -3,7 +3,6 @@
 import codecs
 import contextlib
 import dataclasses
-import functools
 import io
 import itertools
 import re
@@ -56,8 +55,12 @@ def describe(path: Path, label: str, compression: str | None, asked: Dialect) ->
             f"{label} passes the limit of {MAX_COLUMNS:,} columns; check its line ends, "
             "or give --delimiter"
         )
-    cells = tuple(rows.split_row(row, dialect))
-    schema, repeated = _schema(cells if asked.has_header else _numbers(len(cells)), dialect.quotes)
+    header = names = rows.split_row(row, dialect)
+    if not asked.has_header:
+        header, names = [], _numbers(len(header))
+    elif dialect.quotes:
+        names = list(map(quoting.unquoted, header))
+    schema, repeated = schemas.numbered(pa.schema([(name, pa.string()) for name in names]))
     line_end = row[len(row.rstrip("\r\n")) :]
     if line_end == "\r" and block.data.startswith(b"\r\n", len(row.encode())):
         line_end = "\r\n"  # Windows doubles the CR of a CRLF that is written as text.
@@ -65,7 +68,7 @@ def describe(path: Path, label: str, compression: str | None, asked: Dialect) ->
         source,
         schema=schema,
         dialect=dataclasses.replace(dialect, line_end=line_end),
-        header=cells if asked.has_header else (),
+        header=tuple(header),
         repeated=repeated,
         rows=None if sample or blanks else 0,
         start=start + gap + len(row.encode()) if asked.has_header else start,
@@ -92,7 +95,8 @@ def widened(empty: Source, name: str) -> Source | None:
     count = int(name) if re.fullmatch("[1-9][0-9]{0,4}", name) else 0
     if empty.format != "csv" or empty.dialect.has_header or count <= len(empty.schema):
         return None
-    return dataclasses.replace(empty, schema=_schema(_numbers(count), empty.dialect.quotes)[0])
+    schema = pa.schema([(number, pa.string()) for number in _numbers(count)])
+    return dataclasses.replace(empty, schema=schema)
 
 
 def may_be_one_number(source: Source) -> bool:
@@ -119,16 +123,9 @@ def advice_on_missing(source: Source, name: str) -> str | None:
     return None
 
 
-@functools.lru_cache(maxsize=16)
-def _schema(cells: tuple[str, ...], quotes: bool) -> tuple[pa.Schema, dict[str, str]]:
-    """Files share theirs: one for each would pin the heap around the buffers that read it."""
-    names = map(quoting.unquoted, cells) if quotes else cells
-    return schemas.numbered(pa.schema([(name, pa.string()) for name in names]))
-
-
-def _numbers(count: int) -> tuple[str, ...]:
+def _numbers(count: int) -> list[str]:
     """What columns are called where there is no header."""
-    return tuple(str(number + 1) for number in range(count))
+    return [str(number + 1) for number in range(count)]
 
 
 def _marked(source: Source) -> Source:

@@ -1,5 +1,7 @@
 """How a Parquet file is stored, which its Arrow schema does not say."""
 
+import dataclasses
+import functools
 import json
 import mmap
 import re
@@ -23,9 +25,8 @@ _CHECKED_PAGE = re.compile(rb"(\x15[\x80-\xff]{0,4}[\x00-\x7f]){3}\x15")
 
 Leaves = Mapping[str, tuple[Leaf, ...]]
 _Storage = tuple[str, bool, bool]
-_PLAIN = "snappy", False, False
-# By the schema's text, and how each leaf is stored. The files of a data set seldom differ.
-_known: dict[tuple[tuple[str, ...], tuple[_Storage, ...]], Leaves] = {}
+# By the schema's text. The files of a data set seldom differ.
+_known: dict[tuple[str, ...], Leaves] = {}
 
 
 def chunks(file: pq.ParquetFile, number: int) -> list[pq.ColumnChunkMetaData]:
@@ -46,22 +47,35 @@ def columns(file: pq.ParquetFile) -> pq.ParquetSchema:
 
 def leaves(file: pq.ParquetFile, group: Sequence[pq.ColumnChunkMetaData] = ()) -> Leaves:
     """The stored columns inside each column of the table, as this row group has them."""
+    if not (storage := list(map(_storage, group))):
+        return _declared(file)
+    return {
+        name: _stored_as(each, tuple(storage[leaf.number] for leaf in each))
+        for name, each in _declared(file).items()
+    }
+
+
+def _declared(file: pq.ParquetFile) -> Leaves:
     texts = tuple(_TOP_FIELD.split(str(columns(file)))[1:])
-    storage = tuple(map(_storage, group))
-    if (texts, storage) not in _known:
+    if texts not in _known:
         stored, schema = enumerate(columns(file)), schemas.numbered(file.schema_arrow)[0]
-
-        def leaf(text: str, number: int, it: pq.ColumnSchema) -> Leaf:
-            kind = it.path, it.physical_type, _logical(it), tuple(_GROUP_TYPE.findall(text))
-            return Leaf(*kind, *(storage[number] if number < len(storage) else _PLAIN), number)
-
-        _known[texts, storage] = {
+        _known[texts] = {
             field.name: tuple(
-                leaf(text, *it) for _, it in zip(schemas.leaves(field.type), stored, strict=False)
+                Leaf(n, it.path, it.physical_type, _logical(it), tuple(_GROUP_TYPE.findall(text)))
+                for _, (n, it) in zip(schemas.leaves(field.type), stored, strict=False)
             )
             for field, text in zip(schema, texts, strict=False)
         }
-    return _known[texts, storage]
+    return _known[texts]
+
+
+@functools.cache
+def _stored_as(column: tuple[Leaf, ...], storage: tuple[_Storage, ...]) -> tuple[Leaf, ...]:
+    """Cached for the files of a data set to share the result."""
+    return tuple(
+        dataclasses.replace(leaf, codec=codec, has_bloom_filter=has_filter, has_page_index=indexed)
+        for leaf, (codec, has_filter, indexed) in zip(column, storage, strict=True)
+    )
 
 
 def _storage(chunk: pq.ColumnChunkMetaData) -> _Storage:
