@@ -88,7 +88,7 @@ def _is_reordering(labels: Any, others: Any) -> bool:
 
 
 def _are_among(labels: Any, others: Any) -> bool:
-    if 1 < labels.nlevels != others.nlevels > 1:  # `isin` would fail, or ignore some levels.
+    if 1 < labels.nlevels < others.nlevels:  # `isin` would fail an assertion.
         return False
     # On Arrow's strings, pandas' `isin` takes microseconds for each of the `others`.
     if is_from("pandas", labels) and str(labels.dtype) in ("str", "string"):

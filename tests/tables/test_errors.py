@@ -119,11 +119,10 @@ def test_labels_in_another_order_are_found_in_any_kind_of_text(kinds):
         strcol.filter(pd.Series(["a", "b", "c"], theirs), pd.Series([True] * 3, ours[::-1]))
 
 
-def test_a_mask_with_more_or_fewer_levels_applies_by_position():
+def test_a_mask_with_fewer_levels_applies_by_position():
     two, three = (pd.MultiIndex.from_arrays([[0, 1]] * levels) for levels in (2, 3))
-    for ours, theirs in [(two, three), (three, two)]:
-        kept = strcol.filter(pd.Series(["b", "a"], theirs), pd.Series([False, True], ours))
-        assert kept.tolist() == ["a"]
+    kept = strcol.filter(pd.Series(["b", "a"], three), pd.Series([False, True], two))
+    assert kept.tolist() == ["a"]
 
 
 @pytest.mark.parametrize(
