@@ -23,6 +23,7 @@ from strcol._interop.pandas import (
     is_held_by_arrow,
     is_laid_out_as_arrow,
     lend,
+    level_values,
     restore,
     to_arrow,
 )
@@ -152,9 +153,9 @@ class PandasFrame(Frame):
         return by_name if isinstance(by_name, pd.Series) else data.iloc[:, number]
 
     def _level(self, index: Any, number: int) -> pd.Series[Any]:
-        is_multi = isinstance(index, pd.MultiIndex)  # Or older pandas takes the name 1 for a place.
-        level = index.get_level_values(self.label(number)) if is_multi else index
-        return pd.Series(level, dtype=level.dtype)
+        if isinstance(index, pd.MultiIndex):  # Or older pandas takes the name 1 for a place.
+            index = level_values(index, ~number)
+        return pd.Series(index, dtype=index.dtype)
 
 
 def _listed(labels: Any) -> list[Hashable]:

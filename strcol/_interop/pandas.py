@@ -63,6 +63,14 @@ def to_arrow(
         ) from None
 
 
+def level_values(index: Any, number: int) -> pd.Index[Any]:
+    """A level of a MultiIndex. pandas would round its integers to floats if one is missing."""
+    level, codes, name = index.levels[number], np.asarray(index.codes[number]), index.names[number]
+    if is_laid_out_as_arrow(level.dtype) and level.dtype.kind in "iu" and (codes < 0).any():
+        return pd.Index(pd.array(level.to_numpy()).take(codes, allow_fill=True), name=name)
+    return index.get_level_values(name)
+
+
 def coded_level(index: pd.Index[Any], number: int) -> pa.ChunkedArray | None:
     """A level of a MultiIndex as the dictionary that it is, or None if its values serve better."""
     if not isinstance(index, pd.MultiIndex):

@@ -103,6 +103,19 @@ def test_a_level_is_the_key_that_its_values_are(level, collation, route):
     assert frame.col.factorize(**options)[0].tolist() == flat.col.factorize(**options)[0].tolist()
 
 
+@pytest.mark.parametrize("dtype", ["int64", "uint64"])
+def test_a_level_of_large_integers_stays_exact_beside_a_null(dtype, route):
+    """A frame that was filtered keeps the levels of the rows that it lost."""
+    ids = np.arange(2**60, 2**60 + 10, dtype=dtype)
+    index = pd.MultiIndex([ids, ["a"]], [[3, -1, 1, 2], [0] * 4], names=["id", "k"])
+    frame = pd.DataFrame({"v": range(4)}, index)
+    ordered = frame.col.tsort("id", **route)
+    assert ordered.v.tolist() == [2, 3, 0, 1]
+    assert ordered.col.searchsorted([2**60 + 2], "id", **route).tolist() == [1]
+    assert frame.col.distinct("id", **route).v.tolist() == [0, 1, 2, 3]
+    assert frame.col.factorize("id", **route)[1].id.tolist() == ids[[3, 1, 2]].tolist()
+
+
 def test_a_level_with_no_order_still_has_groups():
     frame = pd.DataFrame({"k": pd.Categorical(["a", 1, "a"]), "n": range(3), "v": range(3)})
     assert frame.set_index(["k", "n"]).col.distinct("k").v.tolist() == [0, 1]
