@@ -263,7 +263,7 @@ class StringColumn:
         if isinstance(rows, slice):
             start, stop, step = arguments.slice_bounds(rows, self._rows)
             if step == 1:
-                return self._like(self._strings.slice(start, stop))
+                return self._like(selection.view(self._strings, start, stop))
             return self._like(selection.stepped(self._strings, start, stop, step))
         if isinstance(rows, tuple):
             raise IndexError("a column has one dimension; give several rows as a list")

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from strcol._core import tuning
 from strcol._core.strings import Strings
+from strcol._interop.torch import masks
 from strcol._kernels import checks, cpu_tensors, dispatch, static
 from strcol._tensor import arguments
 
@@ -30,6 +31,16 @@ def index(strings: Strings[Tensor], rows: Tensor) -> Strings[Tensor]:
     rows = arguments.flat_indices(rows, strings.data)
     is_long = dispatch.is_eager(strings.data) and strings.max_bytes > tuning.STATIC_MAX_BYTES
     return gather(strings, rows, None if is_long else rows.shape[0] * strings.max_bytes)
+
+
+def view(strings: Strings[Tensor], start: int, stop: int) -> Strings[Tensor]:
+    """An exported program would keep its example's `mask_offset`, so there the bits move."""
+    if strings.mask is None or not torch.compiler.is_exporting():
+        return strings.slice(start, stop)
+    # As many bits as the parent has, since torch would refuse batches whose slice has one row.
+    rows = (torch.arange(strings.rows, device=strings.mask.device) + start).clamp(max=stop - 1)
+    mask = masks.pack(masks.read(strings.mask, rows + strings.mask_offset))
+    return Strings(strings.offsets[start : stop + 1], strings.data, mask, 0, strings.max_bytes)
 
 
 def stepped(strings: Strings[Tensor], start: int, stop: int, step: int) -> Strings[Tensor]:

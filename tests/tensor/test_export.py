@@ -29,6 +29,7 @@ def column_of(values, kind="string"):
 
 def uniform(col):
     """The recipe in docs/tensors.md."""
+    col = col.compact()
     col = dataclasses.replace(col, offsets=col.offsets.long(), max_bytes=7)
     return col.select(torch.ones_like(col.is_valid()))[0]
 
@@ -68,6 +69,23 @@ def test_one_program_serves_every_uniform_batch(prepare):
             positions, result = program(uniform(column))
             assert positions.tolist() == oracle.argsort(values)
             assert result.to_arrow().to_pylist() == oracle.pick(values, oracle.argsort(values))
+
+
+class Ends(torch.nn.Module):
+    def forward(self, column):
+        return column[-3:], column[1:], column[0:5]
+
+
+@pytest.mark.parametrize("strict", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_a_program_returns_slices_with_their_own_nulls(strict):
+    values = [None if row % 3 == 1 else str(row) for row in range(512)]
+    example = uniform(column_of(values[:20]))
+    program = reloaded(
+        torch.export.export(Ends(), (example,), dynamic_shapes=[[FREE] * 3], strict=strict)
+    )
+    for rows in (values[:count] for count in (2, 20, 21, 22, 512)):
+        ends = program(uniform(column_of(rows)))
+        assert [end.tolist() for end in ends] == [rows[-3:], rows[1:], rows[0:5]]
 
 
 class Lookups(torch.nn.Module):
