@@ -97,6 +97,25 @@ def test_nothing_is_read_back(name):
         OPERATIONS[name](column, rows)
 
 
+def test_a_slice_costs_its_parent_only_the_padding():
+    """Each byte that is copied needs several 64-bit numbers."""
+    parent = StringColumn.from_list(["pear", "fig"] * 5000)
+    sizes = []
+
+    class Sizes(TorchDispatchMode):
+        def __torch_dispatch__(self, operator, types, args=(), kwargs=None):
+            result = operator(*args, **(kwargs or {}))
+            if isinstance(result, torch.Tensor) and result.dtype == torch.int64:
+                sizes.append(result.numel())
+            return result
+
+    with Sizes():
+        result = parent[:4].sort()
+    assert result.tolist() == ["fig", "fig", "pear", "pear"]
+    assert len(result.data) == len(parent.data)
+    assert max(sizes) < 100
+
+
 def test_meta_tensors_do_catch_a_read_back():
     with pytest.raises((RuntimeError, NotImplementedError), match=r"(?i)meta"):
         arguments()[0].to("meta").compact()

@@ -20,7 +20,10 @@ def gather(
     starts, ends, mask = _plan(strings, indices, count)
     capacity = int(ends[-1]) if capacity is None else capacity
     offsets = ends.to(checks.offset_dtype(strings, capacity))
-    data = _copy_bytes(strings.data, starts, ends, capacity)
+    # A slice has its parent's capacity, of which its rows can fill only a little.
+    reach = min(indices.shape[0] * strings.max_bytes, capacity)
+    data = _copy_bytes(strings.data, starts, ends, reach)
+    data = torch.nn.functional.pad(data, (0, capacity - reach))
     return Strings(offsets, data, mask, 0, strings.max_bytes)
 
 
