@@ -25,5 +25,9 @@ def test_the_order_is_the_same(engine, reverse, start, added, descending, nulls_
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(tuning, "CPU_SORTED_CHECK_ROWS", 0)
         patch.setattr(tuning, "CPU_APPENDED_SHARE", 0 if reverse else 1)
-        found = strcol.argsort(table, table.column_names[:count], engine=engine, **options)
-    assert found.to_pylist() == oracle.argsort_table([text, numbers][:count], **options)
+        keys = {"by": table.column_names[:count], "engine": engine, **options}
+        found, ranks = strcol.argsort(table, **keys), strcol.rank(table, **keys)
+    order = oracle.argsort_table([text, numbers][:count], **options)
+    assert found.to_pylist() == order
+    rows = list(zip(*[text, numbers][:count], strict=True))
+    assert ranks.to_pylist() == [oracle.pick(rows, order).index(row) + 1 for row in rows]

@@ -17,8 +17,11 @@ def argsort(kernels: Kernels, keys: ArrowKeys) -> Rows:
 
 def runs(kernels: Kernels, keys: ArrowKeys) -> Batch:
     rows, threads = len(keys[0].column), kernels.threads
-    if rows >= tuning.CPU_SORTED_CHECK_ROWS and comparing.sorted_rows(keys, threads) == rows:
-        return Batch(np.arange(rows), comparing.run_begins(keys, threads))
+    if rows >= tuning.CPU_SORTED_CHECK_ROWS:
+        if comparing.sorted_rows(keys, threads) == rows:
+            return Batch(np.arange(rows), comparing.run_begins(keys, threads))
+        if reversal := _if_reversed(keys, threads):
+            return reversal
     return ordering.runs(kernels, keys)
 
 
@@ -37,9 +40,8 @@ def by_shortcut(kernels: Kernels, keys: ArrowKeys) -> Rows | None:
         start, rest = (comparing.sliced(keys, it) for it in (slice(done), slice(done, rows)))
         added, places = searching.bisect(kernels, start, rest, "right")
         return np.insert(np.arange(done), places, added + done)
-    opposite = [Key(it, Order(not order.descending, not order.nulls_last)) for it, order in keys]
-    is_reversed = comparing.sorted_rows(opposite, kernels.threads) == rows
-    return _reversed(keys, kernels.threads) if is_reversed else None
+    reversal = _if_reversed(keys, kernels.threads)
+    return reversal.rows if reversal else None
 
 
 def _around_nulls(kernels: Kernels, keys: ArrowKeys) -> Rows:
@@ -51,11 +53,14 @@ def _around_nulls(kernels: Kernels, keys: ArrowKeys) -> Rows:
     return np.concatenate([values, nulls] if order.nulls_last else [nulls, values])
 
 
-def _reversed(keys: ArrowKeys, threads: int) -> Rows:
+def _if_reversed(keys: ArrowKeys, threads: int) -> Batch | None:
     """The runs of equal rows change places, and each keeps its own order."""
-    rows, begins = len(keys[0].column), comparing.run_begins(keys, threads)
+    opposite = [Key(it, Order(not order.descending, not order.nulls_last)) for it, order in keys]
+    if comparing.sorted_rows(opposite, threads) < (rows := len(keys[0].column)):
+        return None
+    begins = comparing.run_begins(keys, threads)[::-1].copy()
     if begins.all():
-        return np.arange(rows - 1, -1, -1)
-    edges = begins.nonzero()[0][::-1]
-    starts, stops = edges[1:], edges[:-1]
-    return (starts + stops - rows).repeat(stops - starts) + np.arange(rows)
+        return Batch(np.arange(rows - 1, -1, -1), begins)
+    edges = begins.nonzero()[0]
+    starts, stops = edges[:-1], edges[1:]
+    return Batch((rows - starts - stops).repeat(stops - starts) + np.arange(rows), begins)
