@@ -54,11 +54,12 @@ def by_group(
     limits, sampled = np.iinfo(words.dtype), 8 * math.isqrt(size * k * rows)
     sample = sampling.sample_rows(rows, sampled) if 8 * sampled < rows else slice(None)
     dealt_codes, dealt_words = codes[sample], words[sample]
-    bounds = np.full(size, limits.min, words.dtype)
-    for bucket in range(k):
-        best = np.full(size, limits.max, words.dtype)
-        np.minimum.at(best, dealt_codes[bucket::k], dealt_words[bucket::k])
-        np.maximum(bounds, best, out=bounds)
+    if k > 1:
+        buckets = np.tile(np.arange(k) * size, len(dealt_codes) // k + 1)
+        dealt_codes = dealt_codes + buckets[: len(dealt_codes)]
+    best = np.full(k * size, limits.max, words.dtype)
+    np.minimum.at(best, dealt_codes, dealt_words)
+    bounds = best.reshape(k, size).max(0)
 
     def within_bounds(block: slice) -> NDArray[np.int64]:
         return np.flatnonzero(words[block] <= bounds.take(codes[block])) + block.start
