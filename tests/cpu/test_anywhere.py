@@ -129,6 +129,8 @@ def test_malformed_offsets_are_an_error(offsets):
         encoded,
         pa.StructArray.from_arrays([column], ["text"]),
         pa.ListArray.from_arrays([0, 1, 3], column),
+        pa.ListArray.from_arrays([0, 0, 1, 3], column)[1:],
+        pa.FixedSizeListArray.from_arrays(column, 1),
         pa.Array.from_buffers(pa.list_(pa.int64()), 3, parts[:2], children=[pa.array(range(12))]),
         pa.ExtensionArray.from_storage(pa.json_(), column),
     ]

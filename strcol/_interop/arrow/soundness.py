@@ -29,7 +29,7 @@ def check_offsets(column: pa.ChunkedArray) -> None:
             column.validate(full=True)
             return
     found = [pair for chunk in column.chunks for pair in _offsets_in(chunk)]
-    if len(found) > 1:  # Slices share their children, and batches their dictionary.
+    if len(found) > 1:  # Batches share their dictionary.
         found = list({(it.ctypes.data, len(it), size): (it, size) for it, size in found}.values())
     for offsets, size in found:
         if offsets[0] < 0 or offsets[-1] > size or (offsets[1:] < offsets[:-1]).any():
@@ -65,11 +65,15 @@ def _offsets_in(array: pa.Array) -> Iterator[tuple[NDArray[Any], int]]:
             yield buffers.offsets_of(array), _data_size(array)
         return
     if isinstance(array, (pa.ListArray, pa.LargeListArray)) and len(array):
-        yield buffers.offsets_of(array), len(array.values)
-    if isinstance(array, (pa.StructArray, pa.UnionArray)):
-        inner = (array.field(number) for number in range(array.type.num_fields))
+        yield (offsets := buffers.offsets_of(array)), len(array.values)
+        inner = [array.values[int(offsets[0]) : int(offsets[-1])]]  # A slice has its parent's.
+    elif isinstance(array, pa.FixedSizeListArray):
+        size = array.type.list_size
+        inner = [array.values.slice(array.offset * size, len(array) * size)]
+    elif isinstance(array, (pa.StructArray, pa.UnionArray)):
+        inner = [array.field(number) for number in range(array.type.num_fields)]
     else:
-        inner = (getattr(array, name, None) for name in ("storage", "dictionary", "values"))
+        inner = [getattr(array, name, None) for name in ("storage", "dictionary", "values")]
     for child in inner:
         if child is not None:
             yield from _offsets_in(child)
