@@ -155,8 +155,10 @@ def test_the_top_of_many_groups(large, engine, k, by, per, descending, nulls):
 def test_a_search_of_plain_text_among_many_rows(large, engine, side):
     values = large.text.dropna()
     held, find = sorted(values[9000:]), getattr(bisect, f"bisect_{side}")
-    found = strcol.searchsorted(pa.array(held), values[:9000], side=side, engine=engine)
-    assert found.to_pylist() == [find(held, value) for value in values[:9000]]
+    for chunks in ([held], [[], held[:1], held[1:70_000], [], held[70_000:], []]):
+        column = pa.chunked_array(chunks, pa.string())
+        found = strcol.searchsorted(column, values[:9000], side=side, engine=engine)
+        assert found.to_pylist() == [find(held, value) for value in values[:9000]]
 
 
 @on_the_cpu

@@ -38,7 +38,7 @@ def bisect(kernels: Kernels, keys: ArrowKeys, sought: ArrowKeys, side: Side) -> 
 
     Each value is sought once, and in order, so that neighbours read the same rows.
     """
-    data = [buffers.contiguous(key.column) for key in keys]
+    data = [key.column for key in keys]
     values = [buffers.contiguous(key.column) for key in sought]
     orders = [key.order for key in keys]
     rows, begins = ordering.runs(kernels, list(map(Key, map(buffers.chunked, values), orders)))
@@ -47,6 +47,8 @@ def bisect(kernels: Kernels, keys: ArrowKeys, sought: ArrowKeys, side: Side) -> 
     has_nulls = data[0].null_count or values[0].null_count
     is_plain = len(keys) == 1 and not (orders[0].descending or has_nulls)
     suits_arrow = is_plain and hasattr(pc, "search_sorted") and data[0].type == values[0].type
+    if not suits_arrow:  # That reads the chunks where they lie.
+        data = list(map(buffers.contiguous, data))
 
     def search(span: tuple[int, int]) -> Rows:
         chosen = _pick(values, leaders[slice(*span)])
