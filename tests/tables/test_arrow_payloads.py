@@ -6,6 +6,7 @@ import pyarrow as pa
 import pytest
 
 import strcol
+from strcol._core import tuning
 from tests import oracle
 from tests.tables.layouts import CONTAINERS, STRING_LAYOUTS, WORDS, cuts, runs
 
@@ -61,6 +62,22 @@ def test_any_type_is_a_payload(container, route):
                 assert result.to_pylist() == oracle.pick(values, expected), (name, cut)
 
 
+@pytest.mark.parametrize("container", CONTAINERS)
+def test_any_type_is_filtered_a_chunk_at_a_time(container, route, monkeypatch):
+    monkeypatch.setattr(tuning, "ARROW_KEPT_CHUNK_BYTES", 0)
+    make = CONTAINERS[container]
+    for cut, payload in cuts(lambda values: make(pa.array(values, pa.string())), WORDS).items():
+        rows = range(len(payload))
+        views = pa.array(map(str, rows), pa.string_view())
+        table = pa.table({"row": pa.array(rows, pa.int64()), "view": views, "payload": payload})
+        kept = [row for row in rows if row > 2 and row % 3]
+        result = strcol.filter(table, [row in kept for row in rows], **route)
+        result.validate(full=True)
+        assert result.schema == table.schema, cut
+        assert result["row"].to_pylist() == list(map(int, result["view"].to_pylist())) == kept
+        assert result["payload"].to_pylist() == oracle.pick(read(payload), kept), cut
+
+
 def peak_bytes(work):
     """The most that Arrow has lent at once, within `work`."""
     usual = pa.default_memory_pool()
@@ -82,6 +99,13 @@ def test_a_few_wide_rows_are_taken_without_joining_the_chunks():
     rows = [9000, 5, 5]
     assert strcol.take(column, rows).to_pylist() == [column[row].as_py() for row in rows]
     assert 0 < peak_bytes(lambda: strcol.take(column, rows)) < column.nbytes / 100
+
+
+def test_wide_rows_are_filtered_without_joining_the_chunks():
+    column = in_slices(pa.FixedSizeListArray.from_arrays(np.arange(2_560_000), 256), 1000)
+    mask = pa.array(np.arange(len(column)) % 10 > 0)
+    assert strcol.filter(column, mask).equals(column.filter(mask))
+    assert 0 < peak_bytes(lambda: strcol.filter(column, mask)) < 1.2 * column.nbytes
 
 
 @pytest.mark.parametrize("kind", [pa.string_view(), pa.binary_view()])

@@ -8,15 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from strcol._core import tuning
 from strcol._core.options import End, Side
 from strcol._core.order import Key, Order
 from strcol._core.strings import INT32_MAX
 from strcol._core.threads import parallel_map, split_range, threads_for
-from strcol._engines.arrow import screening
+from strcol._engines.arrow import filtering, screening
 from strcol._engines.base import Codes, Engine, Groups, Keys, TopK
 from strcol._interop import columns, vectors
-from strcol._interop.arrow import buffers, dictionaries
+from strcol._interop.arrow import buffers
 from strcol._interop.columns import Column
 from strcol._interop.vectors import Vector
 from strcol._kernels.cpu import comparing, grouping, ordering, presorted, searching
@@ -25,7 +24,7 @@ from strcol._kernels.cpu.encoding import encode_to_sort
 from strcol._kernels.cpu.interface import Kernels
 from strcol._kernels.cpu.vectorized import NumpyKernels
 
-_FILTER, _UNIQUE = pc.get_function("filter"), pc.get_function("unique")
+_UNIQUE = pc.get_function("unique")
 
 
 class ArrowEngine(Engine[pa.ChunkedArray]):
@@ -93,10 +92,8 @@ class ArrowEngine(Engine[pa.ChunkedArray]):
     def take(self, held: Sequence[Column], rows: Vector) -> list[Column]:
         if not isinstance(rows, pa.BooleanArray):
             return columns.take(held, rows)
-        can_filter = all(columns.is_on_host(it) and _can_filter(it.type) for it in held)
-        if can_filter and _is_quicker_to_filter(held, rows):
-            threads = threads_for(len(rows) * len(held), pa.cpu_count())
-            return parallel_map(lambda column: _filter(column, rows), held, threads)
+        if all(map(columns.is_on_host, held)) and filtering.suits(held, rows):
+            return filtering.filter_columns(held, rows)
         return columns.take(held, vectors.host_positions(rows))
 
     def top_k(self, keys: ArrowKeys, k: int, general: TopK[pa.ChunkedArray]) -> Vector:
@@ -135,31 +132,3 @@ def _is_joinable_text(column: pa.ChunkedArray) -> bool:
     return buffers.has_offsets(column.type) and (
         column.num_chunks == 1 or column.nbytes <= INT32_MAX
     )
-
-
-def _is_quicker_to_filter(held: Sequence[pa.ChunkedArray], mask: pa.BooleanArray) -> bool:
-    """A filter branches on each row of each column, so it is slow where the CPU cannot guess."""
-    kept, rare = mask.true_count, len(mask) * tuning.ARROW_FILTERED_SHARE
-    is_predictable = len(mask) - kept <= rare or (len(held) == 1 and kept <= rare)
-    return is_predictable or any(column.num_chunks != 1 for column in held)
-
-
-def _filter(column: pa.ChunkedArray, mask: pa.BooleanArray) -> pa.ChunkedArray:
-    kept = _FILTER.call([column, mask])
-    if kept.num_chunks == column.num_chunks or not pa.types.is_dictionary(column.type):
-        return kept
-    # Arrow has dropped the chunks that keep no row, and their categories with them.
-    chunks, kind, start = kept.chunks, column.type, 0
-    no_codes = pa.nulls(0, kind.index_type)
-    for number, chunk in enumerate(column.chunks):
-        if not mask.slice(start, len(chunk)).true_count:
-            chunks.insert(number, dictionaries.encoded(kind, no_codes, chunk.dictionary))
-        start += len(chunk)
-    return pa.chunked_array(chunks, kind)
-
-
-def _can_filter(kind: pa.DataType) -> bool:
-    """Whether Arrow's own filter is sound on this type, and leaves nothing of the other rows."""
-    if pa.types.is_decimal(kind) and kind.bit_width < 128:  # pyarrow 19 has no kernel for these.
-        return False
-    return buffers.is_flat(kind.value_type if pa.types.is_dictionary(kind) else kind)
