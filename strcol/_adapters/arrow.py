@@ -50,7 +50,7 @@ class ArrowFrame(Frame):
 
     def head(self, rows: int) -> Frame | None:
         # The chunks of an ordered dictionary declare one order between them.
-        if any(it.num_chunks > 1 and keys.may_declare_order(it.type) for it in self._columns):
+        if any(it.num_chunks > 1 and keys.declares_order(it.type) for it in self._columns):
             return None
         return ArrowFrame(self._data.slice(0, rows))
 

@@ -53,7 +53,8 @@ def thinned(job: Job, table: pa.Table) -> pa.Table:
 def is_plain(job: Job, key: Reading) -> bool:
     """Whether `key` compares between tables as it is stored. Categories and decimals do not."""
     kind = job.schema.field(key.column).type
-    return not (job.derives(key) or keys.may_declare_order(kind) or pa.types.is_decimal(kind))
+    is_bare = buffers.is_flat(kind) or buffers.is_view(kind)
+    return is_bare and not (job.derives(key) or pa.types.is_decimal(kind))
 
 
 def values(job: Job, column: pa.ChunkedArray) -> tuple[pa.ChunkedArray, repeats.Places]:

@@ -47,6 +47,20 @@ def test_duckdb_relation(condition, expected, route):
     assert result["n"].to_pylist() == expected
 
 
+@pytest.mark.parametrize(
+    "values",
+    ["[9, 1, 9]::hugeint[]", "[9, 1, 9]::uhugeint[]", "['9:00', '1:00', '9:00']::timetz[]"],
+)
+def test_duckdbs_opaque_numbers_tie_but_have_no_order(values, route):
+    with duckdb.connect(config={"arrow_lossless_conversion": True}) as connection:
+        table = pa.table(connection.sql(f"select unnest({values}) as key"))
+    assert strcol.distinct(table, "key", **route) == table[:2]
+    with pytest.raises(TypeError, match=r"column 'key' .* not in its order; cast it"):
+        strcol.sort(table, "key", **route)
+    with pytest.raises(TypeError, match="not in its order"):
+        strcol.searchsorted(table, table, "key", **route)
+
+
 class Exporter:
     def __init__(self, data):
         self.__data = data

@@ -138,3 +138,17 @@ def test_is_sorted_finds_one_swap_anywhere(row, route):
     order = np.arange(ROWS)
     order[[row, row + 1]] = row + 1, row
     assert not strcol.is_sorted(case("sorted", ROWS, False, True)[0].take(order), **route)
+
+
+def test_is_sorted_stops_early_beside_any_payload():
+    """Only a look at every row would find the offsets that decrease."""
+    offsets = np.arange(ROWS + 1, dtype=np.int32)
+    offsets[-2] = 0
+    key = pa.Array.from_buffers(
+        pa.string(), ROWS, [None, *map(pa.py_buffer, (offsets, b"ba" * ROWS))]
+    )
+    payloads = pa.array([[1]] * ROWS), pa.array(["x"] * ROWS).dictionary_encode()
+    table = pa.table([key, *(pa.chunked_array([it[:9], it[9:]]) for it in payloads)], list("abc"))
+    assert not strcol.is_sorted(table, "a", collation="natural")
+    with pytest.raises(ValueError, match="malformed"):
+        strcol.sort(table, "a", collation="natural")

@@ -2,6 +2,7 @@
 
 import bisect
 import datetime
+import uuid
 import zoneinfo
 from decimal import Decimal
 
@@ -283,3 +284,11 @@ def test_arrow_scalars_of_one_class_and_several_types():
     ticks = pa.array([1001], pa.time64("ns"))
     with pytest.raises(TypeError, match="nanoseconds"):
         strcol.searchsorted(ticks, list(ticks.dictionary_encode()))
+
+
+def test_a_uuid_is_not_sought_by_its_spelling():
+    ids = [uuid.UUID(int=number << 125) for number in range(8)]
+    column = pa.array([it.bytes for it in ids], pa.uuid())
+    assert strcol.searchsorted(column, [it.bytes for it in ids]).to_pylist() == list(range(8))
+    with pytest.raises(TypeError, match=r"uuid\.UUID\(text\)\.bytes"):
+        strcol.searchsorted(column, list(map(str, ids)))

@@ -4,7 +4,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from strcol._interop.arrow import buffers, dictionaries, keys, times
-from strcol._interop.arrow.take import decode_runs, storage_of, take
+from strcol._interop.arrow.take import decode_runs, take
 
 _ANY_INTEGER = pa.decimal128(20)
 
@@ -22,6 +22,8 @@ def align(key: pa.ChunkedArray, values: pa.ChunkedArray) -> tuple[pa.ChunkedArra
     if is_opaque and key.type != values.type and values.null_count < len(values):
         raise _mismatch(*kinds)
     key, values = _plain(key), _plain(values)
+    if pa.uuid() in kinds and (buffers.is_text(key.type) or buffers.is_text(values.type)):
+        raise _mismatch(*kinds)  # Its 16 bytes are not its spelling.
     if values.null_count == len(values):
         return key, buffers.chunked(pa.nulls(len(values), key.type))
     if key.null_count == len(key) and (len(key) == 0 or pa.types.is_null(key.type)):
@@ -74,7 +76,7 @@ def _decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
 def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
     kind = column.type
     if isinstance(kind, pa.BaseExtensionType):
-        return _plain(storage_of(column))
+        return _plain(keys.storage_to_order(column))
     if pa.types.is_run_end_encoded(kind):
         return _plain(decode_runs(column))
     if pa.types.is_dictionary(kind):
@@ -110,6 +112,8 @@ def _common_type(key: pa.DataType, values: pa.DataType) -> pa.DataType | None:
 def _mismatch(key: pa.DataType, values: pa.DataType) -> TypeError:
     ours, theirs = (f"{it}[{it.freq}]" if hasattr(it, "freq") else it for it in (key, values))
     way_out = "convert them to its type"
-    if pa.types.is_timestamp(key) and pa.types.is_timestamp(values):
+    if key == pa.uuid():
+        way_out = "give each as uuid.UUID(text).bytes"
+    elif pa.types.is_timestamp(key) and pa.types.is_timestamp(values):
         way_out = "give them a time zone" if key.tz else "drop their time zone"
     return TypeError(f"it holds {ours}, but the values are {theirs}; {way_out}")

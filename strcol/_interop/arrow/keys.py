@@ -17,6 +17,8 @@ from strcol._interop.arrow.take import decode_runs, storage_of, take
 
 # Numbers that order and tie as these values do, none above their count.
 Rank = Callable[[pa.Array], NDArray[Any]]
+# Numbers that are exported as bytes, with the least significant first.
+_BACKWARDS = {("DuckDB", name) for name in ("hugeint", "uhugeint", "time_tz")}
 
 
 def rank_by_arrow(values: pa.Array) -> NDArray[Any]:
@@ -32,9 +34,24 @@ def holds_strings(kind: pa.DataType) -> bool:
     return buffers.is_string(kind) or pa.types.is_fixed_size_binary(kind)
 
 
-def may_declare_order(kind: pa.DataType) -> bool:
-    """Whether this type is, or may hold, an ordered dictionary."""
-    return not (buffers.is_flat(kind) or buffers.is_view(kind))
+def declares_order(kind: pa.DataType) -> bool:
+    """Whether a key of this type is ordered by a dictionary's list of values."""
+    if isinstance(kind, pa.BaseExtensionType):
+        return declares_order(kind.storage_type)
+    if pa.types.is_dictionary(kind) or pa.types.is_run_end_encoded(kind):
+        return getattr(kind, "ordered", False) or declares_order(kind.value_type)
+    return False
+
+
+def storage_to_order(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """What an extension column stores, unless that is known to be in another order."""
+    kind = column.type
+    if isinstance(kind, pa.OpaqueType) and (kind.vendor_name, kind.type_name) in _BACKWARDS:
+        raise TypeError(
+            f"the bytes of DuckDB's {kind.type_name} are not in its order; cast it in DuckDB, "
+            "or export it without arrow_lossless_conversion"
+        )
+    return storage_of(column)
 
 
 def comparable(
@@ -53,7 +70,8 @@ def comparable(
     if buffers.is_view(kind) or pa.types.is_fixed_size_binary(kind):
         return collate(column.cast(buffers.large_type(kind)), collation)
     if isinstance(kind, pa.BaseExtensionType):
-        return comparable(storage_of(column), collation, rank=rank)
+        stored = storage_to_order(column) if rank else storage_of(column)
+        return comparable(stored, collation, rank=rank)
     if pa.types.is_run_end_encoded(kind):
         return comparable(decode_runs(column), collation, rank=rank)
     if pa.types.is_dictionary(kind):
@@ -131,16 +149,18 @@ def _decimal_keys(array: pa.Array) -> pa.Array:
     words = buffers.values_of(array, f"V{width}").view(f"i{word}").reshape(-1, width // word)
     lowest = words[:, 0].copy()
     if any((higher != lowest >> 63).any() for higher in words.T[1:]):
-        return _decimal_bytes(array)
+        return _decimal_bytes(array, words)
     parts = [buffers.validity_of(array), pa.py_buffer(lowest)]
     return pa.Array.from_buffers(pa.from_numpy_dtype(lowest.dtype), len(array), parts)
 
 
-def _decimal_bytes(array: pa.Array) -> pa.Array:
+def _decimal_bytes(array: pa.Array, words: NDArray[np.int64]) -> pa.Array:
     width = array.type.byte_width
-    little_endian = buffers.values_of(array, f"V{width}").view(np.uint8).reshape(-1, width)
-    big_endian = little_endian[:, ::-1].copy()
-    big_endian[:, 0] ^= 0x80
-    offsets = np.arange(0, big_endian.size + 1, width)
-    parts = [buffers.validity_of(array), pa.py_buffer(offsets), pa.py_buffer(big_endian.ravel())]
+    big_endian = np.empty(words.shape, ">i8")
+    for number, word in enumerate(words.T[::-1]):
+        big_endian[:, number] = word
+    data = big_endian.view(np.uint8).ravel()
+    data[::width] ^= 0x80
+    offsets = np.arange(0, len(data) + 1, width)
+    parts = [buffers.validity_of(array), pa.py_buffer(offsets), pa.py_buffer(data)]
     return pa.Array.from_buffers(pa.large_binary(), len(array), parts)
