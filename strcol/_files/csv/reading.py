@@ -161,9 +161,10 @@ def _raise_for_ragged_row(source: Source, block: Block) -> None:
         cells = rows.split_row(row, source.dialect)
         if row.strip(" \r\n") and len(cells) != len(source.schema):
             model = "header" if source.dialect.has_header else "first row"
+            if_alone = " (for one column, any that the text lacks)" * (len(source.schema) == 1)
             raise JobError(
                 f"{rows.place(source, block.start + match.start())}: {len(cells)} cell(s) where "
                 f"the {model} has {len(source.schema)}, in {row.rstrip()[:60]!r}; mend the row, "
-                f"or give --delimiter if {source.dialect.delimiter!r} is not the separator, "
-                "or --skip-rows if a title stands above the header"
+                f"or give --delimiter{if_alone} if {source.dialect.delimiter!r} is not the "
+                "separator, or --skip-rows if a title stands above the header"
             ) from None
