@@ -11,6 +11,7 @@ import logging
 import math
 import operator
 import os
+import pkgutil
 import uuid
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -43,7 +44,7 @@ def run(job: Job) -> None:
     # The workers do not share this environment.
     job = dataclasses.replace(job, engine=with_override(job.engine))
     with _connected(job) as client:
-        room, shared = _task_bytes(client, job), client.submit(lambda: job, pure=False)
+        room, shared = _task_bytes(client, job), _sent(client, job)
         size = int(np.clip(room / _ROOM_IN_PARTITIONS, _MIN_PARTITION_BYTES, _MAX_PARTITION_BYTES))
         with progress.stage("reading"):
             loaded = list(_load(client, job, shared, size, room))
@@ -142,6 +143,21 @@ def _stamps(paths: Sequence[Path], access: int) -> list[tuple[int, int]]:
     return [(each.st_size, each.st_mtime_ns) for each in found]
 
 
+def _sent(client: Client, job: Job) -> Future:
+    """Ask first: a worker that cannot unpickle a task exits, and Dask waits for another."""
+    answers = client.run(pkgutil.resolve_name, "strcol:__version__", on_error="return")
+    for worker, answer in answers.items():
+        if isinstance(answer, ImportError):
+            raise JobError(
+                f"the worker at {worker} cannot import strcol ({answer}); install it on each "
+                "worker and on the scheduler"
+            )
+    shared = client.submit(lambda: job, pure=False)
+    if isinstance(shared.exception(), RuntimeError):
+        raise JobError("the scheduler cannot unpickle the job; install the same strcol there")
+    return shared
+
+
 def _task_bytes(client: Client, job: Job) -> float:
     workers = client.scheduler_info(n_workers=-1)["workers"].values()
     if not workers:
@@ -164,6 +180,10 @@ def _connected(job: Job) -> Iterator[Client]:
             with client:
                 yield client
         except (CancelledError, KilledWorker) as error:
+            if getattr(error, "reason", "").startswith("scheduler"):
+                raise JobError(
+                    f"the scheduler at {job.scheduler} stopped or restarted; see its log"
+                ) from error
             raise JobError(
                 "a Dask worker was killed or ran out of memory, and its work could not be done "
                 "again; see the workers' logs, and give them more memory or use --memory-limit"

@@ -16,6 +16,7 @@ from strcol._interop.arrow import buffers
 
 TABLE_BYTES = 16 << 20
 _TEXT_COMPRESSION = 16  # A cautious guess, since only reading it all would tell.
+_SAMPLED_BYTES = 1 << 18
 _CODED_ROWS = 1000  # In smaller files, finding the dictionaries costs more than they save.
 
 Job = TypeVar("Job", bound=FileJob)
@@ -119,12 +120,24 @@ def _pieces(source: Source, size: int, row_bytes: int) -> Iterator[tuple[Source,
         for data, start in csv.rows.blocks(source, size):
             yield source.piece(start, start + len(data)), len(data)
     elif source.is_stream or not source.rows:
-        yield source, max(stored * _TEXT_COMPRESSION, (source.rows or 0) * row_bytes)
+        ratio = max(_TEXT_COMPRESSION, _first_compression(source))
+        yield source, max(stored * ratio, (source.rows or 0) * row_bytes)
     else:
         row_bytes = max(row_bytes, 1 + stored // source.rows)
         for each in streams.packs(source.groups, source.group_rows.__getitem__, size // row_bytes):
             piece = source.piece(each[0], each[-1] + 1)
             yield piece, row_bytes * sum(source.group_rows[piece.start : piece.stop])
+
+
+def _first_compression(source: Source) -> int:
+    """How many times its top grows when unpacked. A log's may be hundreds."""
+    if source.format != "csv" or not source.compression:
+        return 1
+    with blaming(source.label), pa.input_stream(source.path, compression=None) as stored:
+        file, size = pa.CompressedInputStream(stored, source.compression), 0
+        while stored.tell() <= _SAMPLED_BYTES and (data := file.read(_SAMPLED_BYTES)):
+            size += len(data)
+        return size // stored.tell()
 
 
 def narrowed(job: Job, names: Collection[str]) -> Job:

@@ -3,6 +3,7 @@
 import os
 import signal
 import socket
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -117,6 +118,16 @@ def test_a_row_group_that_would_crowd_a_worker_is_read_by_the_command(
     assert rows_in_parts() == oracle.argsort(KEYS)
 
 
+@pytest.mark.parametrize("suffix", ["gz", "zst", "bz2"])
+def test_text_that_unpacks_to_far_more_is_read_by_the_command(
+    command, on_cluster, monkeypatch, suffix
+):
+    with pa.output_stream(name := f"log.csv.{suffix}") as file:
+        file.write(b"key\n" + b"the same line again\n" * 5000 + b"first\n")
+    monkeypatch.delattr(cluster, "_read")
+    assert command.output("sort", name, "--by=key", "--limit=1", *on_cluster) == "key\nfirst\n"
+
+
 def test_rows_pass_through_the_command_if_workers_cannot_reach_the_files(
     command, on_cluster, parquet, monkeypatch
 ):
@@ -216,6 +227,29 @@ def test_a_scheduler_that_does_not_answer(command, save, monkeypatch):
         address = f"127.0.0.1:{unanswered.getsockname()[1]}"
         error = command.error("sort", save("key\na\n"), "--by", "key", "--scheduler", address)
     assert f"no Dask scheduler answers at '{address}'" in error
+
+
+def test_workers_without_strcol_are_named(command, client, on_cluster, save):
+    client.run(lambda: sys.modules.update(aside=__import__("strcol"), strcol=None))
+    try:
+        error = command.error("sort", save("key\na\n"), "--by", "key", *on_cluster)
+    finally:
+        client.run(lambda: sys.modules.update(strcol=sys.modules.pop("aside")))
+    assert "cannot import strcol" in error
+
+
+def test_a_restart_of_the_cluster_is_not_blamed_on_memory(
+    command, client, on_cluster, parquet, monkeypatch
+):
+    fetch = cluster._fetched
+
+    def after_a_restart(parts):
+        client.restart()
+        return fetch(parts)
+
+    monkeypatch.setattr(cluster, "_fetched", after_a_restart)
+    error = command.error("sort", parquet, "--by=key", "--columns=row", *on_cluster)
+    assert "stopped or restarted" in error
 
 
 def test_a_scheduler_excludes_a_memory_limit(command, on_cluster, save):
