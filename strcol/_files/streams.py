@@ -77,7 +77,13 @@ def in_threads(
     function: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
 ) -> Iterator[Result]:
     """`map`, with `threads` calls under way while the caller uses a result."""
-    threads = threads or busy_threads()
+    threads, items = threads or busy_threads(), iter(items)
+    first = list(itertools.islice(items, 2))
+    if len(first) < 2:  # Starting a thread takes as long as reading a small file.
+        yield from map(function, first)
+        return
+    items = itertools.chain(iter(first), items)
+    del first
     coming: collections.deque[Future[Result]] = collections.deque()
     pool = ThreadPoolExecutor(threads)
     try:

@@ -1,5 +1,6 @@
 """Small operations on columns of text."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -20,6 +21,7 @@ def array_of(values: Sequence[str], kind: pa.DataType | None = None) -> pa.Array
     return buffers.from_bytes(encoded).cast(kind or pa.string())
 
 
+@functools.lru_cache(16)  # Each of many small files asks for the same few.
 def scalar_of(value: str, kind: pa.DataType | None = None) -> pa.Scalar:
     return array_of([value], kind)[0]
 

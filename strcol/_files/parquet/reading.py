@@ -153,7 +153,7 @@ def row_groups(source: Source, columns: list[str], coded: Sequence[str]) -> Iter
 
     # A column is decoded by one thread, and one column may be most of the work.
     packs = list(streams.packs(source.groups, source.group_rows.__getitem__, _PACK_ROWS))
-    return streams.in_threads(read, packs, _READERS) if packs[1:] else map(read, packs)
+    return streams.in_threads(read, packs, _READERS)
 
 
 def _checked(source: Source, table: pa.Table) -> pa.Table:
