@@ -22,6 +22,7 @@ from strcol._interop.pandas import (
     holds_strings,
     is_held_by_arrow,
     is_laid_out_as_arrow,
+    is_sparse_with_gaps,
     lend,
     level_values,
     restore,
@@ -168,7 +169,7 @@ def _listed(labels: Any) -> list[Hashable]:
 
 def _may_fail_in_pandas(dtype: Any) -> bool:
     """It refuses big-endian numbers, and pyarrow's take fails on views and past 2 GiB."""
-    return _is_big_endian(dtype) or is_held_by_arrow(dtype)
+    return _is_big_endian(dtype) or is_held_by_arrow(dtype) or is_sparse_with_gaps(dtype)
 
 
 def _is_big_endian(dtype: Any) -> bool:
@@ -181,6 +182,10 @@ def _take_values(data: Any, rows: Vector) -> Any:
 
 
 def _take_in_arrow(columns: list[Any], rows: Vector, engine: Engine[Any]) -> list[Any]:
-    """Take rows from Series or Indexes that Arrow can view, as arrays of their dtypes."""
-    taken = engine.take(list(map(lend, columns)), rows) if columns else []
-    return [restore(new, old.dtype) for old, new in zip(columns, taken, strict=True)]
+    """Take rows from Series or Indexes, as arrays of their dtypes. Sparse ones take their own."""
+    lent = [lend(it) for it in columns if not is_sparse_with_gaps(it.dtype)]
+    taken = iter(engine.take(lent, rows) if lent else [])
+    return [
+        it.array.take(rows) if is_sparse_with_gaps(it.dtype) else restore(next(taken), it.dtype)
+        for it in columns
+    ]

@@ -67,8 +67,13 @@ def level_values(index: Any, number: int) -> pd.Index[Any]:
     """A level of a MultiIndex. pandas would round its integers to floats if one is missing."""
     level, codes, name = index.levels[number], np.asarray(index.codes[number]), index.names[number]
     if is_laid_out_as_arrow(level.dtype) and level.dtype.kind in "iu" and (codes < 0).any():
-        return pd.Index(pd.array(level.to_numpy()).take(codes, allow_fill=True), name=name)
+        return pd.Index(_nullable(level.to_numpy(), codes), name=name)
     return index.get_level_values(name)
+
+
+def _nullable(values: np.typing.NDArray[Any], places: np.typing.NDArray[Any]) -> Any:
+    """The values at these places, exactly, and a null for -1."""
+    return pd.array(values).take(places, allow_fill=True)
 
 
 def coded_level(index: pd.Index[Any], number: int) -> pa.ChunkedArray | None:
@@ -113,7 +118,17 @@ def _null_at(least: int, integers: np.typing.NDArray[Any]) -> pa.Array:
     return pa.array(integers, mask=integers == least)
 
 
-def _dense(sparse: Values) -> pd.Series[Any]:
+def is_sparse_with_gaps(dtype: Any) -> bool:
+    """Whether it has nulls between integers or booleans, which pandas would then convert."""
+    return isinstance(dtype, pd.SparseDtype) and dtype.kind in "iub" and pd.isna(dtype.fill_value)
+
+
+def _dense(sparse: Any) -> pd.Series[Any]:
+    if is_sparse_with_gaps(sparse.dtype):
+        stored = sparse.array.sp_values
+        places = np.full(len(sparse), -1)
+        places[sparse.array.sp_index.indices] = np.arange(len(stored))
+        return pd.Series(_nullable(stored, places))
     values = np.asarray(sparse)
     return pd.Series(values, dtype=values.dtype, copy=False)
 

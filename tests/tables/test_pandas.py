@@ -328,3 +328,17 @@ def test_big_endian_numbers_ride_along(columns, route):
 def test_timestamps_beside_datetimes_and_na():
     values = [pd.Timestamp("2020-01-02"), datetime.datetime(2020, 1, 1), pd.NA]
     assert strcol.argsort(pd.Series(values, dtype=object)).tolist() == [1, 0, 2]
+
+
+@pytest.mark.parametrize("kind", ["integer", "block"])
+@pytest.mark.parametrize(
+    ("values", "dtype"), [([2**60 + 1, np.nan, 2**60], "int64"), ([True, np.nan, False], "bool")]
+)
+def test_sparse_values_beside_gaps_stay_exact(values, dtype, kind, route):
+    dtype = pd.SparseDtype(dtype, np.nan)
+    sparse = pd.arrays.SparseArray(np.array(values, object), dtype=dtype, kind=kind)
+    frame = pd.DataFrame({"text": list("abc"), "key": sparse, "n": pd.array([1, 2, 3])})
+    for result in (strcol.sort(frame, "key", **route).key, strcol.sort(frame.key, **route)):
+        assert result.dtype == dtype
+        assert result.index.tolist() == [2, 0, 1]
+        assert result.array.sp_values.tolist() == values[::-2]
