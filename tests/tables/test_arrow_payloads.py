@@ -78,6 +78,14 @@ def test_any_type_is_filtered_a_chunk_at_a_time(container, route, monkeypatch):
         assert result["payload"].to_pylist() == oracle.pick(read(payload), kept), cut
 
 
+def test_a_filter_merges_the_dictionaries_inside_large_chunks(monkeypatch):
+    monkeypatch.setattr(tuning, "ARROW_KEPT_CHUNK_BYTES", 0)
+    coded = (pa.array([word]).dictionary_encode() for word in "ab")
+    column = pa.chunked_array([pa.StructArray.from_arrays([it], ["word"]) for it in coded])
+    (chunk,) = strcol.filter(column, [True, True]).chunks
+    assert chunk.field("word").dictionary.to_pylist() == ["a", "b"]
+
+
 def peak_bytes(work):
     """The most that Arrow has lent at once, within `work`."""
     usual = pa.default_memory_pool()

@@ -92,7 +92,7 @@ class ArrowEngine(Engine[pa.ChunkedArray]):
     def take(self, held: Sequence[Column], rows: Vector) -> list[Column]:
         if not isinstance(rows, pa.BooleanArray):
             return columns.take(held, rows)
-        if all(map(columns.is_on_host, held)) and filtering.suits(held, rows):
+        if all(map(columns.is_on_host, held)):
             return filtering.filter_columns(held, rows)
         return columns.take(held, vectors.host_positions(rows))
 

@@ -1,4 +1,4 @@
-"""Keep the rows where a mask is true, and leave each column in its chunks."""
+"""Keep the rows where a mask is true, by Arrow's filter or by a take."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -8,30 +8,28 @@ import pyarrow.compute as pc
 
 from strcol._core import tuning
 from strcol._core.threads import parallel_map, threads_for
-from strcol._interop import vectors
+from strcol._interop import columns, vectors
 from strcol._interop.arrow import buffers, dictionaries
 from strcol._interop.arrow.take import take
 
 _FILTER = pc.get_function("filter")
 
 
-def suits(held: Sequence[pa.ChunkedArray], mask: pa.BooleanArray) -> bool:
-    """Whether this is quicker than a take, which joins the chunks first.
+def filter_columns(held: Sequence[pa.ChunkedArray], mask: pa.BooleanArray) -> list[pa.ChunkedArray]:
+    if all(_can_filter(column.type) for column in held) and _is_quicker_to_filter(held, mask):
+        threads = threads_for(len(mask) * len(held), pa.cpu_count())
+        return parallel_map(lambda column: _filter(column, mask), held, threads)
+    by_chunks = [_take_by_chunks(column, mask) for column in held]
+    rest = [column for column, kept in zip(held, by_chunks, strict=True) if kept is None]
+    taken = iter(columns.take(rest, vectors.host_positions(mask)))
+    return [next(taken) if kept is None else kept for kept in by_chunks]
 
-    Arrow's filter branches on each row of each column, so it is slow where the CPU cannot guess.
-    """
-    if others := [column for column in held if not _can_filter(column.type)]:
-        return any(_keeps_much_of_each_chunk(column, mask) for column in others)
+
+def _is_quicker_to_filter(held: Sequence[pa.ChunkedArray], mask: pa.BooleanArray) -> bool:
+    """A filter branches on each row of each column, so it is slow where the CPU cannot guess."""
     kept, rare = mask.true_count, len(mask) * tuning.ARROW_FILTERED_SHARE
     is_predictable = len(mask) - kept <= rare or (len(held) == 1 and kept <= rare)
     return is_predictable or any(column.num_chunks != 1 for column in held)
-
-
-def filter_columns(held: Sequence[pa.ChunkedArray], mask: pa.BooleanArray) -> list[pa.ChunkedArray]:
-    def keep(column: pa.ChunkedArray) -> pa.ChunkedArray:
-        return _filter(column, mask) if _can_filter(column.type) else _take_where(column, mask)
-
-    return parallel_map(keep, held, threads_for(len(mask) * len(held), pa.cpu_count()))
 
 
 def _filter(column: pa.ChunkedArray, mask: pa.BooleanArray) -> pa.ChunkedArray:
@@ -47,12 +45,26 @@ def _filter(column: pa.ChunkedArray, mask: pa.BooleanArray) -> pa.ChunkedArray:
     return pa.chunked_array(chunks, kind)
 
 
-def _take_where(column: pa.ChunkedArray, mask: pa.BooleanArray) -> pa.ChunkedArray:
-    if not _keeps_much_of_each_chunk(column, mask):
-        return take(column, vectors.host_positions(mask))
-    parts = _beside_masks(column, mask)
-    taken = (take(buffers.chunked(it), vectors.host_positions(flags)) for it, flags in parts)
-    return pa.chunked_array([chunk for each in taken for chunk in each.chunks], column.type)
+def _take_by_chunks(column: pa.ChunkedArray, mask: pa.BooleanArray) -> pa.ChunkedArray | None:
+    """Spare a large nested column from being joined. None for any other."""
+    if column.num_chunks < 2 or not column.type.num_fields or _may_hold_codes(column.type):
+        return None
+    chunk_bytes = column.get_total_buffer_size() // column.num_chunks
+    if chunk_bytes * mask.true_count <= tuning.ARROW_KEPT_CHUNK_BYTES * len(mask):
+        return None
+
+    def keep(part: tuple[pa.Array, pa.BooleanArray]) -> list[pa.Array]:
+        return take(buffers.chunked(part[0]), vectors.host_positions(part[1])).chunks
+
+    kept = parallel_map(keep, list(_beside_masks(column, mask)), pa.cpu_count())
+    return pa.chunked_array(itertools.chain(*kept), column.type)
+
+
+def _may_hold_codes(kind: pa.DataType) -> bool:
+    """Chunks with dictionaries are taken together, which merges those."""
+    if pa.types.is_dictionary(kind) or isinstance(kind, pa.BaseExtensionType):
+        return True
+    return any(_may_hold_codes(kind.field(number).type) for number in range(kind.num_fields))
 
 
 def _beside_masks(
@@ -61,14 +73,6 @@ def _beside_masks(
     chunks = column.chunks
     for chunk, stop in zip(chunks, itertools.accumulate(map(len, chunks)), strict=True):
         yield chunk, mask.slice(stop - len(chunk), len(chunk))
-
-
-def _keeps_much_of_each_chunk(column: pa.ChunkedArray, mask: pa.BooleanArray) -> bool:
-    """Views are left out, since joining those copies none of their bytes."""
-    if column.num_chunks < 2 or buffers.is_view(column.type):
-        return False
-    size = column.get_total_buffer_size() // column.num_chunks
-    return size * mask.true_count > tuning.ARROW_KEPT_CHUNK_BYTES * len(mask)
 
 
 def _can_filter(kind: pa.DataType) -> bool:
