@@ -149,6 +149,17 @@ def test_malformed_offsets_are_an_error(offsets):
             call()
 
 
+def test_a_slice_of_lists_reads_no_element_outside_it():
+    offsets = np.arange(0, 30 * 800_001, 30, dtype=np.int32)
+    parts = [None, pa.py_buffer(offsets), pa.py_buffer(bytes(offsets[-1]))]
+    lists = pa.ListArray.from_arrays(
+        offsets // 30, pa.Array.from_buffers(pa.binary(), 800_000, parts)
+    )
+    offsets[-3] = -(2**30)
+    rows = np.random.default_rng(0).permutation(len(lists) - 9)
+    assert strcol.take(lists[:-9], rows, engine="native") == lists[:-9]
+
+
 def test_one_malformed_dictionary_is_found_among_chunks_that_share_another():
     sound = pa.array(map(str, range(20_000))).dictionary_encode()
     offsets = np.frombuffer(sound.dictionary.buffers()[1], np.int32).copy()

@@ -116,13 +116,10 @@ def _take_ranges(
     layout = [_narrow(offsets, dtype), sizes] if is_view else [_narrow(offsets, dtype)]
     if number_lists.suit(column, count := int(offsets[-1])):
         return layout, _take_numbers(column, positions, count, take_child)
-    if len(chunks) == 1:
-        values = (chunks[0].values,)
-    else:
-        held = ((0, it.values) if is_view else _own_elements(it) for it in chunks)
-        skipped, values = zip(*held, strict=True)
-        owners = np.searchsorted(_starts(chunks), positions, side="right") - 1
-        firsts = firsts + (_starts(values)[:-1] - skipped)[owners]
+    held = ((0, it.values) if is_view else _own_elements(it) for it in chunks)
+    skipped, values = zip(*held, strict=True)
+    owners = np.searchsorted(_starts(chunks), positions, side="right") - 1 if chunks[1:] else 0
+    firsts = firsts + (_starts(values)[:-1] - skipped)[owners]
     elements = np.repeat(firsts - offsets[:-1], sizes)
     elements += np.arange(len(elements))
     return layout, take_child(pa.chunked_array(values), elements)
