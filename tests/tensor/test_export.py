@@ -73,7 +73,7 @@ def test_one_program_serves_every_uniform_batch(prepare):
 
 class Ends(torch.nn.Module):
     def forward(self, column):
-        return column[-3:], column[1:], column[0:5]
+        return column[-3:], column[1:], column[0:5], column[-3:].sort()
 
 
 @pytest.mark.parametrize("strict", [False, pytest.param(True, marks=pytest.mark.slow)])
@@ -83,8 +83,9 @@ def test_a_program_returns_slices_with_their_own_nulls(strict):
     program = reloaded(
         torch.export.export(Ends(), (example,), dynamic_shapes=[[FREE] * 3], strict=strict)
     )
-    for rows in (values[:count] for count in (2, 20, 21, 22, 512)):
-        ends = program(uniform(column_of(rows)))
+    for rows in ([""] * 12, *(values[:count] for count in (2, 20, 21, 22, 512))):
+        *ends, ordered = program(uniform(column_of(rows)))
+        assert ordered.tolist() == oracle.pick(rows[-3:], oracle.argsort(rows[-3:]))
         assert [end.tolist() for end in ends] == [rows[-3:], rows[1:], rows[0:5]]
 
 

@@ -20,8 +20,10 @@ def gather(
     starts, ends, mask = _plan(strings, indices, count)
     capacity = int(ends[-1]) if capacity is None else capacity
     offsets = ends.to(checks.offset_dtype(strings, capacity))
-    # A slice has its parent's capacity, of which its rows can fill only a little.
-    reach = min(indices.shape[0] * strings.max_bytes, capacity)
+    # A slice has its parent's capacity, of which its rows can fill only a little. Exported, that
+    # minimum would have torch refuse batches of fewer than two bytes.
+    most = indices.shape[0] * strings.max_bytes
+    reach = capacity if torch.compiler.is_exporting() else min(most, capacity)
     data = _copy_bytes(strings.data, starts, ends, reach)
     data = torch.nn.functional.pad(data, (0, capacity - reach))
     return Strings(offsets, data, mask, 0, strings.max_bytes)
