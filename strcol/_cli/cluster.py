@@ -21,6 +21,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from distributed import Client, Future, KilledWorker
+from distributed.comm import CommClosedError
 from distributed.utils import silence_logging_cmgr
 
 import strcol
@@ -145,12 +146,12 @@ def _stamps(paths: Sequence[Path], access: int) -> list[tuple[int, int]]:
 
 def _sent(client: Client, job: Job) -> Future:
     """Ask first: a worker that cannot unpickle a task exits, and Dask waits for another."""
-    answers = client.run(pkgutil.resolve_name, "strcol:__version__", on_error="return")
+    answers = client.run(pkgutil.resolve_name, f"{__name__}:__name__", on_error="return")
     for worker, answer in answers.items():
         if isinstance(answer, ImportError):
             raise JobError(
-                f"the worker at {worker} cannot import strcol ({answer}); install it on each "
-                "worker and on the scheduler"
+                f"the worker at {worker} cannot import strcol ({answer}); install this version on "
+                "each worker and on the scheduler"
             )
     shared = client.submit(lambda: job, pure=False)
     if isinstance(shared.exception(), RuntimeError):
@@ -179,8 +180,8 @@ def _connected(job: Job) -> Iterator[Client]:
         try:
             with client:
                 yield client
-        except (CancelledError, KilledWorker) as error:
-            if getattr(error, "reason", "").startswith("scheduler"):
+        except (CancelledError, CommClosedError, KilledWorker) as error:
+            if isinstance(error, CommClosedError) or "scheduler" in getattr(error, "reason", ""):
                 raise JobError(
                     f"the scheduler at {job.scheduler} stopped or restarted; see its log"
                 ) from error

@@ -1,5 +1,6 @@
 """`--scheduler`: a sort on a running cluster writes what a sort in memory writes."""
 
+import importlib
 import os
 import signal
 import socket
@@ -229,12 +230,14 @@ def test_a_scheduler_that_does_not_answer(command, save, monkeypatch):
     assert f"no Dask scheduler answers at '{address}'" in error
 
 
-def test_workers_without_strcol_are_named(command, client, on_cluster, save):
-    client.run(lambda: sys.modules.update(aside=__import__("strcol"), strcol=None))
+def test_workers_without_strcol_are_named(command, client, on_cluster, save, monkeypatch):
+    monkeypatch.delattr(cluster, "_load")  # Or a fault would have the test wait for a worker.
+    name = cluster.__name__
+    client.run(lambda: sys.modules.update({"aside": importlib.import_module(name), name: None}))
     try:
         error = command.error("sort", save("key\na\n"), "--by", "key", *on_cluster)
     finally:
-        client.run(lambda: sys.modules.update(strcol=sys.modules.pop("aside")))
+        client.run(lambda: sys.modules.update({name: sys.modules.pop("aside")}))
     assert "cannot import strcol" in error
 
 
