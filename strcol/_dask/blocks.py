@@ -13,6 +13,7 @@ from types import ModuleType
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import wrapt
 from dask.dataframe.dispatch import concat as concat_frames
@@ -127,8 +128,21 @@ def concat(parts: Sequence[Any]) -> Any:
         from strcol._dask import cudf_parts
 
         return cudf_parts.concat(parts)
+    # A loader that finds no rows makes up their types, which must not widen those of the others.
+    model = _type_names(next(filter(len, parts), parts[0]))
+    parts = [part for part in parts if len(part) or _type_names(part) == model]
     # Unlike pandas' own, Dask's concat keeps categories that differ between partitions.
-    return concat_frames(list(parts), uniform=True)
+    joined = concat_frames(parts, uniform=True)
+    if all(part.index.dtype == object and part.index.nlevels == 1 for part in parts):
+        # pandas infers a type from the labels, which would differ between partitions.
+        labels = np.concatenate([part.index.to_numpy() for part in parts])
+        joined.index = pd.Index(labels, dtype=object, name=joined.index.name)
+    return joined
+
+
+def _type_names(part: Any) -> list[str]:
+    dtypes = part.dtypes.tolist() if part.ndim == 2 else [part.dtype]
+    return [dtype.name for dtype in (*dtypes, part.index.dtype)]
 
 
 def join(blocks: Sequence[Block]) -> Block:

@@ -2,6 +2,7 @@
 
 import datetime
 
+import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -252,3 +253,20 @@ def test_nothing_is_computed_until_asked(unreadable):
 def test_bad_calls_fail_before_any_work(unreadable, call, error, message):
     with pytest.raises(error, match=message):
         call(unreadable)
+
+
+@pytest.mark.parametrize("empty", [{"key": [], "id": []}, None])
+def test_the_made_up_types_of_an_empty_partition_change_no_value(empty):
+    frame = pd.DataFrame({"key": pd.array(["b", "a"], STR), "id": [2**60 + 2, 2**60 + 1]})
+    data = collect([frame, pd.DataFrame(empty, columns=["key", "id"])])
+    for result in (strcol.sort(data, "key"), strcol.top_k(data, 2, "key")):
+        pd.testing.assert_frame_equal(result.compute(), frame.take([1, 0]), check_exact=True)
+    assert strcol.distinct(data, "id").compute().id.tolist() == frame.id.tolist()
+
+
+def test_labels_that_are_objects_stay_so():
+    frame = pd.DataFrame({"key": [3, 2, 1, 0]}, pd.Index([2**60 + 1, None, 2.5, 5], dtype=object))
+    with dask.config.set({"dataframe.convert-string": False}):
+        parts = partitions(strcol.sort(spread(frame, 2), "key"))
+    assert [label for part in parts for label in part.index] == [5, 2.5, None, 2**60 + 1]
+    assert [part.index.dtype for part in parts] == [object, object]
