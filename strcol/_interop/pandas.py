@@ -43,7 +43,7 @@ def to_arrow(
             used, indices = used.take(codes), pa.array(np.arange(len(codes)), mask=codes < 0)
         return _encoded(indices, to_arrow(used, may_rank=may_rank), ordered=ordered)
     if isinstance(dtype, pd.SparseDtype):
-        return to_arrow(_dense(series), may_rank=may_rank)
+        return to_arrow(dense(series), may_rank=may_rank)
     # pyarrow would end each of NumPy's fixed-width bytes at its first NUL.
     is_objects = dtype == np.dtype(object) or dtype.kind == "S"
     try:
@@ -118,18 +118,15 @@ def _null_at(least: int, integers: np.typing.NDArray[Any]) -> pa.Array:
     return pa.array(integers, mask=integers == least)
 
 
-def is_sparse_with_gaps(dtype: Any) -> bool:
-    """Whether it has nulls between integers or booleans, which pandas would then convert."""
-    return isinstance(dtype, pd.SparseDtype) and dtype.kind in "iub" and pd.isna(dtype.fill_value)
-
-
-def _dense(sparse: Any) -> pd.Series[Any]:
-    if is_sparse_with_gaps(sparse.dtype):
-        stored = sparse.array.sp_values
+def dense(sparse: Any) -> pd.Series[Any]:
+    """Left to pandas, integers and booleans would be converted to suit their fill value."""
+    stored, fill = sparse.array.sp_values, sparse.dtype.fill_value
+    if stored.dtype.kind in "iub" and pd.isna(fill):
         places = np.full(len(sparse), -1)
         places[sparse.array.sp_index.indices] = np.arange(len(stored))
         return pd.Series(_nullable(stored, places))
-    values = np.asarray(sparse)
+    is_whole = stored.dtype.kind in "iu" and fill % 1 == 0
+    values = np.asarray(sparse.array, stored.dtype if is_whole else None)
     return pd.Series(values, dtype=values.dtype, copy=False)
 
 
@@ -161,7 +158,7 @@ def holds_strings(values: Values) -> bool:
     if isinstance(dtype, pd.ArrowDtype):
         return keys.holds_strings(dtype.pyarrow_dtype)
     if isinstance(dtype, pd.SparseDtype):
-        return holds_strings(_dense(values))
+        return holds_strings(dense(values))
     if dtype != np.dtype(object):
         return isinstance(dtype, pd.StringDtype) or dtype.kind == "S"
     inferred = infer_dtype(values.to_numpy(), skipna=True)

@@ -24,7 +24,9 @@ def unwrap(name: str, values: Any) -> Any:
     if is_from("dask.dataframe", values):
         raise TypeError(f"{name} is a Dask collection, but the data is not; call .compute() on it")
     if is_from("pandas", values) and hasattr(values, "sparse"):
-        values = values.sparse.to_dense()
+        from strcol._interop.pandas import dense
+
+        values = dense(values)
     if isinstance(values, range):
         return np.arange(values.start, values.stop, values.step)
     if type(values) is np.ndarray and values.dtype != object:

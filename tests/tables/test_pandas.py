@@ -342,3 +342,19 @@ def test_sparse_values_beside_gaps_stay_exact(values, dtype, kind, route):
         assert result.dtype == dtype
         assert result.index.tolist() == [2, 0, 1]
         assert result.array.sp_values.tolist() == values[::-2]
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "uint64", "float32"])
+def test_sparse_numbers_are_not_widened_to_suit_their_fill_value(dtype, route):
+    top = 2**60 if dtype == "uint64" else 9
+    sparse = pd.arrays.SparseArray(np.array([top + 1, 0, top], dtype), fill_value=0)
+    result = strcol.sort(pd.DataFrame({"key": sparse}), "key", **route).key
+    assert result.dtype == sparse.dtype
+    assert result.index.tolist() == [1, 2, 0]
+    assert result.array.sp_values.tolist() == [top, top + 1]
+
+
+def test_a_gap_in_a_sparse_mask_drops_its_row(route):
+    flags = np.array([True, np.nan, False], object)
+    mask = pd.Series(pd.arrays.SparseArray(flags, dtype=pd.SparseDtype(bool, np.nan)))
+    assert strcol.filter(pd.Series(list("abc")), mask, **route).tolist() == ["a"]
