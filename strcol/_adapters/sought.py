@@ -95,6 +95,8 @@ def _is_container(values: Any) -> bool:
 def _convert(values: Any) -> Any:
     if hasattr(values, "to_series"):  # an Index
         return values.to_series()
+    if (pd := sys.modules.get("pandas")) and isinstance(values, pd.arrays.ArrowExtensionArray):
+        return values.__arrow_array__()  # As objects, times would lose their nanoseconds.
     if is_string_column(values):
         return values.to_arrow()
     if isinstance(values, pa.Scalar):

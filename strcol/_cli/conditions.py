@@ -26,9 +26,9 @@ _COMPARISONS = {
 def mask_of(condition: Condition, column: pa.ChunkedArray, spelling: Spelling) -> pa.ChunkedArray:
     operator = condition.operator
     if operator in ("is null", "is not null"):
-        nulls = pc.is_null(text.plain(column), nan_is_null=True)
+        nulls = pc.is_null(keys.plain(column), nan_is_null=True)
         return nulls if operator == "is null" else pc.invert(nulls)
-    if pa.types.is_null(text.plain(column[:0]).type):
+    if pa.types.is_null(keys.plain(column[:0]).type):
         return buffers.chunked(pa.nulls(len(column), pa.bool_()))
 
     column, values = _operands(condition, column, spelling)
@@ -53,7 +53,7 @@ def _operands(
     if ordered and condition.operator in RANGES and not is_parsed and len(column):
         return _declared_ranks(condition, column, spelling)
 
-    column = text.parsable(column) if is_parsed else text.plain(column)
+    column = text.parsable(column) if is_parsed else keys.plain(column)
     kind = column.type
     if condition.numeric:
         spelled = numbers.normalized(column, name, spelling)
@@ -100,7 +100,7 @@ def _declared_ranks(
     coded = column.chunk(0)
     codes = buffers.from_numpy(np.arange(len(coded.dictionary)))
     every = buffers.chunked(dictionaries.encoded(coded.type, codes, coded.dictionary))
-    ranks, listed = buffers.contiguous(keys.comparable(every, "bytes")), text.plain(every)
+    ranks, listed = buffers.contiguous(keys.comparable(every, "bytes")), keys.plain(every)
     same = dataclasses.replace(condition, operator="=", collation="bytes")
     rank = ranks.filter(buffers.contiguous(mask_of(same, listed, spelling)))
     if not len(rank):

@@ -7,9 +7,8 @@ import pyarrow.compute as pc
 
 from strcol._cli import dates, numbers, steps
 from strcol._cli.job import RANGES, Job, Reading
-from strcol._files import text
 from strcol._files.model import note
-from strcol._interop.arrow import buffers
+from strcol._interop.arrow import buffers, keys
 
 # The first size settles most columns at no cost; the second keeps the hint from misfiring.
 SAMPLE_ROWS = (100, 100_000)
@@ -43,7 +42,7 @@ def _judge(job: Job, table: pa.Table) -> None:
 
 
 def _advice(job: Job, table: pa.Table, name: str) -> str | None:
-    column = text.plain(steps.values(job, table[name])[0])
+    column = keys.plain(steps.values(job, table[name])[0])
     if not buffers.is_text(column.type) or column.null_count == len(column):
         return None
     column = pc.utf8_trim_whitespace(column)

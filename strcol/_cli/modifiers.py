@@ -1,15 +1,15 @@
 """Fit the modifiers of a key or a condition to the type of its column."""
 
 import dataclasses
+import re
 from typing import Any, TypeVar
 
 import pyarrow as pa
 
 from strcol._cli import dates
-from strcol._cli.job import Condition, SortKey
-from strcol._files import text
+from strcol._cli.job import Condition, Job, SortKey
 from strcol._files.model import JobError, note
-from strcol._interop.arrow import buffers
+from strcol._interop.arrow import buffers, extensions, keys
 
 Reading = TypeVar("Reading", SortKey, Condition)
 
@@ -17,7 +17,11 @@ Reading = TypeVar("Reading", SortKey, Condition)
 def fit(reading: Reading, schema: pa.Schema) -> Reading:
     """Check that a modifier suits its column. Numbers and dates stored as such need none."""
     stored = schema.field(reading.column).type
-    kind = text.plain(pa.chunked_array([], stored)).type
+    if isinstance(stored, pa.UuidType) and reading.collation != "bytes":
+        if reading.collation != "casefold":
+            raise JobError(f"column {reading.column!r} holds UUIDs, not text; drop the modifier")
+        return dataclasses.replace(reading, collation="bytes")  # Their bytes have no case.
+    kind = keys.plain(pa.chunked_array([], stored)).type
     is_number = pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
     overrides_order = reading.numeric and is_number and getattr(stored, "ordered", False)
     if buffers.has_offsets(kind) or overrides_order:
@@ -37,6 +41,30 @@ def fit(reading: Reading, schema: pa.Schema) -> Reading:
         spelled = ((it.time() if pa.types.is_time(kind) else it).isoformat() for it in bounds)
         plain["values"] = tuple(bound.removesuffix("T00:00:00") for bound in spelled)
     return dataclasses.replace(reading, **plain)
+
+
+def check_bytes(job: Job) -> None:
+    """Some types arrive as bytes that are neither their text nor, at times, in their order."""
+    for reading in (*job.keys, *job.per, *job.where):
+        kind = job.schema.field(reading.column).type
+        leaves = (leaf for source in job.inputs for leaf in source.leaves_of([reading.column]))
+        is_interval = any(leaf.logical.get("Type") == "Interval" for leaf in leaves)
+        name = "interval" if is_interval else extensions.duckdb_name(kind)
+        is_ordered = job.sorts and reading in job.keys and name in ("interval", "bit")
+        is_read = reading.manner or (isinstance(reading, Condition) and reading.values)
+        if is_ordered or (is_read and name and "hugeint" not in name):
+            raise JobError(
+                f"column {reading.column!r} holds the type {name} as bytes, which show only "
+                "whether two rows are equal; convert it where it was written, as to a number"
+            )
+
+
+def note_if_markers_miss(job: Job) -> None:
+    """A marker such as -999 seems meant for numbers or dates, but only text is searched for it."""
+    marker = next(filter(re.compile(r"\d").search, job.spelling.null_values), None)
+    for reading in (*job.keys, *job.per, *job.where) if marker else ():
+        if not keys.holds_strings(kind := job.schema.field(reading.column).type):
+            note(f"--null-value {marker} is for text, and column {reading.column!r} holds {kind}")
 
 
 def _note_if_coarser(reading: Reading, format: str, kind: pa.DataType) -> None:

@@ -13,7 +13,7 @@ import pyarrow as pa
 import strcol
 from strcol._cli import destination, literals, memory, pruning, steps, syntax
 from strcol._cli.job import RANGES, Job, SortKey, Spelling
-from strcol._cli.modifiers import fit
+from strcol._cli.modifiers import check_bytes, fit, note_if_markers_miss
 from strcol._cli.request import Request
 from strcol._files import (
     categories,
@@ -52,6 +52,8 @@ def plan(request: Request, *, sorts: bool = True, writes: bool = True) -> Iterat
         output = dataclasses.replace(job.output, stamps=stamps)
         job = dataclasses.replace(job, tmp_dir=tmp_dir, output=output)
         job = categories.settled(job, compared, writes=writes)
+        check_bytes(job)
+        note_if_markers_miss(job)
         _rehearse(job, writes=writes)
         losses.settle(job, writes=writes)
         memory.note_if_too_wide(job)

@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from strcol._interop.arrow import buffers, dictionaries, keys, nested
-from strcol._interop.arrow.take import storage_of, take
+from strcol._interop.arrow import buffers, dictionaries, extensions, keys, nested
+from strcol._interop.arrow.take import take
 
 Places: TypeAlias = NDArray[np.int64] | None
 
@@ -20,7 +20,7 @@ def once_each(column: pa.ChunkedArray) -> tuple[pa.ChunkedArray, Places]:
     """
     kind = column.type
     if isinstance(kind, pa.BaseExtensionType) and keys.holds_strings(kind):
-        return once_each(storage_of(column))
+        return once_each(extensions.values_of(column))
     if pa.types.is_run_end_encoded(kind):
         values, runs = nested.find_runs(column, np.arange(len(column)))
         is_first = np.diff(runs, prepend=-1) > 0

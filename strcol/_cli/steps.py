@@ -62,7 +62,9 @@ def values(job: Job, column: pa.ChunkedArray) -> tuple[pa.ChunkedArray, repeats.
     column, places = repeats.once_each(column)
     if not (job.spelling.null_values and keys.holds_strings(column.type)):
         return column, places
-    spelled = text.plain(column)
+    spelled = keys.plain(column)
+    if not buffers.has_offsets(spelled.type):  # Its bytes stand for numbers.
+        return column, places
     is_marker = pc.is_in(spelled, text.array_of(job.spelling.null_values, spelled.type))
     if not pa.types.is_dictionary(column.type):
         return text.null_where(is_marker, spelled), places
@@ -90,7 +92,7 @@ def _key(job: Job, column: pa.ChunkedArray, key: Reading, *, whole: bool) -> pa.
 
 def _derive(job: Job, column: pa.ChunkedArray, key: Reading, *, whole: bool) -> pa.ChunkedArray:
     if not (key.numeric or key.date_format):
-        return collate(text.plain(column), key.collation) if key.manner else column
+        return collate(keys.plain(column), key.collation) if key.manner else column
     column = text.parsable(column)
     if key.date_format:
         return dates.keys(column, key.column, key.date_format)

@@ -10,8 +10,9 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 
-from strcol._files import reading, spellings, text
+from strcol._files import reading, spellings
 from strcol._files.model import FileJob, Loss, Output, Source, note
+from strcol._interop.arrow import keys
 
 _NULL = "__HIVE_DEFAULT_PARTITION__"
 _NUMBER_OR_TIME = re.compile(r"-?[0-9][0-9.:TZ +-]*")
@@ -115,4 +116,4 @@ def _stored(source: Source, name: str, output: Output) -> Iterator[pa.ChunkedArr
     """A column of nulls may have been set aside."""
     field = source.schema.field(name) if name in source.schema.names else pa.field(name, pa.null())
     job = FileJob(inputs=(source,), output=output, schema=pa.schema([field]), columns=(name,))
-    return (text.plain(it[name]) for it in reading.Stream(job, 1 << 20, note=lambda _: None))
+    return (keys.plain(it[name]) for it in reading.Stream(job, 1 << 20, note=lambda _: None))

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from strcol._core.threads import parallel_map
-from strcol._interop.arrow import buffers, dictionaries
-from strcol._interop.arrow.take import decode_runs, storage_of, take
+from strcol._interop.arrow import buffers
+from strcol._interop.arrow.keys import plain
 
 _SLICE_ROWS = 1 << 16
 
@@ -39,20 +39,6 @@ def bytes_of(array: pa.Array) -> np.typing.NDArray[np.uint8]:
     """The bytes of all rows, end to end."""
     strings = buffers.to_strings(array)
     return strings.data[strings.offsets[0] : strings.offsets[-1]]
-
-
-def plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Undo dictionaries, runs, views and extensions, which most of Arrow's kernels refuse."""
-    kind = column.type
-    if isinstance(kind, pa.BaseExtensionType):
-        return plain(storage_of(column))
-    if pa.types.is_run_end_encoded(kind):
-        return plain(decode_runs(column))
-    if pa.types.is_dictionary(kind):
-        return plain(dictionaries.decode(column, take))
-    if buffers.is_view(kind) or pa.types.is_fixed_size_binary(kind):
-        return column.cast(buffers.large_type(kind))
-    return column
 
 
 def parsable(column: pa.ChunkedArray) -> pa.ChunkedArray:

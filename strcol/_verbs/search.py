@@ -15,7 +15,7 @@ from strcol._core import tuning
 from strcol._core.options import Options, Side, check_choice
 from strcol._core.order import Key, Order
 from strcol._interop import columns, vectors
-from strcol._interop.arrow import buffers
+from strcol._interop.arrow import buffers, extensions
 from strcol._interop.arrow.aligning import align
 from strcol._interop.arrow.keys import comparable
 from strcol._interop.columns import Column
@@ -38,13 +38,15 @@ def searchsorted(data: Any, values: Any, side: Side, options: Options) -> Any:
         rows, keys = len(held[0]), []
         for (number, order, collation), column, ours in zip(orders, held, wanted, strict=True):
             with frame.blaming(number, "cannot be searched"):
-                column, ours = align(columns.on_host(column), ours)
+                column = columns.on_host(column)
+                applied = "bytes" if extensions.is_code(column.type) else collation
+                column, ours = align(column, ours)
                 parts = (
                     [*ours.chunks, *column.chunks]
                     if side == "left"
                     else [*column.chunks, *ours.chunks]
                 )
-                keys.append(Key(comparable(pa.chunked_array(parts, ours.type), collation), order))
+                keys.append(Key(comparable(pa.chunked_array(parts, ours.type), applied), order))
         route = _routing.choose(keys, options, frame.on_gpu)
         if rows == 0 or count == 0:
             return np.zeros(count, np.int64)

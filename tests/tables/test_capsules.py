@@ -49,16 +49,23 @@ def test_duckdb_relation(condition, expected, route):
 
 @pytest.mark.parametrize(
     "values",
-    ["[9, 1, 9]::hugeint[]", "[9, 1, 9]::uhugeint[]", "['9:00', '1:00', '9:00']::timetz[]"],
+    [
+        f"[256, 1, null, -5, {2**127 - 1}, {-(2**64)}, 256, 2]::hugeint[]",
+        f"['256', '1', null, '{2**128 - 1}', '{2**64}', '256', '2']::uhugeint[]",
+        "['9:00:00+00', '1:00:00-09', null, '10:00:00+01', '0:30:00+15', '9:00:00+00']::timetz[]",
+    ],
 )
-def test_duckdbs_opaque_numbers_tie_but_have_no_order(values, route):
+def test_duckdbs_opaque_numbers_are_in_its_order(values, route):
     with duckdb.connect(config={"arrow_lossless_conversion": True}) as connection:
         table = pa.table(connection.sql(f"select unnest({values}) as key"))
-    assert strcol.distinct(table, "key", **route) == table[:2]
-    with pytest.raises(TypeError, match=r"column 'key' .* not in its order; cast it"):
-        strcol.sort(table, "key", **route)
-    with pytest.raises(TypeError, match="not in its order"):
-        strcol.searchsorted(table, table, "key", **route)
+        table = table.append_column("row", pa.array(range(len(table))))[1:]
+        connection.register("rows", table)
+        order = [
+            row for (row,) in connection.sql("select row from rows order by key, row").fetchall()
+        ]
+    result = strcol.sort(table, "key", collation="casefold", **route)
+    assert result["row"].to_pylist() == order
+    assert strcol.searchsorted(result, result, "key", **route).to_pylist() == [*range(len(table))]
 
 
 class Exporter:

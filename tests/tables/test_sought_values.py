@@ -292,3 +292,14 @@ def test_a_uuid_is_not_sought_by_its_spelling():
     assert strcol.searchsorted(column, [it.bytes for it in ids]).to_pylist() == list(range(8))
     with pytest.raises(TypeError, match=r"uuid\.UUID\(text\)\.bytes"):
         strcol.searchsorted(column, list(map(str, ids)))
+
+
+def test_no_collation_applies_to_a_uuid():
+    column = pa.array([letter * 16 for letter in (b"A", b"Z", b"a")], pa.uuid())
+    assert strcol.distinct(column, collation="casefold") == column
+    assert strcol.searchsorted(column, column, collation="casefold").to_pylist() == [0, 1, 2]
+
+
+def test_the_array_of_a_pandas_column_keeps_its_nanoseconds():
+    times = pd.arrays.ArrowExtensionArray(pa.array([1, 2, 3, None], pa.time64("ns")))
+    assert strcol.searchsorted(pd.Series(times), times).tolist() == [0, 1, 2, 3]

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from strcol._files import schemas, text
 from strcol._files.model import JobError
-from strcol._interop.arrow import buffers
+from strcol._interop.arrow import buffers, extensions, keys
 from strcol._interop.arrow.times import NANOSECONDS
 
 _DAY = 86_400 * NANOSECONDS["s"]
@@ -17,12 +17,16 @@ _WAY_OUT = "write Parquet or Arrow with -o, or leave the column out with --colum
 
 def as_text(name: str, column: pa.ChunkedArray) -> pa.Array:
     kind = column.type
+    if (theirs := extensions.duckdb_name(kind)) and "hugeint" not in theirs:
+        raise JobError(f"column {name!r} holds DuckDB's {theirs} as bytes, not text; {_WAY_OUT}")
     try:
-        column = text.plain(column)
+        column = keys.plain(column)
         if schemas.extension_name(pa.field(name, kind)) == "arrow.uuid":
             column = _uuids(buffers.contiguous(column.cast(pa.binary(16))))
         if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
             _check_years(name, column)
+        if pa.types.is_time(column.type):
+            _check_hours(name, column)
         if getattr(column.type, "tz", None):
             column = _moments(buffers.contiguous(column))
         return column.cast(pa.large_string()).combine_chunks()
@@ -42,6 +46,12 @@ def _check_years(name: str, column: pa.ChunkedArray) -> None:
             f"column {name!r} has a time beyond the year 32767 or -32767, such as a database's "
             f"infinity, which cannot be written as CSV text; {_WAY_OUT}"
         )
+
+
+def _check_hours(name: str, column: pa.ChunkedArray) -> None:
+    """Arrow would write its complaint in the cell."""
+    if (pc.max(column).value or 0) * NANOSECONDS[column.type.unit] >= _DAY:
+        raise JobError(f"column {name!r} has the time 24:00, which Arrow cannot spell; {_WAY_OUT}")
 
 
 def _moments(stamps: pa.Array) -> pa.ChunkedArray:

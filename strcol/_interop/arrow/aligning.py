@@ -4,7 +4,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from strcol._interop.arrow import buffers, dictionaries, keys, times
-from strcol._interop.arrow.take import decode_runs, take
+from strcol._interop.arrow.take import take
 
 _ANY_INTEGER = pa.decimal128(20)
 
@@ -21,7 +21,7 @@ def align(key: pa.ChunkedArray, values: pa.ChunkedArray) -> tuple[pa.ChunkedArra
     is_opaque = len(extensions) == 2 or not all(map(keys.holds_strings, extensions))
     if is_opaque and key.type != values.type and values.null_count < len(values):
         raise _mismatch(*kinds)
-    key, values = _plain(key), _plain(values)
+    key, values = keys.plain(key), keys.plain(values)
     if pa.uuid() in kinds and (buffers.is_text(key.type) or buffers.is_text(values.type)):
         raise _mismatch(*kinds)  # Its 16 bytes are not its spelling.
     if values.null_count == len(values):
@@ -71,19 +71,6 @@ def _in_nanoseconds(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def _decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return dictionaries.decode(column, take) if pa.types.is_dictionary(column.type) else column
-
-
-def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    kind = column.type
-    if isinstance(kind, pa.BaseExtensionType):
-        return _plain(keys.storage_to_order(column))
-    if pa.types.is_run_end_encoded(kind):
-        return _plain(decode_runs(column))
-    if pa.types.is_dictionary(kind):
-        return _plain(_decoded(column))
-    if buffers.is_view(kind) or pa.types.is_fixed_size_binary(kind):
-        return column.cast(buffers.large_type(kind))
-    return column
 
 
 def _common_type(key: pa.DataType, values: pa.DataType) -> pa.DataType | None:

@@ -11,14 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from strcol._interop.arrow import buffers, dictionaries, soundness
+from strcol._interop.arrow import buffers, dictionaries, extensions, soundness
 from strcol._interop.arrow.collation import collate
-from strcol._interop.arrow.take import decode_runs, storage_of, take
+from strcol._interop.arrow.take import decode_runs, take
 
 # Numbers that order and tie as these values do, none above their count.
 Rank = Callable[[pa.Array], NDArray[Any]]
-# Numbers that are exported as bytes, with the least significant first.
-_BACKWARDS = {("DuckDB", name) for name in ("hugeint", "uhugeint", "time_tz")}
 
 
 def rank_by_arrow(values: pa.Array) -> NDArray[Any]:
@@ -43,15 +41,18 @@ def declares_order(kind: pa.DataType) -> bool:
     return False
 
 
-def storage_to_order(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """What an extension column stores, unless that is known to be in another order."""
+def plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Undo dictionaries, runs, views and extensions, which most of Arrow's kernels refuse."""
     kind = column.type
-    if isinstance(kind, pa.OpaqueType) and (kind.vendor_name, kind.type_name) in _BACKWARDS:
-        raise TypeError(
-            f"the bytes of DuckDB's {kind.type_name} are not in its order; cast it in DuckDB, "
-            "or export it without arrow_lossless_conversion"
-        )
-    return storage_of(column)
+    if isinstance(kind, pa.BaseExtensionType):
+        return plain(extensions.values_of(column))
+    if pa.types.is_run_end_encoded(kind):
+        return plain(decode_runs(column))
+    if pa.types.is_dictionary(kind):
+        return plain(dictionaries.decode(column, take))
+    if buffers.is_view(kind) or pa.types.is_fixed_size_binary(kind):
+        return column.cast(buffers.large_type(kind))
+    return column
 
 
 def comparable(
@@ -70,8 +71,8 @@ def comparable(
     if buffers.is_view(kind) or pa.types.is_fixed_size_binary(kind):
         return collate(column.cast(buffers.large_type(kind)), collation)
     if isinstance(kind, pa.BaseExtensionType):
-        stored = storage_to_order(column) if rank else storage_of(column)
-        return comparable(stored, collation, rank=rank)
+        collation = "bytes" if extensions.is_code(kind) else collation
+        return comparable(extensions.values_of(column), collation, rank=rank)
     if pa.types.is_run_end_encoded(kind):
         return comparable(decode_runs(column), collation, rank=rank)
     if pa.types.is_dictionary(kind):
