@@ -39,6 +39,11 @@ def take(data: Any, positions: Integers) -> Any:
     return select.take(data, positions, Options())
 
 
+def is_blank(partition: Any) -> bool:
+    """A loader that finds no rows has pandas make up their types, which must not widen others."""
+    return is_from("pandas", partition) and len(partition) == 0
+
+
 def keys_of(data: Any, options: Options) -> Any:
     """The key columns alone, with row labels only if those are keys too."""
     names = named_keys(options)
@@ -78,11 +83,12 @@ class Block:
     data: Any
     numbers: Integers
     targets: NDArray[np.int32]
+    is_blank: bool = False  # whether its partition was; see `is_blank`
 
     @classmethod
     def of(cls, data: Any, first_number: int) -> Block:
         numbers = np.arange(first_number, first_number + len(data))
-        return cls(data, numbers, np.zeros(len(data), np.int32))
+        return cls(data, numbers, np.zeros(len(data), np.int32), is_blank(data))
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -95,7 +101,7 @@ class Block:
 
     def take(self, positions: Integers) -> Block:
         data = take(self.data, positions)
-        return Block(data, self.numbers[positions], self.targets[positions])
+        return Block(data, self.numbers[positions], self.targets[positions], self.is_blank)
 
     def keys(self, options: Options) -> Block:
         return replace(self, data=keys_of(self.data, options))
@@ -128,28 +134,22 @@ def concat(parts: Sequence[Any]) -> Any:
         from strcol._dask import cudf_parts
 
         return cudf_parts.concat(parts)
-    # A loader that finds no rows makes up their types, which must not widen those of the others.
-    model = _type_names(next(filter(len, parts), parts[0]))
-    parts = [part for part in parts if len(part) or _type_names(part) == model]
     # Unlike pandas' own, Dask's concat keeps categories that differ between partitions.
-    joined = concat_frames(parts, uniform=True)
-    if all(part.index.dtype == object and part.index.nlevels == 1 for part in parts):
+    joined = concat_frames(list(parts), uniform=True)
+    if all(type(part.index) is pd.Index and part.index.dtype == object for part in parts):
         # pandas infers a type from the labels, which would differ between partitions.
         labels = np.concatenate([part.index.to_numpy() for part in parts])
         joined.index = pd.Index(labels, dtype=object, name=joined.index.name)
     return joined
 
 
-def _type_names(part: Any) -> list[str]:
-    dtypes = part.dtypes.tolist() if part.ndim == 2 else [part.dtype]
-    return [dtype.name for dtype in (*dtypes, part.index.dtype)]
-
-
 def join(blocks: Sequence[Block]) -> Block:
+    blocks = [block for block in blocks if not block.is_blank] or blocks
     return Block(
         concat([block.data for block in blocks]),
         np.concatenate([block.numbers for block in blocks]),
         np.concatenate([block.targets for block in blocks]),
+        blocks[0].is_blank,
     )
 
 

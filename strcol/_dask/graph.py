@@ -217,6 +217,7 @@ def _restore_order(pieces: list[Block]) -> Any:
 
 
 def _top_k(parts: list[Any], options: Options, k: int) -> Any:
+    parts = [part for part in parts if not blocks.is_blank(part)] or parts
     return first_rows(blocks.concat(parts), k, options)
 
 

@@ -270,3 +270,13 @@ def test_labels_that_are_objects_stay_so():
         parts = partitions(strcol.sort(spread(frame, 2), "key"))
     assert [label for part in parts for label in part.index] == [5, 2.5, None, 2**60 + 1]
     assert [part.index.dtype for part in parts] == [object, object]
+
+
+def test_a_multiindex_of_one_level_stays_one():
+    frame = pd.DataFrame({"key": [3, 2, 1, 0]}, pd.MultiIndex.from_arrays([range(4)], names=["id"]))
+    assert_holds(strcol.sort(spread(frame, 2), "key"), frame[::-1])
+
+
+def test_partitions_of_two_dtypes_all_get_the_wider():
+    parts = [pd.DataFrame({"key": [0, 1], "n": [1, 2]}), pd.DataFrame({"key": [2, 3], "n": 0.5})]
+    assert [part.n.dtype for part in partitions(strcol.sort(collect(parts), "key"))] == [float] * 2
