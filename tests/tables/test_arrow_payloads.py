@@ -62,9 +62,14 @@ def test_any_type_is_a_payload(container, route):
                 assert result.to_pylist() == oracle.pick(values, expected), (name, cut)
 
 
-@pytest.mark.parametrize("container", CONTAINERS)
-def test_any_type_is_filtered_a_chunk_at_a_time(container, route, monkeypatch):
+@pytest.fixture
+def every_chunk_is_large(monkeypatch):
     monkeypatch.setattr(tuning, "ARROW_KEPT_CHUNK_BYTES", 0)
+    monkeypatch.setattr(tuning, "ARROW_JOINED_ROWS_PER_CHUNK", 1)
+
+
+@pytest.mark.parametrize("container", CONTAINERS)
+def test_any_type_is_filtered_a_chunk_at_a_time(container, route, every_chunk_is_large):
     make = CONTAINERS[container]
     for cut, payload in cuts(lambda values: make(pa.array(values, pa.string())), WORDS).items():
         rows = range(len(payload))
@@ -78,8 +83,7 @@ def test_any_type_is_filtered_a_chunk_at_a_time(container, route, monkeypatch):
         assert result["payload"].to_pylist() == oracle.pick(read(payload), kept), cut
 
 
-def test_a_filter_merges_the_dictionaries_inside_large_chunks(monkeypatch):
-    monkeypatch.setattr(tuning, "ARROW_KEPT_CHUNK_BYTES", 0)
+def test_a_filter_merges_the_dictionaries_inside_large_chunks(every_chunk_is_large):
     coded = (pa.array([word]).dictionary_encode() for word in "ab")
     column = pa.chunked_array([pa.StructArray.from_arrays([it], ["word"]) for it in coded])
     (chunk,) = strcol.filter(column, [True, True]).chunks
@@ -110,7 +114,7 @@ def test_a_few_wide_rows_are_taken_without_joining_the_chunks():
 
 
 def test_wide_rows_are_filtered_without_joining_the_chunks():
-    column = in_slices(pa.FixedSizeListArray.from_arrays(np.arange(2_560_000), 256), 1000)
+    column = in_slices(pa.FixedSizeListArray.from_arrays(np.arange(2_560_000), 64), 5000)
     mask = pa.array(np.arange(len(column)) % 10 > 0)
     assert strcol.filter(column, mask).equals(column.filter(mask))
     assert 0 < peak_bytes(lambda: strcol.filter(column, mask)) < 1.2 * column.nbytes

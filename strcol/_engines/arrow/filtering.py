@@ -47,10 +47,13 @@ def _filter(column: pa.ChunkedArray, mask: pa.BooleanArray) -> pa.ChunkedArray:
 
 def _take_by_chunks(column: pa.ChunkedArray, mask: pa.BooleanArray) -> pa.ChunkedArray | None:
     """Spare a large nested column from being joined. None for any other."""
-    if column.num_chunks < 2 or not column.type.num_fields or _may_hold_codes(column.type):
+    if column.num_chunks < 2 or not column.type.num_fields or buffers.has_short_chunks(column):
         return None
-    chunk_bytes = column.get_total_buffer_size() // column.num_chunks
-    if chunk_bytes * mask.true_count <= tuning.ARROW_KEPT_CHUNK_BYTES * len(mask):
+    leaves = _leaves(column.type)
+    if any(isinstance(it, (pa.DictionaryType, pa.BaseExtensionType)) for it in leaves):
+        return None  # Dictionaries are merged only if their chunks are taken together.
+    leaf_bytes = column.get_total_buffer_size() // (column.num_chunks * len(leaves))
+    if leaf_bytes * mask.true_count <= tuning.ARROW_KEPT_CHUNK_BYTES * len(mask):
         return None
 
     def keep(part: tuple[pa.Array, pa.BooleanArray]) -> list[pa.Array]:
@@ -60,11 +63,9 @@ def _take_by_chunks(column: pa.ChunkedArray, mask: pa.BooleanArray) -> pa.Chunke
     return pa.chunked_array(itertools.chain(*kept), column.type)
 
 
-def _may_hold_codes(kind: pa.DataType) -> bool:
-    """Chunks with dictionaries are taken together, which merges those."""
-    if pa.types.is_dictionary(kind) or isinstance(kind, pa.BaseExtensionType):
-        return True
-    return any(_may_hold_codes(kind.field(number).type) for number in range(kind.num_fields))
+def _leaves(kind: pa.DataType) -> list[pa.DataType]:
+    fields = map(kind.field, range(kind.num_fields))
+    return [leaf for field in fields for leaf in _leaves(field.type)] or [kind]
 
 
 def _beside_masks(
