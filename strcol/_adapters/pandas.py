@@ -168,12 +168,12 @@ def _listed(labels: Any) -> list[Hashable]:
 
 def _may_fail_in_pandas(dtype: Any) -> bool:
     """It refuses big-endian numbers, and pyarrow's take fails on views and past 2 GiB."""
-    return _is_big_endian(dtype) or is_held_by_arrow(dtype) or _is_sparse(dtype)
+    return _is_big_endian(dtype) or is_held_by_arrow(dtype) or _is_widened(dtype)
 
 
-def _is_sparse(dtype: Any) -> bool:
-    """A frame's take widens these to suit their fill value, where their own does not."""
-    return isinstance(dtype, pd.SparseDtype)
+def _is_widened(dtype: Any) -> bool:
+    """A frame's take widens sparse values to suit their fill value, where their own does not."""
+    return isinstance(dtype, pd.SparseDtype) and np.dtype(type(dtype.fill_value)) != dtype.subtype
 
 
 def _is_big_endian(dtype: Any) -> bool:
@@ -187,9 +187,9 @@ def _take_values(data: Any, rows: Vector) -> Any:
 
 def _take_in_arrow(columns: list[Any], rows: Vector, engine: Engine[Any]) -> list[Any]:
     """Take rows from Series or Indexes, as arrays of their dtypes. Sparse ones take their own."""
-    lent = [lend(it) for it in columns if not _is_sparse(it.dtype)]
+    lent = [lend(it) for it in columns if not _is_widened(it.dtype)]
     taken = iter(engine.take(lent, rows) if lent else [])
     return [
-        it.array.take(rows) if _is_sparse(it.dtype) else restore(next(taken), it.dtype)
+        it.array.take(rows) if _is_widened(it.dtype) else restore(next(taken), it.dtype)
         for it in columns
     ]

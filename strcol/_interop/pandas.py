@@ -121,12 +121,13 @@ def _null_at(least: int, integers: np.typing.NDArray[Any]) -> pa.Array:
 def dense(sparse: Any) -> pd.Series[Any]:
     """Left to pandas, integers and booleans would be converted to suit their fill value."""
     stored, fill = sparse.array.sp_values, sparse.dtype.fill_value
-    if stored.dtype.kind in "iub" and pd.isna(fill):
+    is_whole = stored.dtype.kind in "iub"
+    if is_whole and pd.isna(fill):
         places = np.full(len(sparse), -1)
         places[sparse.array.sp_index.indices] = np.arange(len(stored))
         return pd.Series(_nullable(stored, places))
-    is_whole = stored.dtype.kind in "iu" and fill % 1 == 0
-    values = np.asarray(sparse.array, stored.dtype if is_whole else None)
+    holds_fill = is_whole and np.array(fill).astype(stored.dtype).item() == fill
+    values = np.asarray(sparse.array, stored.dtype if holds_fill else None)
     return pd.Series(values, dtype=values.dtype, copy=False)
 
 
