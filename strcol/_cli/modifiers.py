@@ -49,10 +49,10 @@ def check_bytes(job: Job) -> None:
         kind = job.schema.field(reading.column).type
         leaves = (leaf for source in job.inputs for leaf in source.leaves_of([reading.column]))
         is_interval = any(leaf.logical.get("Type") == "Interval" for leaf in leaves)
-        name = "interval" if is_interval else extensions.duckdb_name(kind)
+        name = "interval" if is_interval else extensions.unreadable_name(kind)
         is_ordered = job.sorts and reading in job.keys and name in ("interval", "bit")
         is_read = reading.manner or (isinstance(reading, Condition) and reading.values)
-        if is_ordered or (is_read and name and "hugeint" not in name):
+        if is_ordered or (is_read and name):
             raise JobError(
                 f"column {reading.column!r} holds the type {name} as bytes, which show only "
                 "whether two rows are equal; convert it where it was written, as to a number"

@@ -63,8 +63,6 @@ def values(job: Job, column: pa.ChunkedArray) -> tuple[pa.ChunkedArray, repeats.
     if not (job.spelling.null_values and keys.holds_strings(column.type)):
         return column, places
     spelled = keys.plain(column)
-    if not buffers.has_offsets(spelled.type):  # Its bytes stand for numbers.
-        return column, places
     is_marker = pc.is_in(spelled, text.array_of(job.spelling.null_values, spelled.type))
     if not pa.types.is_dictionary(column.type):
         return text.null_where(is_marker, spelled), places

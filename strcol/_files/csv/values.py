@@ -17,7 +17,7 @@ _WAY_OUT = "write Parquet or Arrow with -o, or leave the column out with --colum
 
 def as_text(name: str, column: pa.ChunkedArray) -> pa.Array:
     kind = column.type
-    if (theirs := extensions.duckdb_name(kind)) and "hugeint" not in theirs:
+    if theirs := extensions.unreadable_name(kind):
         raise JobError(f"column {name!r} holds DuckDB's {theirs} as bytes, not text; {_WAY_OUT}")
     try:
         column = keys.plain(column)

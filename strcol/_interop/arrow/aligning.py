@@ -22,12 +22,12 @@ def align(key: pa.ChunkedArray, values: pa.ChunkedArray) -> tuple[pa.ChunkedArra
     if is_opaque and key.type != values.type and values.null_count < len(values):
         raise _mismatch(*kinds)
     key, values = keys.plain(key), keys.plain(values)
-    if pa.uuid() in kinds and (buffers.is_text(key.type) or buffers.is_text(values.type)):
-        raise _mismatch(*kinds)  # Its 16 bytes are not its spelling.
     if values.null_count == len(values):
         return key, buffers.chunked(pa.nulls(len(values), key.type))
     if key.null_count == len(key) and (len(key) == 0 or pa.types.is_null(key.type)):
         return buffers.chunked(pa.nulls(len(key), values.type)), values
+    if pa.uuid() in kinds and (buffers.is_text(key.type) or buffers.is_text(values.type)):
+        raise _mismatch(*kinds)  # Its 16 bytes are not its spelling.
     if (kind := _common_type(key.type, values.type)) is None:
         raise _mismatch(*kinds)
     try:

@@ -10,23 +10,28 @@ _ANY_128_BITS = pa.decimal256(39)
 _OFFSET_BITS, _MICROSECONDS = 24, 10**6
 
 
-def duckdb_name(kind: pa.DataType) -> str | None:
-    """DuckDB exports the types that Arrow lacks as opaque bytes."""
-    is_theirs = isinstance(kind, pa.OpaqueType) and kind.vendor_name == "DuckDB"
-    return kind.type_name if is_theirs else None
+def unreadable_name(kind: pa.DataType) -> str | None:
+    """The name of a type whose values cannot be spelled from its bytes here; else None."""
+    return name if (name := _duckdb_name(kind)) in ("bignum", "bit", "time_tz") else None
 
 
 def is_code(kind: pa.DataType) -> bool:
     """Whether its bytes spell no text, so that no collation applies to them."""
-    return isinstance(kind, pa.UuidType) or duckdb_name(kind) is not None
+    return isinstance(kind, pa.UuidType) or unreadable_name(kind) is not None
 
 
 def values_of(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Its storage; or, for bytes with the least significant first, numbers in its order."""
-    name, stored = duckdb_name(column.type), storage_of(column)
+    name, stored = _duckdb_name(column.type), storage_of(column)
     if name in ("hugeint", "uhugeint"):
         return buffers.chunked(_as_decimals(buffers.contiguous(stored), signed=name == "hugeint"))
     return buffers.chunked(_in_utc(buffers.contiguous(stored))) if name == "time_tz" else stored
+
+
+def _duckdb_name(kind: pa.DataType) -> str | None:
+    """DuckDB exports the types that Arrow lacks as opaque bytes."""
+    is_theirs = isinstance(kind, pa.OpaqueType) and kind.vendor_name == "DuckDB"
+    return kind.type_name if is_theirs else None
 
 
 def _as_decimals(stored: pa.Array, *, signed: bool) -> pa.Array:
