@@ -21,7 +21,7 @@ def filter_columns(held: Sequence[pa.ChunkedArray], mask: pa.BooleanArray) -> li
         return parallel_map(lambda column: _filter(column, mask), held, threads)
     by_chunks = [_take_by_chunks(column, mask) for column in held]
     rest = [column for column, kept in zip(held, by_chunks, strict=True) if kept is None]
-    taken = iter(columns.take(rest, vectors.host_positions(mask)))
+    taken = iter(columns.take(rest, vectors.host_positions(mask)) if rest else [])
     return [next(taken) if kept is None else kept for kept in by_chunks]
 
 
