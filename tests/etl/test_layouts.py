@@ -162,6 +162,13 @@ def test_dropped_copies_of_a_dictionary_do_not_pile_up(command):
     assert np.array_equal(pq.read_table("out.parquet")["n"], codes.argsort(kind="stable"))
 
 
+def test_an_order_that_the_parquet_writer_dropped_is_noted(command):
+    levels = pa.DictionaryArray.from_arrays([1, 0], ["low", "high"], ordered=True)
+    pq.write_table(pa.table({"k": levels, "n": [1, 2]}), "in.parquet", use_dictionary=False)
+    assert "as they first appear" in command.note("sort", "in.parquet", "--by=k")
+    assert command.output("sort", "in.parquet", "--by=n", "--columns=n") == "n\n1\n2\n"
+
+
 def test_an_order_that_the_parquet_reader_drops_is_noted(command):
     write_levels("in.parquet", [3, 1, 2], [1, 2, 3])
     assert "so they compare by value" in command.note("sort", "in.parquet", "--by=k")

@@ -2,15 +2,22 @@
 
 import base64
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from strcol._files import schemas
 from strcol._files.model import Loss
+from strcol._files.parquet.footer import Leaves
 
 
-def losses(stored_schema: bytes | None, schema: pa.Schema) -> Iterator[Loss]:
+def losses(
+    stored_schema: bytes | None,
+    schema: pa.Schema,
+    leaves: Leaves,
+    first_group: Sequence[pq.ColumnChunkMetaData],
+) -> Iterator[Loss]:
     for kinds, field in zip(_categories(stored_schema), schema, strict=False):
         if not kinds:
             continue
@@ -21,6 +28,15 @@ def losses(stored_schema: bytes | None, schema: pa.Schema) -> Iterator[Loss]:
                 "plain values, so they compare by value; Arrow files keep their order",
                 column=field.name,
             )
+        elif getattr(field.type, "ordered", False) and first_group:
+            chunk = first_group[leaves[field.name][0].number]
+            if chunk.num_values and not chunk.has_dictionary_page:
+                yield Loss(
+                    f"the ordered categories in column {field.name!r} were saved with no "
+                    "dictionary, which held their order, so they compare as they first appear; "
+                    "save them again with use_dictionary=True",
+                    column=field.name,
+                )
         read = {None, *map(_time_trait, schemas.leaves(field.type))}
         if lost := [it.value_type for it in kinds if _time_trait(it.value_type) not in read]:
             yield Loss(

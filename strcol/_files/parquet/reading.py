@@ -50,7 +50,7 @@ def describe(path: Path, label: str, int96_unit: str = "ns") -> Source:
     tags = (schema.metadata or {}) | (metadata.metadata or {})
     stored_schema = tags.pop(b"ARROW:schema", None)
     schema, repeated = schemas.numbered(schema.with_metadata(tags) if tags else schema)
-    losses += declared.losses(stored_schema, schema)
+    losses += declared.losses(stored_schema, schema, leaves, first)
     return Source(
         path,
         label,
