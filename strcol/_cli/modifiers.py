@@ -1,6 +1,7 @@
 """Fit the modifiers of a key or a condition to the type of its column."""
 
 import dataclasses
+import datetime
 import re
 from typing import Any, TypeVar
 
@@ -37,10 +38,16 @@ def fit(reading: Reading, schema: pa.Schema) -> Reading:
         _note_if_coarser(reading, format, kind)
     plain: dict[str, Any] = {"numeric": False, "date_format": None, "collation": "bytes"}
     if isinstance(reading, Condition) and reading.date_format:
-        bounds = (dates.bound(value, reading.date_format) for value in reading.values)
-        spelled = ((it.time() if pa.types.is_time(kind) else it).isoformat() for it in bounds)
-        plain["values"] = tuple(bound.removesuffix("T00:00:00") for bound in spelled)
+        plain["values"] = tuple(_in_iso(it, reading.date_format, kind) for it in reading.values)
     return dataclasses.replace(reading, **plain)
+
+
+def _in_iso(value: str, format: str, kind: pa.DataType) -> str:
+    bound = dates.bound(value, format)
+    if value.endswith("Z") and getattr(kind, "tz", None):  # To `strptime` it may be a mere letter.
+        bound = bound.replace(tzinfo=datetime.UTC)
+    spelled = (bound.time() if pa.types.is_time(kind) else bound).isoformat()
+    return spelled.removesuffix("T00:00:00")
 
 
 def check_bytes(job: Job) -> None:

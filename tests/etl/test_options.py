@@ -139,10 +139,11 @@ def test_a_format_does_not_round_stored_times(command):
         assert ids(command.output("sort", "in.arrow", flag, "--by=id")) == rows
 
 
-def test_a_bound_in_utc_on_times_in_another_zone(command):
+@pytest.mark.parametrize(("field", "zone"), [(" %Z", " UTC"), ("%z", "Z"), ("Z", "Z")])
+def test_a_bound_in_utc_on_times_in_another_zone(command, field, zone):
     times = pd.to_datetime(["2024-03-05 11:00", "2024-03-05 12:00"]).tz_localize("Europe/Berlin")
     pq.write_table(pa.table({"id": ["a", "b"], "at": times}), "in.parquet")
-    flag = "--where=at:date=%Y-%m-%d %H:%M %Z>=2024-03-05 11:00 UTC"
+    flag = f"--where=at:date=%Y-%m-%d %H:%M{field}>=2024-03-05 11:00{zone}"
     assert ids(command.output("select", "in.parquet", flag)) == "b"
 
 
