@@ -1,6 +1,8 @@
 """Turn a `--where` condition into a mask. As in SQL, a null meets only `is null`."""
 
+import contextlib
 import dataclasses
+import functools
 
 import numpy as np
 import pyarrow as pa
@@ -66,6 +68,8 @@ def _operands(
     if pa.types.is_temporal(kind) and not pa.types.is_interval(kind):
         ticks = keys.comparable(column, "bytes")
         return _operands(literals.in_ticks(condition, kind), ticks, Spelling())
+    if not pa.types.is_boolean(kind):
+        condition = _in_plain_digits(condition, spelling)
     if pa.types.is_floating(kind):  # NaN becomes null, and 16 bits widen to what Arrow compares.
         column = keys.comparable(column, "bytes")
     if pa.types.is_decimal(kind) and kind.bit_width < 128:  # `is_in` has no kernel for these.
@@ -77,7 +81,17 @@ def _operands(
             raise literals.cannot_compare(condition, kind, error) from None
     # A bound such as 2.5 or 1e30 does not fit the column's type, but still compares with it.
     spelled = numbers.normalized(column.cast(pa.string()), name, Spelling())
-    return numbers.in_one_type(spelled, _numbers(condition, spelling))
+    return numbers.in_one_type(spelled, _numbers(condition, Spelling()))
+
+
+@functools.lru_cache
+def _in_plain_digits(condition: Condition, spelling: Spelling) -> Condition:
+    """A bound on stored numbers may have the marks that the job gives for text."""
+    if spelling.decimal_comma or spelling.thousands:
+        with contextlib.suppress(JobError):
+            if not (values := _numbers(condition, spelling)).null_count:
+                return dataclasses.replace(condition, values=tuple(values.to_pylist()))
+    return condition
 
 
 def _numbers(condition: Condition, spelling: Spelling) -> pa.Array:

@@ -101,6 +101,17 @@ def test_a_cell_that_does_not_fit_the_flags_is_refused(command, save, cell, flag
     assert f"column 'n' holds {cell!r}" in message
 
 
+@pytest.mark.parametrize("kind", [pa.int64(), pa.float32(), pa.float64(), pa.decimal128(30, 2)])
+@pytest.mark.parametrize(
+    ("bound", "kept"), [("1.000", "c"), ("999,5", "bc"), ("0.5", "abc"), ("1.000,0", "c")]
+)
+def test_a_bound_on_stored_numbers_has_the_marks_of_the_job(command, kind, bound, kept):
+    numbers = pa.array([2, 1000, 1001]).cast(kind)
+    pq.write_table(pa.table({"k": list("abc"), "n": numbers}), "in.parquet")
+    flags = [f"--where=n>{bound}", "--columns=k", "--thousands=.", "--decimal-comma"]
+    assert command.output("select", "in.parquet", *flags).split() == ["k", *kept]
+
+
 def test_a_numeric_looking_text_key_earns_one_hint(command, save):
     status, out, err = command("sort", save("n,k\n9,a\n10,b\n"), "--by", "n")
     assert (status, out) == (0, b"n,k\n10,b\n9,a\n")
