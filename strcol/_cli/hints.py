@@ -1,13 +1,16 @@
 """Point out text that is being compared as text, though it looks like numbers or dates."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from strcol._cli import dates, numbers, steps
-from strcol._cli.job import RANGES, Job, Reading
+from strcol._cli.job import RANGES, Condition, Job
+from strcol._files import text
 from strcol._files.model import note
+from strcol._files.spellings import NULL_WORDS
 from strcol._interop.arrow import buffers, keys
 
 # The first size settles most columns at no cost; the second keeps the hint from misfiring.
@@ -21,10 +24,16 @@ _DAYS = "%d.%m.%Y|%m/%d/%Y|%d/%m/%Y|%d-%m-%Y|%d-%b-%Y|%d %b %Y|%b %d, %Y|%Y/%m/%
 _DAYS += "|%d %B %Y|%B %d, %Y|%d.%m.%y|%m/%d/%y|%d/%m/%y|%d-%b-%y"
 _TIMES = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
 _TIMES += [" %H:%M:%S.%f", " %H:%M:%S.%f%z", " %H:%M:%S %z", "T%H:%M:%S.%f%z", "T%H:%M%z"]
+# Each writer picks one way to spell a whole number, a time and a truth value.
+_SPELLINGS = (
+    (r"-?\d+", r"-?\d+\.0+"),
+    (r"\d{4}-\d\d-\d\dT\d.*", r"\d{4}-\d\d-\d\d \d.*"),
+    ("true|false", "True|False", "TRUE|FALSE"),
+)
 
 
 def on_top(job: Job, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
-    """Pass on the input's tables, and judge its keys and ranges by the first."""
+    """Pass on the input's tables, and judge its keys and conditions by the first."""
     for number, table in enumerate(tables):
         if number == 0:
             _judge(job, table)
@@ -32,19 +41,49 @@ def on_top(job: Job, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
 
 
 def _judge(job: Job, table: pa.Table) -> None:
-    readings: list[Reading] = [*job.keys] if job.sorts else []
-    for reading in readings + [test for test in job.where if test.operator in RANGES]:
+    tests = [test for test in job.where if test.values and test.operator != "^="]
+    for reading in [*(job.keys if job.sorts else ()), *tests]:
         if reading.numeric or reading.date_format or "natural" in reading.collation:
             continue
-        name = reading.column
-        if all(advice := _advice(job, table[:rows], name) for rows in SAMPLE_ROWS):
+        name, advice = reading.column, None
+        if not isinstance(reading, Condition) or reading.operator in RANGES:
+            for cells in _samples(job, table[name]):
+                if not (advice := _on_order(cells, name)):
+                    break
+        if isinstance(reading, Condition) and not (advice or reading.manner):
+            advice = _on_spelling(_samples(job, table[name]), reading.values[0])
+        if advice:
             note(f"column {name!r} looks {advice}")
 
 
-def _advice(job: Job, table: pa.Table, name: str) -> str | None:
-    column = keys.plain(steps.values(job, table[name])[0])
-    if not buffers.is_text(column.type) or column.null_count == len(column):
-        return None
+def _samples(job: Job, column: pa.ChunkedArray) -> Iterator[pa.ChunkedArray]:
+    """Text from the top, without nulls and the words that often stand for them."""
+    for rows in SAMPLE_ROWS if keys.holds_strings(column.type) else ():
+        cells = keys.plain(steps.values(job, column[:rows])[0])
+        if buffers.is_text(cells.type):
+            is_null = pc.is_in(pc.ascii_lower(cells), text.array_of(NULL_WORDS, cells.type))
+            if len(cells := cells.filter(pc.and_not(cells.is_valid(), is_null))):
+                yield cells
+
+
+def _on_spelling(samples: Iterator[pa.ChunkedArray], value: str) -> str | None:
+    """Where no cell is written in the way that `value` is, and some are in another."""
+    for ways in _SPELLINGS:
+        if ours := next((way for way in ways if re.fullmatch(way, value)), None):
+            cells = next(samples, None)
+            if not cells or _first_like(cells, ours):
+                return None
+            if theirs := _first_like(cells, "|".join(ways)):
+                return f"like {theirs!r}, and is compared as text; write {value!r} in that way"
+    return None
+
+
+def _first_like(cells: pa.ChunkedArray, pattern: str) -> str | None:
+    found = cells.filter(pc.match_substring_regex(cells, f"^({pattern})$"))
+    return found[0].as_py() if len(found) else None
+
+
+def _on_order(column: pa.ChunkedArray, name: str) -> str | None:
     column = pc.utf8_trim_whitespace(column)
     # Either mark may be the decimal one; :num itself says which flag it then needs.
     if numbers.looks_numeric(pc.replace_substring(column, ",", ".")):

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from strcol._files import text
 from strcol._interop.arrow import buffers
 
-_NULL_WORDS = ("na", "<na>", "nan", "nat", "none", "null")
+NULL_WORDS = ("na", "n/a", "<na>", "nan", "nat", "none", "null", r"\n")
 _SPACE = re.compile("[_+]")
 # A year, a month or a day, which a time may follow.
 _PERIOD = re.compile(r"(\d{4})(?:[-/.]?(\d\d?)(?:[-/.]?(\d\d?)(?:[ T_-]\d.*)?)?)?")
@@ -29,7 +29,7 @@ def agree(name: str, column: pa.ChunkedArray) -> bool:
     if _has_no_one_spelling(name, kind):
         return True
     if column.null_count:
-        return column.null_count == len(column) and name.casefold() in _NULL_WORDS
+        return column.null_count == len(column) and name.casefold() in NULL_WORDS
     if pa.types.is_floating(kind):  # The name may have more digits than the type.
         with contextlib.suppress(pa.ArrowException):
             name = text.array_of([name]).cast(kind).cast(pa.string())[0].as_py()

@@ -112,6 +112,32 @@ def test_a_bound_on_stored_numbers_has_the_marks_of_the_job(command, kind, bound
     assert command.output("select", "in.parquet", *flags).split() == ["k", *kept]
 
 
+@pytest.mark.parametrize("gap", ["", "NA", "NaN", r"\N"])
+def test_missing_values_do_not_hide_that_text_looks_numeric(command, save, gap):
+    save("k,n\n" + f"a,{gap}\n" * 200 + "b,5\nc,40\n")
+    assert "n:num" in command.note("select", "in.csv", "--where=n>=30")
+
+
+@pytest.mark.parametrize(
+    ("cell", "operator", "value"),
+    [
+        ("7.0", "=", "7"),
+        ("7", "!=", "7.00"),
+        ("True", " in ", "true"),
+        ("2024-01-02 10:00", ">=", "2024-01-02T00:00"),
+        ("2024-01-02T10:00", "<", "2024-01-02 12:00"),
+    ],
+)
+def test_a_value_that_the_cells_spell_in_another_way_earns_a_hint(
+    command, save, cell, operator, value
+):
+    save(f"k,v\na,\nb,{cell}\n")
+    assert f"looks like {cell!r}" in command.note("select", "in.csv", f"--where=v{operator}{value}")
+    assert command.note("select", "in.csv", f"--where=v{operator}{cell}") == ""
+    save(f"k,v\na,{value}\nb,{cell}\n")
+    assert command.note("select", "in.csv", f"--where=v{operator}{value}") == ""
+
+
 def test_a_numeric_looking_text_key_earns_one_hint(command, save):
     status, out, err = command("sort", save("n,k\n9,a\n10,b\n"), "--by", "n")
     assert (status, out) == (0, b"n,k\n10,b\n9,a\n")
