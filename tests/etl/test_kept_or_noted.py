@@ -113,6 +113,15 @@ def test_an_index_is_a_column_like_any_other(command):
     assert read_frame("elsewhere.parquet").to_dict() == {"k": {0: "b", 1: "a"}}
 
 
+@pytest.mark.parametrize("verb", VERBS)
+def test_dask_opens_a_result_that_left_categories_out(command, verb):
+    dd = pytest.importorskip("dask.dataframe")
+    frame = pd.DataFrame({"k": ["a", "b"], "n": [1, 2], "c": pd.Categorical(["x", "y"])})
+    frame.to_parquet("in.parquet")
+    command.output(*verb, "in.parquet", "--columns=k,n", "-o", "out.parquet")
+    assert dd.read_parquet("out.parquet").compute()["n"].tolist() == [1, 2]
+
+
 def test_an_index_that_another_input_lacks_is_noted(command):
     pq.write_table(pa.table({"k": ["a"]}), "plain.parquet")
     pd.DataFrame({"k": ["b"]}, pd.RangeIndex(7, 8)).to_parquet("in.parquet")

@@ -52,7 +52,9 @@ def merged(inputs: Sequence[Source], schema: pa.Schema, columns: Sequence[str]) 
         for name, entry in each.items()
         if name not in described[0][1] and _is_nullable(entry) and name not in levels(stored)
     }
-    entries = [_entry_for(described, schema, it) for it in (*tag["columns"], *gained.values())]
+    dropped = {name for it in inputs for name in schemas.whole(it).names}.difference(columns)
+    kept = (it for it in (*tag["columns"], *gained.values()) if it.get("field_name") not in dropped)
+    entries = [_entry_for(described, schema, it) for it in kept]
     return json_tags.replaced(schema, PANDAS, tag | {"index_columns": indexes, "columns": entries})
 
 
