@@ -123,7 +123,7 @@ def _job(
     as_typed = writes and all(
         source.format == output.format == "csv"
         and source.dialect.delimiter == output.dialect.delimiter
-        and not source.partition
+        and (source.dialect.quotes or not source.partition)  # A folder's name may need them.
         for source in inputs
     )
     needed = {*(() if as_typed else columns), *(each.column for each in (*keys, *per, *where))}

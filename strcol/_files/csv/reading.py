@@ -11,7 +11,7 @@ from pyarrow import csv
 
 from strcol._core.strings import Strings
 from strcol._files import streams, text
-from strcol._files.csv import header, quoting, rows
+from strcol._files.csv import header, quoting, rows, writing
 from strcol._files.csv.rows import Block
 from strcol._files.model import LINE, FileJob, JobError, Source
 from strcol._interop.arrow import buffers
@@ -133,6 +133,10 @@ def _parse_and_pick(
         cells = _cut_cells(source, lines, end, job.columns)
     else:
         cells = [buffers.contiguous(table[name]) for name in job.columns]
+    for name, value in source.partition:
+        if name in job.columns:
+            cell = writing.spell(text.cell_of(value, pa.large_string()), source.dialect)[0]
+            cells[job.columns.index(name)] = pa.repeat(cell, len(table))
     return table.select(columns), lines, text.lines_of(cells, source.dialect.delimiter, end)
 
 

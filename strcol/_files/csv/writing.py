@@ -58,21 +58,21 @@ def losses(job: FileJob) -> Iterator[Loss]:
 
 def _lines(job: FileJob, schema: pa.Schema, tables: Iterable[pa.Table]) -> Iterator[memoryview]:
     dialect = job.output.dialect
+    header = spell(text.array_of(job.columns), dialect).to_pylist()
     if job.as_typed:
         pairs = (zip(each.schema.names, each.header, strict=False) for each in job.inputs[::-1])
-        typed = dict(itertools.chain(*pairs))
-        header = [typed.get(name, name) for name in job.columns]
-    else:
-        header = _spell(text.array_of(schema.names), dialect).to_pylist()
+        header = list(map(dict(itertools.chain(*pairs)).get, job.columns, header))
     top = dialect.delimiter.join(header) + dialect.line_end if dialect.has_header else ""
     yield memoryview((dialect.byte_order_mark + top).encode())
 
-    def spell(rows: pa.Table) -> pa.Array:
-        columns = [_spell(as_text(name, rows[name]), dialect) for name in schema.names]
+    def as_lines(rows: pa.Table) -> pa.Array:
+        columns = [spell(as_text(name, rows[name]), dialect) for name in schema.names]
         return text.lines_of(columns, dialect.delimiter, dialect.line_end)
 
     for table in tables:
-        lines = table[LINE].chunks if job.as_typed else streams.in_threads(spell, _batches(table))
+        lines = (
+            table[LINE].chunks if job.as_typed else streams.in_threads(as_lines, _batches(table))
+        )
         yield from (text.bytes_of(chunk).data for chunk in lines)
 
 
@@ -84,7 +84,7 @@ def _batches(table: pa.Table) -> Iterator[pa.Table]:
     return streams.sliced(table, row_bytes, size)
 
 
-def _spell(values: pa.Array, dialect: Dialect) -> pa.Array:
+def spell(values: pa.Array, dialect: Dialect) -> pa.Array:
     """Quote only the values that need it: empty ones, and those with a special character."""
     data, offsets = text.bytes_of(values), buffers.to_strings(values).offsets
     is_special = data == ord(dialect.delimiter)
