@@ -6,20 +6,24 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from strcol._files import partitions
+from strcol._files import formats, partitions
 from strcol._files.metadata import pandas_index
 from strcol._files.model import FileJob, Loss, Source
 
 # Given a list of columns, pyarrow names folders by their bare values, and its files in these ways.
 # A number, a time or an escape such as %20 is seldom a name that a person chose.
 _VALUE = r"[0-9][0-9-]*( [0-9:.Z]+)?|[^/=]*%[0-9A-F]{2}[^/=]*"
-_UNDER_A_VALUE = re.compile(rf"(.*/)?({_VALUE})/(.*/)?(part|[0-9a-f]{{32}})-[0-9]+\.\w+")
+_BY_PYARROW = rf"(.*/)?({_VALUE})/(.*/)?(part|[0-9a-f]{{32}})-[0-9]+\.\w+"
+# Dask leaves a slash in a value as it is, as in zone=America/Lima.
+_BY_DASK = r".*=[^/]*/[^/=]+/(.*/)?part\.[0-9]+\.parquet"
+_UNDER_A_VALUE = re.compile(f"{_BY_PYARROW}|{_BY_DASK}")
 
 
 def losses(job: FileJob) -> Iterator[Loss]:
     if job.output.replaces_input and (replaced := job.output.path):
         yield from _of_subfolders(job, replaced)
         yield from _of_summaries(replaced)
+        yield from _of_names(job, replaced)
     elif not job.picks_columns and (found := [it for it in job.inputs if not it.is_named]):
         root, paths = partitions.in_one_folder(found)
         files = (path.relative_to(root) for path in paths)
@@ -57,6 +61,18 @@ def _of_bare_value(source: Source, file: Path) -> Loss | None:
             is_grave=True,
         )
     return None
+
+
+def _of_names(job: FileJob, replaced: Path) -> Iterator[Loss]:
+    """What read the files before may look for their suffix, or unpack them."""
+    output, inside = job.output, [it for it in job.inputs if it.places_in(replaced)]
+    if inside[0].format != output.format:
+        return
+    suffix = formats.suffix_of(inside[0].path)
+    if output.is_folder and suffix in formats.FORMATS and not output.suffix.startswith(suffix):
+        yield Loss(f"the parts end in {output.suffix}, not {suffix}, unless --format says so")
+    if output.format == "csv" and inside[0].compression and not output.compression:
+        yield Loss(f"{replaced} is no longer compressed, since its name does not ask for that")
 
 
 def _of_summaries(replaced: Path) -> Iterator[Loss]:

@@ -2,6 +2,7 @@
 
 import datetime
 import functools
+import gzip
 from decimal import Decimal
 from pathlib import Path
 
@@ -374,3 +375,31 @@ def test_a_file_that_is_also_named_is_not_said_to_be_passed_over(command, save):
     save("k\na\n", "in/2.txt")
     assert "such as 2.txt" in command.note("select", "in")
     assert command.output("select", "in", "in/2.txt") == "k\nb\na\n"
+
+
+def test_csv_in_partition_folders_comes_out_as_it_was_typed(command, save):
+    save('"zip",land\n"00501","NA"\n7,NA\n', "in/a%2Cb=x%22y/p.csv")
+    save('"zip",land\n8,""\n', "in/a%2Cb=__HIVE_DEFAULT_PARTITION__/p.csv")
+    rows = ['"zip",land,"a,b"', '"00501","NA","x""y"', '7,NA,"x""y"', '8,"",']
+    assert command.output("sort", "in", "--by=a,b").splitlines() == rows
+    assert command.output("select", "in", "--columns=a,b") == '"a,b"\n\n"x""y"\n"x""y"\n'
+
+
+def test_a_value_that_dask_wrote_as_two_folders_is_spared(command):
+    write("in/zone=America/Lima/part.0.parquet", k=["a"])
+    assert "seems to hold" in command.error("sort", "in", "--by=k", "-o", "in", "--overwrite")
+
+
+@pytest.mark.parametrize(("name", "text"), [("a.csv", "k\tn\na\t1\n"), ("a.txt", "k|n\na|1\n")])
+def test_parts_that_change_their_suffix_in_place_are_noted(command, save, name, text):
+    save(text, f"in/{name}")
+    job, suffix = ["sort", "in", "--by=k", "-o", "in", "--overwrite"], name[1:]
+    command.output(*job, f"--format={suffix[1:]}")
+    assert Path(f"in/part-000000{suffix}").read_text() == text
+    assert f"not {suffix}" in command.note(*job)
+
+
+def test_text_that_is_unpacked_in_place_is_noted(command, save):
+    save(gzip.compress(b"k\nb\na\n"))
+    job = ["sort", "in.csv", "--by=k", "-o", "in.csv", "--overwrite"]
+    assert "no longer compressed" in command.note(*job)
