@@ -23,7 +23,8 @@ def find(argument: str, names: Any, labels: Labels, levels: Callable[[], Labels]
             ) from None
         if found or name is None:  # A level without a name is not called None.
             return found or []
-        return [~number for number in _places(levels()).get(_hashable(name), [])]
+        in_index = [~number for number in _places(levels()).get(_hashable(name), [])]
+        return in_index or _places(list(map(_unpadded, labels))).get(name, [])
 
     is_several = isinstance(names, list) or (
         isinstance(names, tuple) and not matches(names) and any(map(matches, names))
@@ -65,6 +66,11 @@ def _places(labels: Labels) -> dict[Hashable, list[int]]:
     for number, label in enumerate(labels):
         places.setdefault(_hashable(label), []).append(number)
     return places
+
+
+def _unpadded(label: Hashable) -> Hashable:
+    """Beside columns of several levels, pandas makes ("k", "") of a plain "k", and finds it so."""
+    return label[0] if isinstance(label, tuple) and set(label[1:]) == {""} else label
 
 
 def _hashable(label: Hashable) -> Hashable:

@@ -245,6 +245,16 @@ def test_labels_of_any_kind(labels, route):
         assert_frame_equal(strcol.sort(frame, by, **route), frame.take(ORDER))
 
 
+def test_a_plain_name_finds_its_column_beside_those_of_two_levels(route):
+    rows = pd.DataFrame({"k": list("babc"), "v": [1, 2, 3, 4]})
+    frame = rows.groupby("k", as_index=False).agg({"v": ["sum", "max"]})
+    for by in ("k", [("v", "sum"), "k"]):
+        expected = frame.sort_values(by, ascending=False, kind="stable")
+        assert_frame_equal(frame.col.tsort(by, ascending=False, **route), expected)
+    with pytest.raises(KeyError, match="no column 'v'"):
+        frame.col.tsort("v")
+
+
 class Survey(pd.DataFrame):
     _metadata = ["year"]  # noqa: RUF012
 
