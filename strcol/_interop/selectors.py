@@ -44,7 +44,8 @@ def unwrap(name: str, values: Any) -> Any:
         return unwrap(name, _convert(name, values))
     if (imported := import_capsule(values)) is not None:
         return unwrap(name, imported)
-    raise TypeError(f"{name} must be a list or an array, not {type(values).__name__}")
+    way_out = "; compute it first, as with df.select(...).to_series()" * (library == "polars")
+    raise TypeError(f"{name} must be a list or an array, not {type(values).__name__}{way_out}")
 
 
 def without_nulls(name: str, values: pa.Array) -> pa.Array:

@@ -58,6 +58,11 @@ def test_selections(route):
     assert_frame_equal(PLAIN.clear().col.tsort(**route), PLAIN.clear())
 
 
+def test_an_expression_is_not_taken_for_a_mask():
+    with pytest.raises(TypeError, match="compute it first"):
+        PLAIN.col.filter(pl.col("text") == "pear")
+
+
 def test_objects_ride_along_but_cannot_be_keys():
     things = [object(), object()]
     frame = pl.DataFrame({"key": ["b", "a"], "thing": pl.Series(things, dtype=pl.Object)})
