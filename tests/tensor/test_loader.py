@@ -1,5 +1,7 @@
 """A `DataLoader` yields columns, with no `collate_fn`."""
 
+from multiprocessing.reduction import ForkingPickler
+
 import pytest
 import torch
 from torch.utils.data import DataLoader, StackDataset, Subset
@@ -44,6 +46,16 @@ def test_beside_labels_in_a_shuffled_subset(device):
         assert names.tolist() == [VALUES[number] for number in numbers]
         seen += numbers.tolist()
     assert sorted(seen) == list(range(1, 10))
+
+
+def test_a_queue_leaves_buffers_where_another_thread_may_be_reading_them():
+    column = StringColumn.from_list(VALUES).compact()
+    places = [it.data_ptr() for it in (column.offsets, column.data, column.mask)]
+    received = ForkingPickler.loads(ForkingPickler.dumps(column[1:4]))
+    assert [it.data_ptr() for it in (column.offsets, column.data, column.mask)] == places
+    assert (received.tolist(), len(received.data)) == (VALUES[1:4], 6)
+    again = ForkingPickler.loads(ForkingPickler.dumps(received))
+    assert again.data.data_ptr() == received.data.data_ptr()
 
 
 def test_one_long_row_enlarges_only_its_own_batch():
