@@ -72,7 +72,8 @@ def as_tensor(rows: Any, like: Tensor, name: str = "indices") -> Any:
         if isinstance(rows, np.ndarray):
             return _signed(torch.from_numpy(rows.copy())).to(like.device)
         if isinstance(rows, (list, tuple, range)):
-            return torch.tensor(rows, dtype=None if len(rows) else torch.int64, device=like.device)
+            dtype = None if len(rows) else torch.int64
+            return _signed(torch.tensor(rows, dtype=dtype, device=like.device))
     except torch.OutOfMemoryError:
         raise
     except (RuntimeError, TypeError, ValueError) as error:
@@ -147,6 +148,8 @@ def items(values: Any, way_out: str) -> list[Any]:
     """
     if type(values).__name__ in ("DataFrame", "MultiIndex"):
         raise TypeError("values must be a collection of strings, not a table; pass a column of it")
+    if hasattr(type(values), "to_cupy"):  # cuDF will not iterate.
+        values = values.to_arrow()
     if hasattr(type(values), "isna"):  # pandas has several nulls, and NaN is one.
         is_text = str(values.dtype) in ("object", "str", "string")  # Iterating these is slow.
         listed = np.asarray(values, object) if is_text else values

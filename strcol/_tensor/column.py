@@ -254,6 +254,10 @@ class StringColumn:
     def __iter__(self) -> Iterator[Value]:
         return iter(self.tolist())
 
+    def __contains__(self, value: Any) -> bool:
+        is_string = isinstance(value, (str, bytes))
+        return bool(self.eq(value).any()) if is_string else value in self.tolist()
+
     @overload
     def __getitem__(self, rows: int) -> Value: ...
     @overload
@@ -266,7 +270,9 @@ class StringColumn:
                 return self._like(selection.view(self._strings, start, stop))
             return self._like(selection.stepped(self._strings, start, stop, step))
         if isinstance(rows, tuple):
-            raise IndexError("a column has one dimension; give several rows as a list")
+            if len(rows) != 1:
+                raise IndexError("a column has one dimension; give several rows as a list")
+            return self[rows[0]]  # as from `torch.where`
         rows = arguments.as_tensor(rows, self.data)
         if not isinstance(rows, Tensor) or rows.dim() == 0:
             row = arguments.row_number(rows, self._rows)
@@ -340,7 +346,9 @@ Values: TypeAlias = StringColumn | Iterable[Constant | None]
 
 
 def _has_rows_to_match(value: Any) -> bool:
-    """`==` on an array is meant row by row too, so it gets an error where others get False."""
+    """`==` on an array or on strings is meant row by row, so it gets an error, not False."""
+    if isinstance(value, (list, tuple)):
+        return any(isinstance(it, Constant) for it in value)
     return isinstance(value, Comparable) or arguments.is_foreign_array(value)
 
 

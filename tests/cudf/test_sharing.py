@@ -183,3 +183,11 @@ def test_only_strings_are_accepted():
 def test_more_rows_than_cudf_can_count_are_refused():
     with pytest.raises(ValueError, match="at most 2147483647 rows"):
         layout.from_values(torch.zeros(1, dtype=torch.int64).expand(2**31))
+
+
+@pytest.mark.parametrize("container", [cudf.Series, cudf.Index])
+def test_a_cudf_column_serves_as_values(container):
+    values = container(pa.array(["pear", None, "kiwi"]))
+    assert strcol.StringColumn.from_list(values).tolist() == ["pear", None, "kiwi"]
+    found = strcol.StringColumn.from_list(VALUES).isin(values)
+    assert found.tolist() == [value in ("pear", "kiwi") for value in VALUES]

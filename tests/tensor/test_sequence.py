@@ -27,6 +27,12 @@ def test_lists_come_back_as_they_went_in(device, values):
     assert [column[row] for row in range(-len(values), len(values))] == values * 2
 
 
+def test_membership_goes_by_bytes(device):
+    for column in (StringColumn.from_list(it, device) for it in (VALUES, [*VALUES, b"\xff"])):
+        assert all(value in column for value in [*VALUES, b"fig"])
+        assert not any(value in column[2:] for value in ["pear", b"fi", None, 7])
+
+
 def test_one_bytes_value_makes_all_bytes():
     assert StringColumn.from_list(["é", None, b"a"]).tolist() == ["é".encode(), None, b"a"]
 
@@ -63,6 +69,8 @@ def test_indices_and_masks_of_other_libraries():
     for rows in (np.array([4, 1], np.uint8), pa.array([4, 1], pa.uint64()), pd.Series([4, 1])):
         assert column[rows].tolist() == column.take(rows).tolist() == ["fig", None]
     assert column[pd.Series(VALUES) == "fig"].tolist() == ["fig"]
+    assert column[torch.where(column == "fig")].tolist() == ["fig"]
+    assert column[list(np.array([4, 1], np.uint32))].tolist() == ["fig", None]
     compiled = torch.compile(StringColumn.take, fullgraph=True, backend="eager")
     assert compiled(column, np.array([4, 1])).tolist() == ["fig", None]
     with_breaks = torch.compile(lambda it, rows: it.take(rows), backend="eager")
@@ -131,6 +139,8 @@ def test_one_long_row_does_not_enlarge_the_copies_that_leave_it_out():
         (lambda c: c[-6], IndexError, "row -6"),
         (lambda c: c[[5]], IndexError, "out of range"),
         (lambda c: c[0, 1], IndexError, "one dimension"),
+        (lambda c: c == VALUES, TypeError, r"not list; from_list\(\) makes"),
+        (lambda c: c != ("fig",), TypeError, "not tuple"),
         (lambda c: c[True], TypeError, "not bool"),
         (lambda c: c["fig"], TypeError, "an int, a slice, indices or a mask, not str"),
         (lambda c: c[[True]], ValueError, "length 1, but the column has 5"),
