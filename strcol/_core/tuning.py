@@ -33,8 +33,8 @@ MAX_BLOCK_ROWS = 1 << 23
 TOP_K_ROWS_PER_RESULT = 8
 # Estimated: with this many rows for each value sought, reading a sample of them first saves time.
 NARROWED_ROWS_PER_SOUGHT = 1024
-# Estimated: the same for Python's objects and for collations. From here, at most a quarter of the
-# rows are converted.
+# Estimated: the same for Python's objects, collations, views and categories. From here, at most a
+# quarter of the rows are converted.
 CONVERTED_ROWS_PER_SOUGHT = 64
 
 # --- CPU ------------------------------------------------------------------------------------------

@@ -17,7 +17,7 @@ from strcol._core.order import Key, Order
 from strcol._interop import columns, vectors
 from strcol._interop.arrow import buffers, extensions
 from strcol._interop.arrow.aligning import align
-from strcol._interop.arrow.keys import comparable
+from strcol._interop.arrow.keys import comparable, declares_order
 from strcol._interop.columns import Column
 from strcol._interop.vectors import Vector
 
@@ -86,7 +86,7 @@ def _reading_little(
 
     if not converters:
         is_ready = options.device is None and all(_is_ready(held[n], it) for n, _, it in orders)
-        is_dear = any(collation != "bytes" for _, _, collation in orders)
+        is_dear = any(_is_dear(held[n], it) for n, _, it in orders)
         least = tuning.CONVERTED_ROWS_PER_SOUGHT if is_dear else tuning.NARROWED_ROWS_PER_SOUGHT
         if is_ready or rows_each <= least:
             return search(list(held.values()))
@@ -97,6 +97,12 @@ def _is_ready(column: Column, collation: str) -> bool:
     """Whether a column is a key as it lies, with no pass over its rows."""
     is_whole = columns.is_on_host(column) and column.num_chunks == 1
     return is_whole and collation == "bytes" and buffers.has_offsets(column.type)
+
+
+def _is_dear(column: Column, collation: str) -> bool:
+    """Whether each row must be spelled out to become a key, as views and plain categories are."""
+    is_coded = columns.is_on_host(column) and not buffers.is_flat(column.type)
+    return collation != "bytes" or (is_coded and not declares_order(column.type))
 
 
 def _by_blocks(
