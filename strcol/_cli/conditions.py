@@ -1,8 +1,7 @@
 """Turn a `--where` condition into a mask. As in SQL, a null meets only `is null`."""
 
-import contextlib
 import dataclasses
-import functools
+import re
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +10,7 @@ import pyarrow.compute as pc
 from strcol._cli import dates, literals, numbers
 from strcol._cli.job import RANGES, Condition, Spelling
 from strcol._files import text
-from strcol._files.model import JobError
+from strcol._files.model import JobError, note
 from strcol._interop.arrow import buffers, dictionaries, keys
 from strcol._interop.arrow.collation import collate
 
@@ -23,6 +22,7 @@ _COMPARISONS = {
     ">": "greater",
     ">=": "greater_equal",
 }
+_ONE_GROUP = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")  # Text and integers take 1.000 for 1000.
 
 
 def mask_of(condition: Condition, column: pa.ChunkedArray, spelling: Spelling) -> pa.ChunkedArray:
@@ -68,30 +68,21 @@ def _operands(
     if pa.types.is_temporal(kind) and not pa.types.is_interval(kind):
         ticks = keys.comparable(column, "bytes")
         return _operands(literals.in_ticks(condition, kind), ticks, Spelling())
-    if not pa.types.is_boolean(kind):
-        condition = _in_plain_digits(condition, spelling)
     if pa.types.is_floating(kind):  # NaN becomes null, and 16 bits widen to what Arrow compares.
         column = keys.comparable(column, "bytes")
     if pa.types.is_decimal(kind) and kind.bit_width < 128:  # `is_in` has no kernel for these.
         column = column.cast(kind := pa.decimal128(kind.precision, kind.scale))
     try:
-        return column, literals.typed(condition.values, kind).cast(column.type)
+        values = literals.typed(condition.values, kind).cast(column.type)
+        if spelling.thousands == "." and any(map(_ONE_GROUP.fullmatch, condition.values)):
+            note(f"column {name!r} holds {kind}, so a point in its --where is a decimal one")
+        return column, values
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
         if not (pa.types.is_integer(kind) or pa.types.is_decimal(kind)):
             raise literals.cannot_compare(condition, kind, error) from None
     # A bound such as 2.5 or 1e30 does not fit the column's type, but still compares with it.
     spelled = numbers.normalized(column.cast(pa.string()), name, Spelling())
-    return numbers.in_one_type(spelled, _numbers(condition, Spelling()))
-
-
-@functools.lru_cache
-def _in_plain_digits(condition: Condition, spelling: Spelling) -> Condition:
-    """A bound on stored numbers may have the marks that the job gives for text."""
-    if spelling.decimal_comma or spelling.thousands:
-        with contextlib.suppress(JobError):
-            if not (values := _numbers(condition, spelling)).null_count:
-                return dataclasses.replace(condition, values=tuple(values.to_pylist()))
-    return condition
+    return numbers.in_one_type(spelled, _numbers(condition, spelling))
 
 
 def _numbers(condition: Condition, spelling: Spelling) -> pa.Array:
