@@ -1,7 +1,7 @@
 """Point out text that is being compared as text, though it looks like numbers or dates."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -50,8 +50,9 @@ def _judge(job: Job, table: pa.Table) -> None:
             for cells in _samples(job, table[name]):
                 if not (advice := _on_order(cells, name)):
                     break
-        if isinstance(reading, Condition) and not (advice or reading.manner):
-            advice = _on_spelling(_samples(job, table[name]), reading.values[0])
+        is_folder = name in dict(job.inputs[0].partition)  # `pruning` has seen all their names.
+        if isinstance(reading, Condition) and not (advice or reading.manner or is_folder):
+            advice = _on_spelling(job, table[name], reading.values)
         if advice:
             note(f"column {name!r} looks {advice}")
 
@@ -66,15 +67,13 @@ def _samples(job: Job, column: pa.ChunkedArray) -> Iterator[pa.ChunkedArray]:
                 yield cells
 
 
-def _on_spelling(samples: Iterator[pa.ChunkedArray], value: str) -> str | None:
-    """Where no cell is written in the way that `value` is, and some are in another."""
+def _on_spelling(job: Job, column: pa.ChunkedArray, values: Sequence[str]) -> str | None:
+    """Where no cell is written in the way of any value, and some are in another way."""
     for ways in _SPELLINGS:
-        if ours := next((way for way in ways if re.fullmatch(way, value)), None):
-            cells = next(samples, None)
-            if not cells or _first_like(cells, ours):
-                return None
-            if theirs := _first_like(cells, "|".join(ways)):
-                return f"like {theirs!r}, and is compared as text; write {value!r} in that way"
+        ours = "|".join(way for way in ways if any(re.fullmatch(way, it) for it in values))
+        cells = next(_samples(job, column), None) if ours else None
+        if cells and not _first_like(cells, ours) and (cell := _first_like(cells, "|".join(ways))):
+            return f"like {cell!r}, and is compared as text; write its values in --where so too"
     return None
 
 

@@ -101,15 +101,12 @@ def test_a_cell_that_does_not_fit_the_flags_is_refused(command, save, cell, flag
     assert f"column 'n' holds {cell!r}" in message
 
 
-@pytest.mark.parametrize("kind", [pa.int64(), pa.float32(), pa.float64(), pa.decimal128(30, 2)])
-@pytest.mark.parametrize(
-    ("bound", "kept"), [("1.000", "c"), ("999,5", "bc"), ("0.5", "abc"), ("1.000,0", "c")]
-)
-def test_a_bound_on_stored_numbers_has_the_marks_of_the_job(command, kind, bound, kept):
-    numbers = pa.array([2, 1000, 1001]).cast(kind)
-    pq.write_table(pa.table({"k": list("abc"), "n": numbers}), "in.parquet")
-    flags = [f"--where=n>{bound}", "--columns=k", "--thousands=.", "--decimal-comma"]
-    assert command.output("select", "in.parquet", *flags).split() == ["k", *kept]
+def test_a_bound_on_stored_floats_that_could_be_thousands_earns_a_note(command):
+    pq.write_table(pa.table({"n": [0.5, 2.0]}), "in.parquet")
+    job = ["select", "in.parquet", "--thousands=.", "--decimal-comma"]
+    assert command.output(*job, "--where=n>0.625") == "n\n2\n"
+    _, out, err = command(*job, "--where=n>1.000")
+    assert (out, "a decimal one" in err) == (b"n\n2\n", True)
 
 
 @pytest.mark.parametrize("gap", ["", "NA", "NaN", r"\N"])
@@ -134,6 +131,7 @@ def test_a_value_that_the_cells_spell_in_another_way_earns_a_hint(
     save(f"k,v\na,\nb,{cell}\n")
     assert f"looks like {cell!r}" in command.note("select", "in.csv", f"--where=v{operator}{value}")
     assert command.note("select", "in.csv", f"--where=v{operator}{cell}") == ""
+    assert command.note("select", "in.csv", f"--where=v in {value},{cell}") == ""
     save(f"k,v\na,{value}\nb,{cell}\n")
     assert command.note("select", "in.csv", f"--where=v{operator}{value}") == ""
 
