@@ -122,6 +122,14 @@ def test_dask_opens_a_result_that_left_categories_out(command, verb):
     assert dd.read_parquet("out.parquet").compute()["n"].tolist() == [1, 2]
 
 
+def test_dask_opens_categories_that_came_from_folders(command):
+    dd = pytest.importorskip("dask.dataframe")
+    frame = pd.DataFrame({"k": ["b", "a"], "c": pd.Categorical([1, 2])})
+    frame.to_parquet("in", partition_cols=["c"])
+    command.note("sort", "in", "--by=k", "-o", "out.parquet")
+    assert dd.read_parquet("out.parquet").compute()["c"].tolist() == ["2", "1"]
+
+
 def test_an_index_that_another_input_lacks_is_noted(command):
     pq.write_table(pa.table({"k": ["a"]}), "plain.parquet")
     pd.DataFrame({"k": ["b"]}, pd.RangeIndex(7, 8)).to_parquet("in.parquet")

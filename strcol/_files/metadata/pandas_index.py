@@ -212,10 +212,12 @@ def _entry_for(
     others = [
         (s, each[name]) for s, each in described if name in each and s.get_field_index(name) >= 0
     ]
+    kind = schema.field(name).type
+    if entry.get("pandas_type") == "categorical" and not pa.types.is_dictionary(kind):
+        entry = entry | {"pandas_type": "object"}  # Dask would insist on categories.
     # A dtype that no input stores is of a Hive folder's name, which is read as text.
     if not others and (not _is_nullable(entry) or "string" in entry["numpy_type"]):
         return entry
-    kind = schema.field(name).type
     nullable = [(s, other) for s, other in others if _is_nullable(other)]
     for stored, other in nullable or others:
         if stored.field(name).type == kind:
