@@ -13,10 +13,7 @@ from strcol._files.model import FileJob, Loss, Source
 # Given a list of columns, pyarrow names folders by their bare values, and its files in these ways.
 # A number, a time or an escape such as %20 is seldom a name that a person chose.
 _VALUE = r"[0-9][0-9-]*( [0-9:.Z]+)?|[^/=]*%[0-9A-F]{2}[^/=]*"
-_BY_PYARROW = rf"(.*/)?({_VALUE})/(.*/)?(part|[0-9a-f]{{32}})-[0-9]+\.\w+"
-# Dask leaves a slash in a value as it is, as in zone=America/Lima.
-_BY_DASK = r".*=[^/]*/[^/=]+/(.*/)?part\.[0-9]+\.parquet"
-_UNDER_A_VALUE = re.compile(f"{_BY_PYARROW}|{_BY_DASK}")
+_UNDER_A_VALUE = re.compile(rf"(.*/)?({_VALUE})/(.*/)?(part|[0-9a-f]{{32}})-[0-9]+\.\w+")
 
 
 def losses(job: FileJob) -> Iterator[Loss]:
@@ -65,13 +62,13 @@ def _of_bare_value(source: Source, file: Path) -> Loss | None:
 
 def _of_names(job: FileJob, replaced: Path) -> Iterator[Loss]:
     """What read the files before may look for their suffix, or unpack them."""
-    output, inside = job.output, [it for it in job.inputs if it.places_in(replaced)]
-    if inside[0].format != output.format:
+    output, first = job.output, next((it for it in job.inputs if it.places_in(replaced)), None)
+    if first is None or first.format != output.format:
         return
-    suffix = formats.suffix_of(inside[0].path)
-    if output.is_folder and suffix in formats.FORMATS and not output.suffix.startswith(suffix):
-        yield Loss(f"the parts end in {output.suffix}, not {suffix}, unless --format says so")
-    if output.format == "csv" and inside[0].compression and not output.compression:
+    before, after = map(formats.suffix_of, (first.path, Path(f"part{output.suffix}")))
+    if output.is_folder and before in formats.FORMATS and before != after:
+        yield Loss(f"the parts now end in {after}, not {before}; --format chooses their suffix")
+    if output.format == "csv" and first.compression and not output.compression:
         yield Loss(f"{replaced} is no longer compressed, since its name does not ask for that")
 
 

@@ -385,9 +385,10 @@ def test_csv_in_partition_folders_comes_out_as_it_was_typed(command, save):
     assert command.output("select", "in", "--columns=a,b") == '"a,b"\n\n"x""y"\n"x""y"\n'
 
 
-def test_a_value_that_dask_wrote_as_two_folders_is_spared(command):
-    write("in/zone=America/Lima/part.0.parquet", k=["a"])
-    assert "seems to hold" in command.error("sort", "in", "--by=k", "-o", "in", "--overwrite")
+def test_an_empty_file_is_replaced_by_the_rows_beside_it(command, save):
+    inputs = save("", "all.csv"), save("k\nb\na\n", "new.csv")
+    command.note("sort", *inputs, "--by=k", "-o", "all.csv", "--overwrite")
+    assert Path("all.csv").read_text() == "k\na\nb\n"
 
 
 @pytest.mark.parametrize(("name", "text"), [("a.csv", "k\tn\na\t1\n"), ("a.txt", "k|n\na|1\n")])
