@@ -298,7 +298,8 @@ class StringColumn:
     def __getstate__(self) -> dict[str, Any]:
         if not dispatch.is_eager(self.data):
             return vars(self)
-        return vars(self._like(exchange.for_pickling(self._strings)))
+        # Copies, since torch saves all that a view lies in.
+        return vars(self._like(exchange.own_part(self._strings).map(Tensor.clone)))
 
     def __repr__(self) -> str:
         return display.describe(self._strings, binary=self._binary)

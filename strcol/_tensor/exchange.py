@@ -7,7 +7,7 @@ import pyarrow as pa
 import torch
 from torch import Tensor
 
-from strcol._core.strings import Strings, padded_mask_bytes
+from strcol._core.strings import Array, Strings, padded_mask_bytes
 from strcol._interop import libraries
 from strcol._interop.arrow import buffers
 from strcol._interop.arrow.take import take_columns
@@ -58,8 +58,10 @@ def _decoded(array: pa.DictionaryArray) -> pa.ChunkedArray:
 
 
 def from_arrow(array: pa.Array, device: torch.device) -> Strings[Tensor]:
-    on_cpu = buffers.to_strings(array).map(torch.from_numpy)
-    return tensors.to_device(tensors.measured(on_cpu), device)
+    # Measuring in torch would start its threads, and a process forked after that hangs on them.
+    longest = buffers.longest(buffers.chunked(array))
+    on_cpu = buffers.to_strings(array)._replace(max_bytes=longest).map(torch.from_numpy)
+    return tensors.to_device(on_cpu, device)
 
 
 def to_arrow(strings: Strings[Tensor], *, binary: bool) -> pa.Array:
@@ -74,7 +76,7 @@ def to_arrow(strings: Strings[Tensor], *, binary: bool) -> pa.Array:
     return array
 
 
-def _trimmed(strings: Strings[Tensor]) -> Strings[Tensor]:
+def _trimmed(strings: Strings[Array]) -> Strings[Array]:
     """Views of only the bytes and the bits that the rows span. This reads two offsets back."""
     first, last = int(strings.offsets[0]), int(strings.offsets[-1])
     if not 0 <= first <= last <= len(strings.data):
@@ -85,8 +87,8 @@ def _trimmed(strings: Strings[Tensor]) -> Strings[Tensor]:
     return strings._replace(offsets=offsets, data=data, mask=mask)
 
 
-def for_pickling(strings: Strings[Tensor]) -> Strings[Tensor]:
-    """Copies of a column's own part of its buffers, since torch saves all that a view lies in.
+def own_part(strings: Strings[Array]) -> Strings[Array]:
+    """Views of what a column has to be saved or sent with.
 
     The padding of a `take` stays, as an exported program may be fixed to its example's capacity.
     """
@@ -94,7 +96,7 @@ def for_pickling(strings: Strings[Tensor]) -> Strings[Tensor]:
     is_bounded = len(strings.data) <= strings.rows * strings.max_bytes
     if is_bounded and strings.offsets[0] == 0 and not strings.data[len(own.data) :].any():
         own = own._replace(data=strings.data)
-    return own.map(Tensor.clone)
+    return own
 
 
 def from_cudf(series: Any) -> Strings[Tensor]:

@@ -1,18 +1,16 @@
 """What torch must be told about `StringColumn`, to trace, export, load and batch it."""
 
-import copy
 import functools
 import json
 import operator
 from collections.abc import Iterable, Sequence
-from multiprocessing.context import get_spawning_popen
 from multiprocessing.reduction import ForkingPickler
 from typing import Any, TypeVar
 
 import torch
 
 from strcol._interop.torch.private import default_collate_fn_map, pytree
-from strcol._tensor import loading
+from strcol._tensor import loading, sending
 
 Column = TypeVar("Column")
 _BUFFERS = ("offsets", "data", "mask")
@@ -33,19 +31,8 @@ def register(cls: type[Column]) -> type[Column]:
     )
     torch.serialization.add_safe_globals([cls])
     default_collate_fn_map[cls] = loading.collate
-    ForkingPickler.register(cls, _for_another_process)
+    ForkingPickler.register(cls, sending.reduce_column)
     return cls
-
-
-def _for_another_process(column: Any) -> tuple[Any, ...]:
-    """torch sends a tensor by moving it to shared memory, and frees the block where it was.
-
-    A queue does that on a thread of its own, while a call may be reading that block, so it gets a
-    copy. A process that is being spawned does not: the copy would be gone before it had started.
-    """
-    is_shared = all(it is None or it.is_shared() for it in _flatten(column)[0])
-    sent = column if is_shared or get_spawning_popen() else copy.copy(column)
-    return unflatten, (type(column), *_flatten(sent))
 
 
 def unflatten(cls: type[Column], leaves: Iterable[Any], context: Sequence[Any]) -> Column:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterable
+from multiprocessing.reduction import ForkingPickler
 from typing import Any
 
 import torch
@@ -13,7 +14,7 @@ from strcol._core import tuning
 from strcol._core.strings import Strings
 from strcol._interop.torch import tensors
 from strcol._kernels import cpu_tensors, dispatch, predicates, trie
-from strcol._tensor import arguments, ranking
+from strcol._tensor import arguments, ranking, sending
 from strcol._tensor.column import StringColumn
 
 
@@ -85,8 +86,11 @@ class Vocabulary(torch.nn.Module):
         return f"words={len(self)}, max_bytes={self._max_bytes}"
 
     def _load_from_state_dict(self, state: dict[str, Any], prefix: str, *others: Any) -> None:
-        """torch copies a state into the buffers, and would refuse one of another size."""
-        names = [name for name in ("offsets", "data") if prefix + name in state]
+        """torch copies a state into the buffers, and would refuse one of another size.
+
+        All are new, since an earlier `state_dict()` or another process may share the old ones.
+        """
+        names = [name for name in ("offsets", "data", "unknown") if prefix + name in state]
         for name in names:
             setattr(self, name, getattr(self, name).new_empty(state[prefix + name].shape))
         super()._load_from_state_dict(state, prefix, *others)
@@ -114,6 +118,9 @@ class Vocabulary(torch.nn.Module):
         return 0 < self._trie.shape[0] <= trie.MAX_ENTRIES and (
             is_whole or strings.max_bytes <= self._width
         )
+
+
+ForkingPickler.register(Vocabulary, sending.reduce_module)
 
 
 def _check_words(words: StringColumn) -> None:

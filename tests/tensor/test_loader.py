@@ -6,7 +6,8 @@ import pytest
 import torch
 from torch.utils.data import DataLoader, StackDataset, Subset
 
-from strcol import StringColumn
+from strcol import StringColumn, Vocabulary
+from strcol._core import tuning
 
 # Some batches start with a null, and one has nothing else.
 VALUES = [None, "pear", "", "é", None, None, None, None, "fig", "apple"]
@@ -48,14 +49,36 @@ def test_beside_labels_in_a_shuffled_subset(device):
     assert sorted(seen) == list(range(1, 10))
 
 
-def test_a_queue_leaves_buffers_where_another_thread_may_be_reading_them():
-    column = StringColumn.from_list(VALUES).compact()
+def sent(value):
+    return ForkingPickler.loads(ForkingPickler.dumps(value))
+
+
+@pytest.mark.parametrize("is_large", [False, True])
+def test_a_queue_leaves_buffers_where_another_thread_may_be_reading_them(is_large):
+    values = ["x" * (is_large * tuning.CPU_SHARED_MIN_BYTES), *VALUES]
+    column = StringColumn.from_list(values).compact()
     places = [it.data_ptr() for it in (column.offsets, column.data, column.mask)]
-    received = ForkingPickler.loads(ForkingPickler.dumps(column[1:4]))
+    first, second = sent(column), sent(column)
     assert [it.data_ptr() for it in (column.offsets, column.data, column.mask)] == places
-    assert (received.tolist(), len(received.data)) == (VALUES[1:4], 6)
-    again = ForkingPickler.loads(ForkingPickler.dumps(received))
-    assert again.data.data_ptr() == received.data.data_ptr()
+    assert first.tolist() == sent(first).tolist() == values
+    assert first.data.is_shared() == (first.data.data_ptr() == second.data.data_ptr()) == is_large
+    part = sent(column[2:5])
+    assert (part.tolist(), len(part.data), part.data.is_shared()) == (VALUES[1:4], 6, False)
+
+
+def test_a_vocabulary_is_copied_until_it_is_shared():
+    vocabulary, column = Vocabulary(["fig", "pear"]), StringColumn.from_list(["pear", "kiwi"])
+    assert sent(vocabulary)(column).tolist() == [1, -1]
+    assert not any(it.is_shared() for it in vocabulary.buffers())
+    received = sent(vocabulary.share_memory())
+    assert received.data.data_ptr() == vocabulary.data.data_ptr()
+    assert received(column).tolist() == [1, -1]
+
+
+def test_a_large_column_reaches_a_spawned_worker():
+    values = ["x" * tuning.CPU_SHARED_MIN_BYTES, None]
+    options = {"batch_size": 2, "num_workers": 1, "multiprocessing_context": "spawn"}
+    assert [it.tolist() for it in DataLoader(StringColumn.from_list(values), **options)] == [values]
 
 
 def test_one_long_row_enlarges_only_its_own_batch():

@@ -164,3 +164,11 @@ def test_small_batches_follow_the_words_that_are_loaded_and_leave_nothing_to_sav
     assert len(pickle.dumps(vocabulary)) == size
     vocabulary.load_state_dict(Vocabulary(words[::-1], unknown=-2).state_dict())
     assert vocabulary(column).tolist() == [19_996, -2, -2]
+
+
+def test_an_earlier_state_is_left_whole_by_loading_another():
+    vocabulary = Vocabulary(["a", "b"], unknown=2)
+    earlier = vocabulary.state_dict()
+    vocabulary.load_state_dict(Vocabulary(["z"], unknown=1).state_dict())
+    vocabulary.load_state_dict(earlier)
+    assert vocabulary(StringColumn.from_list(["b", "z"])).tolist() == [1, 2]
