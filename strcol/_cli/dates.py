@@ -14,7 +14,7 @@ from strcol._cli import date_scanning
 from strcol._files import text
 from strcol._files.model import JobError
 from strcol._interop.arrow import buffers
-from strcol._interop.arrow.times import EPOCH
+from strcol._interop.arrow.times import nanoseconds
 
 _WHOLE_HOURS = re.compile(r"(?<=[+-]\d\d)$")
 _IDLE_NANOSECONDS = re.compile(r"(?<=[.,]\d{6})0+(?!\d)")
@@ -24,7 +24,6 @@ _SHORTHANDS = {"F": "%Y-%m-%d", "T": "%H:%M:%S", "D": "%m/%d/%y", "R": "%H:%M", 
 _SHORTHANDS |= {":z": "%z"} | dict.fromkeys((".f", ".3f", ".6f", ".9f"), ".%f")
 _SHORTHANDS |= {f"-{field}": f"%{field}" for field in "dmHIMSj"}
 _LIMITS = {"%Z": "only UTC and GMT", "%f": "nothing finer than microseconds"}
-_MICROSECOND = datetime.timedelta(microseconds=1)
 # No field has the value that `strptime` gives one that it lacks, but the year of `_parse`.
 _PROBE = datetime.datetime(2000, 11, 25, 17, 48, 39, 123456, tzinfo=datetime.UTC)
 
@@ -61,7 +60,7 @@ def bound(value: str, format: str) -> datetime.datetime:
 
 @functools.lru_cache
 def bounds(values: tuple[str, ...], format: str) -> pa.Array:
-    return buffers.from_numpy(np.array([_microseconds(bound(it, format)) for it in values]))
+    return buffers.from_numpy(np.array([nanoseconds(bound(it, format)) // 1000 for it in values]))
 
 
 def checked_format(typed: str) -> str:
@@ -109,7 +108,7 @@ def spells_all_of(kind: pa.DataType, format: str) -> bool:
 
 def _encoded(cells: pa.Array) -> pa.DictionaryArray:
     values = pc.utf8_trim_whitespace(cells)
-    is_blank = pc.equal(values, text.scalar_of("", values.type))
+    is_blank = pc.equal(values, text.cell_of("", values.type)[0])
     return pc.dictionary_encode(text.null_where(is_blank, values))
 
 
@@ -127,7 +126,7 @@ def _read_back(format: str) -> datetime.datetime:
 @functools.lru_cache(1 << 15)  # Each slice may hold the same days.
 def _cell(value: str, name: str, format: str) -> int:
     try:
-        return _microseconds(_parse(value, format))
+        return nanoseconds(_parse(value, format)) // 1000
     except ValueError:
         limits = "".join(f" ({it} reads {_LIMITS[it]})" for it in _LIMITS if it in format)
         raise JobError(
@@ -166,7 +165,3 @@ def _lacks_offset(format: str) -> bool:
 
 def _fields(format: str) -> set[str]:
     return set(re.findall("%(.)", format))
-
-
-def _microseconds(moment: datetime.datetime) -> int:
-    return (moment.replace(tzinfo=moment.tzinfo or datetime.UTC) - EPOCH) // _MICROSECOND

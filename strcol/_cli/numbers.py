@@ -126,8 +126,7 @@ def _encode(numbers: pa.Array) -> pa.Array:
     negative = buffers.flags_of(pc.starts_with(filled, "-")) & (size > 0)
 
     rank = (_MIDDLE + np.where(negative, -size, size)).astype(">u8").view(np.uint8)
-    parts = [buffers.validity_of(numbers), pa.py_buffer(rank.reshape(-1, 8)[:, 3:].copy())]
-    head = pa.Array.from_buffers(pa.binary(5), len(numbers), parts)
+    head = buffers.with_nulls_of(numbers, pa.binary(5), rank.reshape(-1, 8)[:, 3:].copy())
 
     strings = buffers.to_strings(digits)
     mirrored = strings._replace(data=ord("0") + ord("9") - strings.data)

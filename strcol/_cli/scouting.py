@@ -13,7 +13,7 @@ from strcol._cli import hints, memory, progress, steps
 from strcol._cli.holding import Held
 from strcol._cli.job import Job
 from strcol._files import reading, schemas, streams
-from strcol._files.model import ROW, Labels, Source
+from strcol._files.model import ROW, Source
 from strcol._interop.arrow import buffers
 
 _MAX_LIMIT = 10_000  # Each share holds this many rows.
@@ -50,7 +50,7 @@ def _numbered(inputs: Sequence[Source]) -> Iterator[Source]:
     first = 0
     for source in inputs:
         numbers = range(first, first := first + (source.rows or 0))
-        yield dataclasses.replace(source, labels=(*source.labels, Labels(ROW, numbers)))
+        yield dataclasses.replace(source, labels={**source.labels, ROW: numbers})
 
 
 def _scout(job: Job) -> tuple[pa.Table, int]:

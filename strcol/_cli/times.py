@@ -8,7 +8,7 @@ from fractions import Fraction
 
 import pyarrow as pa
 
-from strcol._interop.arrow.times import EPOCH, NANOSECONDS
+from strcol._interop.arrow.times import NANOSECONDS, nanoseconds
 
 _SECOND = NANOSECONDS["s"]
 _NANOSECONDS = NANOSECONDS | {"min": 60 * _SECOND, "h": 3600 * _SECOND, "d": 86_400 * _SECOND}
@@ -24,13 +24,13 @@ def ticks(value: str, kind: pa.DataType) -> int:
     """Raises ValueError, with the rest of a sentence about the value, if the type lacks it."""
     unit = getattr(kind, "unit", "d" if pa.types.is_date32(kind) else "ms")
     if pa.types.is_duration(kind):
-        nanoseconds = _duration(value)
+        exact = _duration(value)
     elif pa.types.is_time(kind):
-        nanoseconds = _moment(f"1970-01-01T{value}", None, "09:30 or 09:30:00.5")
+        exact = _moment(f"1970-01-01T{value}", None, "09:30 or 09:30:00.5")
     else:
         zone = getattr(kind, "tz", None)
-        nanoseconds = _moment(value, zone, "2024-01-31 or 2024-01-31T09:30:00")
-    count, rest = divmod(nanoseconds, _NANOSECONDS[unit])
+        exact = _moment(value, zone, "2024-01-31 or 2024-01-31T09:30:00")
+    count, rest = divmod(exact, _NANOSECONDS[unit])
     if rest:
         raise ValueError("is finer than the column's unit; round it")
     return count
@@ -56,8 +56,7 @@ def _moment(value: str, zone: str | None, examples: str) -> Fraction:
         moment = moment.replace(tzinfo=_zone(zone or "UTC"))
     if moment.utcoffset() != moment.replace(fold=1).utcoffset():
         raise ValueError(f"is skipped or repeated as clocks change; add an offset, as {moment:%z}")
-    seconds = (moment - EPOCH) // datetime.timedelta(seconds=1)
-    return (seconds + Fraction(match["fraction"] or 0)) * _SECOND
+    return nanoseconds(moment) + Fraction(match["fraction"] or 0) * _SECOND
 
 
 def _zone(name: str) -> datetime.tzinfo | None:

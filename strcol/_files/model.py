@@ -71,14 +71,6 @@ class Leaf:
 
 
 @dataclass(frozen=True)
-class Labels:
-    """A pandas index level that a file holds in its metadata and a job reads as a column."""
-
-    column: str
-    values: range
-
-
-@dataclass(frozen=True)
 class Source:
     """One input file, or the piece of one from `start` to `stop`."""
 
@@ -99,7 +91,8 @@ class Source:
     start: int = 0  # counts those groups or, in CSV, the bytes of its text as UTF-8
     stop: int | None = None
     repeated: Mapping[str, str] = field(default_factory=dict)  # `name.1` is stored as `name`
-    labels: tuple[Labels, ...] = ()
+    # The pandas index levels that it holds in its metadata, and that a job reads as columns.
+    labels: Mapping[str, range] = field(default_factory=dict)
     leaves: Mapping[str, tuple[Leaf, ...]] = field(default_factory=dict)  # of each Parquet column
     leaf_sizes: Sequence[int] = ()  # in the first row group, uncompressed
     has_checksums: bool = False  # on Parquet's pages

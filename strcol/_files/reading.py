@@ -192,10 +192,10 @@ def blaming(label: str) -> Iterator[None]:
 
 def _conform(job: FileJob, source: Source, table: pa.Table, start: int) -> pa.Table:
     """Give the job's schema to the rows of `source` from `start` on."""
-    for level in source.labels:
-        labels = level.values[start : start + len(table)]
+    for name, level in source.labels.items():
+        labels = level[start : start + len(table)]
         values = labels.start + labels.step * np.arange(len(labels), dtype=np.int64)
-        table = table.append_column(level.column, buffers.from_numpy(values))
+        table = table.append_column(name, buffers.from_numpy(values))
     for name, value in source.partition:
         cell = text.cell_of(value, pa.string())[0]
         table = table.append_column(name, pa.repeat(cell, len(table)))

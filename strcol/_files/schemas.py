@@ -142,5 +142,5 @@ def beside(
 def whole(source: Source) -> pa.Schema:
     """The columns that a file stores, and those that its folders and its metadata imply."""
     implied = [pa.field(name, pa.string()) for name, _ in source.partition]
-    implied += [pa.field(labels.column, pa.int64()) for labels in source.labels]
+    implied += [pa.field(name, pa.int64()) for name in source.labels]
     return functools.reduce(pa.Schema.append, implied, source.schema)

@@ -4,7 +4,6 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -22,10 +21,6 @@ def array_of(values: Sequence[str], kind: pa.DataType | None = None) -> pa.Array
 
 
 @functools.lru_cache(16)  # Each of many small files asks for the same few.
-def scalar_of(value: str, kind: pa.DataType | None = None) -> pa.Scalar:
-    return array_of([value], kind)[0]
-
-
 def cell_of(value: str | None, kind: pa.DataType) -> pa.Array:
     """An array of one value, which may be null."""
     return pa.nulls(1, kind) if value is None else array_of([value], kind)
@@ -33,12 +28,6 @@ def cell_of(value: str | None, kind: pa.DataType) -> pa.Array:
 
 def null_where(mask: Any, values: Any) -> Any:
     return pc.if_else(mask, pa.nulls(1, values.type)[0], values)
-
-
-def bytes_of(array: pa.Array) -> np.typing.NDArray[np.uint8]:
-    """The bytes of all rows, end to end."""
-    strings = buffers.to_strings(array)
-    return strings.data[strings.offsets[0] : strings.offsets[-1]]
 
 
 def parsable(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -17,10 +17,6 @@ from strcol._interop.arrow import buffers
 _POLARS_ENUM = b"_PL_ENUM_VALUES"
 
 
-class _MismatchError(Exception):
-    """Two fields have no one type."""
-
-
 def column_names(inputs: Sequence[Source], *, fill_missing: bool) -> list[str]:
     first, *others = ([*map(sys.intern, schemas.whole(source).names)] for source in inputs)
     found = list(dict.fromkeys(itertools.chain(first, *others)))
@@ -76,7 +72,7 @@ def common(inputs: Sequence[Source], needed: Collection[str], typed: Collection[
             (labels := holders[field.name]).append(source.label)
             try:
                 fields[field.name] = _unified(known, field, is_typed=field.name in typed)
-            except _MismatchError as error:
+            except JobError as error:
                 is_folder = any(field.name in dict(it.partition) for it in inputs)
                 why = ", since a folder's name is text" if is_folder else ""
                 raise JobError(
@@ -108,7 +104,7 @@ def _unified(field: pa.Field, other: pa.Field, *, is_typed: bool) -> pa.Field:
         f"{each.type} ({', '.join(meaning)[:200]})" if meaning else f"{each.type}"
         for each, meaning in zip((field, other), meanings, strict=True)
     )
-    raise _MismatchError(f"column {field.name!r} holds {here}, where they have {before}")
+    raise JobError(f"column {field.name!r} holds {here}, where they have {before}")
 
 
 def _widened(kind: pa.DataType, other: pa.DataType) -> pa.DataType:
@@ -184,7 +180,7 @@ def at_odds(inputs: Sequence[Source], needed: Collection[str], typed: Collection
 def _agree(fields: list[pa.Field], *, is_typed: bool) -> bool:
     try:
         functools.reduce(functools.partial(_unified, is_typed=is_typed), fields)
-    except _MismatchError:
+    except JobError:
         return False
     return len(fields) == 1 or len(set(filter(None, (_families(it.type) for it in fields)))) < 2
 

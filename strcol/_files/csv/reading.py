@@ -51,7 +51,7 @@ def _read(
         table = table.append_column(LINE, typed)
 
     def rows_that_are(line: str) -> pa.Array:
-        return pc.equal(lines, text.scalar_of(line + end, lines.type))
+        return pc.equal(lines, text.cell_of(line + end, lines.type)[0])
 
     if any(rows_that_are(line).true_count for line in header.spellings(source)):
         note(
@@ -142,8 +142,8 @@ def _parse_and_pick(
 
 def _cut_cells(source: Source, lines: pa.Array, end: str, names: Sequence[str]) -> list[pa.Array]:
     """These columns' cells as they were typed. pyarrow would strip their quotes."""
-    offsets, codes = buffers.offsets_of(lines), text.bytes_of(lines)
-    offsets, width = offsets - offsets[0], len(source.schema)
+    offsets, codes, *_ = buffers.own_bytes(lines)
+    width = len(source.schema)
     is_inside = quoting.inside(codes.tobytes(), source.dialect)
     marks = np.flatnonzero((codes == ord(source.dialect.delimiter)) & ~is_inside)
     edges = [offsets[:-1] - 1, *marks.reshape(len(lines), width - 1).T, offsets[1:] - len(end)]

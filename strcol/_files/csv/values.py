@@ -64,13 +64,12 @@ def _moments(stamps: pa.Array) -> pa.ChunkedArray:
     minutes, rest = np.divmod(local - utc, 60 * NANOSECONDS["s"] // NANOSECONDS[kind.unit])
     is_local = (rest == 0) & ((local < utc) == (minutes < 0)) & (kind.tz != "UTC")
     is_local &= buffers.valid_flags(stamps)
-    parts = [buffers.validity_of(stamps), pa.py_buffer(np.where(is_local, local, utc))]
-    clocks = pa.Array.from_buffers(pa.timestamp(kind.unit), len(stamps), parts)
+    clocks = buffers.with_nulls_of(stamps, pa.timestamp(kind.unit), np.where(is_local, local, utc))
     offsets = pc.dictionary_encode(text.null_where(*map(buffers.from_numpy, (~is_local, minutes))))
     names = text.array_of([_offset(it) for it in offsets.dictionary.to_pylist()])
-    ends = pc.coalesce(names.take(offsets.indices), text.scalar_of("Z"))
-    spelled = pc.binary_join_element_wise(clocks.cast(pa.string()), ends, text.scalar_of(""))
-    return buffers.chunked(spelled)
+    zulu, nothing = text.array_of(["Z", ""])
+    ends = pc.coalesce(names.take(offsets.indices), zulu)
+    return buffers.chunked(pc.binary_join_element_wise(clocks.cast(pa.string()), ends, nothing))
 
 
 def _offset(minutes: int) -> str:
@@ -80,5 +79,4 @@ def _offset(minutes: int) -> str:
 def _uuids(stored: pa.Array) -> pa.ChunkedArray:
     digits = np.frombuffer(buffers.values_of(stored, "V16").tobytes().hex().encode(), np.uint8)
     spelled = np.insert(digits.reshape(-1, 32), [8, 12, 16, 20], ord("-"), axis=1)
-    parts = [buffers.validity_of(stored), pa.py_buffer(spelled.tobytes())]
-    return buffers.chunked(pa.Array.from_buffers(pa.binary(36), len(stored), parts))
+    return buffers.chunked(buffers.with_nulls_of(stored, pa.binary(36), spelled.tobytes()))

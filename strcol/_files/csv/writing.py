@@ -73,7 +73,7 @@ def _lines(job: FileJob, schema: pa.Schema, tables: Iterable[pa.Table]) -> Itera
         lines = (
             table[LINE].chunks if job.as_typed else streams.in_threads(as_lines, _batches(table))
         )
-        yield from (text.bytes_of(chunk).data for chunk in lines)
+        yield from (buffers.own_bytes(chunk).data.data for chunk in lines)
 
 
 def _batches(table: pa.Table) -> Iterator[pa.Table]:
@@ -86,13 +86,13 @@ def _batches(table: pa.Table) -> Iterator[pa.Table]:
 
 def spell(values: pa.Array, dialect: Dialect) -> pa.Array:
     """Quote only the values that need it: empty ones, and those with a special character."""
-    data, offsets = text.bytes_of(values), buffers.to_strings(values).offsets
+    offsets, data, *_ = buffers.own_bytes(values)
     is_special = data == ord(dialect.delimiter)
     for byte in b'"\r\n':
         is_special |= data == byte
     needed = offsets[1:] == offsets[:-1]
     if is_special.any():
-        needed |= np.logical_or.reduceat(np.append(is_special, False), offsets[:-1] - offsets[0])
+        needed |= np.logical_or.reduceat(np.append(is_special, False), offsets[:-1])
     if values.null_count:
         needed &= buffers.valid_flags(values)
     if not needed.any():

@@ -1,6 +1,6 @@
 """Slices of a large Arrow batch that do not drag the rest of it along."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +20,8 @@ def cut(whole: pa.Table, rows: int, size: int) -> Iterable[pa.Table]:
 
 def weighable(table: pa.Table) -> pa.Table:
     """Views inside a list or a struct are weighed by their buffers. `table` must be valid."""
-    return _changed(table, schemas.children, without_unused_bytes)
+    columns = [without_unused_bytes(c) if schemas.children(c.type) else c for c in table.columns]
+    return pa.Table.from_arrays(columns, schema=table.schema)
 
 
 def _halved(table: pa.Table, size: int) -> Iterator[pa.Table]:
@@ -35,15 +36,7 @@ def _halved(table: pa.Table, size: int) -> Iterator[pa.Table]:
 
 def _with_own_values(table: pa.Table) -> pa.Table:
     """A slice of lists or structs still holds the whole batch's values, and all would be read."""
-    return _changed(table, _repays_copying, lambda column: pa.concat_arrays(column.chunks))
-
-
-def _changed(
-    table: pa.Table,
-    applies: Callable[[pa.DataType], object],
-    change: Callable[[pa.ChunkedArray], object],
-) -> pa.Table:
-    columns = [change(it) if applies(it.type) else it for it in table.columns]
+    columns = [pa.concat_arrays(c.chunks) if _repays_copying(c.type) else c for c in table.columns]
     return pa.Table.from_arrays(columns, schema=table.schema)
 
 

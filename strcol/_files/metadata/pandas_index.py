@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from strcol._files import json_tags, schemas
 from strcol._files.json_tags import PANDAS
-from strcol._files.model import Labels, Loss, Source
+from strcol._files.model import Loss, Source
 
 _UNNAMED = "__index_level_"
 # The dtypes that hold nulls. Under NumPy's, pandas reads integers beside a null as floats.
@@ -28,7 +28,7 @@ def as_columns(inputs: Sequence[Source]) -> tuple[Source, ...]:
         return tuple(inputs)
     inputs = list(_noting_shared_ranges(inputs))
     labelled = tuple(map(_labelled, inputs))
-    made = {level.column for source in labelled for level in source.labels}
+    made = {name for source in labelled for name in source.labels}
     if all(made.issubset(schemas.whole(source).names) for source in labelled):
         return labelled
     return tuple(map(_unlabelled, inputs))
@@ -60,7 +60,7 @@ def merged(inputs: Sequence[Source], schema: pa.Schema, columns: Sequence[str]) 
 
 def nameless(inputs: Sequence[Source]) -> set[str]:
     """The columns that no input stores, and that stand for a range with no name of its own."""
-    made = ({level.column for level in source.labels} for source in inputs)
+    made = (set(source.labels) for source in inputs)
     return {name for name in set.intersection(*made) if name.startswith(_UNNAMED)}
 
 
@@ -174,7 +174,7 @@ def _noting_shared_ranges(inputs: Sequence[Source]) -> Iterator[Source]:
 
 def _labelled(source: Source) -> Source:
     tag, stored = json_tags.read(source.schema, PANDAS), [*levels(source.schema)]
-    taken, labels, entries = set(schemas.whole(source).names), [], []
+    taken, labels, entries = set(schemas.whole(source).names), {}, []
     for number, index in enumerate(stored):
         if isinstance(index, dict) and len(_values(index)) == source.rows:
             name = index["name"]
@@ -183,12 +183,12 @@ def _labelled(source: Source) -> Source:
             entries.append({"name": name, "field_name": column} | types)
             stored[number] = column
             taken.add(column)
-            labels.append(Labels(column, _values(index)))
+            labels[column] = _values(index)
     if not labels:
         return source
     tag = tag | {"index_columns": stored, "columns": tag["columns"] + entries}
     schema = json_tags.replaced(source.schema, PANDAS, tag)
-    return dataclasses.replace(source, schema=schema, labels=tuple(labels))
+    return dataclasses.replace(source, schema=schema, labels=labels)
 
 
 def _unlabelled(source: Source) -> Source:

@@ -186,6 +186,11 @@ def validity_of(array: pa.Array) -> pa.Buffer | None:
     return from_numpy(flags_of(array.is_valid())).buffers()[1]
 
 
+def with_nulls_of(array: pa.Array, kind: pa.DataType, *parts: Any) -> pa.Array:
+    """An array of `kind`, from the buffers that follow its validity bits."""
+    return pa.Array.from_buffers(kind, len(array), [validity_of(array), *map(pa.py_buffer, parts)])
+
+
 def longest(column: pa.ChunkedArray) -> int:
     """The length in bytes of the longest string; 0 if there is none, or for numbers."""
     if not has_offsets(column.type):
@@ -225,6 +230,13 @@ def to_strings(array: pa.Array) -> Strings[NDArray[Any]]:
     if array.null_count == 0:
         return Strings(offsets, data, None, 0, len(data))
     return Strings(offsets, data, validity[first // 8 :], first % 8, len(data))
+
+
+def own_bytes(array: pa.Array) -> Strings[NDArray[Any]]:
+    """As `to_strings`, with the bytes of these rows alone, end to end, and offsets from zero."""
+    strings = to_strings(array)
+    first, last = strings.offsets[0], strings.offsets[-1]
+    return strings._replace(offsets=strings.offsets - first, data=strings.data[first:last])
 
 
 def valid_rows(strings: Strings[NDArray[Any]]) -> NDArray[np.bool_] | None:

@@ -53,7 +53,7 @@ def _repays_encoding(column: pa.ChunkedArray, collation: str) -> bool:
     if len(column) < tuning.DICTIONARY_MIN_ROWS:
         return False
     sample = buffers.contiguous(take(column, sampling.cpu_sample(len(column)))).drop_null()
-    if collation == "casefold" and _own_bytes(sample).data.tobytes().isascii():
+    if collation == "casefold" and buffers.own_bytes(sample).data.tobytes().isascii():
         return False
     return dictionaries.would_suit(sample, len(column))
 
@@ -84,11 +84,11 @@ def _cuts(column: pa.ChunkedArray) -> list[int]:
 def _casefold(array: pa.Array) -> pa.Array:
     """Fold case in full. Arrow only lowers it, which leaves "ß" apart from "ss"."""
     text = array.view(pa.large_string())
-    lowered = buffers.from_strings(_ascii_lower(_own_bytes(array)), text=False)
+    lowered = buffers.from_strings(_ascii_lower(buffers.own_bytes(array)), text=False)
     foreign = pc.and_kleene(pc.invert(pc.string_is_ascii(text)), text.is_valid())
     if foreign.true_count == 0:
         return lowered
-    folded = _fold_as_one_text(_own_bytes(array.filter(foreign)))
+    folded = _fold_as_one_text(buffers.own_bytes(array.filter(foreign)))
     return pc.replace_with_mask(lowered, foreign, buffers.from_strings(folded, text=False))
 
 
@@ -106,12 +106,6 @@ def _fold_as_one_text(strings: Strings[NDArray[Any]]) -> Strings[NDArray[Any]]:
 def _ascii_lower(strings: Strings[NDArray[Any]]) -> Strings[NDArray[Any]]:
     """pyarrow 27's kernel returns zeros for some arrays whose first offset is not zero."""
     return strings._replace(data=np.frombuffer(strings.data.tobytes().lower(), np.uint8))
-
-
-def _own_bytes(array: pa.Array) -> Strings[NDArray[Any]]:
-    strings = buffers.to_strings(array)
-    first, last = strings.offsets[0], strings.offsets[-1]
-    return strings._replace(offsets=strings.offsets - first, data=strings.data[first:last])
 
 
 def _natural(strings: Strings[NDArray[Any]]) -> Strings[NDArray[Any]]:

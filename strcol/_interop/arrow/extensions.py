@@ -39,13 +39,11 @@ def _as_decimals(stored: pa.Array, *, signed: bool) -> pa.Array:
     words[:, :2] = buffers.values_of(stored, "V16").view(np.int64).reshape(-1, 2)
     if signed:
         words[:, 2:] = words[:, 1:2] >> 63
-    parts = [buffers.validity_of(stored), pa.py_buffer(words.ravel())]
-    return pa.Array.from_buffers(_ANY_128_BITS, len(stored), parts)
+    return buffers.with_nulls_of(stored, _ANY_128_BITS, words.ravel())
 
 
 def _in_utc(stored: pa.Array) -> pa.Array:
     """The high bits count local microseconds, and the low ones the seconds west of +15:59:59."""
     bits = buffers.values_of(stored, np.uint64)
     shifted = bits + (bits % 2**_OFFSET_BITS * _MICROSECONDS << _OFFSET_BITS)
-    parts = [buffers.validity_of(stored), pa.py_buffer(shifted)]
-    return pa.Array.from_buffers(pa.uint64(), len(stored), parts)
+    return buffers.with_nulls_of(stored, pa.uint64(), shifted)

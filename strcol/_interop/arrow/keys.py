@@ -151,8 +151,7 @@ def _decimal_keys(array: pa.Array) -> pa.Array:
     lowest = words[:, 0].copy()
     if any((higher != lowest >> 63).any() for higher in words.T[1:]):
         return _decimal_bytes(array, words)
-    parts = [buffers.validity_of(array), pa.py_buffer(lowest)]
-    return pa.Array.from_buffers(pa.from_numpy_dtype(lowest.dtype), len(array), parts)
+    return buffers.with_nulls_of(array, pa.from_numpy_dtype(lowest.dtype), lowest)
 
 
 def _decimal_bytes(array: pa.Array, words: NDArray[np.int64]) -> pa.Array:
@@ -163,5 +162,4 @@ def _decimal_bytes(array: pa.Array, words: NDArray[np.int64]) -> pa.Array:
     data = big_endian.view(np.uint8).ravel()
     data[::width] ^= 0x80
     offsets = np.arange(0, len(data) + 1, width)
-    parts = [buffers.validity_of(array), pa.py_buffer(offsets), pa.py_buffer(data)]
-    return pa.Array.from_buffers(pa.large_binary(), len(array), parts)
+    return buffers.with_nulls_of(array, pa.large_binary(), offsets, data)
