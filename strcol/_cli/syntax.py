@@ -1,6 +1,7 @@
 """Parse `--by`, `--where` and `--columns`. An exact column name always wins over the syntax."""
 
 import csv
+import io
 import itertools
 import re
 from collections.abc import Sequence
@@ -195,6 +196,8 @@ def _list(text: str) -> tuple[str, ...]:
     if text[:1] + text[-1:] in ("()", "[]"):
         text = text[1:-1].strip()
     single = re.search(r"(^|,)\s*'[^']*'\s*(,|$)", text) and not text.startswith('"')
-    cells = next(csv.reader([text], quotechar="'" if single else '"', skipinitialspace=True))
+    lines = io.StringIO(text, newline="")  # as from $(cat ids.txt)
+    rows = list(csv.reader(lines, quotechar="'" if single else '"', skipinitialspace=True))
     quoted = re.findall(r"'([^']*)'" if single else r'"([^"]*)"', text)
+    cells = [cell for row in rows for cell in row if cell or cell in quoted or len(rows) == 1]
     return tuple(cell if cell in quoted else cell.strip() for cell in cells or [""])

@@ -52,6 +52,8 @@ def files_of(
     """Each path, with the folder that was searched for it. Those `given` by name need no note."""
     if argument == "-":
         return [(Path(argument), None)]
+    if not argument:  # As a path, it is the current folder.
+        raise JobError("an input is empty, as an unset variable is; give a path, or . for here")
     paths = [Path(argument)] if Path(argument).exists() else _matches(argument, note)
     found: dict[Path, Path | None] = {}  # A pattern may name both a folder and the files in it.
     for path in paths:

@@ -28,7 +28,8 @@ def describe(path: Path, label: str, compression: str | None, asked: Dialect) ->
     """Complete the dialect that was `asked` for, whose delimiter is empty if it is to be found."""
     source = _marked(Source(path, label, "csv", pa.schema([]), compression, dialect=asked))
     with _open(source) as file:
-        titles = [file.readline(rows.MAX_ROW_CHARACTERS) for _ in range(asked.skip_rows)]
+        lines = iter(lambda: file.readline(rows.MAX_ROW_CHARACTERS), "")
+        titles = list(itertools.islice(lines, asked.skip_rows))
         blanks, line = [], file.readline(_SAMPLE_CHARACTERS)
         while line and not line.strip(" \r\n"):
             blanks.append(line)
