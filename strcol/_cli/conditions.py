@@ -87,6 +87,8 @@ def _operands(
 
 def _numbers(condition: Condition, spelling: Spelling) -> pa.Array:
     """The user may write a number as the file does, or with a plain decimal point."""
+    if condition.operator in RANGES and not condition.values[0]:
+        raise JobError(f"--where compares column {condition.column!r} with nothing; give a number")
     values = buffers.chunked(text.array_of(condition.values))
     style = Spelling() if numbers.looks_numeric(values) and spelling.thousands != "." else spelling
     try:
@@ -94,7 +96,7 @@ def _numbers(condition: Condition, spelling: Spelling) -> pa.Array:
     except JobError:
         raise JobError(
             f"--where compares column {condition.column!r} as numbers, "
-            f"but was given {', '.join(map(repr, condition.values))}"
+            f"but was given {', '.join(map(repr, condition.values[:20]))}"
         ) from None
 
 

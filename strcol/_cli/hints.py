@@ -54,7 +54,7 @@ def _judge(job: Job, table: pa.Table) -> None:
         if isinstance(reading, Condition) and not (advice or reading.manner or is_folder):
             advice = _on_spelling(job, table[name], reading.values)
         if advice:
-            note(f"column {name!r} looks {advice}")
+            note(f"column {name!r} {advice}")
 
 
 def _samples(job: Job, column: pa.ChunkedArray) -> Iterator[pa.ChunkedArray]:
@@ -68,18 +68,14 @@ def _samples(job: Job, column: pa.ChunkedArray) -> Iterator[pa.ChunkedArray]:
 
 
 def _on_spelling(job: Job, column: pa.ChunkedArray, values: Sequence[str]) -> str | None:
-    """Where no cell is written in the way of any value, and some are in another way."""
+    """Where a cell is of the values' kind, and written in a way that none of them is."""
     for ways in _SPELLINGS:
-        ours = "|".join(way for way in ways if any(re.fullmatch(way, it) for it in values))
-        cells = next(_samples(job, column), None) if ours else None
-        if cells and not _first_like(cells, ours) and (cell := _first_like(cells, "|".join(ways))):
-            return f"like {cell!r}, and is compared as text; write its values in --where so too"
+        others = [way for way in ways if not any(re.fullmatch(way, it) for it in values)]
+        if len(others) in (0, len(ways)) or not (cells := next(_samples(job, column), None)):
+            continue
+        if found := cells.filter(pc.match_substring_regex(cells, f"^({'|'.join(others)})$")):
+            return f"has cells like {found[0].as_py()!r}, and --where compares their spelling"
     return None
-
-
-def _first_like(cells: pa.ChunkedArray, pattern: str) -> str | None:
-    found = cells.filter(pc.match_substring_regex(cells, f"^({pattern})$"))
-    return found[0].as_py() if len(found) else None
 
 
 def _on_order(column: pa.ChunkedArray, name: str) -> str | None:
@@ -87,8 +83,8 @@ def _on_order(column: pa.ChunkedArray, name: str) -> str | None:
     # Either mark may be the decimal one; :num itself says which flag it then needs.
     if numbers.looks_numeric(pc.replace_substring(column, ",", ".")):
         return (
-            f"numeric, but is compared as text, so 10 comes before 9; write {name}:num to compare "
-            "numbers"
+            f"looks numeric, but is compared as text, so 10 comes before 9; write {name}:num to "
+            "compare numbers"
         )
     column = column[:_DATE_ROWS]
     offsets = pc.struct_field(pc.extract_regex(column, _OFFSET), 0)
@@ -96,5 +92,5 @@ def _on_order(column: pa.ChunkedArray, name: str) -> str | None:
     if has_zones or pc.any(pc.match_substring_regex(column, _UNSORTABLE_DATE)).as_py():
         formats = (day + time for time in _TIMES for day in _DAYS.split("|"))
         if format := dates.first_fitting(column, name, formats):
-            return f"like dates, but is compared as text; write '{name}:date={format}'"
+            return f"looks like dates, but is compared as text; write '{name}:date={format}'"
     return None

@@ -1,15 +1,13 @@
 """Parse `--by`, `--where` and `--columns`. An exact column name always wins over the syntax."""
 
-import csv
-import io
 import itertools
 import re
 from collections.abc import Sequence
 from typing import Any
 
-from strcol._cli import dates
-from strcol._cli.job import Condition, SortKey
-from strcol._files.model import JobError, note
+from strcol._cli import dates, operands
+from strcol._cli.job import RANGES, Condition, SortKey
+from strcol._files.model import JobError
 from strcol._files.unifying import loosely
 from strcol._interop.arrow.collation import check_collation
 
@@ -32,16 +30,6 @@ _TEST = re.compile(
     r"|\s+(?P<null>is\s+null|is\s+not\s+null)\s*",
     re.IGNORECASE | re.DOTALL,
 )
-_QUOTED_ITEM = r"""(?<![^\s,(\[])("[^"]*"|'[^']*')"""
-_FORMS = "a column, then =, !=, <, <=, >, >= or ^= and a value, or 'in a,b', or 'is null'"
-# Values that other tools read as syntax, and how the same is said here.
-_LOOKALIKES = {
-    r"|null|none": "for missing values, write 'is null' or 'is not null'",
-    r"~.*|[*%].+|.+\*|.*[^\d\s]%": "there are no patterns, but ^= matches a prefix",
-    r".*\d\.\.-?\d.*": "for a range, give one --where for each end",
-    r".*([^\d\s],|,[^\d\s]|\||\sor\s).*": "for any of several values, write 'in a,b'",
-    r"[\u2018\u201c].*[\u2019\u201d]": "only straight quotes quote",
-}
 
 
 class MissingColumnError(JobError):
@@ -69,25 +57,21 @@ def parse_condition(text: str, columns: Sequence[str]) -> Condition:
     # The = of a modifier is no operator.
     splits = [s for s in splits if s[0] in columns or not s[0].endswith((":date", ":locale"))]
     if not splits:
-        raise JobError(f"--where {text!r} is not a condition; give {_FORMS}")
+        raise JobError(f"--where {text!r} is not a condition; give {operands.FORMS}")
     splits = [(_unquoted_name(subject, columns), test) for subject, test in splits]
-    known = [split for split in splits if _longest_name(split[0], columns) is not None]
-    known = known or [split for split in splits if _loose_name(split[0], columns)][:1]
-    subject, test = max(
-        known, key=lambda split: len(_longest_name(split[0], columns) or ""), default=splits[0]
-    )
+    known = [(n, it) for it in splits if (n := _longest_name(it[0], columns)) is not None]
+    known = known or [(n, it) for it in splits if (n := _loose_name(it[0], columns))]
+    _, (subject, test) = max(known, key=lambda pair: len(pair[0]), default=("", splits[0]))
     column, modifiers = _split_modifiers(subject, columns, _READINGS)
 
     spelled = test["sign"] or test["listed"] or test["null"]
     operator: Any = " ".join(spelled.lower().replace("==", "=").replace("<>", "!=").split())
     values: tuple[str, ...] = ()
     if test["sign"]:
-        values = (_value(text, test["value"], columns),)
-        if operator in ("=", "!=", "^=") and not {"num", "date="} & modifiers.keys():
-            _note_lookalike(text, test["value"].strip())
+        matches_text = operator not in RANGES and not {"num", "date="} & modifiers.keys()
+        values = (operands.single(text, test["value"], columns, matches_text=matches_text),)
     elif test["listed"]:
-        _check_single(text, re.sub(_QUOTED_ITEM, "", test["list"]), columns)
-        values = _list(test["list"])
+        values = operands.listed(text, test["list"], columns)
     if operator == "^=" and modifiers.keys() - {"casefold"}:
         raise JobError(f"--where {text!r}: a prefix is text, so only :casefold applies to it")
     return Condition(column, **_reading(modifiers), operator=operator, values=values)
@@ -160,44 +144,3 @@ def _reading(modifiers: dict[str, str]) -> dict[str, Any]:
     if (format := modifiers.get("date=")) is not None:
         format = dates.checked_format(format)
     return {"numeric": "num" in modifiers, "date_format": format, "collation": collation}
-
-
-def _value(condition: str, text: str, columns: Sequence[str]) -> str:
-    """Take a value literally, unless it reads like an expression, which would match nothing."""
-    text = text.strip()
-    if len(text) >= 2 and text[0] == text[-1] and text[0] in "\"'" and text[0] not in text[1:-1]:
-        return text[1:-1]
-    _check_single(condition, text, columns)
-    return text
-
-
-def _check_single(condition: str, text: str, columns: Sequence[str]) -> None:
-    names = "|".join(re.escape(column.strip()) for column in columns)
-    joined = rf"(\s(and|or)\s|[&|,;])[\s(]*({names})(:\w+)*(\s*[=!<>^]|\s+(in|is|not)\b)"
-    if re.search(joined, text, re.IGNORECASE) or text.startswith(("<", ">", "=")):
-        raise JobError(
-            f"--where {condition!r} is not one condition: give {_FORMS}; repeat --where for "
-            "each that must hold, list alternatives with 'in', or quote a value meant literally"
-        )
-
-
-def _note_lookalike(condition: str, value: str) -> None:
-    if value.startswith(("'", '"')):
-        return
-    for pattern, advice in _LOOKALIKES.items():
-        if re.fullmatch(pattern, value, re.IGNORECASE):
-            message = f"--where {condition!r} takes {value!r} literally; {advice}"
-            note(f"{message}. Quote the value if you mean it")
-            return
-
-
-def _list(text: str) -> tuple[str, ...]:
-    text = text.strip()
-    if text[:1] + text[-1:] in ("()", "[]"):
-        text = text[1:-1].strip()
-    single = re.search(r"(^|,)\s*'[^']*'\s*(,|$)", text) and not text.startswith('"')
-    lines = io.StringIO(text, newline="")  # as from $(cat ids.txt)
-    rows = list(csv.reader(lines, quotechar="'" if single else '"', skipinitialspace=True))
-    quoted = re.findall(r"'([^']*)'" if single else r'"([^"]*)"', text)
-    cells = [cell for row in rows for cell in row if cell or cell in quoted or len(rows) == 1]
-    return tuple(cell if cell in quoted else cell.strip() for cell in cells or [""])

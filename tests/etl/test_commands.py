@@ -82,7 +82,6 @@ def test_an_exact_column_name_wins_over_the_syntax(command, save):
         (["name not in McKay,mcgee"], [1, 4, 5]),
         (["name is null"], [2]),
         (["age is not null"], [0, 1, 2, 4, 5]),
-        (["age=30"], [1]),
         (["age:num=30"], [1, 5]),
         (["age:num>9", "age:num<=41"], [1, 2, 5]),
         (["age:num in 9,1e2"], [0, 4]),
@@ -223,6 +222,11 @@ def test_a_period_is_compared_with_a_note(command):
 def test_an_encoding_with_no_text_to_read_earns_a_note(command):
     pq.write_table(pa.table({"k": ["é"]}), "in.parquet")
     assert "written as UTF-8" in command.note("select", "in.parquet", "--encoding=cp1252")
+
+
+def test_text_that_spells_the_same_number_is_another_value(command, save):
+    _, out, err = command("select", save(PEOPLE), "--where=age=30")
+    assert (ids(out.decode()), "'30.0'" in err) == ([1], True)
 
 
 def test_an_unquoted_empty_value_is_the_empty_string(command, save):

@@ -27,12 +27,6 @@ def test_an_empty_argument_is_not_the_current_folder(command, save):
     assert "unset variable" in command.error("sort", "", "--by=k", "-o", ".", "--overwrite")
 
 
-@pytest.mark.parametrize("listed", ["a\nb c", "a,\r\n\r\n b c\r\n", '"a"\n"b c"\n"x\ny"'])
-def test_a_list_may_have_a_value_on_each_line(command, save, listed):
-    save('k,n\na,1\n"",2\nb c,3\nx,4\n')
-    assert command.output("select", "in.csv", f"--where=k in {listed}") == "k,n\na,1\nb c,3\n"
-
-
 def test_skipping_ends_with_the_file(command, save):
     assert "empty below" in command.error("select", save("k\na\n"), f"--skip-rows={10**12}")
 

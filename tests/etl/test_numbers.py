@@ -129,11 +129,11 @@ def test_a_value_that_the_cells_spell_in_another_way_earns_a_hint(
     command, save, cell, operator, value
 ):
     save(f"k,v\na,\nb,{cell}\n")
-    assert f"looks like {cell!r}" in command.note("select", "in.csv", f"--where=v{operator}{value}")
+    assert f"cells like {cell!r}" in command.note("select", "in.csv", f"--where=v{operator}{value}")
     assert command.note("select", "in.csv", f"--where=v{operator}{cell}") == ""
     assert command.note("select", "in.csv", f"--where=v in {value},{cell}") == ""
     save(f"k,v\na,{value}\nb,{cell}\n")
-    assert command.note("select", "in.csv", f"--where=v{operator}{value}") == ""
+    assert f"cells like {cell!r}" in command.note("select", "in.csv", f"--where=v={value}")
 
 
 def test_a_numeric_looking_text_key_earns_one_hint(command, save):

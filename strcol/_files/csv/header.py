@@ -117,7 +117,7 @@ def advice_on_missing(source: Source, name: str) -> str | None:
     with _open(source) as file:
         lines = iter(lambda: file.readline(_SAMPLE_CHARACTERS), "")
         for number, line in enumerate(itertools.islice(lines, _TITLE_LINES)):
-            if number != source.dialect.skip_rows and cell.search(line):
+            if name and number != source.dialect.skip_rows and cell.search(line):
                 return f"line {number + 1} looks like the header, so give --skip-rows {number}"
     if len(source.schema) == 1:
         return "give --delimiter if the header holds several, or --skip-rows if it is a title"

@@ -1,0 +1,72 @@
+"""The values in a condition. They are taken literally, with a note if they look like syntax."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from strcol._files.model import JobError, note
+
+FORMS = "a column, then =, !=, <, <=, >, >= or ^= and a value, or 'in a,b', or 'is null'"
+_QUOTED = r""""(?:[^"]|"")*"|'(?:[^']|'')*'"""
+_QUOTED_IN_LIST = re.compile(rf"(?<![^\s,(\[])({_QUOTED})")
+_ITEM = re.compile(rf"\s*(?P<item>(?:{_QUOTED})(?=\s*(?:,|\Z)|[ \t]*[\r\n])|[^,\r\n]*)\s*(,?)")
+
+# What other tools read as syntax, and how the same is said here.
+_CURLY = {r"[\u2018\u201c].*[\u2019\u201d]": "only straight quotes quote"}
+_IN_ANY_VALUE = {
+    r"": "a variable may be unset; for missing values, write 'is null' or 'is not null'",
+    r".*\s(and|or)\s.*([=<>]|\slike\s).*": "repeat --where for each condition that must hold",
+    r".*[\r\n].*": "for any of several values, write 'in a,b'",
+}
+_IN_A_MATCH = {
+    r"null|none": "for missing values, write 'is null' or 'is not null'",
+    r"~.*|[*%].+|.+\*|.*[^\d\s]%": "there are no patterns, but ^= matches a prefix",
+    r".*\d\.\.-?\d.*": "for a range, give one --where for each end",
+    r".*([^\d\s],|,[^\d\s]|\||\sor\s).*": "for any of several values, write 'in a,b'",
+    **_CURLY,
+}
+_IN_A_LIST = {r"""".*|[(\[{]'.*|'.*'.*'|\{\d+""": "a list is written as in a,'b c'", **_CURLY}
+_IN_A_LIST_OF_ONE = {r"\d+\s+\d+|\S+(\s+\S+){2,}": "commas separate values", **_IN_A_LIST}
+
+
+def single(condition: str, text: str, columns: Sequence[str], *, matches_text: bool) -> str:
+    if not re.fullmatch(_QUOTED, text := text.strip()):
+        _check_one_condition(condition, text, columns)
+    return _literal(text, _IN_ANY_VALUE | (_IN_A_MATCH if matches_text else {}))
+
+
+def listed(condition: str, text: str, columns: Sequence[str]) -> tuple[str, ...]:
+    """Commas separate the values, or else line breaks do, as from $(cat ids.txt)."""
+    text = text.strip().removeprefix("\ufeff")
+    bare = _QUOTED_IN_LIST.sub("", text)
+    _check_one_condition(condition, bare, columns)
+    # In (direct),(none) the brackets belong to the values.
+    if text[:1] + text[-1:] in ("()", "[]") and not re.match(r".[^()\[\]]*[)\]]\s*[,(\[]", bare):
+        text = text[1:-1]
+    *found, _ = _ITEM.findall(text.strip() + ",")
+    if {comma for _, comma in found[:-1]} == {",", ""}:
+        raise JobError(
+            "a list in --where has both commas and bare line breaks; put quotes around each value "
+            "that holds a comma, or end each line with one"
+        )
+    lookalikes = _IN_A_LIST_OF_ONE if len(found) == 1 else _IN_A_LIST
+    return tuple(_literal(item.strip(), lookalikes) for item, _ in found)
+
+
+def _literal(text: str, lookalikes: Mapping[str, str]) -> str:
+    if re.fullmatch(_QUOTED, text):
+        return text[1:-1].replace(text[0] * 2, text[0])
+    for pattern, advice in lookalikes.items():
+        if re.fullmatch(pattern, text, re.IGNORECASE | re.DOTALL):
+            note(f"--where takes {text[:60]!r} literally; {advice}. Quote it if you mean it")
+            break
+    return text
+
+
+def _check_one_condition(condition: str, text: str, columns: Sequence[str]) -> None:
+    names = "|".join(re.escape(column.strip()) for column in columns)
+    joined = rf"(\s(and|or)\s|[&|,;])[\s(]*({names})(:\w+)*(\s*[=!<>^]|\s+(in|is|not)\b)"
+    if re.search(joined, text, re.IGNORECASE) or text.startswith(("<", ">", "=")):
+        raise JobError(
+            f"--where {condition!r} is not one condition: give {FORMS}; repeat --where for "
+            "each that must hold, list alternatives with 'in', or quote a value meant literally"
+        )
