@@ -31,7 +31,9 @@ def register(cls: type[Column]) -> type[Column]:
     )
     torch.serialization.add_safe_globals([cls])
     default_collate_fn_map[cls] = loading.collate
-    ForkingPickler.register(cls, sending.reduce_column)
+    ForkingPickler.register(
+        cls, lambda column: (unflatten, (cls, sending.buffers_of(column), _flatten(column)[1]))
+    )
     return cls
 
 

@@ -5,10 +5,12 @@ that on a thread of its own, while a call may be reading that block. So only cop
 """
 
 import pickle
-from collections.abc import Iterable
+from collections.abc import Callable, Sequence
+from multiprocessing.context import get_spawning_popen
 from typing import Any
 
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.utils.weak import WeakIdKeyDictionary
 
@@ -16,31 +18,50 @@ from strcol._core import tuning
 from strcol._core.strings import Strings
 from strcol._tensor import exchange
 
-# A column keeps its copy, so that it is made once, and outlasts the start of a spawned process.
-_shared_copies: Any = WeakIdKeyDictionary()  # type: ignore[no-untyped-call]
+# Shared copies, each under what it must last as long as.
+_kept: Any = WeakIdKeyDictionary()  # type: ignore[no-untyped-call]
 
 
-def reduce_column(column: Any) -> tuple[Any, ...]:
-    """A small one goes as bytes, since each shared buffer holds a file descriptor open."""
-    strings = _shared_copies.get(column) or column._strings
-    if not _stay_in_place(strings[:3]):
-        strings = exchange.own_part(strings.map(Tensor.numpy))
-        if strings.offsets.nbytes + strings.data.nbytes >= tuning.CPU_SHARED_MIN_BYTES:
-            copy = strings.map(lambda it: torch.from_numpy(it).share_memory_())
-            strings = _shared_copies.setdefault(column, copy)
-    return _column, (type(column), tuple(strings), column._binary)
+def buffers_of(column: Any) -> Sequence[Any]:
+    """What to pickle in place of its offsets, data and mask."""
+    strings: Strings[Tensor] = column._strings
+    if all(map(_stays_in_place, strings[:3])):
+        return strings[:3]
+    return _copies(column, lambda: exchange.own_part(strings.map(Tensor.numpy))[:3])
 
 
-def reduce_module(module: torch.nn.Module) -> Any:
-    if _stay_in_place(module.buffers()):
-        return module.__reduce_ex__(pickle.DEFAULT_PROTOCOL)
-    return pickle.loads, (pickle.dumps(module),)
+def reduce_module(module: torch.nn.Module) -> tuple[Any, ...]:
+    def sent(buffer: Tensor) -> Any:
+        return buffer if _stays_in_place(buffer) else _copies(buffer, lambda: [buffer.numpy()])[0]
+
+    reduced: Any = module.__reduce_ex__(pickle.DEFAULT_PROTOCOL)
+    make, arguments, state, *_ = reduced
+    buffers = {name: sent(buffer) for name, buffer in state["_buffers"].items()}
+    return make, arguments, state | {"_buffers": buffers}
 
 
-def _stay_in_place(buffers: Iterable[Tensor | None]) -> bool:
-    return all(it is None or not it.is_cpu or it.is_shared() for it in buffers)
+def _stays_in_place(buffer: Tensor | None) -> bool:
+    return buffer is None or not buffer.is_cpu or buffer.is_shared()
 
 
-def _column(cls: Any, fields: tuple[Any, ...], binary: bool) -> Any:
-    strings = Strings(*fields).map(lambda it: torch.as_tensor(it, device=it.device))
-    return cls._of(strings, binary=binary)
+def _copies(owner: object, view: Callable[[], Sequence[NDArray[Any] | None]]) -> Sequence[Any]:
+    """Small ones go as bytes, since each shared buffer holds a file descriptor open."""
+    if (copies := _kept.get(owner)) is None:
+        arrays = view()
+        if sum(it.nbytes for it in arrays if it is not None) < tuning.CPU_SHARED_MIN_BYTES:
+            return [None if it is None else _AsBytes(it) for it in arrays]
+        copies = [None if it is None else torch.from_numpy(it).share_memory_() for it in arrays]
+        copies = _kept.setdefault(owner, copies)
+    if process := get_spawning_popen():  # It opens them later, when their owner may be gone.
+        _kept.setdefault(process, []).append(copies)
+    return copies
+
+
+class _AsBytes:
+    """Unpickles as a tensor."""
+
+    def __init__(self, array: NDArray[Any]) -> None:
+        self._array = array
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return torch.from_numpy, (self._array,)

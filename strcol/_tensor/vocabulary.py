@@ -90,7 +90,8 @@ class Vocabulary(torch.nn.Module):
 
         All are new, since an earlier `state_dict()` or another process may share the old ones.
         """
-        names = [name for name in ("offsets", "data", "unknown") if prefix + name in state]
+        self.unknown = self.unknown.clone()
+        names = [name for name in ("offsets", "data") if prefix + name in state]
         for name in names:
             setattr(self, name, getattr(self, name).new_empty(state[prefix + name].shape))
         super()._load_from_state_dict(state, prefix, *others)

@@ -75,10 +75,23 @@ def test_a_vocabulary_is_copied_until_it_is_shared():
     assert received(column).tolist() == [1, -1]
 
 
-def test_a_large_column_reaches_a_spawned_worker():
+def test_a_vocabulary_arrives_with_hooks_on_the_model_that_holds_it():
+    model = torch.nn.Sequential(Vocabulary(["fig"]))
+    model[0].register_forward_hook(model.extra_repr)
+    received = sent(model)
+    assert [hook.__self__ for hook in received[0]._forward_hooks.values()] == [received]
+
+
+class FirstRows(list):
+    def __reduce__(self):
+        return list, ([column[:2] for column in self],)
+
+
+def test_a_large_slice_that_is_made_to_be_sent_reaches_a_spawned_worker():
     values = ["x" * tuning.CPU_SHARED_MIN_BYTES, None]
-    options = {"batch_size": 2, "num_workers": 1, "multiprocessing_context": "spawn"}
-    assert [it.tolist() for it in DataLoader(StringColumn.from_list(values), **options)] == [values]
+    rows = FirstRows([StringColumn.from_list([*values, "cut"])])
+    loader = DataLoader(rows, batch_size=None, num_workers=1, multiprocessing_context="spawn")
+    assert [it.tolist() for it in loader] == [values]
 
 
 def test_one_long_row_enlarges_only_its_own_batch():
