@@ -36,6 +36,9 @@ NARROWED_ROWS_PER_SOUGHT = 1024
 # Estimated: the same for Python's objects, collations, views and categories. From here, at most a
 # quarter of the rows are converted.
 CONVERTED_ROWS_PER_SOUGHT = 64
+# Measured: the takes of such a search merge the chunks' dictionaries, and each value in those cost
+# what decoding this many rows did.
+DECODED_ROWS_PER_MERGED_VALUE = 32
 
 # --- CPU ------------------------------------------------------------------------------------------
 

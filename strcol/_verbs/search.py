@@ -15,9 +15,9 @@ from strcol._core import tuning
 from strcol._core.options import Options, Side, check_choice
 from strcol._core.order import Key, Order
 from strcol._interop import columns, vectors
-from strcol._interop.arrow import buffers, extensions
+from strcol._interop.arrow import buffers, dictionaries, extensions
 from strcol._interop.arrow.aligning import align
-from strcol._interop.arrow.keys import comparable, declares_order
+from strcol._interop.arrow.keys import comparable
 from strcol._interop.columns import Column
 from strcol._interop.vectors import Vector
 
@@ -85,24 +85,29 @@ def _reading_little(
         return vectors.to_numpy(search([picked[n] for n in numbers]))
 
     if not converters:
-        is_ready = options.device is None and all(_is_ready(held[n], it) for n, _, it in orders)
-        is_dear = any(_is_dear(held[n], it) for n, _, it in orders)
-        least = tuning.CONVERTED_ROWS_PER_SOUGHT if is_dear else tuning.NARROWED_ROWS_PER_SOUGHT
-        if is_ready or rows_each <= least:
+        least = min(_rows_to_narrow(held[number], collation) for number, _, collation in orders)
+        if options.device is not None:
+            least = min(least, tuning.NARROWED_ROWS_PER_SOUGHT)
+        if rows_each <= least:
             return search(list(held.values()))
     return _by_blocks(search_among, frame.rows, count)
 
 
-def _is_ready(column: Column, collation: str) -> bool:
-    """Whether a column is a key as it lies, with no pass over its rows."""
-    is_whole = columns.is_on_host(column) and column.num_chunks == 1
-    return is_whole and collation == "bytes" and buffers.has_offsets(column.type)
-
-
-def _is_dear(column: Column, collation: str) -> bool:
-    """Whether each row must be spelled out to become a key, as views and plain categories are."""
-    is_coded = columns.is_on_host(column) and not buffers.is_flat(column.type)
-    return collation != "bytes" or (is_coded and not declares_order(column.type))
+def _rows_to_narrow(column: Column, collation: str) -> float:
+    """Past how many rows for each value sought it is quicker to read only some of this key."""
+    if collation != "bytes":
+        return tuning.CONVERTED_ROWS_PER_SOUGHT
+    if not (columns.is_on_host(column) and column.num_chunks):
+        return tuning.NARROWED_ROWS_PER_SOUGHT
+    kind = column.type
+    is_coded = pa.types.is_dictionary(kind) and not kind.ordered
+    if buffers.is_view(kind) or (is_coded and dictionaries.share_dictionary(column.chunks)):
+        return tuning.CONVERTED_ROWS_PER_SOUGHT
+    merged = sum(len(chunk.dictionary) for chunk in column.chunks) if is_coded else 0
+    is_ready = column.num_chunks == 1 and buffers.has_offsets(kind)
+    if is_ready or merged * tuning.DECODED_ROWS_PER_MERGED_VALUE > len(column):
+        return math.inf
+    return tuning.NARROWED_ROWS_PER_SOUGHT
 
 
 def _by_blocks(
