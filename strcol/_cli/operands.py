@@ -1,5 +1,6 @@
 """The values in a condition. They are taken literally, with a note if they look like syntax."""
 
+import itertools
 import re
 from collections.abc import Mapping, Sequence
 
@@ -9,6 +10,7 @@ FORMS = "a column, then =, !=, <, <=, >, >= or ^= and a value, or 'in a,b', or '
 _QUOTED = r""""(?:[^"]|"")*"|'(?:[^']|'')*'"""
 _QUOTED_IN_LIST = re.compile(rf"(?<![^\s,(\[])({_QUOTED})")
 _ITEM = re.compile(rf"\s*(?P<item>(?:{_QUOTED})(?=\s*(?:,|\Z)|[ \t]*[\r\n])|[^,\r\n]*)\s*(,?)")
+_BRACKETED_VALUE = re.compile(r"\s*\S[^()\[\]]*[)\]]\s*[,(\[]")  # as in (direct),(none)
 
 # What other tools read as syntax, and how the same is said here.
 _CURLY = {r"[\u2018\u201c].*[\u2019\u201d]": "only straight quotes quote"}
@@ -31,35 +33,33 @@ _IN_A_LIST_OF_ONE = {r"\d+\s+\d+|\S+(\s+\S+){2,}": "commas separate values", **_
 def single(condition: str, text: str, columns: Sequence[str], *, matches_text: bool) -> str:
     if not re.fullmatch(_QUOTED, text := text.strip()):
         _check_one_condition(condition, text, columns)
-    return _literal(text, _IN_ANY_VALUE | (_IN_A_MATCH if matches_text else {}))
+    return _literals([text], _IN_ANY_VALUE | (_IN_A_MATCH if matches_text else {}))[0]
 
 
 def listed(condition: str, text: str, columns: Sequence[str]) -> tuple[str, ...]:
     """Commas separate the values, or else line breaks do, as from $(cat ids.txt)."""
+    _check_one_condition(condition, bare := _QUOTED_IN_LIST.sub("", text), columns)
     text = text.strip().removeprefix("\ufeff")
-    bare = _QUOTED_IN_LIST.sub("", text)
-    _check_one_condition(condition, bare, columns)
-    # In (direct),(none) the brackets belong to the values.
-    if text[:1] + text[-1:] in ("()", "[]") and not re.match(r".[^()\[\]]*[)\]]\s*[,(\[]", bare):
+    if text[:1] + text[-1:] in ("()", "[]") and not _BRACKETED_VALUE.match(bare):
         text = text[1:-1]
-    *found, _ = _ITEM.findall(text.strip() + ",")
+    *found, _ = _ITEM.findall(text.strip() + ",")  # The last match is empty.
     if {comma for _, comma in found[:-1]} == {",", ""}:
         raise JobError(
             "a list in --where has both commas and bare line breaks; put quotes around each value "
             "that holds a comma, or end each line with one"
         )
     lookalikes = _IN_A_LIST_OF_ONE if len(found) == 1 else _IN_A_LIST
-    return tuple(_literal(item.strip(), lookalikes) for item, _ in found)
+    return _literals([item.strip() for item, _ in found], lookalikes)
 
 
-def _literal(text: str, lookalikes: Mapping[str, str]) -> str:
-    if re.fullmatch(_QUOTED, text):
-        return text[1:-1].replace(text[0] * 2, text[0])
-    for pattern, advice in lookalikes.items():
+def _literals(texts: Sequence[str], lookalikes: Mapping[str, str]) -> tuple[str, ...]:
+    is_quoted = re.compile(_QUOTED).fullmatch
+    for text, pattern in itertools.product(itertools.filterfalse(is_quoted, texts), lookalikes):
         if re.fullmatch(pattern, text, re.IGNORECASE | re.DOTALL):
+            advice = lookalikes[pattern]
             note(f"--where takes {text[:60]!r} literally; {advice}. Quote it if you mean it")
             break
-    return text
+    return tuple(it[1:-1].replace(it[0] * 2, it[0]) if is_quoted(it) else it for it in texts)
 
 
 def _check_one_condition(condition: str, text: str, columns: Sequence[str]) -> None:
