@@ -96,7 +96,7 @@ def _numbers(condition: Condition, spelling: Spelling) -> pa.Array:
     except JobError:
         raise JobError(
             f"--where compares column {condition.column!r} as numbers, "
-            f"but was given {', '.join(map(repr, condition.values[:20]))}"
+            f"but was given {', '.join(map(repr, condition.values))}"
         ) from None
 
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from strcol._cli import dates, numbers, steps
-from strcol._cli.job import RANGES, Condition, Job
+from strcol._cli.job import RANGES, Condition, Job, Reading
 from strcol._files import text
 from strcol._files.model import note
 from strcol._files.spellings import NULL_WORDS
@@ -41,20 +41,23 @@ def on_top(job: Job, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
 
 
 def _judge(job: Job, table: pa.Table) -> None:
-    tests = [test for test in job.where if test.values and test.operator != "^="]
-    for reading in [*(job.keys if job.sorts else ()), *tests]:
-        if reading.numeric or reading.date_format or "natural" in reading.collation:
-            continue
-        name, advice = reading.column, None
-        if not isinstance(reading, Condition) or reading.operator in RANGES:
-            for cells in _samples(job, table[name]):
-                if not (advice := _on_order(cells, name)):
-                    break
-        is_folder = name in dict(job.inputs[0].partition)  # `pruning` has seen all their names.
-        if isinstance(reading, Condition) and not (advice or reading.manner or is_folder):
-            advice = _on_spelling(job, table[name], reading.values)
-        if advice:
-            note(f"column {name!r} {advice}")
+    for reading in (*(job.keys if job.sorts else ()), *job.where):
+        if advice := _advice(job, table[reading.column], reading):
+            note(f"column {reading.column!r} {advice}")
+
+
+def _advice(job: Job, column: pa.ChunkedArray, reading: Reading) -> str | None:
+    name, advice = reading.column, None
+    if reading.numeric or reading.date_format or "natural" in reading.collation:
+        return None
+    if not isinstance(reading, Condition) or reading.operator in RANGES:
+        for cells in _samples(job, column):
+            if not (advice := _on_order(cells, name)):
+                break
+    if advice or reading.manner or not isinstance(reading, Condition) or reading.operator == "^=":
+        return advice
+    is_folder = name in dict(job.inputs[0].partition)  # `pruning` has seen all their names.
+    return None if is_folder else _on_spelling(job, column, reading.values)
 
 
 def _samples(job: Job, column: pa.ChunkedArray) -> Iterator[pa.ChunkedArray]:

@@ -52,6 +52,7 @@ def merged(inputs: Sequence[Source], schema: pa.Schema, columns: Sequence[str]) 
         for name, entry in each.items()
         if name not in described[0][1] and _is_nullable(entry) and name not in levels(stored)
     }
+    # Dask refuses a file that lacks a column of categories which it describes.
     dropped = {name for it in inputs for name in schemas.whole(it).names}.difference(columns)
     kept = (it for it in (*tag["columns"], *gained.values()) if it.get("field_name") not in dropped)
     entries = [_entry_for(described, schema, it) for it in kept]
