@@ -31,3 +31,12 @@ def test_script(tmp_path, script, rows):
     command = [sys.executable, EXAMPLES / script, "in", "out", "id", "time"]
     subprocess.run(command, cwd=tmp_path, check=True, timeout=120)
     assert pq.read_table(tmp_path / "out")["row"].to_pylist() == rows
+
+
+def test_the_dask_script_keeps_a_named_index_and_an_earlier_result(tmp_path):
+    EVENTS.to_pandas().set_index("id").to_parquet(tmp_path / "in.parquet")
+    command = [sys.executable, EXAMPLES / "larger_than_memory.py", "in.parquet", "out", "id"]
+    subprocess.run(command, cwd=tmp_path, check=True, timeout=120)
+    again = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=120, check=False)
+    assert b"FileExistsError" in again.stderr
+    assert pq.read_table(tmp_path / "out")["id"].to_pylist() == list("aabbbc")
