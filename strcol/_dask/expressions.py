@@ -119,6 +119,16 @@ class StrcolRenumber(_Global):
         return None if one is None else StrcolRenumber(one)
 
 
+def predates_sort(mask: Expr, data: Expr) -> bool:
+    """Whether `mask` is of the rows that `data` sorts, and not of the sorted ones."""
+    used = {it._name for it in mask.walk()}
+    while data._name not in used and data.ndim and (inputs := data.dependencies()):
+        if isinstance(data, StrcolSort) and data.frame._name in used:
+            return True
+        data = inputs[0]
+    return False
+
+
 class StrcolFilter(Blockwise):  # type: ignore[misc]
     _parameters: ClassVar = ["frame", "flags", "options"]
     operation = staticmethod(select.filter)

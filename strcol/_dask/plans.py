@@ -75,6 +75,11 @@ def _filter(data: Any, mask: Any, options: Options) -> Any:
             f"mask has {mask.npartitions} partition(s), but the data has {data.npartitions}; "
             "derive the mask from the data, so that their rows line up"
         )
+    if expressions.predates_sort(mask.expr, data.expr):
+        raise ValueError(
+            "mask is of the rows before the sort, and applies by position; filter first, or "
+            "derive the mask from the sorted data"
+        )
     # Check the dtype on made-up rows, because an empty mask is accepted whatever its type.
     if mask.dtype != object:
         flags = stand_in(mask, with_rows=True)
