@@ -100,7 +100,7 @@ class Frame(ABC):
             if all(name is None for name in self.level_names()):
                 raise ValueError(
                     f"{argument}={reprlib.repr(by)} was given for a single column; leave it out, "
-                    "or make a table and name its columns"
+                    "give any other option by its keyword, or make a table and name its columns"
                 )
             labels = [] if self.name is None else [self.name]
         if by is not None:

@@ -14,6 +14,7 @@ _INDEXED = ("pandas", "cudf")
 _WAYS_OUT = {
     "list": "pass one flat list, such as np.where(mask)[0]",
     "bool": "filter() takes a boolean mask",
+    "string": "they are positions, and .loc takes labels",
 }
 
 
@@ -57,7 +58,10 @@ def as_mask(name: str, mask: Any, data: Any, rows: int) -> Vector:
     elif isinstance(values, pa.Array) and (len(values) == 0 or pa.types.is_null(values.type)):
         values = pa.nulls(len(values), pa.bool_())
     if not isinstance(values, pa.BooleanArray) and _type_name(values) != "torch.bool":
-        raise TypeError(f"{name} must be boolean, not {_type_name(values)}; take() takes positions")
+        raise TypeError(
+            f"{name} must be boolean, not {_type_name(values)}; compare flags of 0 and 1 with 1, "
+            "or give positions to take()"
+        )
     if len(values) != rows:
         raise ValueError(f"{name} has length {len(values)}, but the data has {rows} rows")
     if hasattr(mask, "iloc") and any(is_from(m, mask) and is_from(m, data) for m in _INDEXED):

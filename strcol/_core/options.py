@@ -51,7 +51,8 @@ def listed(name: str, labels: Any) -> Any:
         return labels
     if name == "by" and _is_unordered(labels):
         raise TypeError("by is a set, which does not say which key comes first; pass a list")
-    if getattr(labels, "ndim", 1) > 1 or isinstance(labels, dict):
+    is_lazy = hasattr(type(labels), "compute")  # Listing it would compute a whole column.
+    if is_lazy or getattr(labels, "ndim", 1) > 1 or isinstance(labels, Mapping):
         raise TypeError(
             f"{name} must be a column name or a list of names, not {type(labels).__name__}"
         )

@@ -98,6 +98,23 @@ def test_filter_drops_rows_whose_flag_is_null():
     assert_holds(strcol.filter(data.key, data.flag), frame.key.iloc[[0, 3, 4]])
 
 
+def test_a_mask_from_before_the_sort_is_refused():
+    frame = pd.DataFrame({"key": list("dcba"), "n": range(4)})
+    data = dd.from_pandas(frame, npartitions=2)
+    result = strcol.sort(data, "key")
+    for rows in (result, result.key):
+        with pytest.raises(ValueError, match="before the sort"):
+            strcol.filter(rows, data.n > 2)
+    assert_holds(strcol.filter(result, result.n > data.n.mean()), frame.iloc[[3, 2]])
+    assert_holds(strcol.filter(result.n.max() - data.n, data.n > 2), 3 - frame.n[3:])
+
+
+def test_a_collection_is_not_computed_to_find_names_in_it():
+    data = dd.from_pandas(pd.DataFrame({"key": ["key"]}))
+    with pytest.raises(TypeError, match="per must be a column name"):
+        strcol.top_k(data, 1, "key", per=data.key)
+
+
 def test_every_engine_gives_the_same_order(route):
     values = [None if n % 7 == 0 else str(n * n % 23) for n in range(100)]
     column = pd.Series(values, name="key")

@@ -52,7 +52,12 @@ CASES = [
     ("take", {"indices": pa.table({"n": [0]})}, TypeError, "one column, not a table"),
     ("filter", {"mask": [True]}, ValueError, "mask has length 1, but the data has 3 rows"),
     ("filter", {"mask": []}, ValueError, "mask has length 0"),
-    ("filter", {"mask": [1, 0, 1]}, TypeError, r"mask must be boolean, not int64; take\(\)"),
+    (
+        "filter",
+        {"mask": [1, 0, 1]},
+        TypeError,
+        r"mask must be boolean, not int64; .*0 and 1.*take\(\)",
+    ),
     ("filter", {"mask": "job"}, TypeError, "must be a list or an array, not str"),
     ("partition", {"first": TRUE, "second": [True]}, ValueError, "second has length 1"),
     ("partition", {"first": list("abc"), "second": TRUE}, TypeError, "first must be boolean"),
