@@ -10,7 +10,6 @@ FORMS = "a column, then =, !=, <, <=, >, >= or ^= and a value, or 'in a,b', or '
 _QUOTED = r""""(?:[^"]|"")*"|'(?:[^']|'')*'"""
 _QUOTED_IN_LIST = re.compile(rf"(?<![^\s,(\[])({_QUOTED})")
 _ITEM = re.compile(rf"\s*(?P<item>(?:{_QUOTED})(?=\s*(?:,|\Z)|[ \t]*[\r\n])|[^,\r\n]*)\s*(,?)")
-_BRACKETED_VALUE = re.compile(r"\s*\S[^()\[\]]*[)\]]\s*[,(\[]")  # as in (direct),(none)
 
 # What other tools read as syntax, and how the same is said here.
 _CURLY = {r"[\u2018\u201c].*[\u2019\u201d]": "only straight quotes quote"}
@@ -26,30 +25,42 @@ _IN_A_MATCH = {
     r".*([^\d\s],|,[^\d\s]|\||\sor\s).*": "for any of several values, write 'in a,b'",
     **_CURLY,
 }
-_IN_A_LIST = {r"""".*|[(\[{]'.*|'.*'.*'|\{\d+""": "a list is written as in a,'b c'", **_CURLY}
-_IN_A_LIST_OF_ONE = {r"\d+\s+\d+|\S+(\s+\S+){2,}": "commas separate values", **_IN_A_LIST}
+_IN_A_LIST = {
+    r"\d+(\s+\d+)+": "commas separate values",
+    r"""".*|[(\[{]'.*|'.*'.*'|\{\d+""": "a list is written as in a,'b c'",
+    **_CURLY,
+}
 
 
 def single(condition: str, text: str, columns: Sequence[str], *, matches_text: bool) -> str:
-    if not re.fullmatch(_QUOTED, text := text.strip()):
-        _check_one_condition(condition, text, columns)
+    is_bare = not re.fullmatch(_QUOTED, text := text.strip())
+    if is_bare and (text.startswith(("<", ">", "=")) or _joins_another(text, columns)):
+        raise _not_one(condition)
     return _literals([text], _IN_ANY_VALUE | (_IN_A_MATCH if matches_text else {}))[0]
 
 
 def listed(condition: str, text: str, columns: Sequence[str]) -> tuple[str, ...]:
     """Commas separate the values, or else line breaks do, as from $(cat ids.txt)."""
-    _check_one_condition(condition, bare := _QUOTED_IN_LIST.sub("", text), columns)
     text = text.strip().removeprefix("\ufeff")
-    if text[:1] + text[-1:] in ("()", "[]") and not _BRACKETED_VALUE.match(bare):
-        text = text[1:-1]
-    *found, _ = _ITEM.findall(text.strip() + ",")  # The last match is empty.
+    if _joins_another(bare := _QUOTED_IN_LIST.sub("", text), columns):
+        raise _not_one(condition)
+    text = text[1:-1].strip() if _is_in_brackets(bare) else text
+    text = text.removesuffix(",") if "\n" in bare else text  # Each line may end in one.
+    *found, _ = _ITEM.findall(text + ",")  # The last match is empty.
     if {comma for _, comma in found[:-1]} == {",", ""}:
         raise JobError(
             "a list in --where has both commas and bare line breaks; put quotes around each value "
             "that holds a comma, or end each line with one"
         )
-    lookalikes = _IN_A_LIST_OF_ONE if len(found) == 1 else _IN_A_LIST
-    return _literals([item.strip() for item, _ in found], lookalikes)
+    return _literals([item.strip() for item, _ in found], _IN_A_LIST)
+
+
+def _is_in_brackets(text: str) -> bool:
+    """In (direct),(none) they belong to the values."""
+    if text[:1] + text[-1:] not in ("()", "[]"):
+        return False
+    *inside, last = itertools.accumulate((it == text[0]) - (it == text[-1]) for it in text)
+    return last != 0 or all(inside)
 
 
 def _literals(texts: Sequence[str], lookalikes: Mapping[str, str]) -> tuple[str, ...]:
@@ -62,11 +73,14 @@ def _literals(texts: Sequence[str], lookalikes: Mapping[str, str]) -> tuple[str,
     return tuple(it[1:-1].replace(it[0] * 2, it[0]) if is_quoted(it) else it for it in texts)
 
 
-def _check_one_condition(condition: str, text: str, columns: Sequence[str]) -> None:
+def _joins_another(text: str, columns: Sequence[str]) -> bool:
     names = "|".join(re.escape(column.strip()) for column in columns)
     joined = rf"(\s(and|or)\s|[&|,;])[\s(]*({names})(:\w+)*(\s*[=!<>^]|\s+(in|is|not)\b)"
-    if re.search(joined, text, re.IGNORECASE) or text.startswith(("<", ">", "=")):
-        raise JobError(
-            f"--where {condition!r} is not one condition: give {FORMS}; repeat --where for "
-            "each that must hold, list alternatives with 'in', or quote a value meant literally"
-        )
+    return bool(re.search(joined, text, re.IGNORECASE))
+
+
+def _not_one(condition: str) -> JobError:
+    return JobError(
+        f"--where {condition!r} is not one condition: give {FORMS}; repeat --where for "
+        "each that must hold, list alternatives with 'in', or quote a value meant literally"
+    )
