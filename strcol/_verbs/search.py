@@ -1,5 +1,6 @@
 """Where values belong among rows that are sorted."""
 
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any, get_args
@@ -101,9 +102,10 @@ def _rows_to_narrow(column: Column, collation: str) -> float:
         return tuning.NARROWED_ROWS_PER_SOUGHT
     kind = column.type
     is_coded = pa.types.is_dictionary(kind) and not kind.ordered
-    if buffers.is_view(kind) or (is_coded and dictionaries.share_dictionary(column.chunks)):
+    pairs = itertools.pairwise(chunk.dictionary for chunk in column.chunks) if is_coded else ()
+    merged = sum(len(ours) for before, ours in pairs if not dictionaries.are_same(before, ours))
+    if buffers.is_view(kind) or (is_coded and not merged):
         return tuning.CONVERTED_ROWS_PER_SOUGHT
-    merged = sum(len(chunk.dictionary) for chunk in column.chunks) if is_coded else 0
     is_ready = column.num_chunks == 1 and buffers.has_offsets(kind)
     if is_ready or merged * tuning.DECODED_ROWS_PER_MERGED_VALUE > len(column):
         return math.inf
