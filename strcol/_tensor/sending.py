@@ -30,13 +30,15 @@ def buffers_of(column: Any) -> Sequence[Any]:
     return _copies(column, lambda: exchange.own_part(strings.map(Tensor.numpy))[:3])
 
 
-def reduce_module(module: torch.nn.Module) -> tuple[Any, ...]:
+def reduce_module(names: Sequence[str], module: torch.nn.Module) -> tuple[Any, ...]:
+    """As pickle would, with copies of these buffers."""
+
     def sent(buffer: Tensor) -> Any:
         return buffer if _stays_in_place(buffer) else _copies(buffer, lambda: [buffer.numpy()])[0]
 
     reduced: Any = module.__reduce_ex__(pickle.DEFAULT_PROTOCOL)
     make, arguments, state, *_ = reduced
-    buffers = {name: sent(buffer) for name, buffer in state["_buffers"].items()}
+    buffers = state["_buffers"] | {name: sent(module.get_buffer(name)) for name in names}
     return make, arguments, state | {"_buffers": buffers}
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterable
+from functools import partial
 from multiprocessing.reduction import ForkingPickler
 from typing import Any
 
@@ -16,6 +17,8 @@ from strcol._interop.torch import tensors
 from strcol._kernels import cpu_tensors, dispatch, predicates, trie
 from strcol._tensor import arguments, ranking, sending
 from strcol._tensor.column import StringColumn
+
+_BUFFERS = ("offsets", "data", "unknown", "_trie", "_ids")
 
 
 class Vocabulary(torch.nn.Module):
@@ -121,7 +124,7 @@ class Vocabulary(torch.nn.Module):
         )
 
 
-ForkingPickler.register(Vocabulary, sending.reduce_module)
+ForkingPickler.register(Vocabulary, partial(sending.reduce_module, _BUFFERS))
 
 
 def _check_words(words: StringColumn) -> None:
