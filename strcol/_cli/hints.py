@@ -16,6 +16,7 @@ from strcol._interop.arrow import buffers, keys
 # The first size settles most columns at no cost; the second keeps the hint from misfiring.
 SAMPLE_ROWS = (100, 100_000)
 _DATE_ROWS = 1000
+_MISSING = (*NULL_WORDS, "n/a", r"\n")
 _UNSORTABLE_DATE = (
     r"^(\d\d?[ ./-]|[A-Za-z]{3,9} \d|\d{4}[/-](\d[/-]|\d\d[/-](\d\b|\d\d \d:|.*[AP]M$)))"
 )
@@ -65,7 +66,7 @@ def _samples(job: Job, column: pa.ChunkedArray) -> Iterator[pa.ChunkedArray]:
     for rows in SAMPLE_ROWS if keys.holds_strings(column.type) else ():
         cells = keys.plain(steps.values(job, column[:rows])[0])
         if buffers.is_text(cells.type):
-            is_null = pc.is_in(pc.ascii_lower(cells), text.array_of(NULL_WORDS, cells.type))
+            is_null = pc.is_in(pc.ascii_lower(cells), text.array_of(_MISSING, cells.type))
             if len(cells := cells.filter(pc.and_not(cells.is_valid(), is_null))):
                 yield cells
 

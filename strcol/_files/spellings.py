@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from strcol._files import text
 from strcol._interop.arrow import buffers
 
-NULL_WORDS = ("na", "n/a", "<na>", "nan", "nat", "none", "null", r"\n")
+NULL_WORDS = ("na", "<na>", "nan", "nat", "none", "null")
 _SPACE = re.compile("[_+]")
 # A year, a month or a day, which a time may follow.
 _PERIOD = re.compile(r"(\d{4})(?:[-/.]?(\d\d?)(?:[-/.]?(\d\d?)(?:[ T_-]\d.*)?)?)?")
