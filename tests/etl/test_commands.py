@@ -225,8 +225,8 @@ def test_an_encoding_with_no_text_to_read_earns_a_note(command):
 
 
 def test_text_that_spells_the_same_number_is_another_value(command, save):
-    _, out, err = command("select", save(PEOPLE), "--where=age=30")
-    assert (ids(out.decode()), "'30.0'" in err) == ([1], True)
+    status, out, err = command("select", save(PEOPLE), "--where=age=30")
+    assert (status, ids(out.decode()), "'30.0'" in err) == (0, [1], True)
 
 
 def test_an_unquoted_empty_value_is_the_empty_string(command, save):
