@@ -132,7 +132,7 @@ def _job(
     typed = set(columns if writes and output.format != "csv" else ())
     inputs = empty_columns.set_aside(inputs, unifying.at_odds(inputs, needed, typed))
     schema = decimals.narrowed(inputs, unifying.common(inputs, needed, typed))
-    schema = pandas_index.merged(inputs, schema, columns)
+    schema = pandas_index.merged(inputs, schema, names, columns)
     schema = geo.merged(inputs, schema, columns if writes else ())
     if dialect.encoding != "utf-8" and all(source.format != "csv" for source in inputs):
         note("--encoding is that of CSV inputs, and there is none; text is written as UTF-8")

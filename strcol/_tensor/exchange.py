@@ -60,8 +60,7 @@ def _decoded(array: pa.DictionaryArray) -> pa.ChunkedArray:
 def from_arrow(array: pa.Array, device: torch.device) -> Strings[Tensor]:
     # Measuring in torch would start its threads, and a process forked after that hangs on them.
     longest = buffers.longest(buffers.chunked(array))
-    on_cpu = buffers.to_strings(array)._replace(max_bytes=longest).map(torch.from_numpy)
-    return tensors.to_device(on_cpu, device)
+    return tensors.to_device(buffers.to_strings(array)._replace(max_bytes=longest), device)
 
 
 def to_arrow(strings: Strings[Tensor], *, binary: bool) -> pa.Array:

@@ -102,8 +102,8 @@ def _rows_to_narrow(column: Column, collation: str) -> float:
         return tuning.NARROWED_ROWS_PER_SOUGHT
     kind = column.type
     is_coded = pa.types.is_dictionary(kind) and not kind.ordered
-    pairs = itertools.pairwise(chunk.dictionary for chunk in column.chunks) if is_coded else ()
-    merged = sum(len(ours) for before, ours in pairs if not dictionaries.are_same(before, ours))
+    listed = [chunk.dictionary for chunk in column.chunks] if is_coded else []
+    merged = sum(map(len, itertools.compress(listed[1:], dictionaries.changes(listed))))
     if buffers.is_view(kind) or (is_coded and not merged):
         return tuning.CONVERTED_ROWS_PER_SOUGHT
     is_ready = column.num_chunks == 1 and buffers.has_offsets(kind)

@@ -28,8 +28,7 @@ def describe(path: Path, label: str, compression: str | None, asked: Dialect) ->
     """Complete the dialect that was `asked` for, whose delimiter is empty if it is to be found."""
     source = _marked(Source(path, label, "csv", pa.schema([]), compression, dialect=asked))
     with _open(source) as file:
-        lines = iter(lambda: file.readline(rows.MAX_ROW_CHARACTERS), "")
-        titles = list(itertools.islice(lines, asked.skip_rows))
+        titles = list(_first_lines(file, asked.skip_rows, rows.MAX_ROW_CHARACTERS))
         blanks, line = [], file.readline(_SAMPLE_CHARACTERS)
         while line and not line.strip(" \r\n"):
             blanks.append(line)
@@ -115,13 +114,16 @@ def advice_on_missing(source: Source, name: str) -> str | None:
         return "give --no-header if the first line is a row, and columns go by number"
     cell = re.compile(rf'(^|[{_DELIMITERS}])"?{re.escape(name)}"?([{_DELIMITERS}\r\n]|$)')
     with _open(source) as file:
-        lines = iter(lambda: file.readline(_SAMPLE_CHARACTERS), "")
-        for number, line in enumerate(itertools.islice(lines, _TITLE_LINES)):
+        for number, line in enumerate(_first_lines(file, _TITLE_LINES, _SAMPLE_CHARACTERS)):
             if name and number != source.dialect.skip_rows and cell.search(line):
                 return f"line {number + 1} looks like the header, so give --skip-rows {number}"
     if len(source.schema) == 1:
         return "give --delimiter if the header holds several, or --skip-rows if it is a title"
     return None
+
+
+def _first_lines(file: io.TextIOBase, count: int, longest: int) -> Iterator[str]:
+    return itertools.islice(iter(lambda: file.readline(longest), ""), count)
 
 
 def _numbers(count: int) -> list[str]:

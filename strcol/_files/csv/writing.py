@@ -73,7 +73,8 @@ def _lines(job: FileJob, schema: pa.Schema, tables: Iterable[pa.Table]) -> Itera
         lines = (
             table[LINE].chunks if job.as_typed else streams.in_threads(as_lines, _batches(table))
         )
-        yield from (buffers.own_bytes(chunk).data.data for chunk in lines)
+        for offsets, data, *_ in map(buffers.to_strings, lines):
+            yield data[offsets[0] : offsets[-1]].data
 
 
 def _batches(table: pa.Table) -> Iterator[pa.Table]:

@@ -34,8 +34,13 @@ def as_columns(inputs: Sequence[Source]) -> tuple[Source, ...]:
     return tuple(map(_unlabelled, inputs))
 
 
-def merged(inputs: Sequence[Source], schema: pa.Schema, columns: Sequence[str]) -> pa.Schema:
-    """Make the first input's metadata true of the `columns` that are written, in their types."""
+def merged(
+    inputs: Sequence[Source], schema: pa.Schema, names: Sequence[str], columns: Sequence[str]
+) -> pa.Schema:
+    """Make the first input's metadata true of the `columns` that are written, in their types.
+
+    `names` are all the columns of the inputs.
+    """
     tag = json_tags.read(schema, PANDAS)
     if not tag:
         return schema
@@ -53,7 +58,7 @@ def merged(inputs: Sequence[Source], schema: pa.Schema, columns: Sequence[str]) 
         if name not in described[0][1] and _is_nullable(entry) and name not in levels(stored)
     }
     # Dask refuses a file that lacks a column of categories which it describes.
-    dropped = {name for it in inputs for name in schemas.whole(it).names}.difference(columns)
+    dropped = set(names).difference(columns)
     kept = (it for it in (*tag["columns"], *gained.values()) if it.get("field_name") not in dropped)
     entries = [_entry_for(described, schema, it) for it in kept]
     return json_tags.replaced(schema, PANDAS, tag | {"index_columns": indexes, "columns": entries})

@@ -75,12 +75,19 @@ def unify(
     return pa.concat_arrays(recode(chunks, recodings)), merged
 
 
+def changes(dictionaries: Sequence[pa.Array]) -> list[bool]:
+    """Whether each but the first differs from the one before it.
+
+    The batches of a file often repeat one dictionary, and comparing is far quicker than hashing.
+    """
+    return [not are_same(*pair) for pair in itertools.pairwise(dictionaries)]
+
+
 def number_values(
     dictionaries: Sequence[pa.Array], take: Take
 ) -> tuple[list[NDArray[Any]], pa.Array]:
     """For each dictionary, where its values stand among those of them all; and those values."""
-    # The batches of a file often repeat one dictionary, and comparing is far quicker than hashing.
-    is_new = [True, *(not are_same(*pair) for pair in itertools.pairwise(dictionaries))]
+    is_new = [True, *changes(dictionaries)]
     listed = list(itertools.compress(dictionaries, is_new))
     numbers, merged = deduplicate(pa.chunked_array(listed), take)
     recodings = np.split(numbers, np.cumsum(list(map(len, listed)))[:-1])

@@ -114,9 +114,9 @@ def _dictionary_ranks(
         ranks = _ranks(values, None if is_declared else rank)
     if ranks is None:
         return buffers.chunked(codes)
-    narrow = buffers.from_numpy(ranks.astype(np.min_scalar_type(len(values))))
-    nullable = [buffers.validity_of(values), narrow.buffers()[1]]
-    return buffers.chunked(pa.Array.from_buffers(narrow.type, len(values), nullable).take(codes))
+    narrow = ranks.astype(np.min_scalar_type(len(values)))
+    nullable = buffers.with_nulls_of(values, pa.from_numpy_dtype(narrow.dtype), narrow)
+    return buffers.chunked(nullable.take(codes))
 
 
 def _ranks(values: pa.Array, rank: Rank | None) -> NDArray[Any] | None:
