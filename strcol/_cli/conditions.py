@@ -28,6 +28,8 @@ _ONE_GROUP = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")  # Text and integers take 1
 def mask_of(condition: Condition, column: pa.ChunkedArray, spelling: Spelling) -> pa.ChunkedArray:
     operator = condition.operator
     if operator in ("is null", "is not null"):
+        if condition.is_parsed:
+            column = (numbers if condition.numeric else dates).trimmed(text.parsable(column))
         nulls = pc.is_null(keys.plain(column), nan_is_null=True)
         return nulls if operator == "is null" else pc.invert(nulls)
     if pa.types.is_null(keys.plain(column[:0]).type):
@@ -51,11 +53,10 @@ def _operands(
     """The column and the condition's values, in one type whose order is the one asked for."""
     name = condition.column
     ordered = pa.types.is_dictionary(column.type) and column.type.ordered
-    is_parsed = condition.numeric or condition.date_format
-    if ordered and condition.operator in RANGES and not is_parsed and len(column):
+    if ordered and condition.operator in RANGES and not condition.is_parsed and len(column):
         return _declared_ranks(condition, column, spelling)
 
-    column = text.parsable(column) if is_parsed else keys.plain(column)
+    column = text.parsable(column) if condition.is_parsed else keys.plain(column)
     kind = column.type
     if condition.numeric:
         spelled = numbers.normalized(column, name, spelling)

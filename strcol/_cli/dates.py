@@ -38,6 +38,10 @@ def keys(column: pa.ChunkedArray, name: str, format: str) -> pa.ChunkedArray:
     return text.in_slices(read, column)
 
 
+def trimmed(cells: pa.Array) -> pa.Array:
+    return text.null_among([""], pc.utf8_trim_whitespace(cells))
+
+
 def first_fitting(column: pa.ChunkedArray, name: str, formats: Iterable[str]) -> str | None:
     """The first of these formats that reads every cell."""
     values = _encoded(buffers.contiguous(column)).dictionary
@@ -107,9 +111,7 @@ def spells_all_of(kind: pa.DataType, format: str) -> bool:
 
 
 def _encoded(cells: pa.Array) -> pa.DictionaryArray:
-    values = pc.utf8_trim_whitespace(cells)
-    is_blank = pc.equal(values, text.cell_of("", values.type)[0])
-    return pc.dictionary_encode(text.null_where(is_blank, values))
+    return pc.dictionary_encode(trimmed(cells))
 
 
 def _stamps(values: pa.Array, name: str, format: str) -> np.ndarray:

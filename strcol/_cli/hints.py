@@ -1,7 +1,7 @@
 """Point out text that is being compared as text, though it looks like numbers or dates."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -49,33 +49,36 @@ def _judge(job: Job, table: pa.Table) -> None:
 
 def _advice(job: Job, column: pa.ChunkedArray, reading: Reading) -> str | None:
     name, advice = reading.column, None
-    if reading.numeric or reading.date_format or "natural" in reading.collation:
+    if reading.is_parsed or "natural" in reading.collation:
         return None
     if not isinstance(reading, Condition) or reading.operator in RANGES:
-        for cells in _samples(job, column):
+        for cells in _samples(job, column, reading):
             if not (advice := _on_order(cells, name)):
                 break
     if advice or reading.manner or not isinstance(reading, Condition) or reading.operator == "^=":
         return advice
     is_folder = name in dict(job.inputs[0].partition)  # `pruning` has seen all their names.
-    return None if is_folder else _on_spelling(job, column, reading.values)
+    return None if is_folder else _on_spelling(job, column, reading)
 
 
-def _samples(job: Job, column: pa.ChunkedArray) -> Iterator[pa.ChunkedArray]:
+def _samples(job: Job, column: pa.ChunkedArray, reading: Reading) -> Iterator[pa.ChunkedArray]:
     """Text from the top, without nulls and the words that often stand for them."""
     for rows in SAMPLE_ROWS if keys.holds_strings(column.type) else ():
-        cells = keys.plain(steps.values(job, column[:rows])[0])
+        cells = keys.plain(steps.values(job, column[:rows], reading)[0])
         if buffers.is_text(cells.type):
             is_null = pc.is_in(pc.ascii_lower(cells), text.array_of(_MISSING, cells.type))
             if len(cells := cells.filter(pc.and_not(cells.is_valid(), is_null))):
                 yield cells
 
 
-def _on_spelling(job: Job, column: pa.ChunkedArray, values: Sequence[str]) -> str | None:
+def _on_spelling(job: Job, column: pa.ChunkedArray, condition: Condition) -> str | None:
     """Where a cell is of the values' kind, and written in a way that none of them is."""
+    values = condition.values
     for ways in _SPELLINGS:
         others = [way for way in ways if not any(re.fullmatch(way, it) for it in values)]
-        if len(others) in (0, len(ways)) or not (cells := next(_samples(job, column), None)):
+        if len(others) in (0, len(ways)) or not (
+            cells := next(_samples(job, column, condition), None)
+        ):
             continue
         if found := cells.filter(pc.match_substring_regex(cells, f"^({'|'.join(others)})$")):
             return f"has cells like {found[0].as_py()!r}, and --where compares their spelling"

@@ -22,9 +22,13 @@ class Reading:
     collation: str = "bytes"
 
     @property
+    def is_parsed(self) -> bool:
+        return bool(self.numeric or self.date_format)
+
+    @property
     def manner(self) -> str:
         """In words; empty for a column that is taken as it is stored."""
-        if self.numeric or self.date_format:
+        if self.is_parsed:
             return "numbers" if self.numeric else f"dates in {self.date_format}"
         return "" if self.collation == "bytes" else f"{self.collation} order"
 

@@ -27,6 +27,11 @@ def looks_numeric(column: pa.ChunkedArray) -> bool:
     return pc.all(pc.match_substring_regex(column, _NUMBER)).as_py() is True
 
 
+def trimmed(cells: pa.Array) -> pa.Array:
+    """In lower case. Blank text and NaN become null."""
+    return text.null_among(["", "nan"], pc.ascii_lower(pc.utf8_trim_whitespace(cells)))
+
+
 def exact_keys(column: pa.ChunkedArray, name: str, spelling: Spelling) -> pa.ChunkedArray:
     """Binary keys that order as the numbers do, and can be compared between tables."""
     return text.in_slices(lambda part: _encode(_normalize(part, name, spelling)), column)
@@ -68,12 +73,10 @@ def _are_digits(column: pa.Array | pa.ChunkedArray) -> bool:
 
 
 def _normalize(column: pa.Array, name: str, spelling: Spelling) -> pa.Array:
-    """Spell each number as `_NUMBER` does, in lower case. Blank text and NaN become null."""
+    """Spell each number as `_NUMBER` does, in lower case."""
     if _are_digits(column):
         return column
-    numbers = pc.ascii_lower(pc.utf8_trim_whitespace(column))
-    numbers = text.null_where(pc.is_in(numbers, text.array_of(["", "nan"], numbers.type)), numbers)
-    point = "," if spelling.decimal_comma else "."
+    numbers, point = trimmed(column), "," if spelling.decimal_comma else "."
     if mark := spelling.thousands:
         escaped = re.escape(mark) if mark.isascii() else mark
         grouped = rf"^[+-]?\d{{1,3}}({escaped}\d{{2,3}})*{escaped}\d{{3}}([{point}]\d*)?$"

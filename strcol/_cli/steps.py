@@ -57,13 +57,19 @@ def is_plain(job: Job, key: Reading) -> bool:
     return is_bare and not (job.derives(key) or pa.types.is_decimal(kind))
 
 
-def values(job: Job, column: pa.ChunkedArray) -> tuple[pa.ChunkedArray, repeats.Places]:
+def values(
+    job: Job, column: pa.ChunkedArray, reading: Reading
+) -> tuple[pa.ChunkedArray, repeats.Places]:
     """As `repeats.once_each`, with null for each `--null-value`."""
     column, places = repeats.once_each(column)
     if not (job.spelling.null_values and keys.holds_strings(column.type)):
         return column, places
-    spelled = keys.plain(column)
-    is_marker = pc.is_in(spelled, text.array_of(job.spelling.null_values, spelled.type))
+    cells = spelled = keys.plain(column)
+    markers = job.spelling.null_values
+    if reading.is_parsed:  # Padding counts for no more than it does around a number or a date.
+        cells = pc.utf8_trim_whitespace(text.parsable(spelled))
+        markers = tuple(map(str.strip, markers))
+    is_marker = pc.is_in(cells, text.array_of(markers, cells.type))
     if not pa.types.is_dictionary(column.type):
         return text.null_where(is_marker, spelled), places
     coded = column.chunk(0)  # Categories stay categories, since they may declare an order.
@@ -72,13 +78,13 @@ def values(job: Job, column: pa.ChunkedArray) -> tuple[pa.ChunkedArray, repeats.
 
 
 def mask(job: Job, column: pa.ChunkedArray, condition: Condition) -> pa.ChunkedArray:
-    column, places = values(job, column)
+    column, places = values(job, column, condition)
     meets = conditions.mask_of(condition, column, job.spelling)
     return meets if places is None else take(meets, places)
 
 
 def _key(job: Job, column: pa.ChunkedArray, key: Reading, *, whole: bool) -> pa.ChunkedArray:
-    column, places = values(job, column)
+    column, places = values(job, column, key)
     derived = _derive(job, column, key, whole=whole)
     if places is None:
         return derived
@@ -89,7 +95,7 @@ def _key(job: Job, column: pa.ChunkedArray, key: Reading, *, whole: bool) -> pa.
 
 
 def _derive(job: Job, column: pa.ChunkedArray, key: Reading, *, whole: bool) -> pa.ChunkedArray:
-    if not (key.numeric or key.date_format):
+    if not key.is_parsed:
         return collate(keys.plain(column), key.collation) if key.manner else column
     column = text.parsable(column)
     if key.date_format:

@@ -30,6 +30,10 @@ def null_where(mask: Any, values: Any) -> Any:
     return pc.if_else(mask, pa.nulls(1, values.type)[0], values)
 
 
+def null_among(words: Sequence[str], values: Any) -> Any:
+    return null_where(pc.is_in(values, array_of(words, values.type)), values)
+
+
 def parsable(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """`plain`, and as text, which the parsers of numbers and dates need."""
     column = plain(column)

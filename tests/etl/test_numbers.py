@@ -101,6 +101,23 @@ def test_a_cell_that_does_not_fit_the_flags_is_refused(command, save, cell, flag
     assert f"column 'n' holds {cell!r}" in message
 
 
+@pytest.mark.parametrize(
+    ("key", "value", "gap"), [("v:num", "1", "NaN"), ("v:date=%d.%m.%Y", "01.02.2024", "")]
+)
+@pytest.mark.parametrize("stored", [pa.string(), pa.binary(), pa.dictionary(pa.int8(), pa.utf8())])
+def test_is_null_finds_the_cells_that_sort_as_nulls(command, key, value, gap, stored):
+    cells = pa.array([value, "", "  ", None, gap, " -  "]).cast(stored)
+    pq.write_table(pa.table({"k": list("abcdef"), "v": cells}), "in.parquet")
+    job = ["in.parquet", "--columns=k", "--null-value=-"]
+    assert command.output("sort", *job, f"--by={key}:nulls-first").split() == list("kbcdefa")
+    assert command.output("select", *job, f"--where={key} is null").split() == list("kbcdef")
+    assert command.output("select", *job, f"--where={key} is not null").split() == list("ka")
+
+
+def test_is_null_does_not_need_the_other_cells_to_be_numbers(command, save):
+    assert command.output("select", save('v\nx\n""\n'), "--where=v:num is not null") == "v\nx\n"
+
+
 def test_a_bound_on_stored_floats_that_could_be_thousands_earns_a_note(command):
     pq.write_table(pa.table({"n": [0.5, 2.0]}), "in.parquet")
     job = ["select", "in.parquet", "--thousands=.", "--decimal-comma"]
