@@ -22,7 +22,7 @@ _COMPARISONS = {
     ">": "greater",
     ">=": "greater_equal",
 }
-_ONE_GROUP = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")  # Text and integers take 1.000 for 1000.
+_ONE_GROUP = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")  # Beside decimal commas, 1.000 may be 1000.
 
 
 def mask_of(condition: Condition, column: pa.ChunkedArray, spelling: Spelling) -> pa.ChunkedArray:
@@ -75,8 +75,7 @@ def _operands(
         column = column.cast(kind := pa.decimal128(kind.precision, kind.scale))
     try:
         values = literals.typed(condition.values, kind).cast(column.type)
-        if spelling.thousands == "." and any(map(_ONE_GROUP.fullmatch, condition.values)):
-            note(f"column {name!r} holds {kind}, so a point in its --where is a decimal one")
+        _note_if_point_may_group(condition, spelling)
         return column, values
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
         if not (pa.types.is_integer(kind) or pa.types.is_decimal(kind)):
@@ -91,14 +90,23 @@ def _numbers(condition: Condition, spelling: Spelling) -> pa.Array:
     if condition.operator in RANGES and not condition.values[0]:
         raise JobError(f"--where compares column {condition.column!r} with nothing; give a number")
     values = buffers.chunked(text.array_of(condition.values))
-    style = Spelling() if numbers.looks_numeric(values) and spelling.thousands != "." else spelling
+    if numbers.looks_numeric(values) and spelling.thousands != ".":
+        _note_if_point_may_group(condition, spelling)
+        spelling = Spelling()
+    if list(map(str.lower, condition.values)) == ["nan"]:
+        note("NaN is null to :num, and a null meets only 'is null'")
     try:
-        return numbers.normalized(values, condition.column, style).chunk(0)
+        return numbers.normalized(values, condition.column, spelling).chunk(0)
     except JobError:
         raise JobError(
             f"--where compares column {condition.column!r} as numbers, "
             f"but was given {', '.join(map(repr, condition.values))}"
         ) from None
+
+
+def _note_if_point_may_group(condition: Condition, spelling: Spelling) -> None:
+    if spelling.decimal_comma and any(map(_ONE_GROUP.fullmatch, condition.values)):
+        note(f"the point in --where on column {condition.column!r} is read as a decimal one")
 
 
 def _declared_ranks(

@@ -16,18 +16,22 @@ from strcol._interop.arrow import buffers, keys
 # The first size settles most columns at no cost; the second keeps the hint from misfiring.
 SAMPLE_ROWS = (100, 100_000)
 _DATE_ROWS = 1000
-_MISSING = (*NULL_WORDS, "n/a", r"\n")
+_MISSING = (*NULL_WORDS, "n/a", "#n/a", r"\n", "-", "")
+_SYMBOL = r" ?[$£¥€₹%] ?"
 _UNSORTABLE_DATE = (
-    r"^(\d\d?[ ./-]|[A-Za-z]{3,9} \d|\d{4}[/-](\d[/-]|\d\d[/-](\d\b|\d\d \d:|.*[AP]M$)))"
+    r"^(\d\d?[ ./-]|[A-Za-z]{3,9}[ -]\d|\d:|\d\d:.*[AP]M$"
+    r"|\d{4}[/-](\d[/-]|\d\d[/-](\d\b|\d\d \d:|.*[AP]M$)))"
 )
 _OFFSET = r"^\d{4}-.*:\d\d[.\d]* ?(?P<offset>Z|[+-][\d:]+)$"
 _DAYS = "%d.%m.%Y|%m/%d/%Y|%d/%m/%Y|%d-%m-%Y|%d-%b-%Y|%d %b %Y|%b %d, %Y|%Y/%m/%d|%Y-%m-%d"
 _DAYS += "|%d %B %Y|%B %d, %Y|%d.%m.%y|%m/%d/%y|%d/%m/%y|%d-%b-%y"
 _TIMES = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
 _TIMES += [" %H:%M:%S.%f", " %H:%M:%S.%f%z", " %H:%M:%S %z", "T%H:%M:%S.%f%z", "T%H:%M%z"]
-# Each writer picks one way to spell a whole number, a time and a truth value.
+_OTHER_FORMATS = "%b-%y|%b %Y|%B %Y|%m/%Y|%H:%M|%H:%M:%S|%I:%M %p|%I:%M:%S %p"
+# Each writer picks one way to spell a whole number, a day, a time and a truth value.
 _SPELLINGS = (
     (r"-?\d+", r"-?\d+\.0+"),
+    (r"\d{4}-\d\d-\d\d.*", r"\d\d?[./]\d\d?[./]\d{4}.*"),
     (r"\d{4}-\d\d-\d\dT\d.*", r"\d{4}-\d\d-\d\d \d.*"),
     ("true|false", "True|False", "TRUE|FALSE"),
 )
@@ -66,6 +70,7 @@ def _samples(job: Job, column: pa.ChunkedArray, reading: Reading) -> Iterator[pa
     for rows in SAMPLE_ROWS if keys.holds_strings(column.type) else ():
         cells = keys.plain(steps.values(job, column[:rows], reading)[0])
         if buffers.is_text(cells.type):
+            cells = pc.utf8_trim_whitespace(cells)
             is_null = pc.is_in(pc.ascii_lower(cells), text.array_of(_MISSING, cells.type))
             if len(cells := cells.filter(pc.and_not(cells.is_valid(), is_null))):
                 yield cells
@@ -86,18 +91,19 @@ def _on_spelling(job: Job, column: pa.ChunkedArray, condition: Condition) -> str
 
 
 def _on_order(column: pa.ChunkedArray, name: str) -> str | None:
-    column = pc.utf8_trim_whitespace(column)
-    # Either mark may be the decimal one; :num itself says which flag it then needs.
-    if numbers.looks_numeric(pc.replace_substring(column, ",", ".")):
-        return (
-            f"looks numeric, but is compared as text, so 10 comes before 9; write {name}:num to "
-            "compare numbers"
-        )
+    as_text = "looks numeric, but is compared as text, so 10 comes before 9"
+    if numbers.looks_numeric_in_some_style(column):  # :num itself says which flag it needs.
+        return f"{as_text}; write {name}:num to compare numbers"
+    if numbers.looks_numeric_in_some_style(pc.replace_substring_regex(column, _SYMBOL, "")):
+        return f"{as_text}; save it without its symbols, and write {name}:num"
     column = column[:_DATE_ROWS]
     offsets = pc.struct_field(pc.extract_regex(column, _OFFSET), 0)
     has_zones = pc.count_distinct(offsets).as_py() > 1
     if has_zones or pc.any(pc.match_substring_regex(column, _UNSORTABLE_DATE)).as_py():
         formats = (day + time for time in _TIMES for day in _DAYS.split("|"))
-        if format := dates.first_fitting(column, name, formats):
-            return f"looks like dates, but is compared as text; write '{name}:date={format}'"
+        if format := dates.first_fitting(column, name, [*formats, *_OTHER_FORMATS.split("|")]):
+            advice = f"looks like dates, but is compared as text; write '{name}:date={format}'"
+            day_first = format.replace("%m/%d/", "%d/%m/")
+            is_open = day_first != format and dates.first_fitting(column, name, [day_first])
+            return f"{advice}, or {day_first} if the day comes first" if is_open else advice
     return None

@@ -53,6 +53,10 @@ class Spelling:
     thousands: str | None = None
     null_values: tuple[str, ...] = ()
 
+    @property
+    def has_commas(self) -> bool:
+        return self.decimal_comma or self.thousands == ","
+
 
 @dataclass(frozen=True, kw_only=True)
 class Job(FileJob):

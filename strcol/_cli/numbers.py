@@ -13,6 +13,7 @@ from strcol._files.model import JobError
 from strcol._interop.arrow import buffers
 
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d{1,9})?|inf(inity)?)$"
+_SPACES = " \u00a0\u202f"  # They look alike, and spreadsheets group digits with the last two.
 
 # A float64 tells apart any two decimals of up to 15 digits, and a uint64 holds any 19 digits.
 _FLOAT_DIGITS, _INTEGER_DIGITS = 15, 19
@@ -25,6 +26,12 @@ _INFINITE = _MIDDLE - 1
 
 def looks_numeric(column: pa.ChunkedArray) -> bool:
     return pc.all(pc.match_substring_regex(column, _NUMBER)).as_py() is True
+
+
+def looks_numeric_in_some_style(column: pa.ChunkedArray) -> bool:
+    """Whether `:num` might read it, given the right flags."""
+    plain, grouped = _NUMBER.replace(r"\.", "[.,]"), _grouped(f".,'{_SPACES}", ".,")
+    return pc.all(pc.match_substring_regex(column, f"{plain}|{grouped}")).as_py() is True
 
 
 def trimmed(cells: pa.Array) -> pa.Array:
@@ -78,10 +85,10 @@ def _normalize(column: pa.Array, name: str, spelling: Spelling) -> pa.Array:
         return column
     numbers, point = trimmed(column), "," if spelling.decimal_comma else "."
     if mark := spelling.thousands:
-        escaped = re.escape(mark) if mark.isascii() else mark
-        grouped = rf"^[+-]?\d{{1,3}}({escaped}\d{{2,3}})*{escaped}\d{{3}}([{point}]\d*)?$"
-        ungrouped = pc.replace_substring(numbers, mark, "")
-        numbers = pc.if_else(pc.match_substring_regex(numbers, grouped), ungrouped, numbers)
+        for other in _SPACES.replace(mark, "") if mark in _SPACES else "":
+            numbers = pc.replace_substring(numbers, other, mark)
+        is_grouped = pc.match_substring_regex(numbers, _grouped(mark, point))
+        numbers = pc.if_else(is_grouped, pc.replace_substring(numbers, mark, ""), numbers)
     valid = pc.match_substring_regex(numbers, _NUMBER.replace(r"\.", f"[{point}]"))
     if pc.all(valid).as_py() is False:
         value = column.filter(pc.invert(valid))[0].as_py()
@@ -91,11 +98,20 @@ def _normalize(column: pa.Array, name: str, spelling: Spelling) -> pa.Array:
     return pc.replace_substring(numbers, ",", ".") if spelling.decimal_comma else numbers
 
 
+def _grouped(marks: str, points: str) -> str:
+    """A pattern for digits in groups. Nobody writes 125 as 0,125."""
+    mark = f"[{''.join(re.escape(it) if it.isascii() else it for it in marks)}]"
+    return rf"^[+-]?([1-9]|\d{{2,3}})({mark}\d{{2,3}})*{mark}\d{{3}}([{points}]\d*)?$"
+
+
 def _cure(value: str, point: str) -> str:
     if not re.search(r"\d", value) or value.startswith("#"):
         return "pass it to --null-value if it marks a missing value, or leave out :num"
     if not re.fullmatch(r"[+-]?[\d.,'\s]*\d([eE][+-]?\d+)?", value.strip()):
-        return ":num reads plain forms such as -12.5 or 1e6; mend the cell, or try :natural"
+        return (
+            ":num reads plain forms such as -12.5 or 1e6; mend the cell, or try :natural if no "
+            "cell has a sign, a fraction or digits in groups"
+        )
     grouping = "--thousands with the mark that groups its digits"
     if point == ",":
         return f"leave out --decimal-comma if its point is decimal, or give {grouping}"

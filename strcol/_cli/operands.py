@@ -4,6 +4,7 @@ import itertools
 import re
 from collections.abc import Mapping, Sequence
 
+from strcol._cli.job import Spelling
 from strcol._files.model import JobError, note
 
 FORMS = "a column, then =, !=, <, <=, >, >= or ^= and a value, or 'in a,b', or 'is null'"
@@ -39,11 +40,14 @@ def single(condition: str, text: str, columns: Sequence[str], *, matches_text: b
     return _literals([text], _IN_ANY_VALUE | (_IN_A_MATCH if matches_text else {}))[0]
 
 
-def listed(condition: str, text: str, columns: Sequence[str]) -> tuple[str, ...]:
+def listed(condition: str, text: str, columns: Sequence[str], style: Spelling) -> tuple[str, ...]:
     """Commas separate the values, or else line breaks do, as from $(cat ids.txt)."""
     text = text.strip().removeprefix("\ufeff")
     if _joins_another(bare := _QUOTED_IN_LIST.sub("", text), columns):
         raise _not_one(condition)
+    in_number = r"\d,\d" if style.decimal_comma else r"\d,\d{3}\b"
+    if style.has_commas and re.search(in_number, bare):
+        note("each comma in a list of --where separates; quote a number that holds one")
     text = text[1:-1].strip() if _is_in_brackets(bare) else text
     text = text.removesuffix(",") if "\n" in bare else text  # Each line may end in one.
     *found, _ = _ITEM.findall(text + ",")  # The last match is empty.

@@ -86,8 +86,7 @@ def _check_options(request: Request, *, sorts: bool) -> None:
 
 def _check_commas(request: Request, found: list[Source]) -> None:
     """With no header to show it, one column of numbers with commas looks like several."""
-    has_commas = request.decimal_comma or request.thousands == ","
-    is_unsaid = has_commas and request.no_header and not request.delimiter
+    is_unsaid = _spelling(request).has_commas and request.no_header and not request.delimiter
     if is_unsaid and (source := next(filter(csv.header.may_be_one_number, found), None)):
         raise JobError(
             f"the commas in {source.label} could be in numbers or between cells; give "
@@ -100,11 +99,11 @@ def _job(
 ) -> Job:
     held = [source for source in found if not source.is_blank] or found
     inputs = pandas_index.as_columns(parquet.reading.in_one_unit(tuple(held)))
-    first = inputs[0]
+    first, spelling = inputs[0], _spelling(request)
     names = unifying.column_names(inputs, fill_missing=request.fill_missing)
     try:
         keys, per = ([syntax.parse_key(k, names) for k in it] for it in (request.by, request.per))
-        where = [syntax.parse_condition(test, names) for test in request.where]
+        where = [syntax.parse_condition(test, names, spelling) for test in request.where]
         columns = syntax.parse_columns(request.columns, names)
     except syntax.MissingColumnError as error:
         if first.is_blank and (wider := csv.header.widened(first, error.name)):
@@ -150,7 +149,7 @@ def _job(
         unique=request.unique,
         limit=request.limit,
         per=tuple(fit(key, schema) for key in per),
-        spelling=_spelling(request),
+        spelling=spelling,
         engine=request.engine,
         device=request.device,
         memory_limit=None if limit is None else memory.parse_limit(limit, *route),

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from strcol._cli import dates, operands
-from strcol._cli.job import RANGES, Condition, SortKey
+from strcol._cli.job import RANGES, Condition, SortKey, Spelling
 from strcol._files.model import JobError
 from strcol._files.unifying import loosely
 from strcol._interop.arrow.collation import check_collation
@@ -52,7 +52,7 @@ def parse_key(text: str, columns: Sequence[str]) -> SortKey:
     return SortKey(column, **_reading(modifiers), descending=descending, nulls_last=nulls_last)
 
 
-def parse_condition(text: str, columns: Sequence[str]) -> Condition:
+def parse_condition(text: str, columns: Sequence[str], spelling: Spelling) -> Condition:
     splits = [(text[:at], test) for at in range(len(text)) if (test := _TEST.fullmatch(text, at))]
     # The = of a modifier is no operator.
     splits = [s for s in splits if s[0] in columns or not s[0].endswith((":date", ":locale"))]
@@ -71,7 +71,7 @@ def parse_condition(text: str, columns: Sequence[str]) -> Condition:
         matches_text = operator not in RANGES and not {"num", "date="} & modifiers.keys()
         values = (operands.single(text, test["value"], columns, matches_text=matches_text),)
     elif test["listed"]:
-        values = operands.listed(text, test["list"], columns)
+        values = operands.listed(text, test["list"], columns, spelling)
     if operator == "^=" and modifiers.keys() - {"casefold"}:
         raise JobError(f"--where {text!r}: a prefix is text, so only :casefold applies to it")
     return Condition(column, **_reading(modifiers), operator=operator, values=values)

@@ -82,19 +82,27 @@ def test_decimals_compare_with_bounds_of_any_size(command, digits, test, bound):
         (["999.5", "1,000", "1,000,000.5"], "--thousands", ["--thousands", ","]),
         (["999,5", "1.000", "1.000,5"], "--thousands", ["--thousands", ".", "--decimal-comma"]),
         (["9", "1\u00a0000"], "--thousands", ["--thousands", "\u00a0"]),
+        (["9", "1\u00a0000", "2\u202f000", "3 000"], "--thousands", ["--thousands", " "]),
         (["9", "10", "NA"], "--null-value", ["--null-value", "NA"]),
     ],
 )
 def test_other_spellings_need_their_flag(command, save, cells, advice, flags):
     rows = [f"x;{cell}\n" for cell in cells]
     save("k;n\n" + "".join(reversed(rows)))
+    assert "n:num" in command.note("sort", "in.csv", "--by", "n")
     assert advice in command.error("sort", "in.csv", "--by", "n:num")
     assert command.output("sort", "in.csv", "--by", "n:num", *flags) == "k;n\n" + "".join(rows)
 
 
 @pytest.mark.parametrize(
     ("cell", "flags"),
-    [("1.234", ["--decimal-comma"]), ("1,5", ["--thousands", ","]), ("0x10", []), ("1e", [])],
+    [
+        ("1.234", ["--decimal-comma"]),
+        ("1,5", ["--thousands", ","]),
+        ("0,125", ["--thousands", ","]),
+        ("0x10", []),
+        ("1e", []),
+    ],
 )
 def test_a_cell_that_does_not_fit_the_flags_is_refused(command, save, cell, flags):
     message = command.error("sort", save(f"k;n\nx;1\nx;{cell}\n"), "--by", "n:num", *flags)
@@ -114,6 +122,18 @@ def test_is_null_finds_the_cells_that_sort_as_nulls(command, key, value, gap, st
     assert command.output("select", *job, f"--where={key} is not null").split() == list("ka")
 
 
+@pytest.mark.parametrize("cells", ['$950.00\n"-$1,200.00"', "9.5%\n10%", '"9,50 €"\n7'])
+def test_amounts_with_symbols_earn_a_hint(command, save, cells):
+    assert "without its symbols" in command.note("sort", save(f"v\n{cells}\n"), "--by=v")
+
+
+@pytest.mark.parametrize(("test", "said"), [(">1.000", "a decimal one"), ("!=NaN", "'is null'")])
+def test_a_bound_that_may_be_meant_otherwise_earns_a_note(command, save, test, said):
+    job = ["select", save("k;n\na;2,5\n"), "--decimal-comma"]
+    assert said in command.note(*job, f"--where=n:num{test}")
+    assert command.output(*job, "--where=n:num>1.5") == "k;n\na;2,5\n"
+
+
 def test_is_null_does_not_need_the_other_cells_to_be_numbers(command, save):
     assert command.output("select", save('v\nx\n""\n'), "--where=v:num is not null") == "v\nx\n"
 
@@ -126,7 +146,7 @@ def test_a_bound_on_stored_floats_that_could_be_thousands_earns_a_note(command):
     assert (out, "a decimal one" in err) == (b"n\n2\n", True)
 
 
-@pytest.mark.parametrize("gap", ["", "NA", "NaN", r"\N"])
+@pytest.mark.parametrize("gap", ["", "NA", "NaN", r"\N", '""', " ", "#N/A", " -  "])
 def test_missing_values_do_not_hide_that_text_looks_numeric(command, save, gap):
     save("k,n\n" + f"a,{gap}\n" * 200 + "b,5\nc,40\n")
     assert "n:num" in command.note("select", "in.csv", "--where=n>=30")
@@ -139,6 +159,7 @@ def test_missing_values_do_not_hide_that_text_looks_numeric(command, save, gap):
         ("7", "!=", "7.00"),
         ("True", " in ", "true"),
         ("2024-01-02 10:00", ">=", "2024-01-02T00:00"),
+        ("2024-01-02", ">=", "12/31/2030"),
         ("2024-01-02T10:00", "<", "2024-01-02 12:00"),
     ],
 )

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from strcol._cli.job import Spelling
 from strcol._cli.syntax import parse_condition
 from strcol._files.model import JobError
 
@@ -15,7 +16,7 @@ def parsed(caplog):
     def parse(condition):
         caplog.clear()
         with caplog.at_level(logging.INFO, "strcol"):
-            return list(parse_condition(condition, ["k", "city"]).values), caplog.text
+            return list(parse_condition(condition, ["k", "city"], Spelling()).values), caplog.text
 
     return parse
 
@@ -53,7 +54,7 @@ def test_values(parsed, condition, values):
 def test_any_values_can_be_quoted(values, quote, separator):
     listed = separator.join(quote + it.replace(quote, 2 * quote) + quote for it in values)
     for text in (listed, f"({listed})"):
-        assert list(parse_condition(f"k in {text}", ["k"]).values) == values
+        assert list(parse_condition(f"k in {text}", ["k"], Spelling()).values) == values
 
 
 @pytest.mark.parametrize(
@@ -88,4 +89,16 @@ def test_an_empty_bound_does_not_empty_the_input(command, save):
 
 
 def test_a_loosely_typed_name_may_hold_an_operator():
-    assert parse_condition("price in usd=6", ["Price", "Price in USD"]).column == "Price in USD"
+    assert (
+        parse_condition("price in usd=6", ["Price", "Price in USD"], Spelling()).column
+        == "Price in USD"
+    )
+
+
+@pytest.mark.parametrize(
+    ("number", "flag"), [("1,5", "--decimal-comma"), ("1,200", "--thousands=,")]
+)
+def test_a_number_that_a_list_splits_at_its_comma_earns_a_note(command, save, number, flag):
+    job = ["select", save(f"k;n\na;{number}\nb;7\n"), flag]
+    assert "quote a number" in command.note(*job, f"--where=n:num in {number}")
+    assert command.output(*job, f"--where=n:num in '{number}',8, 9") == f"k;n\na;{number}\n"

@@ -198,6 +198,9 @@ def test_a_cell_that_is_no_date_is_named(command, save, cell):
         ("12/31/2023 10:00", "%m/%d/%Y %H:%M"),
         ("3-Jan-24", "%d-%b-%y"),
         ("2024/1/15", "%Y/%m/%d"),
+        ("Jan-24", "%b-%y"),
+        ("9:05", "%H:%M"),
+        ("11:05 PM", "%I:%M %p"),
         ("2024-03-01 9:05", "%Y-%m-%d %H:%M"),
         ("2024-03-01 11:05 PM", "%Y-%m-%d %I:%M %p"),
     ],
@@ -207,10 +210,16 @@ def test_dates_that_will_not_sort_as_text_earn_a_note(command, save, cell, forma
 
 
 @pytest.mark.parametrize(
-    "cell", ["2023-12-31", "2023/12/31 10:00", "2023-12-31T10:00:00Z", "1.2.3"]
+    "cell",
+    ["2023-12-31", "2023/12/31 10:00", "2023-12-31T10:00:00Z", "1.2.3", "09:05", "10.0.0.100"],
 )
 def test_other_text_earns_none(command, save, cell):
     assert command.note("sort", save(f"day\n{cell}\n"), "--by=day") == ""
+
+
+def test_days_that_could_be_months_get_both_formats(command, save):
+    assert "or %d/%m/%Y if" in command.note("sort", save("day\n02/01/2024\n"), "--by=day")
+    assert "%d/%m" not in command.note("sort", save("day\n02/01/2024\n02/13/2024\n"), "--by=day")
 
 
 def test_locales(command, save):
