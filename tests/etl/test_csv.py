@@ -138,7 +138,7 @@ def test_nothing_is_inferred(command, save):
     save('k,v\nd,"00501"\nc,02134\nb,1.10\na,NA\nf,""\ne,\n')
     expected = 'k,v\na,NA\nb,1.10\nc,02134\nd,"00501"\ne,\nf,""\n'
     assert command.output("sort", "in.csv", "--by", "k") == expected
-    command.output("sort", "in.csv", "--by", "v", "-o", "out.parquet")
+    assert "v:num" in command.note("sort", "in.csv", "--by", "v", "-o", "out.parquet")
     values = pq.read_table("out.parquet")["v"].to_pylist()
     assert values == ["", "00501", "02134", "1.10", "NA", None]
 
@@ -264,6 +264,7 @@ def test_rows_of_bare_separators_are_kept_with_a_note(command, save):
     ("row", "cause"),
     [
         ("c", "1 cell(s)"),
+        ("(5 rows affected)", "a footer"),
         ("c,d,e", "3 cell(s)"),
         ('c,"open', "never closed"),
         ('c,"a" and b', "after its closing quote"),
@@ -284,6 +285,22 @@ def test_quotes_as_ordinary_characters(command, save):
     assert "--no-quotes" in command.error("sort", "in.tsv", "--by", "k")
     out = command.output("sort", "in.tsv", "--by", "k:desc", "--no-quotes")
     assert out == 'k\tv\n"c\tx\n"b" side\t"\n'
+
+
+def test_stray_quotes_that_join_rows_of_tsv_earn_a_note(command, save):
+    save('k\tv\nb\t"Hi\na\tx\nd\t12"\n', "in.tsv")
+    assert "--no-quotes" in command.note("select", "in.tsv", "--where=k=a")
+    assert command.output("select", "in.tsv", "--where=k=a", "--no-quotes") == "k\tv\na\tx\n"
+    assert command.note("select", save('k\tv\nb\t"two\nlines"\n', "in.tsv")) == ""
+
+
+def test_a_separator_that_ends_each_row_but_not_the_header_is_named(command, save):
+    assert "add one to the header" in command.error("select", save("k,v\na,1,\nb,2,\n"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_with_no_mark_is_named_with_its_byte_order(command, save, encoding):
+    assert f"--encoding {encoding}" in command.error("select", save("k\na\n".encode(encoding)))
 
 
 def test_repeated_and_empty_header_names(command, save):

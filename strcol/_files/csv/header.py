@@ -39,8 +39,9 @@ def describe(path: Path, label: str, compression: str | None, asked: Dialect) ->
             raise JobError(f"{label} is empty below --skip-rows {asked.skip_rows}; {_NEEDS_HEADER}")
         return dataclasses.replace(source, rows=0)
     if "\0" in line and (asked.has_header or "\0" in line[:2]):
+        encoding = "utf-16-be" if line[0] == "\0" else "utf-16-le"
         raise JobError(
-            f"{label} has NUL bytes in its header; give --encoding utf-16-le if it is UTF-16 text"
+            f"{label} has NUL bytes in its header; give --encoding {encoding} if it is UTF-16 text"
         )
 
     delimiter = asked.delimiter or _find_delimiter(sample, label, quotes=asked.quotes)

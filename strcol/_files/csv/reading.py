@@ -58,11 +58,24 @@ def _read(
             f"{source.label} repeats its header, which is kept as a row; if it is several files "
             "joined, give each as its own input"
         )
+    if _may_hide_rows(source, block.data, len(table)):
+        note(
+            f"{source.label} has a quoted cell whose lines look like rows; give --no-quotes if "
+            "quotes are ordinary characters in this file"
+        )
     # A row of bare separators may be a spreadsheet's padding, or a true row of nulls.
     empty = rows_that_are(dialect.delimiter * (len(source.schema) - 1))
     if empty.true_count and not dialect.drop_empty_rows:
         note(f"{source.label} has empty rows, which are kept; --drop-empty-rows drops them")
     return table.filter(pc.invert(empty)) if dialect.drop_empty_rows else table
+
+
+def _may_hide_rows(source: Source, data: bytes, count: int) -> bool:
+    """TSV is often written with no quoting, and then two stray quotes join the rows between."""
+    if source.dialect.delimiter != "\t" or not source.dialect.quotes or b'"' not in data:
+        return False
+    tabs, in_a_row = data.count(b"\t"), len(source.schema) - 1
+    return tabs > in_a_row * count and tabs == in_a_row * len(rows.line_ends(data))
 
 
 def _parse(source: Source, block: Block, columns: Sequence[str]) -> pa.Table:
@@ -165,10 +178,21 @@ def _raise_for_ragged_row(source: Source, block: Block) -> None:
         cells = rows.split_row(row, source.dialect)
         if row.strip(" \r\n") and len(cells) != len(source.schema):
             model = "header" if source.dialect.has_header else "first row"
-            if_alone = " (for one column, any that the text lacks)" * (len(source.schema) == 1)
             raise JobError(
                 f"{rows.place(source, block.start + match.start())}: {len(cells)} cell(s) where "
-                f"the {model} has {len(source.schema)}, in {row.rstrip()[:60]!r}; mend the row, "
-                f"or give --delimiter{if_alone} if {source.dialect.delimiter!r} is not the "
-                "separator, or --skip-rows if a title stands above the header"
+                f"the {model} has {len(source.schema)}, in {row.rstrip()[:60]!r}; "
+                f"{_cure(source, cells, is_first=block.start + match.start() == source.start)}"
             ) from None
+
+
+def _cure(source: Source, cells: list[str], *, is_first: bool) -> str:
+    dialect, width = source.dialect, len(source.schema)
+    if_alone = " (for one column, any that the text lacks)" * (width == 1)
+    if is_first and dialect.has_header and width > 1 and cells[width:] == [""]:
+        mending = f"if every row ends in {dialect.delimiter!r}, add one to the header; else mend it"
+    else:
+        mending = "mend the row" + " or, if it is a footer, delete it" * (len(cells) < width)
+    return (
+        f"{mending}, or give --delimiter{if_alone} if {dialect.delimiter!r} is not the separator, "
+        "or --skip-rows if a title stands above the header"
+    )
