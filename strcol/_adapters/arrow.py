@@ -49,8 +49,7 @@ class ArrowFrame(Frame):
         return vectors.to_arrow(positions)
 
     def head(self, rows: int) -> Frame | None:
-        # The chunks of an ordered dictionary declare one order between them.
-        if any(it.num_chunks > 1 and keys.declares_order(it.type) for it in self._columns):
+        if any(map(keys.chunks_declare_order, self._columns)):
             return None
         return ArrowFrame(self._data.slice(0, rows))
 

@@ -15,7 +15,7 @@ from strcol._core.order import Need
 from strcol._core.strings import INT32_MAX
 from strcol._engines.base import Engine
 from strcol._interop import vectors
-from strcol._interop.arrow import buffers
+from strcol._interop.arrow import buffers, keys
 from strcol._interop.pandas import (
     coded_level,
     coded_objects,
@@ -65,8 +65,7 @@ class PandasFrame(Frame):
     def take(self, positions: Vector, engine: Engine[Any]) -> Any:
         data = self._data
         rows = vectors.host_positions(positions)
-        # `data.dtypes` builds a Series, which takes a sixth as long as sorting a small frame.
-        dtypes = [data.dtype] if data.ndim == 1 else data._mgr.get_dtypes().tolist()
+        dtypes = self._dtypes()
         in_arrow = [number for number, dtype in enumerate(dtypes) if _may_fail_in_pandas(dtype)]
         # For a few rows, that is quicker than taking the frame apart.
         is_small = len(rows) < tuning.PANDAS_TAKE_ROWS and all(
@@ -131,7 +130,10 @@ class PandasFrame(Frame):
             chosen.columns.names = self._data.columns.names
         return PandasFrame(chosen).take(positions, engine).reset_index(drop=True)
 
-    def head(self, rows: int) -> Frame:
+    def head(self, rows: int) -> Frame | None:
+        for number, dtype in [*enumerate(self._dtypes()), (~0, self._data.index.dtype)]:
+            if isinstance(dtype, pd.ArrowDtype) and keys.chunks_declare_order(self.values(number)):
+                return None
         return PandasFrame(self._data.iloc[:rows])
 
     def wrap_positions(self, positions: Vector) -> pd.Series[Any]:
@@ -141,6 +143,10 @@ class PandasFrame(Frame):
         series = self.wrap_positions(integers)
         series.index, series.name = self._data.index.view(), self.name
         return series
+
+    def _dtypes(self) -> list[Any]:
+        """`data.dtypes` builds a Series, which takes a sixth as long as sorting a small frame."""
+        return [self._data.dtype] if self.labels is None else self._data._mgr.get_dtypes().tolist()
 
     def _series(self, number: int) -> pd.Series[Any]:
         data = self._data

@@ -3,6 +3,7 @@
 import itertools
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 
@@ -160,6 +161,13 @@ class TestDictionaries:
     def test_the_place_of_a_null_is_no_conflict(self, route):
         chunks = ordered([2, 1], ["low", None, "high"]), ordered([2, 0], ["low", "high", None])
         assert strcol.argsort(pa.chunked_array(chunks), **route).to_pylist() == [3, 0, 1, 2]
+
+    def test_a_late_chunk_settles_whether_the_first_rows_are_sorted(self, route):
+        early = ordered([0] * 20, ["high"]), ordered([0] * 999, ["low"])
+        column = pa.chunked_array([*early, ordered([0], ["low", "high"])])
+        frame = pd.DataFrame({"k": pd.arrays.ArrowExtensionArray(column), "n": 1})
+        for data in (pa.table({"k": column}), frame, frame.set_index("k")):
+            assert strcol.is_sorted(data, "k", descending=True, **route)
 
     def test_conflicting_orders_are_refused(self, route):
         column = pa.chunked_array([ordered([0], ["a", "b"]), ordered([0], ["b", "a"])])

@@ -41,6 +41,11 @@ def declares_order(kind: pa.DataType) -> bool:
     return False
 
 
+def chunks_declare_order(column: pa.ChunkedArray) -> bool:
+    """Whether its chunks declare one order between them, which some of them alone may not."""
+    return column.num_chunks > 1 and declares_order(column.type)
+
+
 def plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Undo dictionaries, runs, views and extensions, which most of Arrow's kernels refuse."""
     kind = column.type
