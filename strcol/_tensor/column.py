@@ -299,7 +299,7 @@ class StringColumn:
         if not dispatch.is_eager(self.data):
             return vars(self)
         # Copies, since torch saves all that a view lies in.
-        return vars(self._like(exchange.own_part(self._strings).map(Tensor.clone)))
+        return vars(self) | vars(self._like(exchange.own_part(self._strings).map(Tensor.clone)))
 
     def __repr__(self) -> str:
         return display.describe(self._strings, binary=self._binary)

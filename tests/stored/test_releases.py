@@ -1,11 +1,14 @@
 """What a release stored opens, whole, and gives the right result."""
 
+import copy
+import dataclasses
 import pickle
 from pathlib import Path
 
 import pytest
 import torch
 
+import strcol
 from tests import oracle
 from tests.stored.write import PROGRAMS, VALUES, batch
 
@@ -28,6 +31,24 @@ def test_columns(folder):
         assert column.mask_offset != 0
         assert column.to_arrow().to_pylist() == VALUES
         assert column.argsort().tolist() == oracle.argsort(VALUES)
+
+
+@pytest.mark.parametrize("module", ["strcol._functions", "strcol._api.functions"])
+@pytest.mark.parametrize("name", ["sort", "argsort", "top_k", "filter", "distinct", "explain"])
+def test_pickled_functions(module, name):
+    assert pickle.loads(f"c{module}\n{name}\n.".encode()) is getattr(strcol, name)
+
+
+@dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
+class Named(strcol.StringColumn):
+    name: str = ""
+
+
+def test_a_subclass_keeps_its_own_fields():
+    column = strcol.StringColumn.from_list(["b", "a"])
+    named = Named(column.offsets, column.data, max_bytes=1, name="job")
+    for again in (pickle.loads(pickle.dumps(named)), copy.copy(named), copy.deepcopy(named)):
+        assert (type(again), again.name, again.tolist()) == (Named, "job", ["b", "a"])
 
 
 @pytest.mark.parametrize("name", PROGRAMS)
