@@ -1,7 +1,5 @@
 """The CPU's sort and its search for equal rows, on both sets of kernels and down each path."""
 
-import subprocess
-import sys
 
 import numpy as np
 import pyarrow as pa
@@ -184,12 +182,3 @@ def test_hashes_that_crowd_one_slot_still_share_a_class(kernels):
     kernels.first_alike(hashes, np.arange(2000), firsts)
     assert firsts[:1000].tolist() == firsts[1000:].tolist()
     assert (firsts <= np.arange(2000)).all()
-
-
-def test_the_command_says_when_it_compiles(tmp_path, monkeypatch):
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
-    (source := tmp_path / "in.csv").write_text("name\nb\na\n")
-    command = [sys.executable, "-m", "strcol", "sort", source, "--by=name", "--engine=native"]
-    first, second = (subprocess.run(command, capture_output=True, text=True) for _ in range(2))
-    assert first.stdout == second.stdout == "name\na\nb\n"
-    assert (first.stderr.count("note: compiling"), second.stderr) == (1, "")

@@ -28,8 +28,10 @@ inlined = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
 def kernel(function: Callable[..., Any]) -> Any:
     dispatcher = numba.njit(**_OPTIONS)(function)
     dispatcher.compile = uninterrupted()(dispatcher.compile)
-    with suppress(RuntimeError):  # No folder can be written to.
+    try:
         dispatcher._cache = _ForgivingCache(function)
+    except RuntimeError:
+        _LOG.info("each run compiles the native kernels; name a writable NUMBA_CACHE_DIR for them")
     return dispatcher
 
 
