@@ -304,7 +304,7 @@ def test_int96_is_written_again_in_a_unit_that_suits_every_input(command):
     note = command.note("sort", "a.parquet", "b.parquet", "--by=t:desc", "-o", "out.parquet")
     assert duckdb.read_parquet("out.parquet").fetchall() == [(day, [day]) for day in days[::-1]]
     is_kept = pq.read_metadata("out.parquet").schema.column(0).physical_type == "INT96"
-    assert is_kept == int96.is_writable() == ("INT96" not in note)
+    assert is_kept == int96.is_writable() == ("coerce_int96_timestamp_unit" in note)
 
 
 def test_int96_nanoseconds_that_are_cut_are_noted(command):

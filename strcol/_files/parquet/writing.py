@@ -162,6 +162,12 @@ def _spelled(leaf: Leaf) -> str:
 def _lost_storage(job: FileJob) -> Iterator[Loss]:
     if any(leaf.codec == "unknown" for leaf in _leaves(job)):
         yield Loss("pyarrow cannot write Hadoop's LZ4, so the codec LZ4_RAW takes its place")
+    is_legacy = "use_deprecated_int96_timestamps" in _type_options(job)
+    if is_legacy and any(source.int96_unit == "us" for source in job.inputs):
+        yield Loss(
+            "timestamps stay INT96, and pandas and pyarrow misread those outside 1677 to 2262 "
+            "unless given coerce_int96_timestamp_unit='us'"
+        )
     has_filters = any(leaf.has_bloom_filter for leaf in _leaves(job))
     has_filters |= any(source.hides_bloom_filters for source in job.inputs)
     if has_filters and "bloom_filter_options" not in _OPTIONS:
