@@ -168,6 +168,23 @@ def test_long_lists_of_numbers_are_a_payload(lists, dtype, route):
         assert result.to_pylist() == oracle.pick(payload.to_pylist(), positions), cut
 
 
+@pytest.mark.parametrize(("size", "skipped"), [(16, 0), (16, 8), (16, 3), (12, 0)])
+def test_vectors_keep_their_null_elements(size, skipped, route):
+    def make(values):
+        numbers = np.arange(skipped + size * len(values))
+        is_null = (numbers % 7 == 0) & (None in values)
+        child = pa.array(numbers.astype(np.float32), mask=is_null)[skipped:]
+        nulls = pa.array([value is None for value in values], pa.bool_())
+        return pa.FixedSizeListArray.from_arrays(child, size, mask=nulls)
+
+    mixed = pa.chunked_array([make(WORDS)[1:], make(["full"] * 3)[1:], make([None])])
+    for cut, payload in (cuts(make, WORDS) | {"some with no nulls": mixed}).items():
+        positions = [*range(len(payload))][::-1] * 2
+        result = strcol.take(payload, positions, **route)
+        result.validate(full=True)
+        assert result.to_pylist() == oracle.pick(payload.to_pylist(), positions), cut
+
+
 @pytest.mark.parametrize("null_share", [0, 0.1, 0.9])
 @pytest.mark.parametrize("chunks", [1, 7])
 def test_many_lists_of_numbers_are_a_payload(chunks, null_share):

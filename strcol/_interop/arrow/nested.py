@@ -135,8 +135,10 @@ def _take_numbers(
     column: pa.ChunkedArray, positions: Positions, count: int, take_child: TakeChild
 ) -> pa.Array:
     """Strings that were just taken lie end to end, so their bytes are the `count` elements."""
-    strings = take_child(number_lists.as_strings(column), positions)
-    return pa.Array.from_buffers(column.type.value_type, count, [None, strings.buffers()[-1]])
+    data, validity = take_child(number_lists.as_strings(column), positions).buffers()[-1], None
+    if number_lists.has_null_elements(column):
+        validity = take_child(number_lists.validity_as_strings(column), positions).buffers()[-1]
+    return pa.Array.from_buffers(column.type.value_type, count, [validity, data])
 
 
 def _fields(column: pa.ChunkedArray) -> list[pa.ChunkedArray]:

@@ -20,8 +20,32 @@ def suit(column: pa.ChunkedArray, elements: int) -> bool:
     return (
         is_quicker
         and (pa.types.is_integer(kind.value_type) or pa.types.is_floating(kind.value_type))
-        and not any(chunk.values.null_count for chunk in column.chunks)
+        and (not has_null_elements(column) or _has_whole_bytes_of_validity(column))
     )
+
+
+def has_null_elements(column: pa.ChunkedArray) -> bool:
+    """A null list of fixed size is usually filled with them."""
+    return any(chunk.values.null_count for chunk in column.chunks)
+
+
+def _has_whole_bytes_of_validity(column: pa.ChunkedArray) -> bool:
+    is_whole = pa.types.is_fixed_size_list(column.type) and column.type.list_size % 8 == 0
+    return is_whole and not any(chunk.values.offset % 8 for chunk in column.chunks)
+
+
+def validity_as_strings(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The validity bits of each row's elements."""
+    row = pa.binary(column.type.list_size // 8)
+
+    def of(lists: pa.Array) -> pa.Array:
+        if not (values := lists.values).null_count:
+            bits = pa.py_buffer(b"\xff" * (len(lists) * row.byte_width))
+        else:
+            bits = values.buffers()[0][values.offset // 8 + lists.offset * row.byte_width :]
+        return pa.Array.from_buffers(row, len(lists), [None, bits])
+
+    return pa.chunked_array([of(chunk) for chunk in column.chunks if len(chunk)])
 
 
 def as_strings(column: pa.ChunkedArray) -> pa.ChunkedArray:
