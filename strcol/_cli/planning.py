@@ -51,7 +51,8 @@ def plan(request: Request, *, sorts: bool = True, writes: bool = True) -> Iterat
         compared |= {key.column for key in job.keys if sorts and not key.manner}
         output = dataclasses.replace(job.output, stamps=stamps)
         job = dataclasses.replace(job, tmp_dir=tmp_dir, output=output)
-        job = categories.settled(job, compared, writes=writes)
+        regroups = job.memory_limit is not None or job.scheduler is not None
+        job = categories.settled(job, compared, writes=writes, regroups=regroups)
         check_bytes(job)
         note_if_markers_miss(job)
         _rehearse(job, writes=writes)

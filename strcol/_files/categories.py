@@ -7,20 +7,23 @@ from typing import TypeVar
 import numpy as np
 import pyarrow as pa
 
-from strcol._files import casting, lookahead, schemas
+from strcol._files import casting, cells, lookahead, schemas
 from strcol._files.model import FileJob, JobError, Loss
 from strcol._interop.arrow import buffers, dictionaries
 from strcol._interop.arrow.take import take
 
+_FEW_BYTES = 1 << 19
+
 Job = TypeVar("Job", bound=FileJob)
 
 
-def settled(job: Job, compared: set[str], *, writes: bool) -> Job:
+def settled(job: Job, compared: set[str], *, writes: bool, regroups: bool) -> Job:
     """Read the dictionaries ahead where the first row written depends on all of them.
 
     A file fixes the width of its codes, and readers take the order of categories from its first
     dictionary. An Arrow file has only that one: it could be extended, but Polars cannot read that.
     The order matters too in the columns that are `compared`, as keys or with a bound.
+    A job that `regroups` its rows in runs would list those that were read in another order.
     """
     written = set(job.columns) if writes and job.output.format != "csv" else set()
     first = job.inputs[0]
@@ -41,7 +44,9 @@ def settled(job: Job, compared: set[str], *, writes: bool) -> Job:
     for together in lookahead.together(job.inputs, keeps_order):
         for name, found in _unions(job, {name: keeps_order[name] for name in together}):
             fields[name] = _widened(fields[name], found)
-            if name in whole:
+            is_flat = pa.types.is_dictionary(fields[name].type)
+            is_few = is_flat and cells.stored_bytes(found[0].values) <= _FEW_BYTES
+            if name in whole or (regroups and is_few and found[0].differ):
                 categories[name] = found[0].values
             elif any(each.is_ordered and each.differ for each in found):
                 what = f"the ordered categories inside column {name!r} differ between batches"

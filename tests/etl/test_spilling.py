@@ -133,6 +133,15 @@ def test_categories_are_kept_whole_or_noted(command, room, size, is_kept):
     assert read("out.arrow")["user"].chunk(0).dictionary.equals(table["user"].chunk(0).dictionary)
 
 
+@pytest.mark.parametrize("limit", [[], ["--limit=700"]])
+def test_categories_that_differ_between_files_are_listed_as_in_memory(command, room, limit):
+    for number, listed in enumerate(["zxb", "mby", "qwa"]):
+        coded = pa.DictionaryArray.from_arrays(np.arange(900, dtype=np.int8) % 2 * 2, list(listed))
+        pq.write_table(pa.table({"n": np.arange(900) - 900 * number, "c": coded}), f"{number}.pq")
+    command.output("sort", "*.pq", "--by=n", "-o", "out.parquet", *limit, *room(20_000))
+    assert read("out.parquet")["c"].combine_chunks().dictionary.to_pylist() == list("zxbmyqwa")
+
+
 def test_a_dictionary_that_batches_share_does_not_make_them_short(command, room, monkeypatch):
     table, batches, tables_of = write_users("in.arrow", 50_000), [], spilling._tables_of
     monkeypatch.setattr(
