@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from strcol._files import schemas
 from strcol._interop.arrow import buffers, keys, nested, views
 
-_VIEW_BYTES = 16
+_VIEW_BYTES, _OFFSET_BYTES = 16, 4
 # Half of what Arrow was measured to keep for a chunk of a column: unlike values, it is not copied.
 CHUNK_BYTES = 500
 
@@ -45,6 +45,17 @@ def stored_bytes(array: pa.Array) -> int:
         return array.nbytes
     except pa.ArrowTypeError:
         return array.get_total_buffer_size()
+
+
+def null_bytes(kind: pa.DataType) -> int:
+    """About what a null takes. In a list of fixed size, that is as much as any value."""
+    kind = getattr(kind, "storage_type", kind)
+    if pa.types.is_fixed_size_list(kind):
+        return kind.list_size * null_bytes(kind.value_type)
+    if pa.types.is_struct(kind):
+        return sum(null_bytes(field.type) for field in kind)
+    has_width = pa.types.is_primitive(kind) or isinstance(kind, pa.FixedSizeBinaryType)
+    return kind.bit_width // 8 if has_width and not pa.types.is_null(kind) else _OFFSET_BYTES
 
 
 def coded_in(table: pa.Table) -> Iterator[pa.DictionaryArray]:

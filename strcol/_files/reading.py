@@ -42,6 +42,7 @@ class Stream:
         self._job, self._note = job, note
         self._batch_bytes = batch_bytes or (table_bytes and -(-table_bytes // 4))
         self._table_bytes = table_bytes or TABLE_BYTES
+        self._least_row_bytes = sum(map(cells.null_bytes, job.schema.types))
         self._has_enough = False
         wanted = self._until_enough(needed(job.inputs) if pieces is None else iter(pieces))
         runs = itertools.groupby(wanted, lambda source: source.is_ruled_out)
@@ -62,13 +63,13 @@ class Stream:
         conformed: Iterator[pa.Table] = (it for each in sources for it in self._conformed(each))
         if any(map(pa.types.is_dictionary, self._job.schema.types)):
             conformed = itertools.accumulate(conformed, casting.sharing)
-        tables = streams.gathered(conformed, self._table_bytes, _rough_size)
+        tables = streams.gathered(conformed, self._table_bytes, self._rough_size)
         return itertools.chain.from_iterable(map(self._cut_by_views, tables))
 
     def _conformed(self, source: Source) -> Iterator[pa.Table]:
         first_row = sum(source.group_rows[: source.start])
         with blaming(source.label):
-            for piece in self._stored(source):
+            for piece in self._cut_for_nulls(source, self._stored(source)):
                 yield _conform(self._job, source, piece, first_row)
                 first_row += len(piece)
 
@@ -87,6 +88,17 @@ class Stream:
             tables = ipc.stream(source, self._table_bytes)
         return self._until_enough(tables)
 
+    def _cut_for_nulls(self, source: Source, pieces: Iterator[pa.Table]) -> Iterator[pa.Table]:
+        """A column that a file lacks, or stores with no type, takes room only once it is filled."""
+        schema = self._job.schema
+        if not self._batch_bytes or source.schema.equals(schema):
+            return pieces
+        held = {it.name for it in source.schema if not pa.types.is_null(it.type)}
+        if not (filled := sum(cells.null_bytes(it.type) for it in schema if it.name not in held)):
+            return pieces
+        step = 1 + self._table_bytes // 2 // filled
+        return (it[start : start + step] for it in pieces for start in range(0, len(it), step))
+
     def _cut_by_views(self, table: pa.Table) -> Iterator[pa.Table]:
         """Views may share their bytes, as after a join, but each row that is moved gets a copy."""
         sizes = [cells.sizes(it) for it in table.columns if buffers.is_view(it.type)]
@@ -94,10 +106,10 @@ class Stream:
             streams.sliced(table, np.sum(sizes, 0), self._table_bytes) if sizes else iter([table])
         )
 
-
-def _rough_size(piece: pa.Table) -> int:
-    """Whole buffers overstate a slice, but are far quicker to weigh."""
-    return piece.get_total_buffer_size() + cells.CHUNK_BYTES * piece.num_columns
+    def _rough_size(self, piece: pa.Table) -> int:
+        """Whole buffers are quick to weigh, but overstate a slice, and miss nulls that fill in."""
+        stored = max(piece.get_total_buffer_size(), self._least_row_bytes * len(piece))
+        return stored + cells.CHUNK_BYTES * piece.num_columns
 
 
 def shares(

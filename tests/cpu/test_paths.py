@@ -1,6 +1,5 @@
 """The CPU's sort and its search for equal rows, on both sets of kernels and down each path."""
 
-
 import numpy as np
 import pyarrow as pa
 import pytest

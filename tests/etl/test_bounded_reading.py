@@ -9,7 +9,7 @@ import pytest
 
 from strcol._cli import groups, planning
 from strcol._cli.request import Request
-from strcol._files import reading
+from strcol._files import parquet, reading
 from tests.etl.files import read, write_arrow
 
 ROWS, SIZE = 20_000, 200_000
@@ -37,6 +37,47 @@ def test_numbers_that_parquet_stores_in_next_to_nothing(command, layout):
     tables = tables_of("in.parquet", size)
     assert max(it.nbytes for it in tables) <= size
     assert pa.concat_tables(tables).equals(table)
+
+
+def batches_of(column, size):
+    pq.write_table(pa.table({"v": column}), "in.parquet")
+    source = parquet.describe(Path("in.parquet"), "in")
+    batches = list(parquet.stream(source, ["v"], [], size))
+    assert pa.concat_tables(batches)["v"].to_pylist() == column.to_pylist()
+    return batches
+
+
+@pytest.mark.parametrize("others", [["short", None] * ROWS, WORDS.to_pylist()], ids=["few", "many"])
+@pytest.mark.parametrize(
+    "long", [["x" * 300_000], ["x" * 2_000_000] * 2, ["x" * 10**6, "y" * 10**6]]
+)
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_a_long_value_does_not_make_every_batch_short(command, long, others, is_nested):
+    column = pa.array([long[0], *others[:500], *long[1:], *others[500:]])
+    column = pa.StructArray.from_arrays([column], ["a"]) if is_nested else column
+    assert len(batches_of(column, 1 << 20)) < len(column) / 200
+
+
+@pytest.mark.parametrize("every", [1, 50])
+def test_a_long_value_that_repeats_late_makes_them_short_enough(command, every):
+    late = ["long" * 2500 if row % every == 0 else "short" for row in range(300 * every)]
+    batches = batches_of(pa.array(["short"] * 10 * ROWS + late), SIZE)
+    assert max(it.nbytes for it in batches) < 2 * SIZE
+
+
+@pytest.mark.parametrize("stored", ["missing", "untyped", "null"])
+def test_nulls_count_for_the_room_that_they_take_once_read(command, stored):
+    kind = pa.list_(pa.float32(), 256)
+    columns = {"missing": {}, "untyped": {"v": pa.nulls(2000)}, "null": {"v": pa.nulls(2000, kind)}}
+    if stored == "null" and pa.cpp_version_info.major < 22:
+        pytest.skip("this pyarrow cannot read a null in a list of fixed size")
+    pq.write_table(pa.table({"k": np.arange(2000), **columns[stored]}), "a.parquet")
+    pq.write_table(pa.table({"k": [0], "v": pa.array([[1] * 256], kind)}), "b.parquet")
+    request = Request(["a.parquet", "b.parquet"], format="arrow", fill_missing=True)
+    with planning.plan(request, sorts=False) as job:
+        tables = list(reading.Stream(job, SIZE))
+    assert max(it.nbytes for it in tables) < 2 * SIZE
+    assert pa.concat_tables(tables)["k"].to_pylist() == [*range(2000), 0]
 
 
 @pytest.mark.parametrize("kind", NESTED)

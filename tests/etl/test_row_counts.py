@@ -192,10 +192,3 @@ def test_long_values_that_are_stored_once_sort_under_a_memory_limit(tmp_path, ro
     assert peak_bytes(tmp_path, "sort", *flags) < 150e6
     expected = sorted(range(rows), key=codes.__getitem__)[:limit]
     assert read(tmp_path / "out.arrow")["n"].to_pylist() == expected
-
-
-def test_one_long_value_does_not_make_every_batch_short(command):
-    pq.write_table(pa.table({"k": ["x" * 500_000, *["short", None] * 20_000]}), "in.parquet")
-    source = parquet.describe(Path("in.parquet"), "in")
-    batches = list(parquet.stream(source, ["k"], [], 8 << 20, lambda: False))
-    assert [len(batch) for batch in batches] == [32768, 7233]
