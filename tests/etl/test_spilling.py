@@ -137,8 +137,9 @@ def test_categories_are_kept_whole_or_noted(command, room, size, is_kept):
 def test_categories_that_differ_between_files_are_listed_as_in_memory(command, room, limit):
     for number, listed in enumerate(["zxb", "mby", "qwa"]):
         coded = pa.DictionaryArray.from_arrays(np.arange(900, dtype=np.int8) % 2 * 2, list(listed))
-        pq.write_table(pa.table({"n": np.arange(900) - 900 * number, "c": coded}), f"{number}.pq")
-    command.output("sort", "*.pq", "--by=n", "-o", "out.parquet", *limit, *room(20_000))
+        table = pa.table({"n": np.arange(900) - 900 * number, "c": coded})
+        feather.write_feather(table, f"{number}.arrow")
+    command.output("sort", "*.arrow", "--by=n", "-o", "out.parquet", *limit, *room(20_000))
     assert read("out.parquet")["c"].combine_chunks().dictionary.to_pylist() == list("zxbmyqwa")
 
 
