@@ -6,6 +6,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import from_dtype
 
 import strcol
 from tests import strings
@@ -59,6 +62,27 @@ def test_values_that_repeat_are_each_sought_once(engine, side, nulls):
             pa.array(rows), pa.array(values, pa.binary()), side=side, engine=engine
         )
     assert found.to_pylist() == [len(rows) if it is None else find(rows, it) for it in values]
+
+
+@given(st.data(), st.sampled_from(["i1", "i8", "u8", "f4", "f8"]), st.booleans(), st.booleans())
+def test_numbers_are_sought_in_blocks(data, dtype, is_left, is_in_order):
+    number = from_dtype(np.dtype(dtype), allow_nan=False) | st.integers(0, 5)
+    rows, values = (np.array(data.draw(st.lists(number, max_size=40)), dtype) for _ in range(2))
+    rows, values = np.sort(rows), np.sort(values) if is_in_order else values
+    side = "left" if is_left else "right"
+    with tuned(CPU_STEPPED_VALUES=3, CPU_BLOCK_ROWS=9, CPU_ROWS_PER_THREAD=4):
+        found = strcol.searchsorted(pa.array(rows), pa.array(values), side=side)
+    find = getattr(bisect, f"bisect_{side}")
+    assert found.to_pylist() == [find(rows.tolist(), it) for it in values.tolist()]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_values_that_come_in_order(engine, step):
+    rows = sorted(strings.generate("skewed", 6000))
+    values = sorted(strings.generate("few", 3000) + rows[::3])[::step]
+    with tuned(CPU_SORTED_CHECK_ROWS=100):
+        found = strcol.searchsorted(pa.array(rows), pa.array(values), engine=engine)
+    assert found.to_pylist() == [bisect.bisect_left(rows, it) for it in values]
 
 
 @pytest.mark.parametrize("longest", [8, 16, 25, 64, 70])

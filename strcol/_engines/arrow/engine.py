@@ -58,9 +58,8 @@ class ArrowEngine(Engine[pa.ChunkedArray]):
     def search(self, keys: ArrowKeys, sought: slice, side: Side) -> Vector:
         others = slice(sought.stop, None) if side == "left" else slice(sought.start)
         data, values = (comparing.sliced(keys, rows) for rows in (others, sought))
-        if searching.suits_bisection(self.count(data), self.count(values)):
-            return searching.places(self._kernels, data, values, side)
-        return super().search(keys, sought, side)
+        places = searching.places(self._kernels, data, values, side)
+        return super().search(keys, sought, side) if places is None else places
 
     def screen_groups(self, key: Key[pa.ChunkedArray], groups: Groups, k: int) -> Vector | None:
         return screening.by_group(self._kernels, key, groups, k)

@@ -5,7 +5,7 @@ import numpy as np
 from strcol._core import tuning
 from strcol._core.order import Key, Order
 from strcol._interop.arrow import buffers
-from strcol._kernels.cpu import comparing, ordering, searching
+from strcol._kernels.cpu import bisecting, comparing, ordering
 from strcol._kernels.cpu.comparing import ArrowKeys
 from strcol._kernels.cpu.interface import Batch, Kernels, Rows
 
@@ -38,8 +38,9 @@ def by_shortcut(kernels: Kernels, keys: ArrowKeys) -> Rows | None:
         return _around_nulls(kernels, keys)
     if rows - done <= rows * tuning.CPU_APPENDED_SHARE:
         start, rest = (comparing.sliced(keys, it) for it in (slice(done), slice(done, rows)))
-        added, places = searching.bisect(kernels, start, rest, "right")
-        return np.insert(np.arange(done), places, added + done)
+        added = runs(kernels, rest)
+        places = bisecting.of_runs(start, rest, added, "right", kernels.threads)
+        return np.insert(np.arange(done), places, added.rows + done)
     reversal = _if_reversed(keys, kernels.threads)
     return reversal.rows if reversal else None
 
