@@ -175,6 +175,30 @@ def _tokens(rows: int) -> Trial:
     return contest(strcol.sort, rivals, table, ["name"])
 
 
+def _vectors(rows: int) -> Trial:
+    rng, size = columns.seeded(9), 256
+    is_null = rng.random(rows) < 0.01
+    numbers = pa.array(rng.random(rows * size, np.float32), mask=is_null.repeat(size))
+    vectors = pa.FixedSizeListArray.from_arrays(numbers, size, mask=pa.array(is_null))
+    table = pa.table({"name": columns.names(rows), "vector": vectors})
+    rivals = {name: peers.SORT_TABLE[name] for name in (PYARROW, POLARS)}
+    return contest(strcol.sort, rivals, table, ["name"])
+
+
+def _numbers_sought(values_per_row: int, *, in_order: bool) -> Callable[[int], Trial]:
+    def ours(data: Any, values: Any, engine: str) -> Any:
+        return data.col.searchsorted(values, engine=engine)
+
+    def build(count: int) -> Trial:
+        series, rng = peers.library("polars").Series, columns.seeded(10)
+        data, values = np.sort(rng.random(1 + count // values_per_row)), rng.random(count)
+        both = series(data), series(np.sort(values) if in_order else values)
+        rivals = {POLARS: series.search_sorted}
+        return contest(ours, rivals, *both, normalize=lambda it: it.to_arrow().cast(pa.int64()))
+
+    return build
+
+
 def _levels(ours: Callable[..., Any], theirs: Callable[[Any], Any]) -> Callable[[int], Trial]:
     def build(rows: int) -> Trial:
         frame = columns.mixed_table(rows).to_pandas().set_index(["category", "name"])
@@ -229,6 +253,9 @@ _CASES: list[tuple[str, str, int, Callable[[int], Trial]]] = [
     ("sort", "9 keys in pandas", 200_000, _nine_keys),
     ("sort", "a key that is 98% null", 1_000_000, _mostly_null),
     ("sort", "a list of about 100 tokens in each row", 300_000, _tokens),
+    ("sort", "a vector of 256 floats in each row, 1% null", 100_000, _vectors),
+    ("searchsorted", "floats among ten edges", 1_000_000, _numbers_sought(10**5, in_order=False)),
+    ("searchsorted", "sorted floats among as many", 1_000_000, _numbers_sought(1, in_order=True)),
     ("sort", _LEVELS, 1_000_000, _levels(strcol.sort, lambda it: it.sort_index(kind="stable"))),
     (
         "distinct",
