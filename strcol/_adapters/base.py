@@ -74,8 +74,8 @@ class Frame(ABC):
         """This column as plain bytes or numbers that order, or at least tie, as it should."""
         return comparable(self.values(number), collation, need)
 
-    def converter(self, number: int) -> Callable[[NDArray[Any]], Column] | None:
-        """Where `values` is dear, as on Python objects: that of some rows alone."""
+    def converter(self, number: int, rows_each: float) -> Callable[[NDArray[Any]], Column] | None:
+        """`values` of some rows alone, if that pays with this many for each value sought."""
         return None
 
     def head(self, rows: int) -> "Frame | None":

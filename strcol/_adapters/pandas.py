@@ -47,9 +47,14 @@ class PandasFrame(Frame):
     def values(self, number: int) -> pa.ChunkedArray:
         return to_arrow(self._series(number), may_rank=False)
 
-    def converter(self, number: int) -> Callable[[Vector], pa.ChunkedArray] | None:
+    def converter(self, number: int, rows_each: float) -> Callable[[Vector], Any] | None:
+        if rows_each <= tuning.CONVERTED_ROWS_PER_SOUGHT:
+            return None
         held = self._data.index if number < 0 else self._series(number)
-        if held.dtype != np.dtype(object):  # That is also the dtype of a MultiIndex.
+        is_objects = held.dtype == np.dtype(object)  # That is also the dtype of a MultiIndex.
+        # Floats and times are only searched for nulls, which is far quicker than converting.
+        is_searched = held.dtype.kind in "fmM" and not is_held_by_arrow(held.dtype)
+        if not (is_objects or (is_searched and rows_each > tuning.NARROWED_ROWS_PER_SOUGHT)):
             return None
         if number < 0:
             return lambda rows: to_arrow(self._level(held.take(rows), number), may_rank=False)

@@ -50,7 +50,7 @@ def to_arrow(
         if is_objects:
             objects = series.to_numpy(object)
             return buffers.chunked(pandas_objects.to_arrow(objects, may_rank=may_rank))
-        return buffers.chunked(pa.array(series, from_pandas=True))
+        return buffers.chunked(pa.array(unlabelled(series), from_pandas=True))
     except UnicodeEncodeError as error:
         raise ValueError(
             f"the value {error.object[:40]!r} holds a lone surrogate, which UTF-8 cannot spell; "
@@ -61,6 +61,12 @@ def to_arrow(
             f"Arrow has no type for its {dtype} values ({error}); convert them, "
             f"{pandas_objects.CONVERSIONS}"
         ) from None
+
+
+def unlabelled(values: Any) -> Any:
+    """Asked for an attribute that it lacks, a Series hashes all its labels to look among them."""
+    is_labelled = isinstance(values, pd.Series) and not isinstance(values.index, pd.RangeIndex)
+    return values.reset_index(drop=True) if is_labelled else values
 
 
 def level_values(index: Any, number: int) -> pd.Index[Any]:

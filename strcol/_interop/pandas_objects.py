@@ -27,6 +27,7 @@ _COMPARABLE = ({datetime, pd.Timestamp}, {timedelta, pd.Timedelta}, {Decimal, in
 # Arrow would refuse some of these objects, and drop the nanoseconds or time zones of others.
 _RANKED = (Decimal, date, time, timedelta, pd.Period, np.datetime64, np.timedelta64)
 _NULLS = {type(None), type(pd.NA), type(pd.NaT)}
+_MAY_BE_NULL, _LEADING_ROWS = {*_NULLS, float}, 64
 
 
 def if_few(values: Objects) -> tuple[pa.Array, Objects] | None:
@@ -73,13 +74,15 @@ def to_arrow(values: Objects, *, may_rank: bool) -> pa.Array | pa.ChunkedArray:
 
 def _if_plain(values: Objects) -> pa.Array | pa.ChunkedArray | None:
     """The commonest objects, which pyarrow converts exactly or not at all."""
-    first = values[0] if len(values) else None
+    first = next((it for it in values[:_LEADING_ROWS] if type(it) not in _MAY_BE_NULL), None)
     with contextlib.suppress(UnicodeEncodeError, OverflowError, pa.ArrowException):
         if isinstance(first, str):  # It makes text only of `str`, so that needs no other check.
             converted = pa.array(values, from_pandas=True)
             return converted if buffers.is_text(converted.type) else None
-        if type(first) in (int, date) and set(map(type, values)) <= {type(first), *_NULLS}:
-            return pa.array(values, from_pandas=True)
+        if type(first) in (int, date):
+            kinds = set(map(type, values))
+            kinds = set(map(type, values[pd.notna(values)])) if float in kinds else kinds - _NULLS
+            return pa.array(values, from_pandas=True) if kinds == {type(first)} else None
     return None
 
 

@@ -23,10 +23,11 @@ def unwrap(name: str, values: Any) -> Any:
         raise ValueError(f"{name} must have one dimension, not {values.ndim}")
     if is_from("dask.dataframe", values):
         raise TypeError(f"{name} is a Dask collection, but the data is not; call .compute() on it")
-    if is_from("pandas", values) and hasattr(values, "sparse"):
-        from strcol._interop.pandas import dense
+    if is_from("pandas", values):
+        from strcol._interop.pandas import dense, unlabelled
 
-        values = dense(values)
+        values = unlabelled(values)
+        values = dense(values) if hasattr(values, "sparse") else values
     if isinstance(values, range):
         return np.arange(values.start, values.stop, values.step)
     if type(values) is np.ndarray and values.dtype != object:
@@ -74,7 +75,8 @@ def _convert(name: str, values: Any) -> Any:
         kinds = set(map(type, values))
         if int in kinds and kinds & {bool, np.bool_}:
             raise TypeError(f"{name} must hold values of one type, not both int and bool")
-        if kinds <= {int, bool}:  # pyarrow's conversion imports pandas, so plain lists go round it.
+        # pyarrow's conversion imports pandas, so plain lists go round it.
+        if kinds <= {int, bool, np.bool_}:
             return np.array(values, np.int64 if int in kinds else np.bool_)
         return objects.to_arrow(values)
     except OverflowError:

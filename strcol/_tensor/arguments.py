@@ -152,7 +152,7 @@ def items(values: Any, way_out: str) -> list[Any]:
         values = values.to_arrow()
     if hasattr(type(values), "isna"):  # pandas has several nulls, and NaN is one.
         is_text = str(values.dtype) in ("object", "str", "string")  # Iterating these is slow.
-        listed = np.asarray(values, object) if is_text else values
+        listed = np.asarray(getattr(values, "array", values), object) if is_text else values
         flags = values.isna().tolist()
         values = [None if null else it for it, null in zip(listed, flags, strict=True)]
     if isinstance(values, (pa.Array, pa.ChunkedArray)):

@@ -72,7 +72,7 @@ def _reading_little(
     numbers = [number for number, _, _ in orders]
     held, converters = {}, {}
     for number in numbers:
-        if rows_each > tuning.CONVERTED_ROWS_PER_SOUGHT and (convert := frame.converter(number)):
+        if convert := frame.converter(number, rows_each):
             converters[number] = convert
         else:
             with frame.blaming(number):

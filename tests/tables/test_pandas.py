@@ -176,6 +176,33 @@ def test_any_null_among_objects_of_one_order(low, high, null, route):
     assert series[0] is null
 
 
+def test_large_integers_stay_exact_after_a_nan(route):
+    series = pd.Series([float("nan"), 2**53 + 1, 2**53], dtype=object)
+    assert strcol.argsort(series, **route).tolist() == [2, 1, 0]
+
+
+@pytest.mark.parametrize("dtype", ["Int64", "float64", "datetime64[s, UTC]", "Sparse[float]"])
+def test_row_labels_are_not_searched_for_attributes(dtype, monkeypatch):
+    """pandas would hash them all, and a label such as "sparse" would pass for its accessor."""
+    labels, asked = pd.Index(["sparse", "b", "c"], dtype=object), []
+    frame = pd.DataFrame(
+        {"k": pd.array([1, 2, 3]).astype(dtype), "is": [True, False, True]}, labels
+    )
+    monkeypatch.setattr(pd.Index, "__contains__", lambda it, name: asked.append(len(it)))
+    assert strcol.filter(frame, frame["is"]).index.tolist() == ["sparse", "c"]
+    assert strcol.top_k(frame, 1, "k", descending=True).index.tolist() == ["c"]
+    assert strcol.searchsorted(frame["k"], frame["k"]).tolist() == [0, 1, 2]
+    assert len(labels) not in asked
+
+
+@pytest.mark.parametrize("dtype", ["float32", "Float64", "datetime64[s, UTC]", "timedelta64[ns]"])
+def test_one_value_is_sought_among_many_floats_or_times(dtype):
+    series = pd.Series([*range(5000), None], dtype="Int64").astype(dtype)
+    assert strcol.searchsorted(series, series.iloc[[1234, -1]]).tolist() == [1234, 5000]
+    by_level = series.to_frame("k").set_index("k")
+    assert strcol.searchsorted(by_level, series.iloc[77], "k", side="right") == 78
+
+
 def test_distinct_keys_keep_the_name_of_the_columns(route):
     frame = pd.DataFrame({"a": ["x", "x"], "b": [1, 2]}).rename_axis(columns="field")
     assert_frame_equal(strcol.factorize(frame, "a", **route)[1], frame[["a"]].head(1))
