@@ -59,6 +59,8 @@ CPU_SAMPLE_ROWS = 16_384
 CPU_SORTED_CHECK_ROWS = 32_768
 # Estimated: up to this share of rows, after a sorted start, are quicker to merge in than to sort.
 CPU_APPENDED_SHARE = 0.25
+# Estimated: with this many rows in order for each that is not, those are quicker to merge in.
+CPU_ROWS_PER_STRAY = 128
 # Estimated: from runs of this many equal rows, comparing neighbours is quicker than a dictionary.
 CPU_RUN_ROWS = 6
 # Estimated: with a greater share of nulls, copying the other rows is quicker than hashing them all.

@@ -1,4 +1,4 @@
-"""Input that is sorted, reversed or appended to takes a shortcut to the same order."""
+"""Input that is sorted, or nearly so, or reversed takes a shortcut to the same order."""
 
 import pyarrow as pa
 import pytest
@@ -7,7 +7,10 @@ from hypothesis import strategies as st
 
 import strcol
 from strcol._core import tuning
+from strcol._core.order import Key, Order
+from strcol._kernels.cpu import ordering, presorted
 from tests import oracle
+from tests.cpu.conftest import tuned
 
 ROWS = st.lists(st.tuples(st.none() | st.text("ab", max_size=2), st.none() | st.integers(0, 2)))
 FLAGS = st.lists(st.booleans(), min_size=2, max_size=2)
@@ -31,3 +34,27 @@ def test_the_order_is_the_same(engine, reverse, start, added, descending, nulls_
     assert found.to_pylist() == order
     rows = list(zip(*[text, numbers][:count], strict=True))
     assert ranks.to_pylist() == [oracle.pick(rows, order).index(row) + 1 for row in rows]
+
+
+@given(st.data(), st.booleans(), st.booleans(), st.sampled_from([1, 2]))
+def test_a_few_rows_out_of_place(engine, data, descending, nulls_last, count):
+    options = {"descending": [descending] * count, "nulls_last": [nulls_last] * count}
+    rows = [(text, number) for text in (None, *"abc") for number in (None, 1, 2)] * 8
+    rows = oracle.pick(rows, oracle.argsort_table(list(zip(*rows, strict=True))[:count], **options))
+    for place, row in data.draw(st.dictionaries(st.integers(0, 95), st.sampled_from(rows))).items():
+        rows[place] = row
+    columns = [list(it) for it in zip(*rows, strict=True)][:count]
+    table = pa.table(columns, names=["text", "number"][:count])
+    with tuned(CPU_SORTED_CHECK_ROWS=0, CPU_APPENDED_SHARE=0, CPU_ROWS_PER_STRAY=4):
+        found = strcol.argsort(table, table.column_names, engine=engine, **options)
+    assert found.to_pylist() == oracle.argsort_table(columns, **options)
+
+
+def test_only_the_rows_out_of_place_are_sorted(kernels, monkeypatch):
+    values, sizes, runs = [f"{n // 3:06}" for n in range(40_000)], [], ordering.runs
+    values[100], values[20_000], values[30_000] = values[35_000], None, values[7]
+    monkeypatch.setattr(
+        ordering, "runs", lambda *given: sizes.append(len(given[1][0].column)) or runs(*given)
+    )
+    found = presorted.by_shortcut(kernels, [Key(pa.chunked_array([values]), Order())])
+    assert (found.tolist(), sizes) == (oracle.argsort(values), [6])

@@ -70,6 +70,16 @@ def sorted_rows(keys: ArrowKeys, threads: int) -> int:
     return len(keys[0].column)
 
 
+def descents(keys: ArrowKeys, threads: int) -> Rows:
+    """The rows that belong after the next one."""
+
+    def find(span: tuple[int, int]) -> Rows:
+        return span[0] + buffers.flags_of(buffers.contiguous(_descents(keys, *span))).nonzero()[0]
+
+    threads = threads_for(pairs := len(keys[0].column) - 1, threads)
+    return np.concatenate(parallel_map(find, split_range(pairs, threads), threads))
+
+
 def _descents(keys: ArrowKeys, start: int, stop: int) -> pa.ChunkedArray:
     """For each of these rows, whether the next one belongs before it."""
     pairs = ((it[start + 1 : stop + 1], it[start:stop], order) for it, order in keys)

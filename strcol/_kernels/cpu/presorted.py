@@ -1,8 +1,11 @@
-"""The order of rows, with shortcuts for those that are sorted, reversed, appended to or null."""
+"""The order of rows, with shortcuts for those that are sorted, or nearly so, reversed or null."""
+
+from typing import get_args
 
 import numpy as np
 
-from strcol._core import tuning
+from strcol._core import sampling, tuning
+from strcol._core.options import Side
 from strcol._core.order import Key, Order
 from strcol._interop.arrow import buffers
 from strcol._kernels.cpu import bisecting, comparing, ordering
@@ -41,8 +44,43 @@ def by_shortcut(kernels: Kernels, keys: ArrowKeys) -> Rows | None:
         added = runs(kernels, rest)
         places = bisecting.of_runs(start, rest, added, "right", kernels.threads)
         return np.insert(np.arange(done), places, added.rows + done)
+    if _may_have_strays(keys, done) and (strays := _strays(keys, kernels.threads)):
+        return _around_strays(kernels, keys, *strays)
     reversal = _if_reversed(keys, kernels.threads)
     return reversal.rows if reversal else None
+
+
+def _may_have_strays(keys: ArrowKeys, done: int) -> bool:
+    """Whether the order goes on after its first break, at `done`, and holds between neighbours."""
+    if done < 2 + tuning.CPU_ROWS_PER_STRAY // 8 or done + 1 == (rows := len(keys[0].column)):
+        return False
+    sample = sampling.sample_rows(rows - 1, tuning.CPU_ROWS_PER_STRAY)
+    probed = np.append([done - 2, done + 1], np.column_stack([sample, sample + 1]))
+    breaks = comparing.descents(comparing.pick(keys, probed), threads=1)
+    return 0 not in breaks and len(breaks[breaks % 2 == 0]) <= 2
+
+
+def _strays(keys: ArrowKeys, threads: int) -> tuple[Rows, Rows] | None:
+    """The rows that are in order, and the few that are not, as after an update. Else None."""
+    rows, descents = len(keys[0].column), comparing.descents(keys, threads)
+    if len(descents) * tuning.CPU_ROWS_PER_STRAY > rows:
+        return None
+    is_kept = np.ones(rows, np.bool_)
+    is_kept[descents] = is_kept[descents + 1] = False  # Either may be the one out of place.
+    kept, strays = is_kept.nonzero()[0], (~is_kept).nonzero()[0]
+    around = np.union1d(strays - 1, strays + 1).clip(0, rows - 1)
+    around = around[is_kept[around]]
+    is_enough = comparing.sorted_rows(comparing.pick(keys, around), threads) == len(around)
+    return (kept, strays) if is_enough else None
+
+
+def _around_strays(kernels: Kernels, keys: ArrowKeys, kept: Rows, strays: Rows) -> Rows:
+    """Among the rows that it ties with, a stray goes where it stood, or as near as it can."""
+    held, added = comparing.pick(keys, kept), comparing.pick(keys, strays)
+    ordered = runs(kernels, added)
+    ties = (bisecting.of_runs(held, added, ordered, it, kernels.threads) for it in get_args(Side))
+    moved = strays[ordered.rows]
+    return np.insert(kept, (moved - ordered.rows).clip(*ties), moved)
 
 
 def _around_nulls(kernels: Kernels, keys: ArrowKeys) -> Rows:
