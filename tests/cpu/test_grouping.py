@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import from_dtype
 
 import strcol
-from tests import strings
+from tests import oracle, strings
 from tests.cpu.conftest import tuned
 
 DICTIONARY = {"FEW_VALUES_SHARE": 1}
@@ -51,6 +51,18 @@ def test_large_groups_are_screened_by_a_sample_that_misses_small_ones(engine, k,
     pd.testing.assert_frame_equal(found, wanted)
 
 
+@pytest.mark.parametrize("descending", [False, True])
+@pytest.mark.parametrize("nulls_last", [False, True])
+def test_the_top_of_each_group_where_a_few_rows_lack_the_prefix(engine, descending, nulls_last):
+    urls = [f"https://example.com/é{n * 7919 % 10_007}" for n in range(40_000)]
+    urls[::4001] = ["", "n/a", None, "a", "https://", "https://example.com/é", "z", "", None, "ht"]
+    table = pa.table({"url": urls, "group": np.arange(40_000) % 13, "row": np.arange(40_000)})
+    options = {"descending": descending, "nulls_last": nulls_last}
+    found = strcol.top_k(table[1:], 2, "url", per="group", engine=engine, **options)
+    order = pd.Series(oracle.argsort(urls[1:], **options)) + 1
+    assert found["row"].to_pylist() == order.groupby(order % 13).head(2).tolist()
+
+
 @pytest.mark.parametrize("side", ["left", "right"])
 @pytest.mark.parametrize("nulls", [0, 0.1])
 def test_values_that_repeat_are_each_sought_once(engine, side, nulls):
@@ -74,6 +86,20 @@ def test_numbers_are_sought_in_blocks(data, dtype, is_left, is_in_order):
         found = strcol.searchsorted(pa.array(rows), pa.array(values), side=side)
     find = getattr(bisect, f"bisect_{side}")
     assert found.to_pylist() == [find(rows.tolist(), it) for it in values.tolist()]
+
+
+@given(st.data(), st.sampled_from(["i1", "u8", "f8"]), st.booleans(), st.booleans())
+def test_numbers_are_sought_in_any_order_with_nulls(data, dtype, descending, nulls_last):
+    column = st.lists(st.none() | from_dtype(np.dtype(dtype), allow_nan=False).map(np.generic.item))
+    rows, values = data.draw(column), data.draw(column)
+
+    def key(it):
+        return (it is None) == nulls_last, (it or 0) * (-1 if descending else 1)
+
+    both = (pa.array(it, pa.from_numpy_dtype(dtype)) for it in (sorted(rows, key=key), values))
+    with tuned(CPU_STEPPED_VALUES=3):
+        found = strcol.searchsorted(*both, descending=descending, nulls_last=nulls_last)
+    assert found.to_pylist() == [sum(key(row) < key(it) for row in rows) for it in values]
 
 
 @pytest.mark.parametrize("step", [1, -1])

@@ -13,7 +13,7 @@ from strcol._core.threads import blocks_of, parallel_map, threads_for
 from strcol._engines.arrow import prefixes
 from strcol._engines.base import Groups, TopK
 from strcol._interop.arrow import buffers
-from strcol._kernels.cpu import ordering
+from strcol._kernels.cpu import leading
 from strcol._kernels.cpu.comparing import ArrowKeys, pick
 from strcol._kernels.cpu.interface import Kernels
 
@@ -50,7 +50,7 @@ def by_group(
     (codes, size), rows = groups, len(groups.codes)
     if rows < tuning.ARROW_SCREEN_MIN_ROWS or size * k > rows:
         return None
-    words = ordering.leading_words(kernels, buffers.contiguous(key.column), key.order)
+    words = leading.words_of(kernels, buffers.contiguous(key.column), key.order)
     limits, sampled = np.iinfo(words.dtype), 8 * math.isqrt(size * k * rows)
     sample = sampling.sample_rows(rows, sampled) if 8 * sampled < rows else slice(None)
     dealt_codes, dealt_words = codes[sample], words[sample]

@@ -9,10 +9,8 @@ from numpy.typing import NDArray
 
 from strcol._core import tuning
 from strcol._core.order import Order
-from strcol._core.threads import blocks_of, parallel_map, threads_for
 from strcol._interop.arrow import buffers
 from strcol._interop.arrow.keys import rank_by_arrow
-from strcol._kernels.cpu import splitting
 from strcol._kernels.cpu.comparing import ArrowKeys
 from strcol._kernels.cpu.encoding import encode_to_sort
 from strcol._kernels.cpu.interface import Batch, Flags, Kernels, Rows, StringKey
@@ -52,22 +50,6 @@ def ranks_of(kernels: Kernels, values: pa.Array, order: Order) -> NDArray[Any]:
         ranks = np.empty(len(values), np.int64)
         ranks[ordering.runs.rows] = ordering.runs.begins[:-1].cumsum() - 1
     return ranks.astype(np.min_scalar_type(ranks.max()))
-
-
-def leading_words(kernels: Kernels, array: pa.Array, order: Order) -> NDArray[Any]:
-    """An integer for each row. A lesser one comes first in the order; equal ones may differ."""
-    if not buffers.has_offsets(array.type):
-        return as_integers(array, order)[0]
-    key = StringKey(array, buffers.to_strings(array), order.descending, needs_runs=False)
-    source, valid = StringWords(kernels, key), buffers.valid_flags(array)
-    rows = np.flatnonzero(valid)
-    words = np.full(len(array), 2**64 - 1 if order.nulls_last else 0, np.uint64)
-    if len(rows):
-        blocks, threads = blocks_of(len(rows)), threads_for(len(rows), kernels.threads)
-        depth = splitting.shared_bytes(source, rows, 0, blocks, threads)
-        read = parallel_map(lambda block: source.words(rows[block], depth), blocks, threads)
-        words[rows] = np.concatenate(read)
-    return words
 
 
 def as_integers(array: pa.Array, order: Order) -> list[NDArray[Any]]:
