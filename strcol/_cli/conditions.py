@@ -98,9 +98,10 @@ def _numbers(condition: Condition, spelling: Spelling) -> pa.Array:
     try:
         return numbers.normalized(values, condition.column, spelling).chunk(0)
     except JobError:
+        way_out = "; write them as its cells are, as in 1234,5" * spelling.decimal_comma
         raise JobError(
             f"--where compares column {condition.column!r} as numbers, "
-            f"but was given {', '.join(map(repr, condition.values))}"
+            f"but was given {', '.join(map(repr, condition.values))}{way_out}"
         ) from None
 
 

@@ -45,7 +45,7 @@ def listed(condition: str, text: str, columns: Sequence[str], style: Spelling) -
     text = text.strip().removeprefix("\ufeff")
     if _joins_another(bare := _QUOTED_IN_LIST.sub("", text), columns):
         raise _not_one(condition)
-    in_number = r"\d,\d" if style.decimal_comma else r"\d,\d{3}\b"
+    in_number = r"\b\d+,\d+\b" if style.decimal_comma else r"\b\d+,\d{3}\b"
     if style.has_commas and re.search(in_number, bare):
         note("each comma in a list of --where separates; quote a number that holds one")
     text = text[1:-1].strip() if _is_in_brackets(bare) else text

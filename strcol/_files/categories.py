@@ -41,11 +41,12 @@ def settled(job: Job, compared: set[str], *, writes: bool, regroups: bool) -> Jo
             keeps_order[field.name] = is_ordered
             whole |= {field.name} if is_flat and (needs_one or is_ordered) else set()
     fields, categories, losses = {field.name: field for field in job.schema}, {}, []
+    few_bytes = _FEW_BYTES // max(1, len(keeps_order))
     for together in lookahead.together(job.inputs, keeps_order):
         for name, found in _unions(job, {name: keeps_order[name] for name in together}):
             fields[name] = _widened(fields[name], found)
             is_flat = pa.types.is_dictionary(fields[name].type)
-            is_few = is_flat and cells.stored_bytes(found[0].values) <= _FEW_BYTES
+            is_few = is_flat and cells.stored_bytes(found[0].values) <= few_bytes
             if name in whole or (regroups and is_few and found[0].differ):
                 categories[name] = found[0].values
             elif any(each.is_ordered and each.differ for each in found):

@@ -288,10 +288,10 @@ def test_quotes_as_ordinary_characters(command, save):
 
 
 def test_stray_quotes_that_join_rows_of_tsv_earn_a_note(command, save):
-    save('k\tv\nb\t"Hi\na\tx\nd\t12"\n', "in.tsv")
+    save('k\tv\nb\t"Hi\na\tx\nd\t12"\n\n', "in.tsv")
     assert "--no-quotes" in command.note("select", "in.tsv", "--where=k=a")
     assert command.output("select", "in.tsv", "--where=k=a", "--no-quotes") == "k\tv\na\tx\n"
-    assert command.note("select", save('k\tv\nb\t"two\nlines"\n', "in.tsv")) == ""
+    assert command.note("select", save('k\tv\nb\t"two\nlines"\nc\t"a\tb"\n\n', "in.tsv")) == ""
 
 
 def test_a_separator_that_ends_each_row_but_not_the_header_is_named(command, save):

@@ -1,6 +1,7 @@
 """Read the rows of a CSV file: the values that a job looks at, and each line as it was typed."""
 
 import functools
+import re
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
@@ -75,7 +76,7 @@ def _may_hide_rows(source: Source, data: bytes, count: int) -> bool:
     if source.dialect.delimiter != "\t" or not source.dialect.quotes or b'"' not in data:
         return False
     tabs, in_a_row = data.count(b"\t"), len(source.schema) - 1
-    return tabs > in_a_row * count and tabs == in_a_row * len(rows.line_ends(data))
+    return tabs > in_a_row * count and tabs == in_a_row * len(re.findall(rb"\t[^\r\n]*", data))
 
 
 def _parse(source: Source, block: Block, columns: Sequence[str]) -> pa.Table:
