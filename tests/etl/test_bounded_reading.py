@@ -10,6 +10,7 @@ import pytest
 from strcol._cli import groups, planning
 from strcol._cli.request import Request
 from strcol._files import parquet, reading
+from strcol._files.parquet import pages
 from tests.etl.files import read, write_arrow
 
 ROWS, SIZE = 20_000, 200_000
@@ -39,8 +40,8 @@ def test_numbers_that_parquet_stores_in_next_to_nothing(command, layout):
     assert pa.concat_tables(tables).equals(table)
 
 
-def batches_of(column, size):
-    pq.write_table(pa.table({"v": column}), "in.parquet")
+def batches_of(column, size, **options):
+    pq.write_table(pa.table({"v": column}), "in.parquet", **options)
     source = parquet.describe(Path("in.parquet"), "in")
     batches = list(parquet.stream(source, ["v"], [], size))
     assert pa.concat_tables(batches)["v"].to_pylist() == column.to_pylist()
@@ -56,6 +57,36 @@ def test_a_long_value_does_not_make_every_batch_short(command, long, others, is_
     column = pa.array([long[0], *others[:500], *long[1:], *others[500:]])
     column = pa.StructArray.from_arrays([column], ["a"]) if is_nested else column
     assert len(batches_of(column, 1 << 20)) < len(column) / 200
+
+
+@pytest.mark.parametrize("is_list", [False, True])
+@pytest.mark.parametrize("repeats", [False, True])
+def test_only_a_stretch_of_long_values_gets_short_batches(command, is_list, repeats):
+    values = ["ok"] * 10 * ROWS
+    values[5000:5100] = [f"{0 if repeats else n:020000}" for n in range(100)]
+    batches = batches_of(
+        pa.array([[it] * (1 + (it != "ok")) for it in values] if is_list else values), SIZE
+    )
+    assert max(it.nbytes for it in batches) < 2 * SIZE
+    assert len(batches) < 600
+
+
+def test_a_long_first_value_among_shared_prefixes_does_not_make_every_batch_short(command):
+    options = {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY"}
+    assert len(batches_of(pa.array(["x" * SIZE, *WORDS.to_pylist()]), SIZE, **options)) < 200
+
+
+@pytest.mark.parametrize("version", ["1.0", "2.0"])
+@pytest.mark.parametrize("has_checksums", [False, True])
+@pytest.mark.parametrize(("page_bytes", "is_whole"), [(8000, True), (100_000, False)])
+def test_small_pages_are_read_in_one_go(command, version, has_checksums, page_bytes, is_whole):
+    """pyarrow would copy its buffer for each: 72 MB of them took 14 GB."""
+    column = pa.array(np.random.default_rng(0).integers(1 << 60, size=200_000))
+    options = {"data_page_version": version, "write_page_checksum": has_checksums}
+    batches_of(column, SIZE, data_page_size=page_bytes, write_batch_size=50, **options)
+    chunk = pq.read_metadata("in.parquet").row_group(0).column(0)
+    size = pages.buffer_bytes(Path("in.parquet"), [chunk])
+    assert (size >= chunk.total_compressed_size) is is_whole
 
 
 @pytest.mark.parametrize("every", [1, 50])

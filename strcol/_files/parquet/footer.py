@@ -20,8 +20,6 @@ _GROUP_TYPE = re.compile(r" \((?!List\)|Map\)|MAP_KEY_VALUE\))(\S+)\) \{$", re.M
 _HOW_PYARROW_READ_IT = ("is_from_converted_type", "force_set_converted_type")
 # The Thrift for the only algorithm, hash and compression that a Bloom filter's header can name.
 _BLOOM_HEADER = b"\x1c\x1c\x00\x00" * 3
-# A page's header opens with three Thrift integers, and with a fourth if it has a checksum.
-_CHECKED_PAGE = re.compile(rb"(\x15[\x80-\xff]{0,4}[\x00-\x7f]){3}\x15")
 
 Leaves = Mapping[str, tuple[Leaf, ...]]
 _Storage = tuple[str, bool, bool]
@@ -82,12 +80,6 @@ def _storage(chunk: pq.ColumnChunkMetaData) -> _Storage:
     has_bloom_filter = bool(getattr(chunk, "bloom_filter_offset", None))
     has_page_index = chunk.has_column_index or chunk.has_offset_index
     return chunk.compression.lower(), has_bloom_filter, has_page_index
-
-
-def has_checksums(path: Path) -> bool:
-    """Whether the first page, which follows the four magic bytes, has one."""
-    with path.open("rb", buffering=0) as file:
-        return bool(_CHECKED_PAGE.match(file.read(32), 4))
 
 
 def hides_bloom_filters(path: Path, file: pq.ParquetFile) -> bool:

@@ -15,8 +15,8 @@ import pyarrow.parquet as pq
 from strcol._files import schemas, streams
 from strcol._files.metadata import geo
 from strcol._files.model import Loss, Source
-from strcol._files.parquet import batches, declared, footer, int96
-from strcol._files.parquet.batches import READ_BUFFER_BYTES
+from strcol._files.parquet import batches, declared, footer, int96, pages
+from strcol._files.parquet.pages import READ_BUFFER_BYTES
 from strcol._interop.arrow import buffers
 
 _PACK_ROWS, _READERS = 1 << 20, 3
@@ -63,7 +63,7 @@ def describe(path: Path, label: str, int96_unit: str = "ns") -> Source:
         repeated=repeated,
         leaves=leaves,
         leaf_sizes=array.array("q", (chunk.total_uncompressed_size for chunk in first)),
-        has_checksums=footer.has_checksums(path),
+        has_checksums=pages.have_checksums(path),
         hides_bloom_filters=hides_bloom_filters,
         losses=tuple(losses),
     )
@@ -129,14 +129,21 @@ def stream(
     """Yield rows until the caller `has_enough`. A row group, once begun, is counted to its end."""
     with _open_again(source, buffer_size=READ_BUFFER_BYTES) as file:
         for number in source.groups:
-            step, rows = batches.rows(source, file, number, columns, coded, batch_bytes), 0
-            for batch in file.iter_batches(step, [number], None if source.repeated else columns):
-                rows += len(batch)
-                if not has_enough():
-                    yield _checked(source, pa.Table.from_batches([batch]))
+            plan, rows = batches.plan(source, file, number, columns, coded, batch_bytes), 0
+            with _buffered(source, file, plan.buffer_bytes) as reader:
+                for batch in plan.read(reader, number, None if source.repeated else columns):
+                    rows += len(batch)
+                    if not has_enough():
+                        yield _checked(source, pa.Table.from_batches([batch]))
             _check_rows(rows, source.group_rows[number])
             if has_enough():
                 return
+
+
+def _buffered(source: Source, file: pq.ParquetFile, size: int) -> AbstractContextManager[Any]:
+    if size == READ_BUFFER_BYTES:
+        return contextlib.nullcontext(file)
+    return _open(source.path, source.int96_unit, metadata=file.metadata, buffer_size=size)
 
 
 def row_groups(source: Source, columns: list[str], coded: Sequence[str]) -> Iterator[pa.Table]:

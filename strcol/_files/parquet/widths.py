@@ -1,0 +1,94 @@
+"""How wide the values of a column chunk are once decoded, where many rows may share one.
+
+The file must read its coded columns as dictionaries.
+"""
+
+from typing import TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from strcol._files import cells, schemas
+from strcol._files.parquet import footer
+from strcol._interop.arrow import buffers
+
+Widths: TypeAlias = NDArray[np.int64] | float  # of a row: for each block of rows, or for them all
+
+_FIRST_ROWS, _UNEVEN = 16, 4
+_LISTED_BYTES, _SCANNED_BYTES = 32 << 20, 8 << 20
+_SCANNED_VALUE_BYTES = 64  # A code, and the arrays that weigh it.
+
+
+def is_coded(chunk: pq.ColumnChunkMetaData) -> bool:
+    return any(encoding.endswith("DICTIONARY") for encoding in chunk.encodings)
+
+
+def has_prefixes(chunk: pq.ColumnChunkMetaData) -> bool:
+    return "DELTA_BYTE_ARRAY" in chunk.encodings
+
+
+def longest(file: pq.ParquetFile, number: int, leaf: int) -> int:
+    """Of the values in its dictionary, or else of its first values but one, which may be odd."""
+    if (column := footer.columns(file).column(leaf)).physical_type == "FIXED_LEN_BYTE_ARRAY":
+        return column.length
+    first = _first_values(file, number, leaf)
+    if (listed := getattr(first, "dictionary", None)) is not None:
+        return int(cells.sizes(buffers.chunked(listed)).max(initial=0))
+    return int(np.sort(cells.sizes(buffers.chunked(first)))[:-1].max(initial=0))
+
+
+def measured(file: pq.ParquetFile, number: int, leaf: int, block: int, room: int) -> Widths | None:
+    """The width of a row in each `block` of them, read from their codes. None if that is too dear.
+
+    Each batch comes with a copy of the dictionary, to which pyarrow adds the values of the plain
+    pages that follow it. In a large chunk those are left unread: the file shows their size.
+    """
+    group = file.metadata.row_group(number)
+    chunk, widths = group.column(leaf), np.zeros(-(-group.num_rows // block), np.int64)
+    listed = getattr(_first_values(file, number, leaf), "dictionary", None)
+    if listed is None or listed.nbytes > _LISTED_BYTES:
+        return None
+    is_large = chunk.total_uncompressed_size > _LISTED_BYTES
+    if is_large and np.median(cells.sizes(buffers.chunked(listed))) * block > _UNEVEN * room:
+        return None  # Its values are wide and its rows are not, so they may lie in one stretch.
+    scanned = chunk.total_uncompressed_size + _SCANNED_VALUE_BYTES * chunk.num_values
+    step, first = block * (1 + group.num_rows * _SCANNED_BYTES // scanned // block), 0
+    for batch in file.reader.iter_batches(step, [number], [leaf]):
+        for sizes in np.split(_of_rows(batch.column(0)), range(block, len(batch), block)):
+            widths[first], first = _densest(sizes, block, room), first + 1
+        if is_large and len(next(schemas.values_in(batch.column(0))).dictionary) > len(listed):
+            break
+    return widths
+
+
+def _of_rows(array: pa.Array) -> NDArray[np.int64]:
+    """The bytes of each row of a column with one leaf."""
+    array = getattr(array, "storage", array)
+    if not array.type.num_fields:
+        return cells.sizes(buffers.chunked(array))
+    if pa.types.is_struct(array.type):
+        return _of_rows(array.field(0))
+    rows = buffers.values_of(pc.list_parent_indices(array), np.int64)
+    return np.bincount(rows, _of_rows(array.flatten()), len(array)).astype(np.int64)
+
+
+def _first_values(file: pq.ParquetFile, number: int, leaf: int) -> pa.Array:
+    """If they are coded, they come with the whole dictionary."""
+    chunk = file.metadata.row_group(number).column(leaf)
+    for batch in file.reader.iter_batches(1 if is_coded(chunk) else _FIRST_ROWS, [number], [leaf]):
+        return next(schemas.values_in(batch.column(0)))
+    return pa.nulls(0)
+
+
+def _densest(sizes: NDArray[np.int64], most: int, room: int) -> int:
+    """A width at which batches of up to `most` rows fit, but for the widest row of all."""
+    ends, widest, count = np.append(0, sizes.cumsum()), int(sizes.max(initial=0)), most
+    while count > 1:
+        fullest = int(np.max(ends[count:] - ends[:-count], initial=ends[:count][-1])) - widest
+        if fullest <= room:
+            return fullest // most if count == most else min(widest, room // count)
+        count //= 2
+    return widest
