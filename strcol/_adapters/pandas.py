@@ -17,6 +17,7 @@ from strcol._engines.base import Engine
 from strcol._interop import vectors
 from strcol._interop.arrow import buffers, keys
 from strcol._interop.pandas import (
+    as_series,
     coded_level,
     coded_objects,
     holds_strings,
@@ -53,12 +54,12 @@ class PandasFrame(Frame):
         held = self._data.index if number < 0 else self._series(number)
         is_objects = held.dtype == np.dtype(object)  # That is also the dtype of a MultiIndex.
         # Floats and times are only searched for nulls, which is far quicker than converting.
-        is_searched = held.dtype.kind in "fmM" and not is_held_by_arrow(held.dtype)
+        is_searched = held.dtype.kind in "fmM" and not _may_fail_in_pandas(held.dtype)
         if not (is_objects or (is_searched and rows_each > tuning.NARROWED_ROWS_PER_SOUGHT)):
             return None
         if number < 0:
             return lambda rows: to_arrow(self._level(held.take(rows), number), may_rank=False)
-        return lambda rows: to_arrow(held.take(rows), may_rank=False)
+        return lambda rows: to_arrow(as_series(held.array.take(rows), held.dtype), may_rank=False)
 
     def comparable(self, number: int, collation: str, need: Need) -> pa.ChunkedArray:
         if number >= 0 or (column := coded_level(self._data.index, ~number)) is None:
@@ -137,7 +138,8 @@ class PandasFrame(Frame):
 
     def head(self, rows: int) -> Frame | None:
         for number, dtype in [*enumerate(self._dtypes()), (~0, self._data.index.dtype)]:
-            if isinstance(dtype, pd.ArrowDtype) and keys.chunks_declare_order(self.values(number)):
+            declares = isinstance(dtype, pd.ArrowDtype) and keys.declares_order(dtype.pyarrow_dtype)
+            if declares and keys.chunks_declare_order(self.values(number)):
                 return None
         return PandasFrame(self._data.iloc[:rows])
 

@@ -66,7 +66,12 @@ def to_arrow(
 def unlabelled(values: Any) -> Any:
     """Asked for an attribute that it lacks, a Series hashes all its labels to look among them."""
     is_labelled = isinstance(values, pd.Series) and not isinstance(values.index, pd.RangeIndex)
-    return values.reset_index(drop=True) if is_labelled else values
+    return as_series(values.array, values.dtype) if is_labelled else values
+
+
+def as_series(array: Any, dtype: Any) -> pd.Series[Any]:
+    """With no labels or `attrs`, which pandas' own methods would take or copy, and may fail on."""
+    return pd.Series(array, dtype=dtype, copy=False)
 
 
 def level_values(index: Any, number: int) -> pd.Index[Any]:

@@ -80,8 +80,9 @@ def _if_plain(values: Objects) -> pa.Array | pa.ChunkedArray | None:
             converted = pa.array(values, from_pandas=True)
             return converted if buffers.is_text(converted.type) else None
         if type(first) in (int, date):
-            kinds = set(map(type, values))
-            kinds = set(map(type, values[pd.notna(values)])) if float in kinds else kinds - _NULLS
+            kinds = set(map(type, values)) - _NULLS
+            if kinds == {type(first), float}:  # The floats may all be NaN.
+                kinds = set(map(type, values[pd.notna(values)]))
             return pa.array(values, from_pandas=True) if kinds == {type(first)} else None
     return None
 

@@ -2,6 +2,7 @@
 
 import datetime
 import decimal
+import threading
 import warnings
 
 import numpy as np
@@ -176,6 +177,13 @@ def test_any_null_among_objects_of_one_order(low, high, null, route):
     assert series[0] is null
 
 
+@pytest.mark.parametrize("null", [np.datetime64("NaT", "s"), np.float32("nan")])
+def test_numpys_nulls_beside_a_nan_among_dates(null, route):
+    days = [datetime.date(2020, 1, day) for day in (2, 1)]
+    series = pd.Series([np.nan, *days, null], dtype=object)
+    assert strcol.argsort(series, **route).tolist() == [2, 1, 0, 3]
+
+
 def test_large_integers_stay_exact_after_a_nan(route):
     series = pd.Series([float("nan"), 2**53 + 1, 2**53], dtype=object)
     assert strcol.argsort(series, **route).tolist() == [2, 1, 0]
@@ -201,6 +209,14 @@ def test_one_value_is_sought_among_many_floats_or_times(dtype):
     assert strcol.searchsorted(series, series.iloc[[1234, -1]]).tolist() == [1234, 5000]
     by_level = series.to_frame("k").set_index("k")
     assert strcol.searchsorted(by_level, series.iloc[77], "k", side="right") == 78
+
+
+@pytest.mark.parametrize("dtype", ["float64", "Int64", object])
+def test_a_search_takes_no_labels_and_copies_no_attrs(dtype):
+    labels = pd.arrays.ArrowExtensionArray(pa.array(["a"] * 5000, pa.string_view()))
+    series = pd.Series(range(5000), labels, dtype=dtype)
+    series.attrs["lock"] = threading.Lock()
+    assert strcol.searchsorted(series, 77) == 77
 
 
 def test_distinct_keys_keep_the_name_of_the_columns(route):
