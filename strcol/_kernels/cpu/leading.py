@@ -35,7 +35,8 @@ def words_of(kernels: Kernels, array: pa.Array, order: Order) -> NDArray[Any]:
         valid = buffers.valid_flags(part := cells[block])
         usual = valid & buffers.flags_of(pc.starts_with(part, prefix)) if prefix else valid
         if len(rows := usual.nonzero()[0] + block.start):
-            words[rows] = source.words(rows, len(prefix))
+            # A value that is the whole prefix may fill the column, and must tie with no odd row.
+            words[rows] = source.words(rows, len(prefix)).clip(_FIRST + 1, _LAST - 1)
         if len(odd := (valid & ~usual).nonzero()[0]):
             is_less = buffers.flags_of(pc.less(take_flat(part, buffers.from_numpy(odd)), bound))
             words[odd + block.start] = np.where(is_less != order.descending, _FIRST, _LAST)
