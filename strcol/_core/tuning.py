@@ -93,6 +93,8 @@ CPU_SHARED_MIN_BYTES = 1 << 21
 CPU_PYTHON_SORT_ROWS = 128
 # Estimated: bisecting for one value costs what sorting this many rows does.
 CPU_ROWS_PER_BISECTION = 128
+# Measured on 2M numbers: folding in nulls or a direction pays up to this many rows for each sought.
+CPU_FOLDED_ROWS_PER_SOUGHT = 8
 # Estimated: for fewer numbers, the calls of each step cost more than NumPy's mispredictions.
 CPU_STEPPED_VALUES = 1024
 # Measured: Arrow hashed about this many words in the time of one call to a Vocabulary's trie, and

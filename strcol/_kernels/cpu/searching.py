@@ -41,7 +41,7 @@ def _ascending(
         dtype = buffers.numpy_dtype(values.type)
         among, sought = (buffers.values_of(buffers.contiguous(it), dtype) for it in (data, values))
         return among, sought
-    if len(data) > len(values) * tuning.CPU_ROWS_PER_BISECTION:
+    if len(data) > len(values) * tuning.CPU_FOLDED_ROWS_PER_SOUGHT:
         return None
     both = pa.concat_arrays([*data.chunks, *values.chunks])
     folded, *apart = ordering.as_integers(both, order)
