@@ -39,7 +39,7 @@ def test_the_order_is_the_same(engine, reverse, start, added, descending, nulls_
 @given(st.data(), st.booleans(), st.booleans(), st.sampled_from([1, 2]))
 def test_a_few_rows_out_of_place(engine, data, descending, nulls_last, count):
     options = {"descending": [descending] * count, "nulls_last": [nulls_last] * count}
-    rows = [(text, number) for text in (None, *"abc") for number in (None, 1, 2)] * 8
+    rows = [(text, number) for text in (None, *"abcdefghijklmno") for number in (None, 1, 2)] * 2
     rows = oracle.pick(rows, oracle.argsort_table(list(zip(*rows, strict=True))[:count], **options))
     for place, row in data.draw(st.dictionaries(st.integers(0, 95), st.sampled_from(rows))).items():
         rows[place] = row
@@ -53,8 +53,9 @@ def test_a_few_rows_out_of_place(engine, data, descending, nulls_last, count):
 def test_only_the_rows_out_of_place_are_sorted(kernels, monkeypatch):
     values, sizes, runs = [f"{n // 3:06}" for n in range(40_000)], [], ordering.runs
     values[100], values[20_000], values[30_000] = values[35_000], None, values[7]
+    values[19_999] = values[36_000]  # It is in order with both its neighbours.
     monkeypatch.setattr(
         ordering, "runs", lambda *given: sizes.append(len(given[1][0].column)) or runs(*given)
     )
     found = presorted.by_shortcut(kernels, [Key(pa.chunked_array([values]), Order())])
-    assert (found.tolist(), sizes) == (oracle.argsort(values), [6])
+    assert (found.tolist(), sizes) == (oracle.argsort(values), [8])

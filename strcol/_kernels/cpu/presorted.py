@@ -12,6 +12,9 @@ from strcol._kernels.cpu import bisecting, comparing, ordering
 from strcol._kernels.cpu.comparing import ArrowKeys
 from strcol._kernels.cpu.interface import Batch, Kernels, Rows
 
+_STRAYS_IN_A_ROW = 4  # Of neighbours that ascend, each hides the one before it.
+_LONG_RUN = 32  # Longer runs mean few values, which are quicker to count than to merge.
+
 
 def argsort(kernels: Kernels, keys: ArrowKeys) -> Rows:
     rows = by_shortcut(kernels, keys)
@@ -56,8 +59,10 @@ def _may_have_strays(keys: ArrowKeys, done: int) -> bool:
         return False
     sample = sampling.sample_rows(rows - 1, tuning.CPU_ROWS_PER_STRAY)
     probed = np.append([done - 2, done + 1], np.column_stack([sample, sample + 1]))
-    breaks = comparing.descents(comparing.pick(keys, probed), threads=1)
-    return 0 not in breaks and len(breaks[breaks % 2 == 0]) <= 2
+    breaks = comparing.descents(pairs := comparing.pick(keys, probed), threads=1)
+    if 0 in breaks or len(breaks[breaks % 2 == 0]) > 2:
+        return False
+    return bool(comparing.run_begins(pairs, threads=1)[3::2].mean() * _LONG_RUN > 1)
 
 
 def _strays(keys: ArrowKeys, threads: int) -> tuple[Rows, Rows] | None:
@@ -66,12 +71,16 @@ def _strays(keys: ArrowKeys, threads: int) -> tuple[Rows, Rows] | None:
     if len(descents) * tuning.CPU_ROWS_PER_STRAY > rows:
         return None
     is_kept = np.ones(rows, np.bool_)
-    is_kept[descents] = is_kept[descents + 1] = False  # Either may be the one out of place.
-    kept, strays = is_kept.nonzero()[0], (~is_kept).nonzero()[0]
-    around = np.union1d(strays - 1, strays + 1).clip(0, rows - 1)
-    around = around[is_kept[around]]
-    is_enough = comparing.sorted_rows(comparing.pick(keys, around), threads) == len(around)
-    return (kept, strays) if is_enough else None
+    suspects = np.append(descents, descents + 1)  # Either may be the one out of place.
+    for _ in range(_STRAYS_IN_A_ROW):
+        is_kept[suspects] = False
+        strays = (~is_kept).nonzero()[0]
+        around = np.append(strays - 1, strays + 1).clip(0, rows - 1)
+        around = np.sort(around[is_kept[around]])
+        if not len(descents := comparing.descents(comparing.pick(keys, around), threads)):
+            return is_kept.nonzero()[0], strays
+        suspects = around[np.append(descents, descents + 1)]
+    return None
 
 
 def _around_strays(kernels: Kernels, keys: ArrowKeys, kept: Rows, strays: Rows) -> Rows:
