@@ -68,6 +68,17 @@ def sliced(table: pa.Table, row_bytes: NDArray[np.int64], size: int) -> Iterator
     return (table[start:stop] for start, stop in itertools.pairwise([*starts, len(table)]))
 
 
+def side_by_side(left: Iterable[pa.Table], right: Iterator[pa.Table]) -> Iterator[pa.Table]:
+    """Join the columns of two streams of the same rows, however each is cut."""
+    held = pa.table({})
+    for table in left:
+        while len(held) < len(table) and (more := next(right, None)) is not None:
+            held = pa.concat_tables([held, more]) if len(held) else more
+        beside, held = held[: len(table)], held[len(table) :]
+        schema = pa.schema([*table.schema, *beside.schema], table.schema.metadata)
+        yield pa.Table.from_arrays([*table.columns, *beside.columns], schema=schema)
+
+
 def busy_threads() -> int:
     """As many as the one thread that hands out their work, or takes it in, can keep up with."""
     return min(pa.cpu_count(), _MAX_THREADS)

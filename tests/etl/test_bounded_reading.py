@@ -10,7 +10,7 @@ import pytest
 from strcol._cli import groups, planning
 from strcol._cli.request import Request
 from strcol._files import parquet, reading
-from strcol._files.parquet import pages
+from strcol._files.parquet import pages, widths
 from tests.etl.files import read, write_arrow
 
 ROWS, SIZE = 20_000, 200_000
@@ -85,8 +85,44 @@ def test_small_pages_are_read_in_one_go(command, version, has_checksums, page_by
     options = {"data_page_version": version, "write_page_checksum": has_checksums}
     batches_of(column, SIZE, data_page_size=page_bytes, write_batch_size=50, **options)
     chunk = pq.read_metadata("in.parquet").row_group(0).column(0)
-    size = pages.buffer_bytes(Path("in.parquet"), [chunk])
-    assert (size >= chunk.total_compressed_size) is is_whole
+    assert pages.outgrow_buffer(Path("in.parquet"), chunk) is is_whole
+
+
+def test_small_pages_give_no_other_column_their_buffer(command):
+    generator, rows = np.random.default_rng(0), 1 << 19
+    wide = pa.array(generator.random(rows))
+    columns = {"a": pa.StructArray.from_arrays([wide], ["b"]), **dict.fromkeys("stuvwxyz", wide)}
+    table = pa.table({**columns, "a.b": generator.integers(100, size=rows, dtype=np.int32)})
+    options = {"use_dictionary": False, "data_page_size": 1, "write_batch_size": 3000}
+    pq.write_table(table, "in.parquet", **options)
+    source, names, done = parquet.describe(Path("in.parquet"), "in"), table.column_names, 0
+    before = pa.total_allocated_bytes()
+    for batch in parquet.stream(source, names, [], SIZE):
+        assert pa.total_allocated_bytes() - before < 5 << 20
+        assert batch.select(names).equals(table[done : (done := done + len(batch))])
+    assert done == rows
+
+
+def test_long_values_may_come_again_after_the_dictionary_is_full(command, monkeypatch):
+    monkeypatch.setattr(widths, "_LISTED_BYTES", 2 << 20)
+    monkeypatch.setattr(widths, "_SCANNED_BYTES", 1 << 20)
+    values = [f"message number {n}" for n in range(15 * ROWS)]
+    values[10], values[-600:] = "x" * 5000, [f"{n:05000}" for n in range(600)]
+    assert max(it.nbytes for it in batches_of(pa.array(values), 1 << 20)) < 2 << 20
+
+
+@pytest.mark.parametrize("gap", [None, []])
+@pytest.mark.parametrize("count", [1, 5000])
+def test_long_values_in_lists_that_follow_empty_ones(command, gap, count):
+    batches = batches_of(pa.array([gap] * count + [["long" * 2500]] * 500), SIZE)
+    assert max(it.nbytes for it in batches) < 2 * SIZE
+
+
+@pytest.mark.parametrize("short", ["", None])
+def test_sparse_long_values_among_shared_prefixes(command, short):
+    column = pa.array(([short] * 15 + ["long" * 2500]) * 500)
+    batches = batches_of(column, SIZE, use_dictionary=False, column_encoding="DELTA_BYTE_ARRAY")
+    assert max(it.nbytes for it in batches) < 2 * SIZE
 
 
 @pytest.mark.parametrize("every", [1, 50])

@@ -21,15 +21,16 @@ _FAIR_ROWS = 1024  # In shorter batches, the cost of each batch starts to show.
 class Plan(NamedTuple):
     """The rows are cut into blocks, and each block into batches of its own size."""
 
+    whole: Sequence[str]  # These columns need a reader with `buffer_bytes`, to hold them whole.
     buffer_bytes: int
     block: int
     steps: Sequence[int]  # The last holds for any further blocks.
 
-    def read(self, file: pq.ParquetFile, number: int, columns: Any) -> Iterator[pa.RecordBatch]:
+    def read(self, file: pq.ParquetFile, number: int, columns: Any) -> Iterator[pa.Table]:
         done = 0
         for batch in file.iter_batches(self._step_at(0), [number], columns):
             done += len(batch)
-            yield batch
+            yield pa.Table.from_batches([batch])
             file.reader.set_batch_size(self._step_at(done))
 
     def _step_at(self, row: int) -> int:
@@ -58,7 +59,9 @@ def plan(
     placed = group.num_rows * max(batch_bytes, LEAST_COLUMN_BYTES * len(read)) // max(1, places)
     stored = group.num_rows * batch_bytes // max(1, group.total_byte_size)
     most = max(1, min(placed, stored, group.num_rows, batch_bytes // _LEAST_ROW_BYTES))
-    buffer_bytes = pages.buffer_bytes(source.path, read.values())
+    held = [chunk for chunk in read.values() if pages.outgrow_buffer(source.path, chunk)]
+    whole = list(dict.fromkeys(names[chunk.path_in_schema] for chunk in held))
+    buffer_bytes = max([0, *(it.total_compressed_size for it in held)]) + pages.READ_BUFFER_BYTES
 
     # A dictionary, or a shared prefix, stores a long value once, however many rows have it.
     chunks = {
@@ -78,7 +81,7 @@ def plan(
         leaf: values[leaf] * chunk.total_uncompressed_size for leaf, chunk in chunks.items()
     }
     if fitting(bounds) == most:
-        return Plan(buffer_bytes, most, [most])
+        return Plan(whole, buffer_bytes, most, [most])
     coded = [leaf for leaf, chunk in chunks.items() if widths.is_coded(chunk)]
     options = {"metadata": file.metadata, "pre_buffer": False, "buffer_size": buffer_bytes}
     with pq.ParquetFile(source.path, read_dictionary=coded, **options) as as_codes:
@@ -93,4 +96,4 @@ def plan(
             if not widths.has_prefixes(chunks[leaf]):
                 measured = widths.measured(as_codes, number, leaf, most, batch_bytes)
                 bounds[leaf] = longest[leaf] if measured is None else measured
-    return Plan(buffer_bytes, most, np.atleast_1d(fitting(bounds)).tolist())
+    return Plan(whole, buffer_bytes, most, np.atleast_1d(fitting(bounds)).tolist())

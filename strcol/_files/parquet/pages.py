@@ -1,7 +1,6 @@
 """What the headers of Parquet's pages show, which pyarrow does not."""
 
 import re
-from collections.abc import Iterable
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -22,23 +21,16 @@ def have_checksums(path: Path) -> bool:
         return bool(_CHECKED_PAGE.match(file.read(32), 4))
 
 
-def buffer_bytes(path: Path, chunks: Iterable[pq.ColumnChunkMetaData]) -> int:
-    """A reader's buffer that will not have to grow.
+def outgrow_buffer(path: Path, chunk: pq.ColumnChunkMetaData) -> bool:
+    """Whether they are many and small, judged by the middle of the data pages.
 
     pyarrow starts its buffer afresh only once a page has emptied it, which a small one never does.
     It then grows a page at a time to the size of the chunk, and is copied each time.
     """
-    long = (it for it in chunks if it.total_compressed_size > 2 * READ_BUFFER_BYTES)
-    sizes = (it.total_compressed_size for it in long if _are_small(path, it))
-    return max(sizes, default=0) + READ_BUFFER_BYTES
-
-
-def _are_small(path: Path, chunk: pq.ColumnChunkMetaData) -> bool:
-    """Judged by the middle of its data pages."""
     first = chunk.data_page_offset
     end = (chunk.dictionary_page_offset or first) + chunk.total_compressed_size
     size = _SAMPLED_PAGES * _PEEKED_BYTES
-    if not 0 < first < end - size:
+    if chunk.total_compressed_size <= 2 * READ_BUFFER_BYTES or not 0 < first < end - size:
         return False
     with path.open("rb", buffering=0) as file:
         file.seek((first + end - size) // 2)

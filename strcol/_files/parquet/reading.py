@@ -130,20 +130,32 @@ def stream(
     with _open_again(source, buffer_size=READ_BUFFER_BYTES) as file:
         for number in source.groups:
             plan, rows = batches.plan(source, file, number, columns, coded, batch_bytes), 0
-            with _buffered(source, file, plan.buffer_bytes) as reader:
-                for batch in plan.read(reader, number, None if source.repeated else columns):
-                    rows += len(batch)
-                    if not has_enough():
-                        yield _checked(source, pa.Table.from_batches([batch]))
+            for table in _row_group(source, file, number, columns, plan):
+                rows += len(table)
+                if not has_enough():
+                    yield _checked(source, table)
             _check_rows(rows, source.group_rows[number])
             if has_enough():
                 return
 
 
-def _buffered(source: Source, file: pq.ParquetFile, size: int) -> AbstractContextManager[Any]:
-    if size == READ_BUFFER_BYTES:
-        return contextlib.nullcontext(file)
-    return _open(source.path, source.int96_unit, metadata=file.metadata, buffer_size=size)
+def _row_group(
+    source: Source, file: pq.ParquetFile, number: int, columns: list[str], plan: batches.Plan
+) -> Iterator[pa.Table]:
+    """A reader gives all its columns one size of buffer, so those held whole have their own."""
+    names = None if source.repeated else columns
+    if not plan.whole:
+        yield from plan.read(file, number, names)
+        return
+    others = [name for name in columns if name not in plan.whole]
+    options = {"metadata": file.metadata, "buffer_size": plan.buffer_bytes}
+    with _open(source.path, source.int96_unit, **options) as roomy:
+        if source.repeated or not others:
+            yield from plan.read(roomy, number, names)
+        else:  # To pyarrow, the name "a.b" also means a field of "a".
+            left = (it.select(plan.whole) for it in plan.read(roomy, number, plan.whole))
+            right = (it.select(others) for it in plan.read(file, number, others))
+            yield from streams.side_by_side(left, right)
 
 
 def row_groups(source: Source, columns: list[str], coded: Sequence[str]) -> Iterator[pa.Table]:

@@ -3,6 +3,8 @@
 The file must read its coded columns as dictionaries.
 """
 
+import itertools
+from collections.abc import Iterator
 from typing import TypeAlias
 
 import numpy as np
@@ -17,8 +19,9 @@ from strcol._interop.arrow import buffers
 
 Widths: TypeAlias = NDArray[np.int64] | float  # of a row: for each block of rows, or for them all
 
-_FIRST_ROWS, _UNEVEN = 16, 4
+_SAMPLES, _SAMPLED_ROWS, _UNEVEN = 64, 16, 4
 _LISTED_BYTES, _SCANNED_BYTES = 32 << 20, 8 << 20
+_WARY_ROWS = 256  # Pages left unread may hold more long values. Batches this short cost little.
 _SCANNED_VALUE_BYTES = 64  # A code, and the arrays that weigh it.
 
 
@@ -34,26 +37,32 @@ def longest(file: pq.ParquetFile, number: int, leaf: int) -> int:
     """Of the values in its dictionary, or else of its first values but one, which may be odd."""
     if (column := footer.columns(file).column(leaf)).physical_type == "FIXED_LEN_BYTE_ARRAY":
         return column.length
-    first = _first_values(file, number, leaf)
-    if (listed := getattr(first, "dictionary", None)) is not None:
+    if (listed := _dictionary(file, number, leaf)) is not None:
         return int(cells.sizes(buffers.chunked(listed)).max(initial=0))
-    return int(np.sort(cells.sizes(buffers.chunked(first)))[:-1].max(initial=0))
+    first = itertools.islice(_values(file, number, leaf, _SAMPLED_ROWS), _SAMPLES)
+    sizes = [0, 0]
+    for values in first:
+        sizes = sorted([*sizes, *cells.sizes(buffers.chunked(values)).tolist()])[-2:]
+        if _UNEVEN * sizes[0] > sizes[1]:  # So the longest is not odd.
+            break
+    return sizes[0]
 
 
 def measured(file: pq.ParquetFile, number: int, leaf: int, block: int, room: int) -> Widths | None:
     """The width of a row in each `block` of them, read from their codes. None if that is too dear.
 
     Each batch comes with a copy of the dictionary, to which pyarrow adds the values of the plain
-    pages that follow it. In a large chunk those are left unread: the file shows their size.
+    pages that follow it. In a large chunk those are left unread.
     """
     group = file.metadata.row_group(number)
-    chunk, widths = group.column(leaf), np.zeros(-(-group.num_rows // block), np.int64)
-    listed = getattr(_first_values(file, number, leaf), "dictionary", None)
+    chunk, listed = group.column(leaf), _dictionary(file, number, leaf)
     if listed is None or listed.nbytes > _LISTED_BYTES:
         return None
     is_large = chunk.total_uncompressed_size > _LISTED_BYTES
-    if is_large and np.median(cells.sizes(buffers.chunked(listed))) * block > _UNEVEN * room:
+    lengths = cells.sizes(buffers.chunked(listed))
+    if is_large and np.median(lengths) * block > _UNEVEN * room:
         return None  # Its values are wide and its rows are not, so they may lie in one stretch.
+    widths = np.full(-(-group.num_rows // block), min(lengths.max(initial=0), room // _WARY_ROWS))
     scanned = chunk.total_uncompressed_size + _SCANNED_VALUE_BYTES * chunk.num_values
     step, first = block * (1 + group.num_rows * _SCANNED_BYTES // scanned // block), 0
     for batch in file.reader.iter_batches(step, [number], [leaf]):
@@ -75,12 +84,19 @@ def _of_rows(array: pa.Array) -> NDArray[np.int64]:
     return np.bincount(rows, _of_rows(array.flatten()), len(array)).astype(np.int64)
 
 
-def _first_values(file: pq.ParquetFile, number: int, leaf: int) -> pa.Array:
-    """If they are coded, they come with the whole dictionary."""
-    chunk = file.metadata.row_group(number).column(leaf)
-    for batch in file.reader.iter_batches(1 if is_coded(chunk) else _FIRST_ROWS, [number], [leaf]):
-        return next(schemas.values_in(batch.column(0)))
-    return pa.nulls(0)
+def _dictionary(file: pq.ParquetFile, number: int, leaf: int) -> pa.Array | None:
+    """It comes whole with the first value, which may follow many empty lists."""
+    if not is_coded(file.metadata.row_group(number).column(leaf)):
+        return None
+    first = itertools.islice(_values(file, number, leaf, 1), 1)
+    later = _values(file, number, leaf, _SAMPLES * _SAMPLED_ROWS)
+    listed = (getattr(it, "dictionary", None) for it in itertools.chain(first, later) if len(it))
+    return next(listed, None)
+
+
+def _values(file: pq.ParquetFile, number: int, leaf: int, rows: int) -> Iterator[pa.Array]:
+    for batch in file.reader.iter_batches(rows, [number], [leaf]):
+        yield next(schemas.values_in(batch.column(0)))
 
 
 def _densest(sizes: NDArray[np.int64], most: int, room: int) -> int:
