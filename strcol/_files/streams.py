@@ -69,10 +69,15 @@ def sliced(table: pa.Table, row_bytes: NDArray[np.int64], size: int) -> Iterator
 
 
 def side_by_side(left: Iterable[pa.Table], right: Iterator[pa.Table]) -> Iterator[pa.Table]:
-    """Join the columns of two streams of the same rows, however each is cut."""
+    """Join the columns of two streams of the same rows, however each is cut.
+
+    Like `zip`, it ends with the shorter.
+    """
     held = pa.table({})
     for table in left:
-        while len(held) < len(table) and (more := next(right, None)) is not None:
+        while len(held) < len(table):
+            if (more := next(right, None)) is None:
+                return
             held = pa.concat_tables([held, more]) if len(held) else more
         beside, held = held[: len(table)], held[len(table) :]
         schema = pa.schema([*table.schema, *beside.schema], table.schema.metadata)

@@ -71,9 +71,10 @@ def test_only_a_stretch_of_long_values_gets_short_batches(command, is_list, repe
     assert len(batches) < 600
 
 
-def test_a_long_first_value_among_shared_prefixes_does_not_make_every_batch_short(command):
+@pytest.mark.parametrize("first", [["x" * SIZE], [None] * 100 + ["x" * 50_000, "y" * 50_000]])
+def test_long_first_values_among_shared_prefixes_do_not_make_every_batch_short(command, first):
     options = {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY"}
-    assert len(batches_of(pa.array(["x" * SIZE, *WORDS.to_pylist()]), SIZE, **options)) < 200
+    assert len(batches_of(pa.array([*first, *WORDS.to_pylist()]), SIZE, **options)) < 200
 
 
 @pytest.mark.parametrize("version", ["1.0", "2.0"])

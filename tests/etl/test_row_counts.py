@@ -73,6 +73,16 @@ def test_a_page_that_pyarrow_passes_over_is_an_error(command, save, verb):
     assert "where its footer counts" in command.error(*verb, "in.parquet")
 
 
+@pytest.mark.parametrize("lost", [0, 1])
+def test_a_lost_page_is_an_error_where_columns_are_read_apart(command, save, lost):
+    table = pa.table({"small pages": range(20_000), "one page": [True] * 20_000})
+    pages = {"data_page_size": 8000, "use_dictionary": False, "data_page_version": "1.0"}
+    pq.write_table(table, "in.parquet", compression="none", **pages)
+    header = pq.read_metadata("in.parquet").row_group(0).column(lost).data_page_offset
+    save(flipped(Path("in.parquet").read_bytes(), header + 1, 1), "in.parquet")
+    assert "where its footer counts" in command.error("select", "in.parquet", "-o", "out.csv")
+
+
 def test_a_limit_does_not_hide_a_lost_page(command, save, monkeypatch):
     monkeypatch.setattr(reading, "TABLE_BYTES", 500)
     pages = {"data_page_size": 1, "write_batch_size": 10, "data_page_version": "1.0"}

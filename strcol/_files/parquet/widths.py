@@ -34,18 +34,17 @@ def has_prefixes(chunk: pq.ColumnChunkMetaData) -> bool:
 
 
 def longest(file: pq.ParquetFile, number: int, leaf: int) -> int:
-    """Of the values in its dictionary, or else of its first values but one, which may be odd."""
+    """Of the values in its dictionary, or else a guess from its first, of which one may be odd."""
     if (column := footer.columns(file).column(leaf)).physical_type == "FIXED_LEN_BYTE_ARRAY":
         return column.length
     if (listed := _dictionary(file, number, leaf)) is not None:
         return int(cells.sizes(buffers.chunked(listed)).max(initial=0))
-    first = itertools.islice(_values(file, number, leaf, _SAMPLED_ROWS), _SAMPLES)
-    sizes = [0, 0]
-    for values in first:
-        sizes = sorted([*sizes, *cells.sizes(buffers.chunked(values)).tolist()])[-2:]
-        if _UNEVEN * sizes[0] > sizes[1]:  # So the longest is not odd.
+    sizes = np.zeros(2, np.int64)
+    for values in itertools.islice(_values(file, number, leaf, _SAMPLED_ROWS), _SAMPLES):
+        sizes = np.sort(np.append(sizes, cells.sizes(buffers.chunked(values))))
+        if sizes[-1] < _UNEVEN * sizes.mean() or sizes.sum() > _SCANNED_BYTES:
             break
-    return sizes[0]
+    return int(min(sizes[-2], _UNEVEN * sizes[:-1].mean()))
 
 
 def measured(file: pq.ParquetFile, number: int, leaf: int, block: int, room: int) -> Widths | None:
@@ -88,10 +87,11 @@ def _dictionary(file: pq.ParquetFile, number: int, leaf: int) -> pa.Array | None
     """It comes whole with the first value, which may follow many empty lists."""
     if not is_coded(file.metadata.row_group(number).column(leaf)):
         return None
-    first = itertools.islice(_values(file, number, leaf, 1), 1)
-    later = _values(file, number, leaf, _SAMPLES * _SAMPLED_ROWS)
-    listed = (getattr(it, "dictionary", None) for it in itertools.chain(first, later) if len(it))
-    return next(listed, None)
+    for count, values in enumerate(_values(file, number, leaf, 1), start=1):
+        if len(values):
+            return getattr(values, "dictionary", None)
+        file.reader.set_batch_size(count * _SAMPLED_ROWS)
+    return None
 
 
 def _values(file: pq.ParquetFile, number: int, leaf: int, rows: int) -> Iterator[pa.Array]:
