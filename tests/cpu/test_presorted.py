@@ -39,7 +39,7 @@ def test_the_order_is_the_same(engine, reverse, start, added, descending, nulls_
 @given(st.data(), st.booleans(), st.booleans(), st.sampled_from([1, 2]))
 def test_a_few_rows_out_of_place(engine, data, descending, nulls_last, count):
     options = {"descending": [descending] * count, "nulls_last": [nulls_last] * count}
-    rows = [(text, number) for text in (None, *"abcdefghijklmno") for number in (None, 1, 2)] * 2
+    rows = [(text, number) for text in (None, *"abc") for number in (None, 1, 2)] * 8
     rows = oracle.pick(rows, oracle.argsort_table(list(zip(*rows, strict=True))[:count], **options))
     for place, row in data.draw(st.dictionaries(st.integers(0, 95), st.sampled_from(rows))).items():
         rows[place] = row

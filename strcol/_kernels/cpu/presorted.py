@@ -13,7 +13,6 @@ from strcol._kernels.cpu.comparing import ArrowKeys
 from strcol._kernels.cpu.interface import Batch, Kernels, Rows
 
 _STRAYS_IN_A_ROW = 4  # Of neighbours that ascend, each hides the one before it.
-_LONG_RUN = 32  # Longer runs mean few values, which are quicker to count than to merge.
 
 
 def argsort(kernels: Kernels, keys: ArrowKeys) -> Rows:
@@ -59,10 +58,8 @@ def _may_have_strays(keys: ArrowKeys, done: int) -> bool:
         return False
     sample = sampling.sample_rows(rows - 1, tuning.CPU_ROWS_PER_STRAY)
     probed = np.append([done - 2, done + 1], np.column_stack([sample, sample + 1]))
-    breaks = comparing.descents(pairs := comparing.pick(keys, probed), threads=1)
-    if 0 in breaks or len(breaks[breaks % 2 == 0]) > 2:
-        return False
-    return bool(comparing.run_begins(pairs, threads=1)[3::2].mean() * _LONG_RUN > 1)
+    breaks = comparing.descents(comparing.pick(keys, probed), threads=1)
+    return 0 not in breaks and len(breaks[breaks % 2 == 0]) <= 2
 
 
 def _strays(keys: ArrowKeys, threads: int) -> tuple[Rows, Rows] | None:
