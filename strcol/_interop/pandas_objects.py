@@ -98,6 +98,11 @@ def _check_one_order(kinds: set[type]) -> None:
 
 def _ranks(column: Objects, is_present: NDArray[np.bool_], kinds: set[type]) -> pa.Array:
     """Rank objects by Python's own comparison."""
+    ranks = np.zeros(len(column), np.int64)
+    if kinds == {datetime}:
+        with contextlib.suppress(TypeError):
+            ranks[is_present] = times.microseconds(column[is_present])
+            return pa.array(ranks, mask=~is_present)
     values = column[is_present].tolist()
     if any(issubclass(kind, np.number) for kind in kinds):
         values = list(map(_as_python, values))
@@ -106,7 +111,6 @@ def _ranks(column: Objects, is_present: NDArray[np.bool_], kinds: set[type]) -> 
         values = list(map(times.nanoseconds, values))
     # Unlike a set, a dictionary keeps what order they have, which the sort makes use of.
     rank_of = {value: rank for rank, value in enumerate(sorted(dict.fromkeys(values)))}
-    ranks = np.zeros(len(column), np.int64)
     ranks[is_present] = np.fromiter(map(rank_of.__getitem__, values), np.int64, len(values))
     return pa.array(ranks, mask=~is_present)
 

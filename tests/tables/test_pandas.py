@@ -4,6 +4,7 @@ import datetime
 import decimal
 import threading
 import warnings
+import zoneinfo
 
 import numpy as np
 import pandas as pd
@@ -182,6 +183,20 @@ def test_numpys_nulls_beside_a_nan_among_dates(null, route):
     days = [datetime.date(2020, 1, day) for day in (2, 1)]
     series = pd.Series([np.nan, *days, null], dtype=object)
     assert strcol.argsort(series, **route).tolist() == [2, 1, 0, 3]
+
+
+def test_datetime_objects_are_ordered_as_moments(route):
+    zone, first = zoneinfo.ZoneInfo("America/New_York"), datetime.datetime.min
+    late, early = (
+        datetime.datetime(2020, 11, 1, 1, minute, tzinfo=zone, fold=fold)
+        for minute, fold in [(10, 1), (50, 0)]
+    )
+    moments = [late, None, early, late.astimezone(datetime.UTC), first.replace(tzinfo=zone)]
+    ranks = strcol.rank(pd.Series(moments, dtype=object), method="dense", **route)
+    assert ranks.tolist() == [3, 4, 2, 3, 1]
+    for mixed in ([late, first], [first, late]):
+        with pytest.raises(TypeError, match="offset-naive"):
+            strcol.argsort(pd.Series(mixed, dtype=object), **route)
 
 
 def test_large_integers_stay_exact_after_a_nan(route):

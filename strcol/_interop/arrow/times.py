@@ -65,6 +65,12 @@ def _kind_of(value: Any) -> str:
     return _DURATIONS if is_duration else f"{type(value).__name__}s"
 
 
+def microseconds(datetimes: Any) -> Any:
+    """Since 1970, for an array of Python's own. It raises TypeError if only some have a zone."""
+    epoch = np.array(EPOCH if has_zone(datetimes[0]) else _LOCAL_EPOCH, object)
+    return pa.array(datetimes - epoch, pa.duration("us")).view(pa.int64()).to_numpy()
+
+
 def nanoseconds(value: Any) -> int:
     """Since 1970 or since midnight; or those that a duration lasts."""
     if hasattr(value, "asm8"):  # One of pandas' times.
