@@ -165,6 +165,25 @@ def _mostly_null(rows: int) -> Trial:
     return contest(strcol.sort, rivals, table, ["note"])
 
 
+def _nearly_in_order(arrange: Callable[[Any], Any]) -> Callable[[int], Trial]:
+    def build(rows: int) -> Trial:
+        times = np.datetime64("2024-01-01", "ms") + 137 * np.arange(rows)
+        table = pa.table({"time": arrange(times), "row": np.arange(rows)})
+        rivals = {name: peers.SORT_TABLE[name] for name in (PYARROW, POLARS)}
+        return contest(strcol.sort, rivals, table, ["time"])
+
+    return build
+
+
+def _with_nulls(values: Any) -> pa.Array:
+    return pa.array(values, mask=columns.seeded(11).random(len(values)) < 0.02)
+
+
+def _by_file_name(values: Any) -> Any:
+    files = np.array_split(values, 12)
+    return np.concatenate([files[number] for number in sorted(range(12), key=str)])
+
+
 def _tokens(rows: int) -> Trial:
     rng = columns.seeded(8)
     offsets = np.append(0, rng.integers(200, size=rows).cumsum())
@@ -252,6 +271,8 @@ _CASES: list[tuple[str, str, int, Callable[[int], Trial]]] = [
     ("distinct", "1,000 keys", 2000, _wide_distinct),
     ("sort", "9 keys in pandas", 200_000, _nine_keys),
     ("sort", "a key that is 98% null", 1_000_000, _mostly_null),
+    ("sort", "times in order, 2% null", 1_000_000, _nearly_in_order(_with_nulls)),
+    ("sort", "times from 12 files, joined by name", 1_000_000, _nearly_in_order(_by_file_name)),
     ("sort", "a list of about 100 tokens in each row", 300_000, _tokens),
     ("sort", "a vector of 256 floats in each row, 1% null", 100_000, _vectors),
     ("searchsorted", "floats among ten edges", 1_000_000, _numbers_sought(10**5, in_order=False)),

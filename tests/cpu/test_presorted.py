@@ -1,5 +1,6 @@
 """Input that is sorted, or nearly so, or reversed takes a shortcut to the same order."""
 
+import numpy as np
 import pyarrow as pa
 import pytest
 from hypothesis import given
@@ -59,3 +60,34 @@ def test_only_the_rows_out_of_place_are_sorted(kernels, monkeypatch):
     )
     found = presorted.by_shortcut(kernels, [Key(pa.chunked_array([values]), Order())])
     assert (found.tolist(), sizes) == (oracle.argsort(values), [8])
+
+
+@pytest.mark.parametrize("descending", [False, True])
+@pytest.mark.parametrize("kind", ["int64", "uint32", "float32"])
+@pytest.mark.parametrize("layout", ["overlapping", "apart", "descending"])
+def test_stretches_of_numbers_are_merged(kernels, layout, kind, descending):
+    ties = np.arange(60_000) // 7
+    values = {
+        "overlapping": np.concatenate([ties[::3], ties[::2], ties[5::4]]),
+        "apart": np.concatenate([np.split(ties, 30)[n * 7 % 30] for n in range(30)]),
+        "descending": np.append(np.arange(60_000)[::-1], [30_000, 30_000]),
+    }[layout]
+    values = (values.max() - values if descending else values).tolist()
+    column = pa.chunked_array([values[:50], values[50:]], kind)
+    found = presorted.by_shortcut(kernels, [Key(column, Order(descending))])
+    assert found.tolist() == oracle.argsort(values, descending=descending)
+
+
+def test_many_stretches_that_overlap_are_left_to_the_sort(kernels):
+    column = pa.chunked_array([np.arange(60_000) % 3000])
+    assert presorted.by_shortcut(kernels, [Key(column, Order())]) is None
+
+
+@pytest.mark.parametrize("descending", [False, True])
+@pytest.mark.parametrize("nulls_last", [False, True])
+@pytest.mark.parametrize("make", [int, "{:06}".format])
+def test_values_that_are_in_order_around_their_nulls(kernels, make, descending, nulls_last):
+    values = [make(n // 3) if n % 50 else None for n in range(40_000)]
+    key = Key(pa.chunked_array([values]), Order(descending, nulls_last))
+    expected = oracle.argsort(values, descending=descending, nulls_last=nulls_last)
+    assert presorted.by_shortcut(kernels, [key]).tolist() == expected

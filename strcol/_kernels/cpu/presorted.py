@@ -8,11 +8,13 @@ from strcol._core import sampling, tuning
 from strcol._core.options import Side
 from strcol._core.order import Key, Order
 from strcol._interop.arrow import buffers
-from strcol._kernels.cpu import bisecting, comparing, ordering
+from strcol._interop.arrow.take import take
+from strcol._kernels.cpu import bisecting, comparing, ordering, stretches
 from strcol._kernels.cpu.comparing import ArrowKeys
 from strcol._kernels.cpu.interface import Batch, Kernels, Rows
 
 _STRAYS_IN_A_ROW = 4  # Of neighbours that ascend, each hides the one before it.
+_SAMPLED_ROWS = 32
 
 
 def argsort(kernels: Kernels, keys: ArrowKeys) -> Rows:
@@ -41,6 +43,8 @@ def by_shortcut(kernels: Kernels, keys: ArrowKeys) -> Rows | None:
     share = tuning.CPU_SKIPPED_NULL_STRINGS_SHARE if is_text else tuning.CPU_SKIPPED_NULLS_SHARE
     if comparing.is_often_null(keys, share):
         return _around_nulls(kernels, keys)
+    if not is_text and (merged := stretches.argsort_if_few(keys)) is not None:
+        return merged
     if rows - done <= rows * tuning.CPU_APPENDED_SHARE:
         start, rest = (comparing.sliced(keys, it) for it in (slice(done), slice(done, rows)))
         added = runs(kernels, rest)
@@ -48,8 +52,9 @@ def by_shortcut(kernels: Kernels, keys: ArrowKeys) -> Rows | None:
         return np.insert(np.arange(done), places, added.rows + done)
     if _may_have_strays(keys, done) and (strays := _strays(keys, kernels.threads)):
         return _around_strays(kernels, keys, *strays)
-    reversal = _if_reversed(keys, kernels.threads)
-    return reversal.rows if reversal else None
+    if reversal := _if_reversed(keys, kernels.threads):
+        return reversal.rows
+    return _around_nulls(kernels, keys) if _may_be_sorted_around_nulls(keys) else None
 
 
 def _may_have_strays(keys: ArrowKeys, done: int) -> bool:
@@ -87,6 +92,16 @@ def _around_strays(kernels: Kernels, keys: ArrowKeys, kept: Rows, strays: Rows) 
     ties = (bisecting.of_runs(held, added, ordered, it, kernels.threads) for it in get_args(Side))
     moved = strays[ordered.rows]
     return np.insert(kept, (moved - ordered.rows).clip(*ties), moved)
+
+
+def _may_be_sorted_around_nulls(keys: ArrowKeys) -> bool:
+    """Whether a sample of a lone key's values goes one way, up or down."""
+    column = keys[0].column
+    if len(keys) > 1 or not column.null_count:
+        return False
+    sample = take(column, sampling.sample_rows(len(column), _SAMPLED_ROWS)).drop_null()
+    up, down = (comparing.sorted_rows([Key(sample, Order(it))], 1) for it in (False, True))
+    return up != down and len(sample) in (up, down)
 
 
 def _around_nulls(kernels: Kernels, keys: ArrowKeys) -> Rows:

@@ -1,0 +1,43 @@
+"""Numbers that lie in a few sorted stretches, as when files are joined. NumPy merges those."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from strcol._core import sampling, tuning
+from strcol._interop.arrow import buffers
+from strcol._kernels.cpu.comparing import ArrowKeys
+from strcol._kernels.cpu.interface import Rows
+from strcol._kernels.cpu.ordering import as_integers
+
+_FIRST_ROWS, _SAMPLES_PER_STRETCH = 64, 16
+
+
+def argsort_if_few(keys: ArrowKeys) -> Rows | None:
+    """The first key must be of numbers."""
+    column, order = keys[0]
+    if len(keys) > 1 or column.null_count:
+        return None
+    if _count(*as_integers(buffers.contiguous(column[:_FIRST_ROWS]), order)) > 2:
+        return None
+    (values,) = as_integers(buffers.contiguous(column), order)
+    count = _count(values)
+    if count <= tuning.CPU_MERGED_STRETCHES or _lie_apart(values, count):
+        return values.argsort(kind="stable")
+    return None
+
+
+def _count(values: NDArray[Any]) -> int:
+    """Of the stretches that ascend or, if they are fewer, of those that descend with no tie."""
+    descents = int(np.count_nonzero(values[1:] < values[:-1]))
+    return min(descents + 1, len(values) - descents)
+
+
+def _lie_apart(values: NDArray[Any], count: int) -> bool:
+    """Whether they are long and seldom overlap, so that a merge moves each in one piece."""
+    if count * tuning.CPU_ROWS_PER_STRETCH > len(values):
+        return False
+    sample = values[sampling.sample_rows(len(values), count * _SAMPLES_PER_STRETCH)]
+    jumps = np.count_nonzero(abs(np.diff(sample.argsort(kind="stable"))) != 1)
+    return bool(3 * jumps <= len(sample))
