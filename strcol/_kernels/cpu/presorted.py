@@ -14,7 +14,7 @@ from strcol._kernels.cpu.comparing import ArrowKeys
 from strcol._kernels.cpu.interface import Batch, Kernels, Rows
 
 _STRAYS_IN_A_ROW = 4  # Of neighbours that ascend, each hides the one before it.
-_SAMPLED_ROWS = 32
+_SAMPLED_ROWS, _NEIGHBOURS = 32, 4
 
 
 def argsort(kernels: Kernels, keys: ArrowKeys) -> Rows:
@@ -95,13 +95,16 @@ def _around_strays(kernels: Kernels, keys: ArrowKeys, kept: Rows, strays: Rows) 
 
 
 def _may_be_sorted_around_nulls(keys: ArrowKeys) -> bool:
-    """Whether a sample of a lone key's values goes one way, up or down."""
+    """Whether a sample of a lone key goes one way, up or down, with too many values to count."""
     column = keys[0].column
     if len(keys) > 1 or not column.null_count:
         return False
-    sample = take(column, sampling.sample_rows(len(column), _SAMPLED_ROWS)).drop_null()
-    up, down = (comparing.sorted_rows([Key(sample, Order(it))], 1) for it in (False, True))
-    return up != down and len(sample) in (up, down)
+    firsts = sampling.sample_rows(len(column) - _NEIGHBOURS, _SAMPLED_ROWS)
+    sample = take(column, np.add.outer(firsts, range(_NEIGHBOURS)).ravel()).drop_null()
+    ways = [[Key(sample, Order(descending))] for descending in (False, True)]
+    if len(sample) == 0 or all(comparing.sorted_rows(it, threads=1) < len(sample) for it in ways):
+        return False
+    return int(comparing.run_begins(ways[0], threads=1)[:-1].sum()) > _SAMPLED_ROWS
 
 
 def _around_nulls(kernels: Kernels, keys: ArrowKeys) -> Rows:

@@ -3,29 +3,38 @@
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from strcol._core import sampling, tuning
+from strcol._core.order import Order
 from strcol._interop.arrow import buffers
 from strcol._kernels.cpu.comparing import ArrowKeys
 from strcol._kernels.cpu.interface import Rows
-from strcol._kernels.cpu.ordering import as_integers
 
 _FIRST_ROWS, _SAMPLES_PER_STRETCH = 64, 16
+_RADIX_BITS = 16  # NumPy sorts numbers this narrow by their digits, and merges nothing.
 
 
 def argsort_if_few(keys: ArrowKeys) -> Rows | None:
     """The first key must be of numbers."""
     column, order = keys[0]
-    if len(keys) > 1 or column.null_count:
+    if len(keys) > 1 or column.null_count or column.type.bit_width <= _RADIX_BITS:
         return None
-    if _count(*as_integers(buffers.contiguous(column[:_FIRST_ROWS]), order)) > 2:
+    if _count(_ascending(column[:_FIRST_ROWS], order)) > 2:
         return None
-    (values,) = as_integers(buffers.contiguous(column), order)
+    values = _ascending(column, order)
     count = _count(values)
     if count <= tuning.CPU_MERGED_STRETCHES or _lie_apart(values, count):
         return values.argsort(kind="stable")
     return None
+
+
+def _ascending(column: pa.ChunkedArray, order: Order) -> NDArray[Any]:
+    values = buffers.values_of(buffers.contiguous(column), buffers.numpy_dtype(column.type))
+    if not order.descending:
+        return values
+    return -values if values.dtype.kind == "f" else ~values
 
 
 def _count(values: NDArray[Any]) -> int:
