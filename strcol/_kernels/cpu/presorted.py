@@ -61,6 +61,8 @@ def _may_have_strays(keys: ArrowKeys, done: int) -> bool:
     """Whether the order goes on after its first break, at `done`, and holds between neighbours."""
     if done < 2 + tuning.CPU_ROWS_PER_STRAY // 8 or done + 1 == (rows := len(keys[0].column)):
         return False
+    if comparing.is_often_null(keys, share=0):  # Nulls are quicker to set aside than to merge in.
+        return False
     sample = sampling.sample_rows(rows - 1, tuning.CPU_ROWS_PER_STRAY)
     probed = np.append([done - 2, done + 1], np.column_stack([sample, sample + 1]))
     breaks = comparing.descents(comparing.pick(keys, probed), threads=1)
