@@ -87,6 +87,11 @@ def test_small_pages_are_read_in_one_go(command, version, has_checksums, page_by
     batches_of(column, SIZE, data_page_size=page_bytes, write_batch_size=50, **options)
     chunk = pq.read_metadata("in.parquet").row_group(0).column(0)
     assert pages.outgrow_buffer(Path("in.parquet"), chunk) is is_whole
+    source = parquet.describe(Path("in.parquet"), "in")
+    with pq.ParquetFile("in.parquet") as file:
+        plan = parquet.batches.plan(source, file, 0, ["v"], [], SIZE)
+    assert (plan.buffer_bytes >= chunk.total_compressed_size) is is_whole
+    assert ("v" in plan.whole) is is_whole
 
 
 def test_small_pages_give_no_other_column_their_buffer(command):

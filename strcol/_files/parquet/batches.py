@@ -21,7 +21,7 @@ _FAIR_ROWS = 1024  # In shorter batches, the cost of each batch starts to show.
 class Plan(NamedTuple):
     """The rows are cut into blocks, and each block into batches of its own size."""
 
-    whole: Sequence[str]  # These columns need a reader with `buffer_bytes`, to hold them whole.
+    whole: set[str]  # These columns need a reader with `buffer_bytes`, to hold them whole.
     buffer_bytes: int
     block: int
     steps: Sequence[int]  # The last holds for any further blocks.
@@ -60,7 +60,7 @@ def plan(
     stored = group.num_rows * batch_bytes // max(1, group.total_byte_size)
     most = max(1, min(placed, stored, group.num_rows, batch_bytes // _LEAST_ROW_BYTES))
     held = [chunk for chunk in read.values() if pages.outgrow_buffer(source.path, chunk)]
-    whole = list(dict.fromkeys(names[chunk.path_in_schema] for chunk in held))
+    whole = {names[chunk.path_in_schema] for chunk in held}
     buffer_bytes = max([0, *(it.total_compressed_size for it in held)]) + pages.READ_BUFFER_BYTES
 
     # A dictionary, or a shared prefix, stores a long value once, however many rows have it.

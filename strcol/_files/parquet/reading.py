@@ -147,13 +147,14 @@ def _row_group(
     if not plan.whole:
         yield from plan.read(file, number, names)
         return
+    whole = [name for name in columns if name in plan.whole]
     others = [name for name in columns if name not in plan.whole]
     options = {"metadata": file.metadata, "buffer_size": plan.buffer_bytes}
     with _open(source.path, source.int96_unit, **options) as roomy:
         if source.repeated or not others:
             yield from plan.read(roomy, number, names)
         else:  # To pyarrow, the name "a.b" also means a field of "a".
-            left = (it.select(plan.whole) for it in plan.read(roomy, number, plan.whole))
+            left = (it.select(whole) for it in plan.read(roomy, number, whole))
             right = (it.select(others) for it in plan.read(file, number, others))
             yield from streams.side_by_side(left, right)
 
