@@ -158,19 +158,22 @@ def _nine_keys(rows: int) -> Trial:
     return contest(strcol.sort, {PANDAS: sort_values}, frame, list(frame.columns))
 
 
+def _table_sort(table: pa.Table, key: str) -> Trial:
+    rivals = {name: peers.SORT_TABLE[name] for name in (PYARROW, POLARS)}
+    return contest(strcol.sort, rivals, table, [key])
+
+
 def _mostly_null(rows: int) -> Trial:
     kept = pa.array(np.arange(rows), mask=columns.seeded(6).random(rows) < 0.98)
     table = pa.table({"note": columns.random_letters(rows).take(kept), "row": np.arange(rows)})
-    rivals = {name: peers.SORT_TABLE[name] for name in (PYARROW, POLARS)}
-    return contest(strcol.sort, rivals, table, ["note"])
+    return _table_sort(table, "note")
 
 
 def _nearly_in_order(arrange: Callable[[Any], Any]) -> Callable[[int], Trial]:
     def build(rows: int) -> Trial:
         times = np.datetime64("2024-01-01", "ms") + 137 * np.arange(rows)
         table = pa.table({"time": arrange(times), "row": np.arange(rows)})
-        rivals = {name: peers.SORT_TABLE[name] for name in (PYARROW, POLARS)}
-        return contest(strcol.sort, rivals, table, ["time"])
+        return _table_sort(table, "time")
 
     return build
 
@@ -190,8 +193,7 @@ def _tokens(rows: int) -> Trial:
     tokens = rng.integers(50_000, size=offsets[-1], dtype=np.int32)
     lists = pa.LargeListArray.from_arrays(offsets, tokens)
     table = pa.table({"name": columns.names(rows), "tokens": lists})
-    rivals = {name: peers.SORT_TABLE[name] for name in (PYARROW, POLARS)}
-    return contest(strcol.sort, rivals, table, ["name"])
+    return _table_sort(table, "name")
 
 
 def _vectors(rows: int) -> Trial:
@@ -200,8 +202,7 @@ def _vectors(rows: int) -> Trial:
     numbers = pa.array(rng.random(rows * size, np.float32), mask=is_null.repeat(size))
     vectors = pa.FixedSizeListArray.from_arrays(numbers, size, mask=pa.array(is_null))
     table = pa.table({"name": columns.names(rows), "vector": vectors})
-    rivals = {name: peers.SORT_TABLE[name] for name in (PYARROW, POLARS)}
-    return contest(strcol.sort, rivals, table, ["name"])
+    return _table_sort(table, "name")
 
 
 def _numbers_sought(values_per_row: int, *, in_order: bool) -> Callable[[int], Trial]:

@@ -27,7 +27,7 @@ def as_positions(indices: Any, rows: int) -> Vector:
     if isinstance(values, pa.Array):
         values = without_nulls("indices", values)
         if pa.types.is_integer(values.type):
-            values = buffers.values_of(values, buffers.numpy_dtype(values.type))
+            values = buffers.numbers_of(values)
     if _are_positions(values, rows):
         return given if isinstance(given, pa.Array) else np.ascontiguousarray(values)
     if not _is_integer(values):

@@ -91,7 +91,7 @@ def _of_rows(array: pa.Array, rows: NDArray[np.int64]) -> NDArray[np.int64]:
     if len(rows := rows[valid]) == 0:
         return found
     if isinstance(array, pa.DictionaryArray):
-        codes = buffers.values_of(array.indices, buffers.numpy_dtype(array.indices.type))
+        codes = buffers.numbers_of(array.indices)
         found[valid] = _of_rows(array.dictionary, codes[rows].astype(np.int64))
     elif buffers.has_offsets(array.type):
         offsets = buffers.offsets_of(array)

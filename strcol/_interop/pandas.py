@@ -139,7 +139,7 @@ def dense(sparse: Any) -> pd.Series[Any]:
         return pd.Series(_nullable(stored, places))
     holds_fill = is_whole and np.array(fill).astype(stored.dtype).item() == fill
     values = np.asarray(sparse.array, stored.dtype if holds_fill else None)
-    return pd.Series(values, dtype=values.dtype, copy=False)
+    return as_series(values, values.dtype)
 
 
 def is_held_by_arrow(dtype: Any) -> bool:

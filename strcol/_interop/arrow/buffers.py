@@ -122,6 +122,11 @@ def values_of(array: pa.Array, dtype: DTypeLike) -> NDArray[Any]:
     return np.frombuffer(array.buffers()[1], dtype, array.offset + len(array))[array.offset :]
 
 
+def numbers_of(array: pa.Array) -> NDArray[Any]:
+    """`values_of` integers or floats, in their own type."""
+    return values_of(array, numpy_dtype(array.type))
+
+
 def offsets_of(array: pa.Array) -> NDArray[Any]:
     """View the `rows + 1` offsets of strings, lists or maps, of which there must be some."""
     count, dtype = array.offset + len(array) + 1, _ANY_OFFSET_DTYPES[array.type.id]

@@ -128,7 +128,7 @@ def decode(column: pa.ChunkedArray, take: Take) -> pa.ChunkedArray:
     pieces = []
     for chunk in column.chunks:
         codes = chunk.indices.drop_null() if chunk.indices.null_count else chunk.indices
-        rows = buffers.values_of(codes, buffers.numpy_dtype(codes.type)).astype(np.int64)
+        rows = buffers.numbers_of(codes).astype(np.int64)
         soundness.check_rows(chunk.dictionary, rows)
         values = take(buffers.chunked(chunk.dictionary), rows)
         if len(codes) < len(chunk):

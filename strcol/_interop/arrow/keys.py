@@ -138,7 +138,7 @@ def _ranks(values: pa.Array, rank: Rank | None) -> NDArray[Any] | None:
 
 def _without_nans(array: pa.Array) -> pa.Array:
     """Turn NaN into null and -0.0 into 0.0, so that equal values have equal bits."""
-    values = buffers.values_of(array, buffers.numpy_dtype(array.type))
+    values = buffers.numbers_of(array)
     with np.errstate(invalid="ignore"):
         values = np.add(values, 0, dtype=np.promote_types(values.dtype, np.float32))
     valid = values == values

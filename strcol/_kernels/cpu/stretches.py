@@ -31,7 +31,7 @@ def argsort_if_few(keys: ArrowKeys) -> Rows | None:
 
 
 def _ascending(column: pa.ChunkedArray, order: Order) -> NDArray[Any]:
-    values = buffers.values_of(buffers.contiguous(column), buffers.numpy_dtype(column.type))
+    values = buffers.numbers_of(buffers.contiguous(column))
     if not order.descending:
         return values
     return -values if values.dtype.kind == "f" else ~values
