@@ -12,6 +12,7 @@ from strcol._interop.arrow import buffers
 from strcol._interop.arrow.keys import plain
 
 _SLICE_ROWS = 1 << 16
+_CHARACTERS = r"^[\x{0}-\x{D7FF}\x{E000}-\x{10FFFF}]*$"
 
 
 def array_of(values: Sequence[str], kind: pa.DataType | None = None) -> pa.Array:
@@ -36,8 +37,14 @@ def null_among(words: Sequence[str], values: Any) -> Any:
 
 def parsable(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """`plain`, and as text, which the parsers of numbers and dates need."""
-    column = plain(column)
-    return column if buffers.is_text(column.type) else column.cast(pa.large_string())
+    if buffers.is_text((column := plain(column)).type):
+        return column
+    cells = column.cast(options=pc.CastOptions(pa.large_string(), allow_invalid_utf8=True))
+    if not buffers.has_offsets(column.type):
+        return cells
+    # Such a cell is no number or date, but `is null` can still answer for it.
+    stand_in = cell_of("(bytes that are not UTF-8)", cells.type)[0]
+    return pc.if_else(pc.match_substring_regex(cells, _CHARACTERS), cells, stand_in)
 
 
 def in_slices(convert: Callable[[pa.Array], pa.Array], column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -122,6 +122,18 @@ def test_is_null_finds_the_cells_that_sort_as_nulls(command, key, value, gap, st
     assert command.output("select", *job, f"--where={key} is not null").split() == list("ka")
 
 
+@pytest.mark.parametrize("key", ["v:num", "v:date=%Y"])
+@pytest.mark.parametrize("cell", [b"caf\xe9", b"\xa0", b"\xed\xa0\x80", b"\xe0\x80\xa0"])
+def test_bytes_that_are_not_text_are_neither_null_nor_parsed(command, key, cell):
+    cells = [cell, "\u00a0".encode(), None, b"2024"]
+    pq.write_table(pa.table({"k": list("abcd"), "v": cells}), "in.parquet")
+    job = ["in.parquet", "--columns=k", "--null-value=-"]
+    assert command.output("select", *job, f"--where={key} is null").split() == list("kbc")
+    assert "column 'v' holds '(bytes that are not UTF-8)'" in command.error(
+        "sort", *job, f"--by={key}"
+    )
+
+
 @pytest.mark.parametrize("cells", ['$950.00\n"-$1,200.00"', "9.5%\n10%", '"9,50 €"\n7'])
 def test_amounts_with_symbols_earn_a_hint(command, save, cells):
     assert "without its symbols" in command.note("sort", save(f"v\n{cells}\n"), "--by=v")
