@@ -25,7 +25,7 @@ from distributed.comm import CommClosedError
 from distributed.utils import silence_logging_cmgr
 
 import strcol
-from strcol._cli import gathering, hints, memory, pipeline, progress, steps
+from strcol._cli import gathering, hints, memory, paused_workers, pipeline, progress, steps
 from strcol._cli.job import Job
 from strcol._core.options import Options
 from strcol._dask import graph
@@ -178,7 +178,7 @@ def _connected(job: Job) -> Iterator[Client]:
                 "`dask scheduler` prints, or --memory-limit to sort through this machine's disk"
             ) from error
         try:
-            with client:
+            with client, paused_workers.relieved(client):
                 yield client
         except (CancelledError, CommClosedError, KilledWorker) as error:
             if isinstance(error, CommClosedError) or "scheduler" in getattr(error, "reason", ""):

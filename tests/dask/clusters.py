@@ -15,7 +15,7 @@ STR = pd.StringDtype("pyarrow", na_value=np.nan)
 
 
 @contextlib.contextmanager
-def two_workers(folder):
+def two_workers(folder, **options):
     with (
         LocalCluster(
             n_workers=2,
@@ -25,6 +25,7 @@ def two_workers(folder):
             scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
             local_directory=folder,
             silence_logs=logging.CRITICAL,
+            **options,
         ) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
