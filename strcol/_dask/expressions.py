@@ -3,7 +3,7 @@
 Dask has no public way to add a node, so its private `_expr` is used, and only here.
 """
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any, ClassVar
 
 from dask.dataframe.dask_expr import Repartition
@@ -37,14 +37,17 @@ class _Global(Expr):  # type: ignore[misc]
 
     def _layer(self) -> dict[Hashable, Any]:
         tasks = graph.Graph(self._name)
-        parts = [TaskRef(key) for key in self.frame.__dask_keys__()]
+        parts, *arguments = map(_in_graph, self.operands)
         if is_from("cudf", self.frame._meta):
             from strcol._dask import cudf_parts
 
             if places := cudf_parts.find_ordered(self.frame._meta):
                 parts = [tasks.add(cudf_parts.declare_ordered, part, places) for part in parts]
-        arguments = {name: self.operand(name) for name in self._parameters if name != "frame"}
-        return tasks.finish(self.plan(tasks, parts, **arguments))
+        return tasks.finish(self.plan(tasks, parts, *arguments))
+
+
+def _in_graph(operand: Any) -> Any:
+    return list(map(TaskRef, operand.__dask_keys__())) if isinstance(operand, Expr) else operand
 
 
 class _Keyed(_Global):
@@ -54,19 +57,9 @@ class _Keyed(_Global):
         return (None,) * (self.operand("count") + 1)
 
     def _simplify_up(self, parent: Any, dependents: Any) -> Any:
-        """Leave behind the columns that are neither keys nor used later."""
-        options = self.operand("options")
-        if not isinstance(parent, Projection) or options.by is None:
+        if (options := self.operand("options")).by is None:
             return None
-        keys = blocks.named_keys(options)
-        used = determine_column_projection(self, parent, dependents)
-        needed = {*keys, *(used if isinstance(used, list) else [used])}
-        columns = [column for column in self.frame.columns if column in needed]
-        # A label that is no column selects a level of a MultiIndex, whose columns must all stay.
-        if len(columns) == len(self.frame.columns) or not needed.issubset(columns):
-            return None
-        narrow = type(self)(self.frame[columns], *self.operands[1:])
-        return type(parent)(narrow, *parent.operands[1:])
+        return _narrowed(self, parent, dependents, blocks.named_keys(options))
 
 
 class StrcolSort(_Keyed):
@@ -116,17 +109,7 @@ class StrcolRenumber(_Global):
     def _simplify_up(self, parent: Any, dependents: Any) -> Any:
         is_own_sort = isinstance(self.frame, StrcolSort) and len(dependents[self._name]) == 1
         one = self.frame.collected(parent, dependents) if is_own_sort else None
-        return None if one is None else StrcolRenumber(one)
-
-
-def predates_sort(mask: Expr, data: Expr) -> bool:
-    """Whether `mask` is of the rows that `data` sorts, and not of the sorted ones."""
-    used = {it._name for it in mask.walk()}
-    while data._name not in used and data.ndim and (inputs := data.dependencies()):
-        if isinstance(data, StrcolSort) and data.frame._name in used:
-            return True
-        data = inputs[0]
-    return False
+        return _narrowed(self, parent, dependents) if one is None else StrcolRenumber(one)
 
 
 class StrcolFilter(Blockwise):  # type: ignore[misc]
@@ -135,3 +118,56 @@ class StrcolFilter(Blockwise):  # type: ignore[misc]
 
     def _divisions(self) -> tuple[Any, ...]:
         return self.frame.divisions
+
+    def _simplify_up(self, parent: Any, dependents: Any) -> Any:
+        return _narrowed(self, parent, dependents)
+
+    def _lower(self) -> Any:
+        """The optimizer merges the partitions of a narrow read, and may do so on one side alone."""
+        if self.flags.npartitions == self.frame.npartitions:
+            return None
+        flags = StrcolRecut(self.flags, self.frame)
+        return StrcolFilter(self.frame, flags, self.operand("options"))
+
+
+class StrcolRecut(_Global):
+    _parameters: ClassVar = ["frame", "like"]
+    plan = staticmethod(graph.recut)
+
+    def _divisions(self) -> tuple[None, ...]:
+        return (None,) * (self.operand("like").npartitions + 1)
+
+
+def is_sorted_apart(mask: Expr, data: Expr) -> bool:
+    """Whether the two hold rows of one source, and just one of them has sorted those."""
+    ours, theirs = _lineage(mask), _lineage(data)
+    shared = ours.keys() & theirs.keys()
+    have_sorted = {
+        any(isinstance(side[name], StrcolSort | StrcolTopKPer) for name in side.keys() - shared)
+        for side in (ours, theirs)
+    }
+    return bool(shared) and len(have_sorted) > 1
+
+
+def _lineage(node: Expr) -> dict[str, Expr]:
+    """The nodes that its rows have come through. A scalar has none."""
+    nodes = {node._name: node}
+    while inputs := [it for it in node.dependencies() if it.ndim]:
+        node = inputs[0]
+        nodes[node._name] = node
+    return nodes
+
+
+def _narrowed(node: Expr, parent: Any, dependents: Any, keys: Sequence[Any] = ()) -> Any:
+    """`parent`, without the columns of `node` that are neither keys nor used later."""
+    if not isinstance(parent, Projection):
+        return None
+    frame, used = node.frame, determine_column_projection(node, parent, dependents)
+    levels = set(frame._meta.index.names).difference(frame.columns)
+    needed = {*keys, *(used if isinstance(used, list) else [used])} - levels
+    columns = [column for column in frame.columns if column in needed]
+    # A label that is no column selects a level of a MultiIndex, whose columns must all stay.
+    if len(columns) == len(frame.columns) or not needed.issubset(columns):
+        return None
+    narrow = type(node)(frame[columns], *node.operands[1:])
+    return type(parent)(narrow, *parent.operands[1:])

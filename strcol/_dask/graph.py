@@ -95,6 +95,12 @@ def renumber(graph: Graph, parts: list[TaskRef]) -> list[TaskRef]:
     return [graph.add(_renumber, part, starts, n) for n, part in enumerate(parts)]
 
 
+def recut(graph: Graph, parts: list[TaskRef], like: list[TaskRef]) -> list[TaskRef]:
+    """The same rows in partitions as long as those of `like`. They must fit one worker."""
+    whole, starts = graph.add(blocks.concat, List(*parts)), _row_starts(graph, like)
+    return [graph.add(_piece, whole, starts, n) for n in range(len(like))]
+
+
 def _numbered(graph: Graph, parts: list[TaskRef]) -> tuple[TaskRef, list[TaskRef]]:
     starts = _row_starts(graph, parts)
     return starts, [graph.add(_number, part, starts, n) for n, part in enumerate(parts)]
@@ -219,6 +225,11 @@ def _restore_order(pieces: list[Block]) -> Any:
 def _top_k(parts: list[Any], options: Options, k: int) -> Any:
     parts = [part for part in parts if not blocks.is_blank(part)] or parts
     return first_rows(blocks.concat(parts), k, options)
+
+
+def _piece(whole: Any, starts: list[int], n: int) -> Any:
+    """The last piece takes any rows that are over, so that they are noticed."""
+    return whole.iloc[starts[n] : starts[n + 1] if n + 2 < len(starts) else None]
 
 
 def _renumber(part: Any, starts: list[int], n: int) -> Any:

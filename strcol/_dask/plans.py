@@ -75,10 +75,10 @@ def _filter(data: Any, mask: Any, options: Options) -> Any:
             f"mask has {mask.npartitions} partition(s), but the data has {data.npartitions}; "
             "derive the mask from the data, so that their rows line up"
         )
-    if expressions.predates_sort(mask.expr, data.expr):
+    if expressions.is_sorted_apart(mask.expr, data.expr):
         raise ValueError(
-            "mask is of the rows before the sort, and applies by position; filter first, or "
-            "derive the mask from the sorted data"
+            "a mask applies by position, but either it or the data is of the rows before the sort; "
+            "filter first, or derive the mask from the very data that it filters"
         )
     # Check the dtype on made-up rows, because an empty mask is accepted whatever its type.
     if mask.dtype != object:

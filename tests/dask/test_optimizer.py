@@ -77,6 +77,16 @@ def test_a_mask_from_other_columns_stays_in_line(folder):
     assert result.compute().equals(FRAME.n[FRAME.key > "k2"])
 
 
+@pytest.mark.parametrize("held", ["data", "mask"])
+def test_a_mask_stays_in_line_when_only_one_side_is_merged(folder, held):
+    read = dd.read_parquet(folder)
+    data, other = (read.persist(), read) if held == "data" else (read, read.persist())
+    result, expected = strcol.filter(data, other.key > "k2"), FRAME[FRAME.key > "k2"]
+    assert result.n.compute().equals(expected.n)
+    assert pd.concat(partitions(result)).equals(expected)
+    assert result.n.partitions[1].compute().equals(expected.n.loc[30:59])
+
+
 @pytest.mark.parametrize("verb", ["sort", "renumber"])
 def test_only_a_sort_that_is_collected_has_no_exchange(folder, monkeypatch, tmp_path, verb):
     result, expected = VERBS[verb][0](dd.read_parquet(folder)), VERBS[verb][1]
@@ -96,7 +106,15 @@ def test_a_sort_that_is_collected_and_also_used_in_parts(folder):
     assert first.equals(whole[: len(first)])
 
 
-def test_unused_columns_are_not_read(folder):
-    plan = strcol.sort(dd.read_parquet(folder), "key")["n"].simplify().expr
+def test_unused_columns_are_not_read(case):
+    plan = case[0]["n"].simplify().expr
     (source,) = [node for node in plan.walk() if not node.dependencies()]
     assert source.columns == ["key", "n"]
+
+
+def test_a_key_in_the_index_lets_unused_columns_go():
+    frame = FRAME.rename_axis("id")
+    result = strcol.sort(dd.from_pandas(frame, npartitions=3), ["key", "id"])["n"]
+    (source,) = [node for node in result.simplify().expr.walk() if not node.dependencies()]
+    assert source.columns == ["key", "n"]
+    assert_holds(result, frame.n.iloc[ORDER])

@@ -102,9 +102,18 @@ def test_a_mask_from_before_the_sort_is_refused():
     frame = pd.DataFrame({"key": list("dcba"), "n": range(4)})
     data = dd.from_pandas(frame, npartitions=2)
     result = strcol.sort(data, "key")
-    for rows in (result, result.key):
+    others = [
+        strcol.sort(data[["key"]], "key"),
+        data.assign(z=1).col.tsort("key", ignore_index=True),
+        strcol.top_k(data, 9, "key", per="n"),
+    ]
+    for rows in (result, result.key, *others):
         with pytest.raises(ValueError, match="before the sort"):
             strcol.filter(rows, data.n > 2)
+    with pytest.raises(ValueError, match="before the sort"):
+        strcol.filter(data, result.n > 2)
+    assert_holds(strcol.filter(result, strcol.sort(data.key) > "b"), frame.iloc[[1, 0]])
+    assert_holds(strcol.filter(data, data.n > result.n.mean()), frame.iloc[2:])
     assert_holds(strcol.filter(result, result.n > data.n.mean()), frame.iloc[[3, 2]])
     assert_holds(strcol.filter(result.n.max() - data.n, data.n > 2), 3 - frame.n[3:])
 
