@@ -30,4 +30,6 @@ def _ranks(engine: Engine[Any], keys: Keys[Any], method: Method) -> Vector:
         ranks = vectors.places_in(edges)[1:]
     else:
         ranks = edges[:-1] + 1 if method == "min" else edges[1:]
-    return vectors.scatter(vectors.repeat(ranks, edges[1:] - edges[:-1]), rows)
+    if len(ranks) < len(rows):
+        ranks = vectors.repeat(ranks, edges[1:] - edges[:-1])
+    return vectors.scatter(ranks, rows)

@@ -1,5 +1,7 @@
 """Input that is sorted, or nearly so, or reversed takes a shortcut to the same order."""
 
+import itertools
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -91,3 +93,26 @@ def test_values_that_are_in_order_around_their_nulls(kernels, make, descending, 
     key = Key(pa.chunked_array([values]), Order(descending, nulls_last))
     expected = oracle.argsort(values, descending=descending, nulls_last=nulls_last)
     assert presorted.by_shortcut(kernels, [key]).tolist() == expected
+
+
+@pytest.mark.parametrize("descending", [False, True])
+@pytest.mark.parametrize("nulls_last", [False, True])
+@pytest.mark.parametrize(
+    "values",
+    [
+        [n // 3 if n % 50 else None for n in range(40_000)],
+        [None if n % 10 else f"{n * 7919 % 1000:06}" for n in range(40_000)],
+    ],
+    ids=["in order", "mostly null"],
+)
+def test_nulls_are_one_run_that_is_not_sorted(kernels, monkeypatch, values, descending, nulls_last):
+    nulls, runs = [], ordering.runs
+    monkeypatch.setattr(
+        ordering, "runs", lambda *given: nulls.append(given[1][0].column.null_count) or runs(*given)
+    )
+    key = Key(pa.chunked_array([values]), Order(descending, nulls_last))
+    rows, begins = presorted.runs(kernels, [key])
+    assert rows.tolist() == oracle.argsort(values, descending=descending, nulls_last=nulls_last)
+    changes = [a != b for a, b in itertools.pairwise(oracle.pick(values, rows))]
+    assert begins.tolist() == [True, *changes, True]
+    assert not any(nulls)

@@ -29,6 +29,8 @@ def runs(kernels: Kernels, keys: ArrowKeys) -> Batch:
             return Batch(np.arange(rows), comparing.run_begins(keys, threads))
         if reversal := _if_reversed(keys, threads):
             return reversal
+        if _is_often_null(keys) or _may_be_sorted_around_nulls(keys):
+            return _runs_around_nulls(kernels, keys)
     return ordering.runs(kernels, keys)
 
 
@@ -39,10 +41,9 @@ def by_shortcut(kernels: Kernels, keys: ArrowKeys) -> Rows | None:
         return None
     if (done := comparing.sorted_rows(keys, kernels.threads)) == rows:
         return np.arange(rows)
-    is_text = buffers.has_offsets(keys[0].column.type)
-    share = tuning.CPU_SKIPPED_NULL_STRINGS_SHARE if is_text else tuning.CPU_SKIPPED_NULLS_SHARE
-    if comparing.is_often_null(keys, share):
+    if _is_often_null(keys):
         return _around_nulls(kernels, keys)
+    is_text = buffers.has_offsets(keys[0].column.type)
     if not is_text and (merged := stretches.argsort_if_few(keys)) is not None:
         return merged
     if rows - done <= rows * tuning.CPU_APPENDED_SHARE:
@@ -96,6 +97,12 @@ def _around_strays(kernels: Kernels, keys: ArrowKeys, kept: Rows, strays: Rows) 
     return np.insert(kept, (moved - ordered.rows).clip(*ties), moved)
 
 
+def _is_often_null(keys: ArrowKeys) -> bool:
+    is_text = buffers.has_offsets(keys[0].column.type)
+    share = tuning.CPU_SKIPPED_NULL_STRINGS_SHARE if is_text else tuning.CPU_SKIPPED_NULLS_SHARE
+    return comparing.is_often_null(keys, share)
+
+
 def _may_be_sorted_around_nulls(keys: ArrowKeys) -> bool:
     """Whether a sample of a lone key goes one way, up or down, with too many values to count."""
     column = keys[0].column
@@ -111,11 +118,22 @@ def _may_be_sorted_around_nulls(keys: ArrowKeys) -> bool:
 
 def _around_nulls(kernels: Kernels, keys: ArrowKeys) -> Rows:
     """A lone key's nulls all tie, so they stay in input order. Some row must have a value."""
-    ((column, order),) = keys
-    is_valid = buffers.flags_of(buffers.contiguous(column.is_valid()))
-    values, nulls = is_valid.nonzero()[0], (~is_valid).nonzero()[0]
+    values, nulls = _values_and_nulls(keys)
     values = values.take(argsort(kernels, comparing.pick(keys, values)))
-    return np.concatenate([values, nulls] if order.nulls_last else [nulls, values])
+    return np.concatenate([values, nulls] if keys[0].order.nulls_last else [nulls, values])
+
+
+def _runs_around_nulls(kernels: Kernels, keys: ArrowKeys) -> Batch:
+    values, nulls = _values_and_nulls(keys)
+    rows, begins = runs(kernels, comparing.pick(keys, values))
+    parts = Batch(values.take(rows), begins), Batch.of_one_tie(nulls)
+    first, last = parts if keys[0].order.nulls_last else parts[::-1]
+    return Batch(np.append(first.rows, last.rows), np.append(first.begins[:-1], last.begins))
+
+
+def _values_and_nulls(keys: ArrowKeys) -> tuple[Rows, Rows]:
+    is_valid = buffers.flags_of(buffers.contiguous(keys[0].column.is_valid()))
+    return is_valid.nonzero()[0], (~is_valid).nonzero()[0]
 
 
 def _if_reversed(keys: ArrowKeys, threads: int) -> Batch | None:
