@@ -3,7 +3,8 @@
 Dask has no public way to add a node, so its private `_expr` is used, and only here.
 """
 
-from collections.abc import Hashable, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, ClassVar
 
 from dask.dataframe.dask_expr import Repartition
@@ -13,8 +14,11 @@ from dask.dataframe.dask_expr._expr import (
     Projection,
     determine_column_projection,
 )
+from dask.dataframe.dask_expr._reductions import ApplyConcatApply
+from dask.dataframe.dask_expr._shuffle import BaseSetIndexSortValues
 from dask.task_spec import TaskRef
 
+from strcol._adapters import wrap
 from strcol._dask import blocks, graph
 from strcol._interop.libraries import is_from
 from strcol._verbs import select
@@ -113,14 +117,13 @@ class StrcolRenumber(_Global):
 
 
 class StrcolFilter(Blockwise):  # type: ignore[misc]
+    """No projection passes it: Dask would merge the partitions of the narrower read."""
+
     _parameters: ClassVar = ["frame", "flags", "options"]
     operation = staticmethod(select.filter)
 
     def _divisions(self) -> tuple[Any, ...]:
         return self.frame.divisions
-
-    def _simplify_up(self, parent: Any, dependents: Any) -> Any:
-        return _narrowed(self, parent, dependents)
 
     def _lower(self) -> Any:
         """The optimizer merges the partitions of a narrow read, and may do so on one side alone."""
@@ -139,23 +142,29 @@ class StrcolRecut(_Global):
 
 
 def is_sorted_apart(mask: Expr, data: Expr) -> bool:
-    """Whether the two hold rows of one source, and just one of them has sorted those."""
-    ours, theirs = _lineage(mask), _lineage(data)
-    shared = ours.keys() & theirs.keys()
-    have_sorted = {
-        any(isinstance(side[name], StrcolSort | StrcolTopKPer) for name in side.keys() - shared)
-        for side in (ours, theirs)
-    }
-    return bool(shared) and len(have_sorted) > 1
+    """Whether the two hold rows of one source, and have since sorted those differently."""
+    if {it._name for it in _lineage(data)}.isdisjoint(it._name for it in _lineage(mask)):
+        return False
+    ours, theirs = _own_sorts(mask, data), _own_sorts(data, mask)
+    return len(ours) < 2 and ours != theirs[:1]  # A second sort may have put the mask back.
 
 
-def _lineage(node: Expr) -> dict[str, Expr]:
-    """The nodes that its rows have come through. A scalar has none."""
-    nodes = {node._name: node}
-    while inputs := [it for it in node.dependencies() if it.ndim]:
-        node = inputs[0]
-        nodes[node._name] = node
-    return nodes
+def _own_sorts(node: Expr, other: Expr) -> list[Any]:
+    """The keys of each sort that `node` has been through and `other` has not, the last first."""
+    shared, sorts = {it._name for it in other.walk()}, []
+    for step in _lineage(node):
+        if isinstance(step, StrcolSort) and step._name not in shared:
+            frame, options = wrap(step.frame._meta), step.operand("options")
+            sorts.append([(frame.label(n), *way) for n, *way in frame.orders(options)])
+    return sorts
+
+
+def _lineage(node: Expr) -> Iterator[Expr]:
+    """The nodes that its rows have come through, back to a total or to a sort of Dask's own."""
+    inputs = [node]
+    while inputs and not isinstance(inputs[0], ApplyConcatApply | BaseSetIndexSortValues):
+        yield inputs[0]
+        inputs = [it for it in inputs[0].dependencies() if it.ndim]
 
 
 def _narrowed(node: Expr, parent: Any, dependents: Any, keys: Sequence[Any] = ()) -> Any:
@@ -163,11 +172,12 @@ def _narrowed(node: Expr, parent: Any, dependents: Any, keys: Sequence[Any] = ()
     if not isinstance(parent, Projection):
         return None
     frame, used = node.frame, determine_column_projection(node, parent, dependents)
-    levels = set(frame._meta.index.names).difference(frame.columns)
+    levels = {name for name in frame._meta.index.names if name not in frame._meta}
     needed = {*keys, *(used if isinstance(used, list) else [used])} - levels
     columns = [column for column in frame.columns if column in needed]
     # A label that is no column selects a level of a MultiIndex, whose columns must all stay.
-    if len(columns) == len(frame.columns) or not needed.issubset(columns):
+    # So must repeated labels, which each projection would repeat again.
+    if len(columns) == len(frame.columns) or Counter(columns) != Counter(needed):
         return None
     narrow = type(node)(frame[columns], *node.operands[1:])
     return type(parent)(narrow, *parent.operands[1:])

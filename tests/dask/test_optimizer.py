@@ -106,8 +106,9 @@ def test_a_sort_that_is_collected_and_also_used_in_parts(folder):
     assert first.equals(whole[: len(first)])
 
 
-def test_unused_columns_are_not_read(case):
-    plan = case[0]["n"].simplify().expr
+@pytest.mark.parametrize("verb", ["sort", "renumber"])
+def test_unused_columns_are_not_read(folder, verb):
+    plan = VERBS[verb][0](dd.read_parquet(folder))["n"].simplify().expr
     (source,) = [node for node in plan.walk() if not node.dependencies()]
     assert source.columns == ["key", "n"]
 
@@ -118,3 +119,19 @@ def test_a_key_in_the_index_lets_unused_columns_go():
     (source,) = [node for node in result.simplify().expr.walk() if not node.dependencies()]
     assert source.columns == ["key", "n"]
     assert_holds(result, frame.n.iloc[ORDER])
+
+
+def test_a_column_of_a_filter_keeps_the_partitions(folder):
+    read = dd.read_parquet(folder)
+    assert len(strcol.filter(read, read.key > "k2").n.to_delayed()) == read.npartitions
+
+
+@pytest.mark.parametrize(
+    ("labels", "chosen"),
+    [(list("kccz"), ["k", "c"]), (pd.MultiIndex.from_product([["u", "v"], ["a", "b"]]), "v")],
+    ids=["repeated", "a level named as the index"],
+)
+def test_labels_that_stand_for_several_columns(labels, chosen):
+    frame = pd.DataFrame([[3, 1, 2, 0], [0, 4, 5, 6]], columns=labels).rename_axis("v")
+    result = strcol.sort(dd.from_pandas(frame, npartitions=2), [labels[0]])[chosen]
+    assert result.compute().equals(frame.iloc[::-1][chosen])

@@ -98,6 +98,20 @@ def test_filter_drops_rows_whose_flag_is_null():
     assert_holds(strcol.filter(data.key, data.flag), frame.key.iloc[[0, 3, 4]])
 
 
+def test_a_mask_that_is_in_line_is_taken_however_it_was_made():
+    frame = pd.DataFrame({"key": list("dcba"), "n": range(4)})
+    data = dd.from_pandas(frame, npartitions=2)
+    result = strcol.sort(data, "key")
+    totals = result.assign(total=result.n.cumsum())
+    for back in (strcol.sort(totals, "n"), totals.set_index("n", divisions=data.divisions)):
+        assert_holds(strcol.filter(data, back.total > 5), frame.iloc[:2])
+    counts = data.key.value_counts(split_out=1)
+    looked_up = dd.map_partitions(
+        lambda _, rows: rows.n > 1, counts, result, meta=("n", bool), align_dataframes=False
+    )
+    assert_holds(strcol.filter(result, looked_up), frame.iloc[[3, 2]])
+
+
 def test_a_mask_from_before_the_sort_is_refused():
     frame = pd.DataFrame({"key": list("dcba"), "n": range(4)})
     data = dd.from_pandas(frame, npartitions=2)
@@ -105,13 +119,14 @@ def test_a_mask_from_before_the_sort_is_refused():
     others = [
         strcol.sort(data[["key"]], "key"),
         data.assign(z=1).col.tsort("key", ignore_index=True),
-        strcol.top_k(data, 9, "key", per="n"),
+        strcol.sort(strcol.sort(data, "n"), "key"),
     ]
     for rows in (result, result.key, *others):
         with pytest.raises(ValueError, match="before the sort"):
             strcol.filter(rows, data.n > 2)
-    with pytest.raises(ValueError, match="before the sort"):
-        strcol.filter(data, result.n > 2)
+    for rows in (data, strcol.sort(data, "n"), strcol.sort(data, "key", descending=True)):
+        with pytest.raises(ValueError, match="before the sort"):
+            strcol.filter(rows, result.n > 2)
     assert_holds(strcol.filter(result, strcol.sort(data.key) > "b"), frame.iloc[[1, 0]])
     assert_holds(strcol.filter(data, data.n > result.n.mean()), frame.iloc[2:])
     assert_holds(strcol.filter(result, result.n > data.n.mean()), frame.iloc[[3, 2]])
