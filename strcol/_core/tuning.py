@@ -93,6 +93,8 @@ CPU_DICTIONARY_VALUES = 1 << 17
 CPU_NUMBA_MIN_BYTES = 1 << 18
 # Estimated: a smaller StringColumn is sent to another process as bytes, not in shared memory.
 CPU_SHARED_MIN_BYTES = 1 << 21
+# Estimated: up to this capacity, a saved StringColumn keeps padding that its rows could not fill.
+KEPT_CAPACITY_BYTES = 1 << 21
 # Measured: sorting a StringColumn as a Python list beat Arrow on 128 rows, and lost on 256.
 CPU_PYTHON_SORT_ROWS = 128
 # Estimated: bisecting for one value costs what sorting this many rows does.

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from strcol._core.strings import Array, Strings, padded_mask_bytes
+from strcol._core.tuning import KEPT_CAPACITY_BYTES
 from strcol._interop import libraries
 from strcol._interop.arrow import buffers
 from strcol._interop.arrow.take import take_columns
@@ -89,10 +90,11 @@ def _trimmed(strings: Strings[Array]) -> Strings[Array]:
 def own_part(strings: Strings[Array]) -> Strings[Array]:
     """Views of what a column has to be saved or sent with.
 
-    The padding of a `take` stays, as an exported program may be fixed to its example's capacity.
+    Padding stays, as an exported program may be fixed to its example's capacity; but not a large
+    parent's, which the `sort` of a small slice has.
     """
     own = _trimmed(strings)
-    is_bounded = len(strings.data) <= strings.rows * strings.max_bytes
+    is_bounded = len(strings.data) <= max(strings.rows * strings.max_bytes, KEPT_CAPACITY_BYTES)
     if is_bounded and strings.offsets[0] == 0 and not strings.data[len(own.data) :].any():
         own = own._replace(data=strings.data)
     return own
