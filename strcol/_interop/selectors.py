@@ -72,6 +72,8 @@ def _convert(name: str, values: Any) -> Any:
     try:
         if not isinstance(values, (list, tuple)):
             return pa.array(values, from_pandas=True)
+        if values and all(map(is_tensor, values)):
+            values = [it.tolist() for it in values]
         kinds = set(map(type, values))
         if int in kinds and kinds & {bool, np.bool_}:
             raise TypeError(f"{name} must hold values of one type, not both int and bool")

@@ -60,7 +60,7 @@ def is_foreign_array(value: Any) -> bool:
 def as_tensor(rows: Any, like: Tensor, name: str = "indices") -> Any:
     """Bring a list or another library's array to the device of `like`. Leave anything else."""
     if isinstance(rows, Tensor):
-        return rows
+        return rows if rows.dtype == torch.uint8 else _signed(rows)
     if isinstance(rows, np.ma.MaskedArray) and np.ma.is_masked(rows):
         raise ValueError("a masked entry names no row; use .filled() or .compressed() first")
     if is_foreign_array(rows) and not isinstance(rows, np.ndarray):
@@ -130,7 +130,8 @@ def slice_bounds(rows: slice, size: int) -> tuple[int, int, int]:
 
 
 def row_mask(name: str, mask: Any, rows: int, like: Tensor) -> Tensor:
-    mask = as_tensor(mask, like, name)
+    is_untyped = isinstance(mask, (list, tuple)) and not mask
+    mask = like.new_empty(0, dtype=torch.bool) if is_untyped else as_tensor(mask, like, name)
     check_buffer(name, mask, [torch.bool], like)
     check_length(name, mask.shape[0], rows)
     return mask.contiguous()

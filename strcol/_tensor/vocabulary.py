@@ -93,8 +93,13 @@ class Vocabulary(torch.nn.Module):
 
         All are new, since an earlier `state_dict()` or another process may share the old ones.
         """
-        self.unknown = self.unknown.clone()
         names = [name for name in ("offsets", "data") if prefix + name in state]
+        if any(state[prefix + name].is_floating_point() for name in names):
+            raise TypeError(
+                f"{prefix}offsets and {prefix}data spell a Vocabulary's words, which floats may "
+                "have changed; average or cast only the floating-point entries of a state"
+            )
+        self.unknown = self.unknown.clone()
         for name in names:
             setattr(self, name, getattr(self, name).new_empty(state[prefix + name].shape))
         super()._load_from_state_dict(state, prefix, *others)

@@ -3,6 +3,7 @@
 import copy
 import io
 import pickle
+from multiprocessing.reduction import ForkingPickler
 
 import numpy as np
 import pandas as pd
@@ -232,6 +233,31 @@ def test_a_saved_slice_holds_only_its_rows(device, start):
 def test_a_copy_of_a_slice_holds_only_its_rows():
     duplicate = copy.deepcopy(StringColumn.from_list(VALUES)[1:4])
     assert (duplicate.tolist(), bytes(duplicate.data.tolist())) == (VALUES[1:4], "é".encode())
+
+
+def test_padding_to_a_fixed_capacity_is_kept_unless_it_is_large():
+    offsets, data = torch.tensor([0, 1, 2]), torch.zeros(1 << 22, dtype=torch.uint8)
+    for capacity, kept in ((64, 64), (len(data), 2)):
+        column = StringColumn(offsets, data[:capacity], max_bytes=4)
+        assert len(copy.deepcopy(column).data) == kept
+        assert len(pickle.loads(ForkingPickler.dumps(column)).data) == kept
+
+
+def test_an_empty_list_is_a_mask_for_no_rows(device):
+    chosen, count = StringColumn.from_list([], device).select([])
+    assert (chosen.tolist(), int(count)) == ([], 0)
+
+
+@pytest.mark.parametrize("dtype", [torch.uint16, torch.uint32, torch.uint64])
+def test_unsigned_tensors_are_indices(dtype):
+    column, rows = StringColumn.from_list(["a", "b"]), torch.tensor([1, 0], dtype=dtype)
+    assert column[rows].tolist() == column.take(rows).tolist() == ["b", "a"]
+
+
+def test_the_functions_take_a_list_of_lone_tensors():
+    rows, values = torch.tensor([1, 0]), pa.array(["a", "b"])
+    assert strcol.take(values, list(rows)).to_pylist() == ["b", "a"]
+    assert strcol.filter(values, list(rows == 0)).to_pylist() == ["b"]
 
 
 def test_the_functions_point_to_its_methods():

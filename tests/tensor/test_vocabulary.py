@@ -87,6 +87,14 @@ def test_a_state_loads_into_a_vocabulary_of_any_size(anywhere, before):
     assert source.tolist() == before
 
 
+def test_a_state_that_was_cast_to_floats_is_refused_and_changes_nothing():
+    vocabulary = Vocabulary(["pear", "fig"])
+    state = {name: it.bfloat16() for name, it in Vocabulary(["kiwi"], 7).state_dict().items()}
+    with pytest.raises(TypeError, match="only the floating-point entries"):
+        vocabulary.load_state_dict(state)
+    assert vocabulary(StringColumn.from_list(ROWS)).tolist() == [1, -1, -1, 0, -1]
+
+
 def test_it_is_copied_saved_and_cast_as_any_module_is(cpu_kernels):
     vocabulary, file = Vocabulary(["pear", "fig"]), io.BytesIO()
     torch.save(vocabulary, file)
