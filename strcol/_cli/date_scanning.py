@@ -50,7 +50,10 @@ def scan(values: pa.Array, format: str) -> tuple[NDArray[np.int64], NDArray[np.b
         if not cursor.is_read.any():
             break
         if token in _NUMBERS:
-            fields[token] = cursor.number(*_NUMBERS[token])
+            fewest, most, *limits = _NUMBERS[token]
+            # With no mark before it, a short field may mean that an earlier one lost its zero.
+            is_joined = number > 1 and tokens[number - 2] in _NUMBERS
+            fields[token] = cursor.number(most if is_joined else fewest, most, *limits)
         elif token in _WORDS:
             fields[token] = cursor.word(_WORDS[token])
         elif token[1:] == "%f":

@@ -18,6 +18,7 @@ from strcol._interop.arrow.times import nanoseconds
 
 _WHOLE_HOURS = re.compile(r"(?<=[+-]\d\d)$")
 _IDLE_NANOSECONDS = re.compile(r"(?<=[.,]\d{6})0+(?!\d)")
+_JOINED_FIELDS = re.compile("(?:%[YymdjHIMS]){2,}")
 _FRACTION = re.compile("([.,])%f")
 # What `date`, Polars and DuckDB accept, and Python does not. It reads any padding as it is.
 _SHORTHANDS = {"F": "%Y-%m-%d", "T": "%H:%M:%S", "D": "%m/%d/%y", "R": "%H:%M", "e": "%d"}
@@ -79,13 +80,15 @@ def _check(format: str) -> None:
     fields, read = _fields(format), None
     with contextlib.suppress(ValueError, re.error):
         read = _read_back(format)
+    if repeated := re.search(r"(%[a-zA-Z]).*\1", format.replace("%%", "")):
+        raise JobError(f":date={format} has {repeated[1]} twice; the month is %m, the minute %M")
     if not (fields and read):
         raise JobError(
             f":date={format} is not a format of strptime's; write it as in :date=%d.%m.%Y"
         )
     if ("I" in fields) != ("p" in fields):
         raise JobError(f":date={format} needs both %I and %p, or for a 24-hour clock %H alone")
-    if fields >= {*"dM"} and not fields & {*"HI"}:
+    if "M" in fields and fields & {*"Yyd"} and not fields & {*"HI"}:
         raise JobError(f":date={format} has minutes but no hour; the month is %m")
     if read.strftime(format) != _PROBE.strftime(format):
         raise JobError(
@@ -128,13 +131,23 @@ def _read_back(format: str) -> datetime.datetime:
 @functools.lru_cache(1 << 15)  # Each slice may hold the same days.
 def _cell(value: str, name: str, format: str) -> int:
     try:
-        return nanoseconds(_parse(value, format)) // 1000
+        moment = _parse(value, format)
     except ValueError:
         limits = "".join(f" ({it} reads {_LIMITS[it]})" for it in _LIMITS if it in format)
+        if slip := re.search(":[A-Za-z-]{3,}$", format):
+            limits += f" ({slip[0]} is no modifier, so it counts as part of that)"
         raise JobError(
             f"column {name!r} holds {value[:60]!r}, which is no date in the format "
             f"{format}{limits}; mend the one or the other, or pass it to --null-value"
         ) from None
+    # `strptime` reads 13000 as 13:00:0, though it is likelier 01:30:00 without its zero.
+    for joined in _JOINED_FIELDS.findall(format):
+        if moment.strftime(joined.replace("%Y", f"{moment.year:04}")).lstrip("0") not in value:
+            raise JobError(
+                f"column {name!r} holds {value[:60]!r}, which has too few digits to tell the "
+                f"fields of {joined} apart; restore the zeros that it has lost"
+            )
+    return nanoseconds(moment) // 1000
 
 
 def _parse(value: str, format: str) -> datetime.datetime:

@@ -44,7 +44,7 @@ def choose(request: Request, inputs: Sequence[Source], first: Source, delimiter:
         format, is_arrow_stream = first.format, first.is_stream
         if format == "csv" and first.path.suffix.lower() == Path(name).suffix.lower():
             name = _name_like(first)  # Its codec too.
-    packed = next((it for it in CODECS for n in (name, path) if f"{n}".lower().endswith(it)), "")
+    packed = next((it for n in (name, path) for it in CODECS if f"{n}".lower().endswith(it)), "")
     if format and packed and format != "csv":
         raise JobError(f"only text can be compressed whole, not {format}; leave out the {packed}")
     if format is None and request.format:
@@ -64,7 +64,9 @@ def choose(request: Request, inputs: Sequence[Source], first: Source, delimiter:
     model = next((s for s in inputs if s.rows != 0), first)  # An empty file shows no codec.
     compression = model.compression if format == model.format != "csv" else None
     delimiter, has_header = _delimiter(first, suffix, delimiter), not request.no_header
-    dialect = dataclasses.replace(first.dialect, delimiter=delimiter, has_header=has_header)
+    dialect = dataclasses.replace(
+        first.dialect, delimiter=delimiter, quotes=not request.no_quotes, has_header=has_header
+    )
     inside: list[Source] = []
     if is_stream:
         dialect = Dialect(delimiter, dialect.quotes, has_header=has_header)

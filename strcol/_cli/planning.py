@@ -120,12 +120,7 @@ def _job(
     if request.unique and not keys:
         labels = () if request.columns else pandas_index.nameless(inputs)
         keys = [SortKey(name) for name in [it for it in columns if it not in labels] or columns]
-    as_typed = writes and all(
-        source.format == output.format == "csv"
-        and source.dialect.delimiter == output.dialect.delimiter
-        and (source.dialect.quotes or not source.partition)  # A folder's name may need them.
-        for source in inputs
-    )
+    as_typed = writes and all(csv.writing.can_copy_cells(source, output) for source in inputs)
     needed = {*(() if as_typed else columns), *(each.column for each in (*keys, *per, *where))}
     if request.fill_missing:
         unifying.check_fillable(inputs, {*needed, *columns})

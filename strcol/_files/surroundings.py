@@ -62,14 +62,13 @@ def _of_bare_value(source: Source, file: Path) -> Loss | None:
 
 def _of_names(job: FileJob, replaced: Path) -> Iterator[Loss]:
     """What read the files before may look for their suffix, or unpack them."""
-    output, first = job.output, next((it for it in job.inputs if it.places_in(replaced)), None)
-    if first is None or first.format != output.format:
-        return
-    before, after = map(formats.suffix_of, (first.path, Path(f"part{output.suffix}")))
-    if output.is_folder and before in formats.FORMATS and before != after:
-        yield Loss(f"the parts now end in {after}, not {before}; --format chooses their suffix")
-    if output.format == "csv" and first.compression and not output.compression:
-        yield Loss(f"{replaced} is no longer compressed, since its name does not ask for that")
+    output, inside = job.output, (it for it in job.inputs if it.places_in(replaced))
+    for source in (it for it in inside if it.format == output.format):
+        before, after = map(formats.suffix_of, (source.path, Path(f"part{output.suffix}")))
+        if output.is_folder and before in formats.FORMATS and before != after:
+            yield Loss(f"the parts now end in {after}, not {before}; --format chooses their suffix")
+        if output.format == "csv" and source.compression and not output.compression:
+            yield Loss(f"{replaced} is no longer compressed; for that, give --format, as csv.gz")
 
 
 def _of_summaries(replaced: Path) -> Iterator[Loss]:

@@ -28,12 +28,16 @@ def column_names(inputs: Sequence[Source], *, fill_missing: bool) -> list[str]:
     for source, names in zip(inputs[1:], others, strict=True):
         if not fill_missing and (odd := set(names) ^ set(first)):
             holder = source if max(odd) in names else inputs[0]
-            unless = "unless that is a title above its header, " if holder.format == "csv" else ""
+            unless = "unless that is a title above its header, " if holder.header else ""
             raise JobError(
                 f"{inputs[0].label} and {source.label} have different columns: only {holder.label} "
                 f"has {max(odd)!r}; {unless}give --fill-missing"
             )
-    return found
+    if inputs[0].dialect.has_header:
+        return found
+    # A column's place is then its only name, so those of the folders must stay behind the rest.
+    stored = {name for source in inputs for name in source.schema.names}
+    return sorted(found, key=lambda name: name not in stored)
 
 
 def check_fillable(inputs: Sequence[Source], used: Collection[str]) -> None:

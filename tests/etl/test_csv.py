@@ -287,6 +287,21 @@ def test_quotes_as_ordinary_characters(command, save):
     assert out == 'k\tv\n"c\tx\n"b" side\t"\n'
 
 
+def test_ordinary_quotes_stay_as_typed_in_partition_folders(command, save):
+    save('k\n5" disk\n', "data/day=1/a.tsv")
+    assert command.output("select", "data", "--no-quotes") == 'k\tday\n5" disk\t1\n'
+
+
+@pytest.mark.parametrize(
+    ("name", "written"),
+    [("day=1/a.tsv", 'k,day\n"5"" disk",1\n'), ("day=1,2/a.csv", 'k,day\n"5"" disk","1,2"\n')],
+)
+def test_a_conversion_that_quotes_ordinary_quotes_says_so(command, save, name, written):
+    save('k\n5" disk\n', f"data/{name}")
+    assert "without --no-quotes" in command.note("select", "data", "--no-quotes", "-o", "out.csv")
+    assert Path("out.csv").read_text() == written
+
+
 def test_stray_quotes_that_join_rows_of_tsv_earn_a_note(command, save):
     save('k\tv\nb\t"Hi\na\tx\nd\t12"\n\n', "in.tsv")
     assert "--no-quotes" in command.note("select", "in.tsv", "--where=k=a")

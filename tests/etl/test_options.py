@@ -222,6 +222,42 @@ def test_days_that_could_be_months_get_both_formats(command, save):
     assert "%d/%m" not in command.note("sort", save("day\n02/01/2024\n02/13/2024\n"), "--by=day")
 
 
+@pytest.mark.parametrize(
+    ("cell", "format"),
+    [
+        ("13000", "%H%M%S"),
+        ("1112024", "%m%d%Y"),
+        ("202411", "%Y%m%d"),
+        ("1.2.24 130", "%d.%m.%y %H%M"),
+    ],
+)
+def test_joined_fields_that_lost_a_zero_are_not_guessed_at(command, save, cell, format):
+    assert "too few digits" in command.error("sort", save(f"t\n{cell}\n"), f"--by=t:date={format}")
+
+
+def test_a_lost_zero_that_leaves_no_doubt_is_read(command, save):
+    out = command.output("sort", save("t\n103000\n93000\n013000\n"), "--by=t:date=%H%M%S")
+    assert out == "t\n013000\n93000\n103000\n"
+
+
+def test_numbered_columns_keep_their_places_before_those_of_folders(command, save):
+    save("1,a\n", "data/day=mon/a.csv")
+    save("3,c,x\n", "data/day=tue/a.csv")
+    out = command.output("select", "data", "--no-header", "--fill-missing")
+    assert out == "1,a,,mon\n3,c,x,tue\n"
+
+
+def test_the_codec_of_format_wins_over_that_of_the_name(command, save):
+    command.output("select", save(DAYS), "--format=csv.bz2", "-o", "out.csv.zst")
+    assert bz2.decompress(Path("out.csv.zst").read_bytes()).decode() == DAYS
+
+
+def test_any_part_that_is_unpacked_in_place_earns_a_note(command, save):
+    save(DAYS, "data/a.csv")
+    save(bz2.compress(DAYS.encode()), "data/b.csv.bz2")
+    assert "no longer compressed" in command.note("select", "data", "-o", "data", "--overwrite")
+
+
 def test_locales(command, save):
     pytest.importorskip("icu")
     save("name\nZander\nÄrmel\nbach\n")
@@ -241,6 +277,9 @@ def test_locales(command, save):
         ("sort --by=day:date=%H:%M%p", "both %I and %p"),
         ("sort --by=day:date=%I:%M", "both %I and %p"),
         ("sort --by=day:date=%d.%M.%Y", "the month is %m"),
+        ("sort --by=day:date=%Y-%M", "the month is %m"),
+        ("sort --by=day:date=%d.%m.%Y,%H:%m", "has %m twice"),
+        ("sort --by=day:date=%d.%m.%Y:dsc", ":dsc is no modifier"),
         ("select --where=day:date=%d.%m>2024-03-01", "no date in the format"),
         ("sort --by=day:date=%d:num", "keep one of them"),
         ("select --where=day:date=%d.%m.%Y>soon", "no date in the format"),

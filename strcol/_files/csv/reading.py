@@ -195,5 +195,5 @@ def _cure(source: Source, cells: list[str], *, is_first: bool) -> str:
         mending = "mend the row" + " or, if it is a footer, delete it" * (len(cells) < width)
     return (
         f"{mending}, or give --delimiter{if_alone} if {dialect.delimiter!r} is not the separator, "
-        "or --skip-rows if a title stands above the header"
+        "or --skip-rows if the file starts with a title"
     )

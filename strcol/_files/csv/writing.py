@@ -13,13 +13,14 @@ import pyarrow.compute as pc
 
 from strcol._files import cells, schemas, streams, text
 from strcol._files.csv.values import as_text
-from strcol._files.model import LINE, Dialect, FileJob, Loss
+from strcol._files.model import LINE, Dialect, FileJob, Loss, Output, Source
 from strcol._interop.arrow import buffers
 
 # Of text that all threads spell at once. Each makes several copies of its share.
 _SPELLED_BYTES = 4 << 20
 _LEAST_COLUMN_BYTES = 32 << 10  # Each column of a batch costs several calls.
 _CELL_BYTES = 16  # for an offset, and a number's digits
+_SPECIAL = '"\r\n'
 _GZIP_LEVEL = 6  # gzip's own default; Arrow's is 9, which is far slower for little gain
 
 
@@ -46,8 +47,19 @@ def check_schema(schema: pa.Schema) -> None:
         as_text(field.name, pa.chunked_array([pa.nulls(1, field.type)]))
 
 
+def can_copy_cells(source: Source, output: Output) -> bool:
+    dialect = source.dialect
+    if not source.format == output.format == "csv" or dialect.delimiter != output.dialect.delimiter:
+        return False
+    # A folder's name may need the quotes that such a file does without.
+    names = "".join(filter(None, itertools.chain(*source.partition)))
+    return dialect.quotes or set(names).isdisjoint(dialect.delimiter + _SPECIAL)
+
+
 def losses(job: FileJob) -> Iterator[Loss]:
-    """The columns whose cells are numbers that mean nothing without their type."""
+    """Quotes that were not asked for, and numbers that mean nothing without their type."""
+    if not (job.as_typed or job.output.dialect.quotes):
+        yield Loss("converted cells get quotes where they need them; read them without --no-quotes")
     for field in map(job.schema.field, job.carried):
         stored, extension = next(schemas.leaves(field.type)), schemas.extension_name(field)
         if pa.types.is_duration(stored):
@@ -89,7 +101,7 @@ def spell(values: pa.Array, dialect: Dialect) -> pa.Array:
     """Quote only the values that need it: empty ones, and those with a special character."""
     offsets, data, *_ = buffers.own_bytes(values)
     is_special = data == ord(dialect.delimiter)
-    for byte in b'"\r\n':
+    for byte in _SPECIAL.encode():
         is_special |= data == byte
     needed = offsets[1:] == offsets[:-1]
     if is_special.any():
