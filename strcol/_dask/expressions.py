@@ -9,9 +9,11 @@ from typing import Any, ClassVar
 
 from dask.dataframe.dask_expr import Repartition
 from dask.dataframe.dask_expr._expr import (
+    AssignIndex,
     Blockwise,
     Expr,
     Projection,
+    ResetIndex,
     determine_column_projection,
 )
 from dask.dataframe.dask_expr._reductions import ApplyConcatApply
@@ -19,9 +21,8 @@ from dask.dataframe.dask_expr._shuffle import BaseSetIndexSortValues
 from dask.task_spec import TaskRef
 
 from strcol._adapters import wrap
-from strcol._dask import blocks, graph
+from strcol._dask import blocks, graph, masks
 from strcol._interop.libraries import is_from
-from strcol._verbs import select
 
 
 def stand_in(collection: Any, *, with_rows: bool = False) -> Any:
@@ -119,8 +120,8 @@ class StrcolRenumber(_Global):
 class StrcolFilter(Blockwise):  # type: ignore[misc]
     """No projection passes it: Dask would merge the partitions of the narrower read."""
 
-    _parameters: ClassVar = ["frame", "flags", "options"]
-    operation = staticmethod(select.filter)
+    _parameters: ClassVar = ["frame", "flags", "options", "proof"]
+    operation = staticmethod(masks.filter)
 
     def _divisions(self) -> tuple[Any, ...]:
         return self.frame.divisions
@@ -130,7 +131,7 @@ class StrcolFilter(Blockwise):  # type: ignore[misc]
         if self.flags.npartitions == self.frame.npartitions:
             return None
         flags = StrcolRecut(self.flags, self.frame)
-        return StrcolFilter(self.frame, flags, self.operand("options"))
+        return StrcolFilter(self.frame, flags, *self.operands[2:])
 
 
 class StrcolRecut(_Global):
@@ -141,12 +142,17 @@ class StrcolRecut(_Global):
         return (None,) * (self.operand("like").npartitions + 1)
 
 
-def is_sorted_apart(mask: Expr, data: Expr) -> bool:
-    """Whether the two hold rows of one source, and have since sorted those differently."""
-    if {it._name for it in _lineage(data)}.isdisjoint(it._name for it in _lineage(mask)):
-        return False
-    ours, theirs = _own_sorts(mask, data), _own_sorts(data, mask)
-    return len(ours) < 2 and ours != theirs[:1]  # A second sort may have put the mask back.
+def fork_of(mask: Expr, data: Expr) -> masks.Fork | None:
+    """None unless the two hold rows of one source."""
+    ours, theirs = list(_lineage(mask)), list(_lineage(data))
+    names = {it._name for it in ours}
+    sources = [it for it in theirs if it._name in names and not isinstance(it, StrcolSort)]
+    if not sources:
+        return None
+    relabelling = StrcolRenumber | ResetIndex | AssignIndex
+    keeps_labels = not any(isinstance(it, relabelling) for it in ours + theirs)
+    sorts = _own_sorts(mask, data), _own_sorts(data, mask)
+    return masks.Fork(*sorts, keeps_labels, sources[0].known_divisions)
 
 
 def _own_sorts(node: Expr, other: Expr) -> list[Any]:

@@ -10,7 +10,7 @@ from dask.dataframe.dask_expr import new_collection
 
 from strcol._adapters import wrap
 from strcol._core.options import Keep, Options
-from strcol._dask import expressions
+from strcol._dask import expressions, masks
 from strcol._dask.expressions import stand_in
 from strcol._routing import check_device, with_override
 from strcol._verbs import distinct, select, sort, top_k
@@ -75,16 +75,12 @@ def _filter(data: Any, mask: Any, options: Options) -> Any:
             f"mask has {mask.npartitions} partition(s), but the data has {data.npartitions}; "
             "derive the mask from the data, so that their rows line up"
         )
-    if expressions.is_sorted_apart(mask.expr, data.expr):
-        raise ValueError(
-            "a mask applies by position, but either it or the data is of the rows before the sort; "
-            "filter first, or derive the mask from the very data that it filters"
-        )
+    proof = masks.proof_needed(expressions.fork_of(mask.expr, data.expr))
     # Check the dtype on made-up rows, because an empty mask is accepted whatever its type.
     if mask.dtype != object:
         flags = stand_in(mask, with_rows=True)
         select.filter(flags, flags, options)
-    return expressions.StrcolFilter(data.expr, mask.expr, options)
+    return expressions.StrcolFilter(data.expr, mask.expr, options, proof)
 
 
 _PLANS: dict[Callable[..., Any], Callable[..., Any]] = {

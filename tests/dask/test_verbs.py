@@ -123,14 +123,48 @@ def test_a_mask_from_before_the_sort_is_refused():
     ]
     for rows in (result, result.key, *others):
         with pytest.raises(ValueError, match="before the sort"):
-            strcol.filter(rows, data.n > 2)
-    for rows in (data, strcol.sort(data, "n"), strcol.sort(data, "key", descending=True)):
+            partitions(strcol.filter(rows, data.n > 2))
+    lookalike = strcol.sort(data.assign(key=data.n), "key")
+    for rows in (data, lookalike, strcol.sort(data, "key", descending=True)):
         with pytest.raises(ValueError, match="before the sort"):
-            strcol.filter(rows, result.n > 2)
+            partitions(strcol.filter(rows, result.n > 2))
     assert_holds(strcol.filter(result, strcol.sort(data.key) > "b"), frame.iloc[[1, 0]])
     assert_holds(strcol.filter(data, data.n > result.n.mean()), frame.iloc[2:])
     assert_holds(strcol.filter(result, result.n > data.n.mean()), frame.iloc[[3, 2]])
     assert_holds(strcol.filter(result.n.max() - data.n, data.n > 2), 3 - frame.n[3:])
+
+
+def test_a_mask_is_judged_by_the_order_that_its_sorts_gave_it():
+    frame = pd.DataFrame({"key": list("dcba"), "n": range(4)})
+    data = dd.from_pandas(frame, npartitions=2)
+    result = strcol.sort(data, "key")
+    renamed = strcol.sort(data.rename(columns={"key": "name"}), "name")
+    for rows in (renamed, strcol.sort(result, "key"), strcol.sort(data, ["key", "n"])):
+        assert_holds(strcol.filter(rows.n, result.n > 1), frame.n.iloc[[3, 2]])
+    with pytest.raises(ValueError, match="before the sort"):
+        partitions(strcol.filter(data, strcol.sort(strcol.sort(data, "n"), "key").n > 1))
+
+
+@given(st.lists(st.sampled_from("abc"), min_size=6, max_size=6), st.data())
+def test_a_mask_picks_its_own_rows_or_is_refused(keys, draws):
+    sides = [dd.from_pandas(pd.DataFrame({"key": keys, "n": range(6)}), npartitions=2)] * 2
+    sorts = st.tuples(st.sampled_from([0, 1]), st.sampled_from(["key", "n"]), st.booleans())
+    for side, key, descending in draws.draw(st.lists(sorts, max_size=4)):
+        sides[side] = strcol.sort(sides[side], key, descending=descending)
+    try:
+        outcome = sorted(strcol.filter(sides[0], sides[1].n < 2).compute().n)
+    except ValueError as error:
+        outcome = str(error)
+    assert outcome == [0, 1] or ("before the sort" in outcome and sides[0] is not sides[1])
+
+
+@pytest.mark.parametrize("labels", [[0, 1, 0, 1], [0, 0, 1, 1]])
+def test_labels_that_repeat_do_not_vouch_for_a_mask(labels):
+    keys = "bbaa" if labels[1] else "badc"
+    frame = pd.DataFrame({"key": list(keys), "n": range(4)}, index=labels)
+    data = dd.from_pandas(frame, npartitions=2, sort=not labels[1])
+    with pytest.raises(ValueError, match="before the sort"):
+        partitions(strcol.filter(strcol.sort(data, "key"), data.n > 2))
 
 
 def test_a_collection_is_not_computed_to_find_names_in_it():
