@@ -18,7 +18,8 @@ from strcol._interop.arrow.times import nanoseconds
 
 _WHOLE_HOURS = re.compile(r"(?<=[+-]\d\d)$")
 _IDLE_NANOSECONDS = re.compile(r"(?<=[.,]\d{6})0+(?!\d)")
-_JOINED_FIELDS = re.compile("(?:%[YymdjHIMS]){2,}")
+_MAY_MISREAD = re.compile("%[mdHIMS](%[Yy])?%[mdHIMS]|%j")
+_DIGITS = re.compile(r"0*(\d+)")
 _FRACTION = re.compile("([.,])%f")
 # What `date`, Polars and DuckDB accept, and Python does not. It reads any padding as it is.
 _SHORTHANDS = {"F": "%Y-%m-%d", "T": "%H:%M:%S", "D": "%m/%d/%y", "R": "%H:%M", "e": "%d"}
@@ -131,23 +132,17 @@ def _read_back(format: str) -> datetime.datetime:
 @functools.lru_cache(1 << 15)  # Each slice may hold the same days.
 def _cell(value: str, name: str, format: str) -> int:
     try:
-        moment = _parse(value, format)
+        return nanoseconds(_parse(value, format)) // 1000
     except ValueError:
         limits = "".join(f" ({it} reads {_LIMITS[it]})" for it in _LIMITS if it in format)
+        if _MAY_MISREAD.search(format):
+            limits += " (fields that touch need all their digits)"
         if slip := re.search(":[A-Za-z-]{3,}$", format):
             limits += f" ({slip[0]} is no modifier, so it counts as part of that)"
         raise JobError(
             f"column {name!r} holds {value[:60]!r}, which is no date in the format "
             f"{format}{limits}; mend the one or the other, or pass it to --null-value"
         ) from None
-    # `strptime` reads 13000 as 13:00:0, though it is likelier 01:30:00 without its zero.
-    for joined in _JOINED_FIELDS.findall(format):
-        if moment.strftime(joined.replace("%Y", f"{moment.year:04}")).lstrip("0") not in value:
-            raise JobError(
-                f"column {name!r} holds {value[:60]!r}, which has too few digits to tell the "
-                f"fields of {joined} apart; restore the zeros that it has lost"
-            )
-    return nanoseconds(moment) // 1000
 
 
 def _parse(value: str, format: str) -> datetime.datetime:
@@ -164,7 +159,16 @@ def _parse(value: str, format: str) -> datetime.datetime:
     if _lacks_year(format):
         value, format = f"{value}|2000", f"{format}|%Y"
     moment = datetime.datetime.strptime(value, format)
+    if _MAY_MISREAD.search(format) and not _has_digits_of(moment, value, format):
+        raise ValueError(value)
     return moment.replace(tzinfo=datetime.UTC) if _lacks_offset(format) else moment
+
+
+def _has_digits_of(moment: datetime.datetime, value: str, format: str) -> bool:
+    """`strptime` reads 13000, which may be 01:30:00, as 13:00:0, and a day 366 as the next 1."""
+    start = re.split("%[fz]", format)[0].replace("%Y", f"{moment.year:04}")
+    typed = _DIGITS.findall(value if " " in format else value.replace(" ", "0"))
+    return all(map(str.startswith, typed, _DIGITS.findall(moment.strftime(start))))
 
 
 @functools.cache  # It is asked for each cell.

@@ -120,7 +120,7 @@ def _job(
     if request.unique and not keys:
         labels = () if request.columns else pandas_index.nameless(inputs)
         keys = [SortKey(name) for name in [it for it in columns if it not in labels] or columns]
-    as_typed = writes and all(csv.writing.can_copy_cells(source, output) for source in inputs)
+    as_typed = writes and all(csv.writing.can_copy_cells(it, output, columns) for it in inputs)
     needed = {*(() if as_typed else columns), *(each.column for each in (*keys, *per, *where))}
     if request.fill_missing:
         unifying.check_fillable(inputs, {*needed, *columns})

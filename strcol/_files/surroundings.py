@@ -8,7 +8,7 @@ from pathlib import Path
 
 from strcol._files import formats, partitions
 from strcol._files.metadata import pandas_index
-from strcol._files.model import FileJob, Loss, Source
+from strcol._files.model import CODECS, FileJob, Loss, Source
 
 # Given a list of columns, pyarrow names folders by their bare values, and its files in these ways.
 # A number, a time or an escape such as %20 is seldom a name that a person chose.
@@ -64,11 +64,12 @@ def _of_names(job: FileJob, replaced: Path) -> Iterator[Loss]:
     """What read the files before may look for their suffix, or unpack them."""
     output, inside = job.output, (it for it in job.inputs if it.places_in(replaced))
     for source in (it for it in inside if it.format == output.format):
-        before, after = map(formats.suffix_of, (source.path, Path(f"part{output.suffix}")))
-        if output.is_folder and before in formats.FORMATS and before != after:
+        before, after = formats.suffix_of(source.path), output.suffix
+        codec = source.path.suffix.lower() if source.path.suffix.lower() in CODECS else ""
+        if output.is_folder and before in formats.FORMATS and (before := before + codec) != after:
             yield Loss(f"the parts now end in {after}, not {before}; --format chooses their suffix")
-        if output.format == "csv" and source.compression and not output.compression:
-            yield Loss(f"{replaced} is no longer compressed; for that, give --format, as csv.gz")
+        elif output.format == "csv" and source.compression and not output.compression:
+            yield Loss(f"{replaced} is no longer compressed, since its name does not ask for that")
 
 
 def _of_summaries(replaced: Path) -> Iterator[Loss]:

@@ -290,6 +290,9 @@ def test_quotes_as_ordinary_characters(command, save):
 def test_ordinary_quotes_stay_as_typed_in_partition_folders(command, save):
     save('k\n5" disk\n', "data/day=1/a.tsv")
     assert command.output("select", "data", "--no-quotes") == 'k\tday\n5" disk\t1\n'
+    save('k\n3" disk\n', "data/day=/a.tsv")
+    assert "without --no-quotes" in command.note("select", "data", "--no-quotes")
+    assert command.output("select", "data", "--no-quotes", "--columns=k") == 'k\n5" disk\n3" disk\n'
 
 
 @pytest.mark.parametrize(

@@ -228,16 +228,40 @@ def test_days_that_could_be_months_get_both_formats(command, save):
         ("13000", "%H%M%S"),
         ("1112024", "%m%d%Y"),
         ("202411", "%Y%m%d"),
+        ("20240105 15", "%Y%m%d %H%M"),
+        ("2023-366", "%Y-%j"),
         ("1.2.24 130", "%d.%m.%y %H%M"),
     ],
 )
-def test_joined_fields_that_lost_a_zero_are_not_guessed_at(command, save, cell, format):
-    assert "too few digits" in command.error("sort", save(f"t\n{cell}\n"), f"--by=t:date={format}")
+def test_what_strptime_would_misread_is_refused(command, save, cell, format):
+    assert "is no date" in command.error("sort", save(f"t\n{cell}\n"), f"--by=t:date={format}")
 
 
 def test_a_lost_zero_that_leaves_no_doubt_is_read(command, save):
     out = command.output("sort", save("t\n103000\n93000\n013000\n"), "--by=t:date=%H%M%S")
     assert out == "t\n013000\n93000\n103000\n"
+
+
+@pytest.mark.parametrize(
+    ("cell", "format", "day"),
+    [
+        ("20249", "%Y%m", "2024-09-01"),
+        ("202401 5", "%Y%m%e", "2024-01-05"),
+        ("2024-366", "%Y-%j", "2024-12-31"),
+        ("4050001", "%d%m%Y", "0001-05-04"),
+        ("20240105010000000+01", "%Y%m%d%H%M%S%f%z", "2024-01-05"),
+    ],
+)
+def test_fields_that_touch_are_read_where_they_are_clear(command, save, cell, format, day):
+    rows = f"t\n{cell}\n"
+    assert command.output("select", save(rows), f"--where=t:date={format}={day}") == rows
+
+
+def test_a_bound_is_not_squeezed_into_fields_that_touch(command, save):
+    save("t\n202411141200\n202411151200\n")
+    out = command.output("select", "in.csv", "--where=t:date=%Y%m%d%H%M>=20241115")
+    assert out == "t\n202411151200\n"
+    assert "no date" in command.error("select", "in.csv", "--where=t:date=%Y%m%d%H%M>=2024111512")
 
 
 def test_numbered_columns_keep_their_places_before_those_of_folders(command, save):
@@ -247,15 +271,15 @@ def test_numbered_columns_keep_their_places_before_those_of_folders(command, sav
     assert out == "1,a,,mon\n3,c,x,tue\n"
 
 
-def test_the_codec_of_format_wins_over_that_of_the_name(command, save):
-    command.output("select", save(DAYS), "--format=csv.bz2", "-o", "out.csv.zst")
-    assert bz2.decompress(Path("out.csv.zst").read_bytes()).decode() == DAYS
+def test_two_codecs_for_one_output_are_refused(command, save):
+    assert "two codecs" in command.error("select", save(DAYS), "--format=csv.zst", "-oout.csv.gz")
 
 
-def test_any_part_that_is_unpacked_in_place_earns_a_note(command, save):
-    save(DAYS, "data/a.csv")
+@pytest.mark.parametrize(("plain", "change"), [("a", "in .csv, not"), ("c", "in .csv.bz2, not")])
+def test_any_part_that_changes_its_codec_in_place_earns_a_note(command, save, plain, change):
+    save(DAYS, f"data/{plain}.csv")
     save(bz2.compress(DAYS.encode()), "data/b.csv.bz2")
-    assert "no longer compressed" in command.note("select", "data", "-o", "data", "--overwrite")
+    assert change in command.note("select", "data", "-o", "data", "--overwrite")
 
 
 def test_locales(command, save):

@@ -4,7 +4,7 @@ import codecs
 import contextlib
 import gzip
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -20,7 +20,6 @@ from strcol._interop.arrow import buffers
 _SPELLED_BYTES = 4 << 20
 _LEAST_COLUMN_BYTES = 32 << 10  # Each column of a batch costs several calls.
 _CELL_BYTES = 16  # for an offset, and a number's digits
-_SPECIAL = '"\r\n'
 _GZIP_LEVEL = 6  # gzip's own default; Arrow's is 9, which is far slower for little gain
 
 
@@ -47,13 +46,13 @@ def check_schema(schema: pa.Schema) -> None:
         as_text(field.name, pa.chunked_array([pa.nulls(1, field.type)]))
 
 
-def can_copy_cells(source: Source, output: Output) -> bool:
+def can_copy_cells(source: Source, output: Output, columns: Collection[str]) -> bool:
     dialect = source.dialect
     if not source.format == output.format == "csv" or dialect.delimiter != output.dialect.delimiter:
         return False
     # A folder's name may need the quotes that such a file does without.
-    names = "".join(filter(None, itertools.chain(*source.partition)))
-    return dialect.quotes or set(names).isdisjoint(dialect.delimiter + _SPECIAL)
+    names = [it for pair in source.partition if pair[0] in columns for it in pair if it is not None]
+    return dialect.quotes or spell(bare := text.array_of(names), dialect).equals(bare)
 
 
 def losses(job: FileJob) -> Iterator[Loss]:
@@ -101,7 +100,7 @@ def spell(values: pa.Array, dialect: Dialect) -> pa.Array:
     """Quote only the values that need it: empty ones, and those with a special character."""
     offsets, data, *_ = buffers.own_bytes(values)
     is_special = data == ord(dialect.delimiter)
-    for byte in _SPECIAL.encode():
+    for byte in b'"\r\n':
         is_special |= data == byte
     needed = offsets[1:] == offsets[:-1]
     if is_special.any():
