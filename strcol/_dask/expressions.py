@@ -11,6 +11,7 @@ from dask.dataframe.dask_expr import Repartition
 from dask.dataframe.dask_expr._expr import (
     AssignIndex,
     Blockwise,
+    Elemwise,
     Expr,
     Projection,
     ResetIndex,
@@ -142,24 +143,31 @@ class StrcolRecut(_Global):
         return (None,) * (self.operand("like").npartitions + 1)
 
 
+_SORTS = StrcolSort, StrcolTopK, StrcolTopKPer
+
+
 def fork_of(mask: Expr, data: Expr) -> masks.Fork | None:
     """None unless the two hold rows of one source."""
     ours, theirs = list(_lineage(mask)), list(_lineage(data))
     names = {it._name for it in ours}
-    sources = [it for it in theirs if it._name in names and not isinstance(it, StrcolSort)]
+    sources = [it for it in theirs if it._name in names and not isinstance(it, _SORTS)]
     if not sources:
         return None
-    relabelling = StrcolRenumber | ResetIndex | AssignIndex
-    keeps_labels = not any(isinstance(it, relabelling) for it in ours + theirs)
+    earlier = {it._name for it in _lineage(sources[0])}
+    keeps_labels = all(_keeps_labels(it) for it in ours + theirs if it._name not in earlier)
     sorts = _own_sorts(mask, data), _own_sorts(data, mask)
     return masks.Fork(*sorts, keeps_labels, sources[0].known_divisions)
+
+
+def _keeps_labels(step: Expr) -> bool:
+    return isinstance(step, (*_SORTS, Elemwise)) and not isinstance(step, ResetIndex | AssignIndex)
 
 
 def _own_sorts(node: Expr, other: Expr) -> list[Any]:
     """The keys of each sort that `node` has been through and `other` has not, the last first."""
     shared, sorts = {it._name for it in other.walk()}, []
     for step in _lineage(node):
-        if isinstance(step, StrcolSort) and step._name not in shared:
+        if isinstance(step, _SORTS) and step._name not in shared:
             frame, options = wrap(step.frame._meta), step.operand("options")
             sorts.append([(frame.label(n), *way) for n, *way in frame.orders(options)])
     return sorts
@@ -168,9 +176,10 @@ def _own_sorts(node: Expr, other: Expr) -> list[Any]:
 def _lineage(node: Expr) -> Iterator[Expr]:
     """The nodes that its rows have come through, back to a total or to a sort of Dask's own."""
     inputs = [node]
-    while inputs and not isinstance(inputs[0], ApplyConcatApply | BaseSetIndexSortValues):
-        yield inputs[0]
-        inputs = [it for it in inputs[0].dependencies() if it.ndim]
+    while inputs:
+        yield (step := inputs[0])
+        is_start = isinstance(step, ApplyConcatApply | BaseSetIndexSortValues)
+        inputs = [] if is_start else [it for it in step.dependencies() if it.ndim]
 
 
 def _narrowed(node: Expr, parent: Any, dependents: Any, keys: Sequence[Any] = ()) -> Any:

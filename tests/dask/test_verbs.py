@@ -134,6 +134,25 @@ def test_a_mask_from_before_the_sort_is_refused():
     assert_holds(strcol.filter(result.n.max() - data.n, data.n > 2), 3 - frame.n[3:])
 
 
+@pytest.mark.parametrize(
+    "source", [lambda it: it, lambda it: it.set_index("id"), lambda it: it.groupby("id").first()]
+)
+@pytest.mark.parametrize(
+    "reorder",
+    [
+        lambda it: strcol.sort(it, "key"),
+        lambda it: strcol.sort(it, "key").merge(pd.DataFrame({"n": range(4)}), how="left", on="n"),
+        lambda it: strcol.top_k(it, 4, "key"),
+        lambda it: strcol.top_k(it, 1, "key", per="n"),
+    ],
+)
+def test_other_steps_do_not_hide_a_sort_from_a_mask(source, reorder):
+    frame = pd.DataFrame({"key": list("dcba"), "n": range(4), "id": range(4)})
+    data = source(dd.from_pandas(frame, npartitions=1))
+    with pytest.raises(ValueError, match="before the sort"):
+        partitions(strcol.filter(reorder(data), data.n > 2))
+
+
 def test_a_mask_is_judged_by_the_order_that_its_sorts_gave_it():
     frame = pd.DataFrame({"key": list("dcba"), "n": range(4)})
     data = dd.from_pandas(frame, npartitions=2)
