@@ -95,8 +95,8 @@ def _is_container(values: Any) -> bool:
 def _convert(values: Any) -> Any:
     if hasattr(values, "to_series"):  # an Index
         return values.to_series()
-    if (pd := sys.modules.get("pandas")) and isinstance(values, pd.arrays.ArrowExtensionArray):
-        return values.__arrow_array__()  # As objects, times would lose their nanoseconds.
+    if (pd := sys.modules.get("pandas")) and isinstance(values, pd.api.extensions.ExtensionArray):
+        return pd.Series(values, copy=False)  # As objects, times would lose their nanoseconds.
     if is_string_column(values):
         return values.to_arrow()
     if isinstance(values, pa.Scalar):
@@ -112,7 +112,8 @@ def _convert(values: Any) -> Any:
     kinds = set(map(type, plain)) if has_objects else set()
     if {kind.__name__ for kind in kinds} & {"Period", "Interval"}:
         pd = sys.modules["pandas"]
-        return pd.Series([None if pd.isna(it) else it for it in plain])
+        # Beside a null, an interval's integers would become floats, but a category's do not.
+        return pd.Series(pd.Categorical([None if pd.isna(it) else it for it in plain]))
     try:
         if isinstance(plain, list) and kinds == {str}:
             # pyarrow's conversion imports pandas, so plain text goes round it.

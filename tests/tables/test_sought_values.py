@@ -167,6 +167,24 @@ def test_periods_held_as_objects():
     assert strcol.searchsorted(months, [months[1], pd.NA]).tolist() == [1, 3]
 
 
+@pytest.mark.parametrize(
+    "data",
+    [
+        pd.Series(pd.PeriodIndex(["2020-01", "2020-02", None], freq="M")),
+        pd.Series([0.0, 1.0, 2.0], dtype="Sparse[float]"),
+    ],
+)
+def test_any_array_of_pandas_may_be_sought(data):
+    assert strcol.searchsorted(data, data.unique()).tolist() == [0, 1, 2]
+
+
+def test_a_bin_is_sought_beside_a_null():
+    bins = pd.cut(pd.Series([1, 5, None]), [0, 3, 6])
+    assert strcol.searchsorted(bins, [bins[1], None]).tolist() == [1, 2]
+    with pytest.raises(TypeError, match=r"left: int64.*but the values are.*left: double"):
+        strcol.searchsorted(bins, [pd.Interval(3.0, 6.0)])
+
+
 def test_both_kinds_of_timedelta_in_one_column():
     spans = pd.Series([pd.Timedelta(days=1) + TICK, datetime.timedelta(1), TICK], dtype=object)
     assert strcol.argsort(spans).tolist() == [2, 1, 0]

@@ -98,6 +98,8 @@ def _common_type(key: pa.DataType, values: pa.DataType) -> pa.DataType | None:
 
 def _mismatch(key: pa.DataType, values: pa.DataType) -> TypeError:
     ours, theirs = (f"{it}[{it.freq}]" if hasattr(it, "freq") else it for it in (key, values))
+    if str(ours) == str(theirs):  # as are intervals, whatever their ends
+        ours, theirs = (getattr(it, "storage_type", it) for it in (key, values))
     way_out = "convert them to its type"
     if key == pa.uuid():
         way_out = "give each as uuid.UUID(text).bytes"
