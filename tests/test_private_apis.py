@@ -20,7 +20,7 @@ USES = {
         r"dask_expr\._|\._meta",
         "dask.dataframe.dask_expr._expr: Blockwise Projection determine_column_projection"
         " Expr._layer Expr._divisions Expr._simplify_up Expr._is_length_preserving"
-        " Expr._meta AssignIndex Elemwise ResetIndex",
+        " Expr._meta Expr._lower AssignIndex Elemwise ResetIndex",
     ),
     "_interop/torch/private.py": (
         r"torch(\.utils(\.data)?)?(\.| import )_[a-z]",

@@ -155,7 +155,7 @@ def fork_of(mask: Expr, data: Expr) -> masks.Fork | None:
         return None
     earlier = {it._name for it in _lineage(sources[0])}
     keeps_labels = all(_keeps_labels(it) for it in ours + theirs if it._name not in earlier)
-    sorts = _own_sorts(mask, data), _own_sorts(data, mask)
+    sorts = _own_sorts(ours, data), _own_sorts(theirs, mask)
     return masks.Fork(*sorts, keeps_labels, sources[0].known_divisions)
 
 
@@ -163,10 +163,10 @@ def _keeps_labels(step: Expr) -> bool:
     return isinstance(step, (*_SORTS, Elemwise)) and not isinstance(step, ResetIndex | AssignIndex)
 
 
-def _own_sorts(node: Expr, other: Expr) -> list[Any]:
-    """The keys of each sort that `node` has been through and `other` has not, the last first."""
+def _own_sorts(lineage: list[Expr], other: Expr) -> list[Any]:
+    """The keys of each sort in `lineage` that `other` has not been through, the last first."""
     shared, sorts = {it._name for it in other.walk()}, []
-    for step in _lineage(node):
+    for step in lineage:
         if isinstance(step, _SORTS) and step._name not in shared:
             frame, options = wrap(step.frame._meta), step.operand("options")
             sorts.append([(frame.label(n), *way) for n, *way in frame.orders(options)])

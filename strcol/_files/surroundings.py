@@ -8,7 +8,7 @@ from pathlib import Path
 
 from strcol._files import formats, partitions
 from strcol._files.metadata import pandas_index
-from strcol._files.model import CODECS, FileJob, Loss, Source
+from strcol._files.model import CODECS, FileJob, Loss, Output, Source
 
 # Given a list of columns, pyarrow names folders by their bare values, and its files in these ways.
 # A number, a time or an escape such as %20 is seldom a name that a person chose.
@@ -62,14 +62,21 @@ def _of_bare_value(source: Source, file: Path) -> Loss | None:
 
 def _of_names(job: FileJob, replaced: Path) -> Iterator[Loss]:
     """What read the files before may look for their suffix, or unpack them."""
-    output, inside = job.output, (it for it in job.inputs if it.places_in(replaced))
-    for source in (it for it in inside if it.format == output.format):
-        before, after = formats.suffix_of(source.path), output.suffix
-        codec = source.path.suffix.lower() if source.path.suffix.lower() in CODECS else ""
-        if output.is_folder and before in formats.FORMATS and (before := before + codec) != after:
-            yield Loss(f"the parts now end in {after}, not {before}; --format chooses their suffix")
-        elif output.format == "csv" and source.compression and not output.compression:
-            yield Loss(f"{replaced} is no longer compressed, since its name does not ask for that")
+    for source in job.inputs:
+        if (loss := _of_name(source, job.output)) and source.places_in(replaced):
+            yield loss
+
+
+def _of_name(source: Source, output: Output) -> Loss | None:
+    if source.format != output.format:
+        return None
+    kind, last = formats.suffix_of(source.path), source.path.suffix.lower()
+    before, after = kind + last if last in CODECS else kind, output.suffix
+    if output.is_folder and kind in formats.FORMATS and before != after:
+        return Loss(f"the parts now end in {after}, not {before}; --format chooses their suffix")
+    if output.format == "csv" and source.compression and not output.compression:
+        return Loss(f"{output.path} is no longer compressed, since its name does not ask for that")
+    return None
 
 
 def _of_summaries(replaced: Path) -> Iterator[Loss]:

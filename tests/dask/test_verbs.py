@@ -177,11 +177,13 @@ def test_a_mask_picks_its_own_rows_or_is_refused(keys, draws):
     assert outcome == [0, 1] or ("before the sort" in outcome and sides[0] is not sides[1])
 
 
-@pytest.mark.parametrize("labels", [[0, 1, 0, 1], [0, 0, 1, 1]])
-def test_labels_that_repeat_do_not_vouch_for_a_mask(labels):
-    keys = "bbaa" if labels[1] else "badc"
+@pytest.mark.parametrize(
+    ("keys", "labels", "has_divisions"),
+    [("bbaa", [0, 1, 0, 1], False), ("badc", [0, 0, 1, 1], True)],
+)
+def test_labels_that_repeat_do_not_vouch_for_a_mask(keys, labels, has_divisions):
     frame = pd.DataFrame({"key": list(keys), "n": range(4)}, index=labels)
-    data = dd.from_pandas(frame, npartitions=2, sort=not labels[1])
+    data = dd.from_pandas(frame, npartitions=2, sort=has_divisions)
     with pytest.raises(ValueError, match="before the sort"):
         partitions(strcol.filter(strcol.sort(data, "key"), data.n > 2))
 

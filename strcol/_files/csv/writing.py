@@ -50,9 +50,12 @@ def can_copy_cells(source: Source, output: Output, columns: Collection[str]) -> 
     dialect = source.dialect
     if not source.format == output.format == "csv" or dialect.delimiter != output.dialect.delimiter:
         return False
+    if dialect.quotes:
+        return True
     # A folder's name may need the quotes that such a file does without.
     names = [it for pair in source.partition if pair[0] in columns for it in pair if it is not None]
-    return dialect.quotes or spell(bare := text.array_of(names), dialect).equals(bare)
+    bare = text.array_of(names)
+    return spell(bare, dialect).equals(bare)
 
 
 def losses(job: FileJob) -> Iterator[Loss]:
