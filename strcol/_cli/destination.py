@@ -44,10 +44,10 @@ def choose(request: Request, inputs: Sequence[Source], first: Source, delimiter:
         format, is_arrow_stream = first.format, first.is_stream
         if format == "csv" and first.path.suffix.lower() == Path(name).suffix.lower():
             name = _name_like(first)  # Its codec too.
-    packings = {it for it in CODECS for n in (name, path) if f"{n}".lower().endswith(it)}
-    if len(packings) > 1:
+    packings = [it for it in CODECS if any(f"{n}".lower().endswith(it) for n in (name, path))]
+    if request.format and len(packings) > 1:
         raise JobError(f"--format {request.format} and {path} name two codecs; make them agree")
-    packed = "".join(packings)
+    packed = packings[0] if packings else ""
     if format and packed and format != "csv":
         raise JobError(f"only text can be compressed whole, not {format}; leave out the {packed}")
     if format is None and request.format:

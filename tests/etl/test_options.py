@@ -275,6 +275,11 @@ def test_two_codecs_for_one_output_are_refused(command, save):
     assert "two codecs" in command.error("select", save(DAYS), "--format=csv.zst", "-oout.csv.gz")
 
 
+def test_a_folder_may_be_named_for_another_codec_than_the_input_has(command, save):
+    command.output("select", save(bz2.compress(DAYS.encode()), "in.csv.bz2"), "-o", "new.gz/")
+    assert command.output("select", "new.gz/part-000000.csv.gz") == DAYS
+
+
 @pytest.mark.parametrize(("plain", "change"), [("a", "in .csv, not"), ("c", "in .csv.bz2, not")])
 def test_any_part_that_changes_its_codec_in_place_earns_a_note(command, save, plain, change):
     save(DAYS, f"data/{plain}.csv")
