@@ -21,6 +21,12 @@ _FOREIGN = {
         "convert it to CSV or Parquet",
     ),
 }
+_FOREIGN_MAGIC = {
+    b"\xfd7zXZ\0": "xz data; unpack it",
+    b'\x04"M\x18': "LZ4 data; unpack it",
+    b"PK\x03\x04": "a zip archive or a workbook; unpack it, or save it as CSV",
+    b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1": "an Excel workbook or the like; save it as CSV",
+}
 # Each goes on to a byte that text lacks, since a header may start with PAR1 or ARROW too.
 _MAGIC = re.compile(
     rb"(?s)(?P<parquet>PAR1([\0\x15]|\Z))|(?P<arrow>ARROW1(\0|\Z)|\xff{4}(...\0|\Z))"
@@ -64,6 +70,8 @@ def describe(path: Path, label: str, dialect: Dialect) -> Source:
             return ipc.describe(path, label)
         if way_out := _FOREIGN.get(suffix):
             raise JobError(f"{label}: {suffix} files are not supported; {way_out} first")
+        if held := next((it for top, it in _FOREIGN_MAGIC.items() if magic.startswith(top)), None):
+            raise JobError(f"{label} is not text, but {held}")
         if suffix == ".tsv" and not dialect.delimiter:
             dialect = dataclasses.replace(dialect, delimiter="\t")
         if magic.startswith(codecs.BOM_UTF8) and not dialect.encoding.startswith("utf"):

@@ -1,8 +1,11 @@
 """Commands that could drop or double rows must stop, or say so."""
 
 import datetime
+import io
+import lzma
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pyarrow as pa
@@ -99,6 +102,24 @@ def test_overwrite_spares_files_that_only_resemble_parts(command, save, name):
 @pytest.mark.parametrize("name", ["in.csv.xz", "in.xlsx", "in.jsonl.gz"])
 def test_other_formats_are_not_taken_for_csv(command, save, name):
     assert "not supported" in command.error("select", save("[1]\n[2]\n", name))
+
+
+def zipped(data):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("in.csv", data)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("pack", "kind"),
+    [
+        (lzma.compress, "xz"),
+        (zipped, "zip"),
+        (lambda it: pa.compress(it, "lz4").to_pybytes(), "LZ4"),
+    ],
+)
+def test_an_archive_called_csv_is_not_blamed_on_its_encoding(command, save, pack, kind):
+    assert kind in command.error("select", save(pack(b"name\nfig\n")))
 
 
 @pytest.mark.parametrize(
