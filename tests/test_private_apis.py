@@ -28,7 +28,11 @@ USES = {
         " utils._pytree.tree_flatten utils._python_dispatch.is_in_torch_dispatch_mode"
         " utils.data._utils.collate.default_collate_fn_map _C._are_functorch_transforms_active",
     ),
-    "_adapters/pandas.py": (r"\._mgr\b", "pandas.core.internals.managers: BlockManager.get_dtypes"),
+    "_adapters/pandas.py": (
+        r"_mgr\b",
+        "pandas.core: internals.managers.BlockManager.get_dtypes"
+        " frame.DataFrame._constructor_from_mgr series.Series._constructor_from_mgr",
+    ),
     "_tensor/vocabulary.py": (r"_load_from_state_dict", "torch.nn: Module._load_from_state_dict"),
     "_kernels/numba/compiling.py": (
         r"\b_nrt\b|\._cache\b|numba\.core import caching",

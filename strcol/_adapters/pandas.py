@@ -112,7 +112,7 @@ class PandasFrame(Frame):
             index = data.index.take(rows)
         if data.ndim == 1:
             values = arrays[0] if arrays else data.array.take(rows)
-            return data._constructor(values, index, data.dtype, copy=False).__finalize__(data)
+            return self._like(pd.Series(values, index, data.dtype, data.name, copy=False))
 
         others = sorted(set(range(data.shape[1])).difference(in_arrow))
         columns = dict(zip(in_arrow, arrays, strict=True))
@@ -120,20 +120,28 @@ class PandasFrame(Frame):
             # pandas 2 cannot join or reorder these, so the frame is built column by column.
             columns |= {number: _take_values(self._series(number), rows) for number in others}
             columns, others = dict(sorted(columns.items())), []
-        result: Any = data._constructor(columns, range(len(rows)), copy=False)
+        result: Any = pd.DataFrame(columns, range(len(rows)), copy=False)
         if others:
-            rest = _take_values(data.iloc[:, others], rows)
-            parts = [rest.set_flags(allows_duplicate_labels=True), result]
-            result = pd.concat(parts, axis=1, ignore_index=True)
+            rest = _take_values(pd.DataFrame(data, copy=False).iloc[:, others], rows)
+            result = pd.concat([rest, result], axis=1, ignore_index=True)
             result = result.take(np.argsort([*others, *in_arrow]), axis=1)
         result.index, result.columns = index, data.columns.view()
-        return result.__finalize__(data)
+        return self._like(result)
+
+    def _like(self, plain: Any) -> Any:
+        """Give a finished result its class as pandas does, for a subclass may check its columns."""
+        return self._data._constructor_from_mgr(plain._mgr, plain.axes).__finalize__(self._data)
 
     def take_keys(self, numbers: Sequence[int], positions: Vector, engine: Engine[Any]) -> Any:
-        parts = [self._series(number).reset_index(drop=True) for number in numbers]
-        chosen = parts[0] if self.labels is None and len(parts) == 1 else pd.concat(parts, axis=1)
-        if self.labels is not None and chosen.columns.nlevels == self._data.columns.nlevels:
-            chosen.columns.names = self._data.columns.names
+        data, parts = self._data, [self._series(it).reset_index(drop=True) for it in numbers]
+        chosen: Any = parts[0]
+        if self.labels is not None or len(parts) > 1:
+            for part in parts:
+                part.attrs = {}  # `concat` would compare them, and fail on an array.
+            chosen = pd.concat(parts, axis=1, keys=list(map(self.label, numbers)))
+            chosen.attrs = data.attrs
+        if self.labels is not None and chosen.columns.nlevels == data.columns.nlevels:
+            chosen.columns.names = data.columns.names
         return PandasFrame(chosen).take(positions, engine).reset_index(drop=True)
 
     def head(self, rows: int) -> Frame | None:

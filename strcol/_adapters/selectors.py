@@ -55,6 +55,8 @@ def as_mask(name: str, mask: Any, data: Any, rows: int) -> Vector:
     values = unwrap(name, mask)
     if isinstance(values, np.ndarray) and values.dtype == np.bool_:
         values = buffers.from_numpy(values)
+    elif isinstance(values, pa.DictionaryArray) and values.type.value_type == pa.bool_():
+        values = values.dictionary_decode()  # pandas' `map` leaves two categories as categories.
     elif isinstance(values, pa.Array) and (len(values) == 0 or pa.types.is_null(values.type)):
         values = pa.nulls(len(values), pa.bool_())
     if not isinstance(values, pa.BooleanArray) and _type_name(values) != "torch.bool":

@@ -56,7 +56,12 @@ def as_columns(values: Any, labels: Sequence[Hashable], *, by_level: bool) -> li
         numbers = frame.key_numbers(list(labels) if is_named else None)
     except KeyError as error:
         raise KeyError(f"values needs the same keys as the data, but {error.args[0]}") from None
-    return [columns.on_host(frame.values(number)) for number in numbers]
+    return [_column(frame, number) for number in numbers]
+
+
+def _column(frame: Frame, number: int) -> pa.ChunkedArray:
+    with frame.blaming(number, "of values cannot be sought"):
+        return columns.on_host(frame.values(number))
 
 
 def labelled(places: Any, values: Any, labels: Sequence[Hashable], data: Frame) -> Any:

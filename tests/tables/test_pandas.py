@@ -332,6 +332,44 @@ def test_attrs_flags_and_subclass_survive(columns, route):
     assert strcol.sort(frame[columns[-1]], **route).attrs == {"source": ["bank"]}
 
 
+class Trades(pd.DataFrame):
+    def __init__(self, *arguments, **options):
+        super().__init__(*arguments, **options)
+        assert {"key", "price"} <= set(self.columns)
+
+    @property
+    def _constructor(self):
+        return Trades
+
+
+def test_a_subclass_that_checks_its_columns_sees_only_whole_frames(route, monkeypatch):
+    monkeypatch.setattr(tuning, "PANDAS_TAKE_ROWS", 0)
+    frame = Trades({"price": objects(float), "key": pd.array(list("c~acb"), "string[pyarrow]")})
+    result = strcol.sort(frame, "key", **route)
+    assert type(result) is Trades
+    assert_frame_equal(result, frame.take(ORDER))
+
+
+def test_uniques_keep_attrs_that_cannot_be_compared():
+    frame = pd.DataFrame({"a": list("xyx"), "b": list("pqp")})
+    frame.attrs["bins"] = np.arange(3)
+    _, uniques = strcol.factorize(frame)
+    assert uniques.to_dict("list") == {"a": ["x", "y"], "b": ["p", "q"]}
+    assert uniques.attrs["bins"].tolist() == frame.attrs["bins"].tolist() == [0, 1, 2]
+
+
+def test_a_mask_may_be_categorical():
+    jobs = pd.Series(["admin", "cook", None, "admin"], dtype="category")
+    mask = jobs.map({"admin": True, "cook": False}, na_action="ignore")
+    assert mask.dtype == "category"
+    assert strcol.filter(jobs, mask).index.tolist() == [0, 3]
+
+
+def test_values_that_cannot_be_sought_are_blamed():
+    with pytest.raises(TypeError, match="of values cannot be sought"):
+        strcol.searchsorted(pd.Series(["x"]), pd.Series(["x", 1]))
+
+
 @pytest.mark.parametrize("width", [3, 120])
 def test_a_block_of_numbers(width, route):
     frame = pd.DataFrame(np.arange(5.0 * width).reshape(5, width), copy=False)
