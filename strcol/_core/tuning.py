@@ -57,8 +57,9 @@ CPU_BLOCK_ROWS = 32_768
 CPU_SAMPLE_ROWS = 16_384
 # Estimated: from here, looking for input that is sorted, or in runs, costs under 5% of a sort.
 CPU_SORTED_CHECK_ROWS = 32_768
-# Estimated: up to this share of rows, after a sorted start, are quicker to merge in than to sort.
-CPU_APPENDED_SHARE = 0.25
+# Measured on 1M rows: merging this share into a sorted start took 0.5 to 1.3 of a sort's time, and
+# twice the share 0.75 to 1.9.
+CPU_APPENDED_SHARE = 0.125
 # Estimated: with this many rows in order for each that is not, those are quicker to merge in.
 CPU_ROWS_PER_STRAY = 128
 # Measured on 1M numbers: merging 4 stretches that overlap took 0.7 of a sort's time, and 8 as long.

@@ -47,10 +47,15 @@ def test_a_few_rows_out_of_place(engine, data, descending, nulls_last, count):
     for place, row in data.draw(st.dictionaries(st.integers(0, 95), st.sampled_from(rows))).items():
         rows[place] = row
     columns = [list(it) for it in zip(*rows, strict=True)][:count]
-    table = pa.table(columns, names=["text", "number"][:count])
+    if data.draw(st.booleans()):
+        columns[0] = [it and ord(it) for it in columns[0]]
+    table = pa.table(columns, names=["first", "second"][:count])
     with tuned(CPU_SORTED_CHECK_ROWS=0, CPU_APPENDED_SHARE=0, CPU_ROWS_PER_STRAY=4):
-        found = strcol.argsort(table, table.column_names, engine=engine, **options)
-    assert found.to_pylist() == oracle.argsort_table(columns, **options)
+        keys = {"by": table.column_names, "engine": engine, **options}
+        found, ranks = strcol.argsort(table, **keys), strcol.rank(table, **keys)
+    assert found.to_pylist() == (order := oracle.argsort_table(columns, **options))
+    rows = [row[:count] for row in rows]
+    assert ranks.to_pylist() == [oracle.pick(rows, order).index(row) + 1 for row in rows]
 
 
 def test_only_the_rows_out_of_place_are_sorted(kernels, monkeypatch):
@@ -67,7 +72,7 @@ def test_only_the_rows_out_of_place_are_sorted(kernels, monkeypatch):
 @pytest.mark.parametrize("descending", [False, True])
 @pytest.mark.parametrize("kind", ["int64", "uint32", "float32"])
 @pytest.mark.parametrize("layout", ["overlapping", "apart", "descending"])
-def test_stretches_of_numbers_are_merged(kernels, layout, kind, descending):
+def test_stretches_of_numbers_are_merged(kernels, monkeypatch, layout, kind, descending):
     ties = np.arange(60_000) // 7
     values = {
         "overlapping": np.concatenate([ties[::3], ties[::2], ties[5::4]]),
@@ -78,6 +83,12 @@ def test_stretches_of_numbers_are_merged(kernels, layout, kind, descending):
     column = pa.chunked_array([values[:50], values[50:]], kind)
     found = presorted.by_shortcut(kernels, [Key(column, Order(descending))])
     assert found.tolist() == oracle.argsort(values, descending=descending)
+
+    monkeypatch.delattr(ordering, "runs")
+    rows, begins = presorted.runs(kernels, [Key(column, Order(descending))])
+    assert rows.tolist() == found.tolist()
+    pairs = itertools.pairwise(oracle.pick(values, rows.tolist()))
+    assert begins.tolist() == [True, *(a != b for a, b in pairs), True]
 
 
 def test_many_stretches_that_overlap_are_left_to_the_sort(kernels):

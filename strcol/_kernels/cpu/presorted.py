@@ -24,13 +24,20 @@ def argsort(kernels: Kernels, keys: ArrowKeys) -> Rows:
 
 def runs(kernels: Kernels, keys: ArrowKeys) -> Batch:
     rows, threads = len(keys[0].column), kernels.threads
-    if rows >= tuning.CPU_SORTED_CHECK_ROWS:
-        if comparing.sorted_rows(keys, threads) == rows:
-            return Batch(np.arange(rows), comparing.run_begins(keys, threads))
-        if reversal := _if_reversed(keys, threads):
-            return reversal
-        if _is_often_null(keys) or _may_be_sorted_around_nulls(keys):
-            return _runs_around_nulls(kernels, keys)
+    if rows < tuning.CPU_SORTED_CHECK_ROWS:
+        return ordering.runs(kernels, keys)
+    if (done := comparing.sorted_rows(keys, threads)) == rows:
+        return Batch(np.arange(rows), comparing.run_begins(keys, threads))
+    if _is_often_null(keys):
+        return _runs_around_nulls(kernels, keys)
+    if reversal := _if_reversed(keys, threads):
+        return reversal
+    # A merge does not show the runs, and copying strings to find them can cost more than a sort.
+    has_text = any(buffers.has_offsets(key.column.type) for key in keys)
+    if not has_text and (merged := _by_merging(kernels, keys, done)) is not None:
+        return Batch(merged, comparing.run_begins(comparing.pick(keys, merged), threads))
+    if _may_be_sorted_around_nulls(keys):
+        return _runs_around_nulls(kernels, keys)
     return ordering.runs(kernels, keys)
 
 
@@ -43,7 +50,16 @@ def by_shortcut(kernels: Kernels, keys: ArrowKeys) -> Rows | None:
         return np.arange(rows)
     if _is_often_null(keys):
         return _around_nulls(kernels, keys)
-    is_text = buffers.has_offsets(keys[0].column.type)
+    if (merged := _by_merging(kernels, keys, done)) is not None:
+        return merged
+    if reversal := _if_reversed(keys, kernels.threads):
+        return reversal.rows
+    return _around_nulls(kernels, keys) if _may_be_sorted_around_nulls(keys) else None
+
+
+def _by_merging(kernels: Kernels, keys: ArrowKeys, done: int) -> Rows | None:
+    """The order of rows that are mostly in it, as the first `done` are. None for any others."""
+    rows, is_text = len(keys[0].column), buffers.has_offsets(keys[0].column.type)
     if not is_text and (merged := stretches.argsort_if_few(keys)) is not None:
         return merged
     if rows - done <= rows * tuning.CPU_APPENDED_SHARE:
@@ -53,9 +69,7 @@ def by_shortcut(kernels: Kernels, keys: ArrowKeys) -> Rows | None:
         return np.insert(np.arange(done), places, added.rows + done)
     if _may_have_strays(keys, done) and (strays := _strays(keys, kernels.threads)):
         return _around_strays(kernels, keys, *strays)
-    if reversal := _if_reversed(keys, kernels.threads):
-        return reversal.rows
-    return _around_nulls(kernels, keys) if _may_be_sorted_around_nulls(keys) else None
+    return None
 
 
 def _may_have_strays(keys: ArrowKeys, done: int) -> bool:
