@@ -40,7 +40,7 @@ def choose(request: Request, inputs: Sequence[Source], first: Source, delimiter:
     is_arrow_stream = path is None or suffix == ".arrows"
     # A suffix that is not known, such as .stream, means what it does on the input.
     is_like_input = not request.format and suffix == formats.suffix_of(first.path)
-    if format is None and is_like_input and (suffix or first.format != "csv"):
+    if format is None and is_like_input and (Path(name).suffix or first.format != "csv"):
         format, is_arrow_stream = first.format, first.is_stream
         if format == "csv" and first.path.suffix.lower() == Path(name).suffix.lower():
             name = _name_like(first)  # Its codec too.

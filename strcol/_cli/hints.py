@@ -16,7 +16,8 @@ from strcol._interop.arrow import buffers, keys
 # The first size settles most columns at no cost; the second keeps the hint from misfiring.
 SAMPLE_ROWS = (100, 100_000)
 _DATE_ROWS = 1000
-_MISSING = (*NULL_WORDS, "n/a", "#n/a", r"\n", "-", "")
+_SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!")
+_MISSING = (*NULL_WORDS, *_SPREADSHEET_ERRORS, "n/a", "-nan", r"\n", "-", ".", "")
 _SYMBOL = r" ?[$£¥€₹%] ?"
 _UNSORTABLE_DATE = (
     r"^(\d\d?[ ./-]|[A-Za-z]{3,9}[ -]\d|\d:|\d\d:.*[AP]M$"

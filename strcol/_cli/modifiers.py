@@ -67,7 +67,12 @@ def check_bytes(job: Job) -> None:
 
 
 def note_if_markers_miss(job: Job) -> None:
-    """A marker such as -999 seems meant for numbers or dates, but only text is searched for it."""
+    """Only text is searched for a marker, and a cell that is one then equals no value."""
+    for test in job.where:
+        is_text = keys.holds_strings(job.schema.field(test.column).type)
+        if is_text and test.operator in ("=", "in"):
+            for value in filter(job.spelling.null_values.__contains__, test.values):
+                note(f"--null-value makes {value!r} null, and a null meets only 'is null'")
     marker = next(filter(re.compile(r"\d").search, job.spelling.null_values), None)
     for reading in (*job.keys, *job.per, *job.where) if marker else ():
         if not keys.holds_strings(kind := job.schema.field(reading.column).type):

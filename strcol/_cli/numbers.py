@@ -35,8 +35,8 @@ def looks_numeric_in_some_style(column: pa.ChunkedArray) -> bool:
 
 
 def trimmed(cells: pa.Array) -> pa.Array:
-    """In lower case. Blank text and NaN become null."""
-    return text.null_among(["", "nan"], pc.ascii_lower(pc.utf8_trim_whitespace(cells)))
+    """In lower case. Blank text and NaN become null. C and DuckDB write 0/0 as -nan."""
+    return text.null_among(["", "nan", "-nan"], pc.ascii_lower(pc.utf8_trim_whitespace(cells)))
 
 
 def exact_keys(column: pa.ChunkedArray, name: str, spelling: Spelling) -> pa.ChunkedArray:

@@ -4,7 +4,7 @@ import codecs
 import contextlib
 import dataclasses
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -118,8 +118,7 @@ def _job(
         left_out = pandas_index.nameless(inputs) if output.format == "csv" else ()
         columns = tuple(name for name in names if name not in left_out)
     if request.unique and not keys:
-        labels = () if request.columns else pandas_index.nameless(inputs)
-        keys = [SortKey(name) for name in [it for it in columns if it not in labels] or columns]
+        keys = list(map(SortKey, columns if request.columns else _whole_row(inputs, columns)))
     as_typed = writes and all(csv.writing.can_copy_cells(it, output, columns) for it in inputs)
     needed = {*(() if as_typed else columns), *(each.column for each in (*keys, *per, *where))}
     if request.fill_missing:
@@ -154,6 +153,14 @@ def _job(
     stored = itertools.takewhile(lambda key: sorts and not job.derives(key), job.deciding.values())
     sorted_by = tuple((key.column, key.descending, key.nulls_last) for key in stored)
     return dataclasses.replace(job, sorted_by=sorted_by)
+
+
+def _whole_row(inputs: Sequence[Source], columns: Sequence[str]) -> Sequence[str]:
+    """What `--unique` compares if no column is named."""
+    for name in pandas_index.stored_positions(inputs[0]):
+        note(f"--unique compares pandas' row labels ({name}) too; to ignore them, give --by")
+    labels = pandas_index.nameless(inputs)
+    return [name for name in columns if name not in labels] or columns
 
 
 def _rehearse(job: Job, *, writes: bool) -> None:

@@ -15,7 +15,7 @@ FORMATS: dict[str, Format] = {
 }
 # Taken for CSV, these would be blamed on their encoding, or misread.
 _FOREIGN = {
-    **dict.fromkeys((".xz", ".lz4", ".zip", ".7z", ".tar", ".tgz"), "unpack it"),
+    **dict.fromkeys((".xz", ".lz4", ".zip", ".7z", ".tar", ".tgz", ".tbz2", ".tzst"), "unpack it"),
     **dict.fromkeys(
         (".xls", ".xlsx", ".ods", ".json", ".jsonl", ".ndjson", ".orc", ".avro"),
         "convert it to CSV or Parquet",

@@ -349,6 +349,33 @@ def test_unique_rows_differ_in_a_stored_index_but_not_in_a_range(command):
     assert named == "temp,__index_level_0__\n20,5\n20,6\n21,7\n"
 
 
+def test_unique_rows_of_a_shuffled_frame_earn_a_note(command):
+    pd.DataFrame({"temp": [20, 20, 21]}, [2, 0, 1]).to_parquet("in.parquet")
+    assert "row labels" in command.note("select", "in.parquet", "--unique")
+    assert command.output("select", "in.parquet", "--unique", "--by=temp").count("\n") == 3
+
+
+def test_a_condition_on_a_null_marker_earns_a_note(command, save):
+    job = ["select", save("x\nNA\nb\n"), "--null-value=NA"]
+    assert "'is null'" in command.note(*job, "--where=x in NA,b")
+    assert command.output(*job, "--where=x!=NA") == "x\nb\n"
+
+
+@pytest.mark.parametrize("cell", ["#DIV/0!", "-nan", "."])
+def test_a_failed_cell_does_not_hide_that_a_key_is_numeric(command, save, cell):
+    assert "looks numeric" in command.note("sort", save(f"age\n9\n{cell}\n10\n"), "--by=age")
+
+
+def test_a_signed_nan_is_null(command, save):
+    assert command.output("sort", save("x\n-nan\n-1\n"), "--by=x:num") == "x\n-1\n-nan\n"
+
+
+def test_text_named_for_its_codec_alone_can_be_replaced(command, save):
+    path = save(bz2.compress(b"k\nb\na\n"), "dump.bz2")
+    command.output("sort", path, "--by=k", "-o", path, "--overwrite")
+    assert bz2.decompress(Path(path).read_bytes()) == b"k\na\nb\n"
+
+
 def test_unique_rows_need_columns_that_compare(command):
     pq.write_table(pa.table({"k": ["a"], "tags": [[1]]}), "in.parquet")
     assert "with --by" in command.error("select", "in.parquet", "--unique", "-o", "out.parquet")

@@ -179,9 +179,10 @@ def _raise_for_ragged_row(source: Source, block: Block) -> None:
         cells = rows.split_row(row, source.dialect)
         if row.strip(" \r\n") and len(cells) != len(source.schema):
             model = "header" if source.dialect.has_header else "first row"
+            shown = row.rstrip("\r\n")[:60]
             raise JobError(
                 f"{rows.place(source, block.start + match.start())}: {len(cells)} cell(s) where "
-                f"the {model} has {len(source.schema)}, in {row.rstrip()[:60]!r}; "
+                f"the {model} has {len(source.schema)}, in {shown!r}; "
                 f"{_cure(source, cells, is_first=block.start + match.start() == source.start)}"
             ) from None
 

@@ -70,6 +70,12 @@ def nameless(inputs: Sequence[Source]) -> set[str]:
     return {name for name in set.intersection(*made) if name.startswith(_UNNAMED)}
 
 
+def stored_positions(source: Source) -> list[str]:
+    """The unnamed index of integers that filtering or shuffling a frame leaves."""
+    unnamed = (field for field in source.schema if field.name.startswith(_UNNAMED))
+    return [field.name for field in unnamed if pa.types.is_integer(field.type)]
+
+
 def left_out_of_text(inputs: Sequence[Source], columns: Sequence[str]) -> Iterator[Loss]:
     for name in sorted(nameless(inputs).difference(columns)):
         yield Loss(f"pandas' row labels are left out; to write them, add {name} to --columns")
