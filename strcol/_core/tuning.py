@@ -185,9 +185,14 @@ ARROW_SPARSE_TAKE_ROWS = 16_384
 ARROW_ELEMENTS_PER_LIST = 2
 # Estimated: any allocator lends this much unused, so Arrow's take may guess too high up to here.
 ARROW_CLAIMED_BYTES = 1 << 30
-# Measured: with a tenth of the rows dropped, a filter was as quick as a take of the others; with
-# half, it took up to 1.6 times as long.
+# Measured: where the kept rows run to 7, a filter took 0.5 to 1 of a take's time; where to 2, up to
+# 1.6 times as long.
+ARROW_FILTERED_RUN_ROWS = 6
+# Estimated: a lone column is filtered too if no greater share is kept, since that is one call.
 ARROW_FILTERED_SHARE = 0.1
+# Measured: filtering chunks as a table took 1.3 times as long as by column where each kept 500
+# scattered rows, and 0.7 times where each kept 1,100.
+ARROW_KEPT_CHUNK_ROWS = 1024
 # Measured: nested columns are filtered a chunk at a time if this much is kept of each chunk's
 # leaves. At 300 kB that took 1.6 times as long as joining them, and at 5 MB half as long.
 ARROW_KEPT_CHUNK_BYTES = 1 << 21

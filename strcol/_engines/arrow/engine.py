@@ -121,7 +121,8 @@ class ArrowEngine(Engine[pa.ChunkedArray]):
 
         It is slower only on long strings that are all distinct, up to 2.3 times at 2,000 bytes.
         """
-        if threads_for(len(key.column), 2) > 1 or not _is_joinable_text(key.column):
+        values = len(key.column) - key.column.null_count
+        if threads_for(values, 2) > 1 or not _is_joinable_text(key.column):
             return None
         return buffers.chunked(_UNIQUE.call([self.load([key])[0].column]))
 

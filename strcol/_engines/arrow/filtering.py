@@ -7,29 +7,49 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from strcol._core import tuning
-from strcol._core.threads import parallel_map, threads_for
+from strcol._core.threads import parallel_map, split_range, threads_for
 from strcol._interop import columns, vectors
 from strcol._interop.arrow import buffers, dictionaries
 from strcol._interop.arrow.take import take
 
-_FILTER = pc.get_function("filter")
+_FILTER, _AND_NOT = pc.get_function("filter"), pc.get_function("and_not")
 
 
 def filter_columns(held: Sequence[pa.ChunkedArray], mask: pa.BooleanArray) -> list[pa.ChunkedArray]:
-    if all(_can_filter(column.type) for column in held) and _is_quicker_to_filter(held, mask):
+    if all(_can_filter(column.type) for column in held):
         threads = threads_for(len(mask) * len(held), pa.cpu_count())
-        return parallel_map(lambda column: _filter(column, mask), held, threads)
+        is_chunked, is_scattered = any(it.num_chunks != 1 for it in held), not _has_long_runs(mask)
+        if is_chunked and is_scattered and _are_filtered_together(held, mask):
+            return _filter_together(held, mask, threads)
+        is_sparse = len(held) == 1 and mask.true_count <= len(mask) * tuning.ARROW_FILTERED_SHARE
+        if is_chunked or is_sparse or not is_scattered:
+            return parallel_map(lambda column: _filter(column, mask), held, threads)
     by_chunks = [_take_by_chunks(column, mask) for column in held]
     rest = [column for column, kept in zip(held, by_chunks, strict=True) if kept is None]
     taken = iter(columns.take(rest, vectors.host_positions(mask)) if rest else [])
     return [next(taken) if kept is None else kept for kept in by_chunks]
 
 
-def _is_quicker_to_filter(held: Sequence[pa.ChunkedArray], mask: pa.BooleanArray) -> bool:
-    """A filter branches on each row of each column, so it is slow where the CPU cannot guess."""
-    kept, rare = mask.true_count, len(mask) * tuning.ARROW_FILTERED_SHARE
-    is_predictable = len(mask) - kept <= rare or (len(held) == 1 and kept <= rare)
-    return is_predictable or any(column.num_chunks != 1 for column in held)
+def _has_long_runs(mask: pa.BooleanArray) -> bool:
+    """A filter copies each run of kept rows whole, where a take copies row by row."""
+    runs = 1 + _AND_NOT.call([mask[1:], mask[:-1]]).true_count
+    return mask.true_count >= runs * tuning.ARROW_FILTERED_RUN_ROWS
+
+
+def _are_filtered_together(held: Sequence[pa.ChunkedArray], mask: pa.BooleanArray) -> bool:
+    if any(pa.types.is_dictionary(it.type) for it in held):  # See `_filter`.
+        return False
+    return mask.true_count > tuning.ARROW_KEPT_CHUNK_ROWS * max(it.num_chunks for it in held)
+
+
+def _filter_together(
+    held: Sequence[pa.ChunkedArray], mask: pa.BooleanArray, threads: int
+) -> list[pa.ChunkedArray]:
+    """Given a table, Arrow reads the mask once for all the columns, and takes from each chunk."""
+    table = pa.Table.from_arrays(held, [""] * len(held))
+    spans = [slice(*span) for span in split_range(len(mask), threads)]
+    parts = parallel_map(lambda rows: _FILTER.call([table[rows], mask[rows]]), spans, threads)
+    return pa.concat_tables(parts).columns
 
 
 def _filter(column: pa.ChunkedArray, mask: pa.BooleanArray) -> pa.ChunkedArray:
