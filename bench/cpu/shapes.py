@@ -99,6 +99,17 @@ def _pandas_filter(rows: int) -> Trial:
     return contest(strcol.filter, {PANDAS: lambda it, mask: it[mask]}, frame, _half(rows))
 
 
+def _pandas_chunks(rows: int) -> Trial:
+    frame = columns.in_chunks(columns.mixed_table(rows)).to_pandas()
+    mask = columns.seeded(4).random(rows) < 0.001
+    return contest(strcol.filter, {PANDAS: lambda it, mask: it[mask]}, frame, mask)
+
+
+def _range_of_rows(rows: int) -> Trial:
+    table, mask = columns.mixed_table(rows), pa.array(_first_half(rows))
+    return contest(strcol.filter, {PYARROW: pa.Table.filter}, table, mask)
+
+
 def _polars_filter(rows: int) -> Trial:
     polars = peers.library("polars")
     frame, mask = polars.DataFrame(columns.mixed_table(rows)), polars.Series(_half(rows))
@@ -263,6 +274,8 @@ _CASES: list[tuple[str, str, int, Callable[[int], Trial]]] = [
     ("distinct", "names as objects", 1_000_000, _objects(columns.names)),
     ("filter", "pandas frame", 1000, _pandas_filter),
     ("filter", "pandas frame", 1_000_000, _pandas_filter),
+    ("filter", "pandas frame in chunks, 1 row in 1,000", 1_000_000, _pandas_chunks),
+    ("filter", "a range of a table's rows", 1_000_000, _range_of_rows),
     ("filter", "Polars frame to pyarrow", 1_000_000, _polars_filter),
     ("filter", "Polars frame through df.col", 1_000_000, _polars_accessor),
     ("sort", "Polars frame in chunks, through df.col", 1_000_000, _polars_chunks),

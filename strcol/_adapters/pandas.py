@@ -73,13 +73,10 @@ class PandasFrame(Frame):
         rows = vectors.host_positions(positions)
         dtypes = self._dtypes()
         in_arrow = [number for number, dtype in enumerate(dtypes) if _may_fail_in_pandas(dtype)]
-        # For a few rows, that is quicker than taking the frame apart.
-        is_small = len(rows) < tuning.PANDAS_TAKE_ROWS and all(
-            self._is_safe_to_take(number, dtypes[number], len(rows))
-            for number in in_arrow
-            if not isinstance(dtypes[number], pd.StringDtype)
-        )
-        if (is_small or not in_arrow) and not isinstance(data.index.dtype, pd.ArrowDtype):
+        doubtful = [(number, dtypes[number]) for number in in_arrow]
+        if is_held_by_arrow(data.index.dtype):
+            doubtful.append((~0, data.index.dtype))
+        if all(self._suits_pandas(number, dtype, len(rows)) for number, dtype in doubtful):
             taken = data.take(rows)
             if data.ndim == 2 and taken.columns is data.columns:
                 # pandas 2 shares the labels, so renaming them would reach `data`.
@@ -89,9 +86,19 @@ class PandasFrame(Frame):
         plain = [number for number, dtype in enumerate(dtypes) if is_laid_out_as_arrow(dtype)]
         if len(plain) <= tuning.PANDAS_SEPARATE_COLUMNS:
             in_arrow = sorted({*in_arrow, *plain})  # They fill the threads that strings leave idle.
-        return self._take_apart(in_arrow, rows, engine)
+        # Given a mask, the engine need not join chunks. A few rows are better left in one.
+        keeps_mask = isinstance(positions, pa.BooleanArray) and len(rows) > tuning.PANDAS_TAKE_ROWS
+        lent = [self._series(number) for number in in_arrow]
+        arrays = _take_in_arrow(lent, positions if keeps_mask else rows, engine)
+        return self._with_others(dict(zip(in_arrow, arrays, strict=True)), rows, engine)
 
-    def _is_safe_to_take(self, number: int, dtype: Any, rows: int) -> bool:
+    def _suits_pandas(self, number: int, dtype: Any, rows: int) -> bool:
+        """Whether its own take of this many rows from a column is safe, and quick."""
+        if rows >= tuning.PANDAS_TAKE_ROWS:
+            return False
+        if isinstance(dtype, pd.StringDtype):  # Its readers leave chunks, which it would join.
+            is_short = self.rows < 2 * tuning.PANDAS_TAKE_ROWS
+            return is_short or to_arrow(self._series(number)).num_chunks == 1
         if not isinstance(dtype, pd.ArrowDtype) or self.rows >= tuning.PANDAS_TAKE_ROWS:
             return False
         if not buffers.is_flat(kind := dtype.pyarrow_dtype):
@@ -102,21 +109,19 @@ class PandasFrame(Frame):
         # The size of all the strings bounds the longest, and is quicker to find.
         return rows * column.nbytes < INT32_MAX or rows * buffers.longest(column) < INT32_MAX
 
-    def _take_apart(self, in_arrow: list[int], rows: Vector, engine: Engine[Any]) -> Any:
-        """The engine takes the columns `in_arrow`, and pandas the others."""
+    def _with_others(self, columns: dict[int, Any], rows: Vector, engine: Engine[Any]) -> Any:
+        """Complete the result, given the `columns` that the engine took."""
         data = self._data
-        arrays = _take_in_arrow([self._series(number) for number in in_arrow], rows, engine)
-        if isinstance(data.index.dtype, pd.ArrowDtype):
+        if is_held_by_arrow(data.index.dtype):
             index = pd.Index(_take_in_arrow([data.index], rows, engine)[0], name=data.index.name)
         else:
             index = data.index.take(rows)
         if data.ndim == 1:
-            values = arrays[0] if arrays else data.array.take(rows)
+            values = columns[0] if columns else data.array.take(rows)
             return self._like(pd.Series(values, index, data.dtype, data.name, copy=False))
 
-        others = sorted(set(range(data.shape[1])).difference(in_arrow))
-        columns = dict(zip(in_arrow, arrays, strict=True))
-        if any(_is_big_endian(array.dtype) for array in arrays):
+        others = sorted(set(range(data.shape[1])).difference(columns))
+        if any(_is_big_endian(array.dtype) for array in columns.values()):
             # pandas 2 cannot join or reorder these, so the frame is built column by column.
             columns |= {number: _take_values(self._series(number), rows) for number in others}
             columns, others = dict(sorted(columns.items())), []
@@ -124,7 +129,7 @@ class PandasFrame(Frame):
         if others:
             rest = _take_values(pd.DataFrame(data, copy=False).iloc[:, others], rows)
             result = pd.concat([rest, result], axis=1, ignore_index=True)
-            result = result.take(np.argsort([*others, *in_arrow]), axis=1)
+            result = result.take(np.argsort([*others, *columns]), axis=1)
         result.index, result.columns = index, data.columns.view()
         return self._like(result)
 
@@ -210,6 +215,7 @@ def _take_in_arrow(columns: list[Any], rows: Vector, engine: Engine[Any]) -> lis
     """Take rows from Series or Indexes, as arrays of their dtypes. Sparse ones take their own."""
     lent = [lend(it) for it in columns if not _is_widened(it.dtype)]
     taken = iter(engine.take(lent, rows) if lent else [])
+    rows = rows if len(lent) == len(columns) else vectors.host_positions(rows)
     return [
         it.array.take(rows) if _is_widened(it.dtype) else restore(next(taken), it.dtype)
         for it in columns

@@ -113,6 +113,15 @@ def test_a_few_wide_rows_are_taken_without_joining_the_chunks():
     assert 0 < peak_bytes(lambda: strcol.take(column, rows)) < column.nbytes / 100
 
 
+@pytest.mark.parametrize("is_index", [False, True])
+def test_a_few_rows_leave_a_pandas_frame_without_joining_its_chunks(is_index):
+    column = in_slices(pa.array(np.arange(10**6, 10**6 + 200_000)).cast(pa.large_string()), 50_000)
+    frame = pd.DataFrame({"id": pd.StringDtype("pyarrow").__from_arrow__(column), "n": 1})
+    frame = frame.set_index("id") if is_index else frame
+    pd.testing.assert_frame_equal(strcol.take(frame, [-1, 5]), frame.take([-1, 5]))
+    assert 0 < peak_bytes(lambda: strcol.take(frame, [-1, 5])) < column.nbytes / 100
+
+
 def test_wide_rows_are_filtered_without_joining_the_chunks():
     column = in_slices(pa.FixedSizeListArray.from_arrays(np.arange(2_560_000), 64), 5000)
     mask = pa.array(np.arange(len(column)) % 10 > 0)

@@ -73,6 +73,7 @@ INDEXES = [
     pd.RangeIndex(10, 20, 2, name="id"),
     pd.Index([7, 7, 1, 7, 1]),
     pd.Index(["v", None, "x", "y", "z"], name="key"),
+    pd.Index(["v", None, "x", "y", "z"], dtype="string[pyarrow]"),
     pd.Index([1, "a", None, 2.5, b""], dtype=object),
     pd.CategoricalIndex(list("xyxyz"), ordered=True),
     pd.date_range("2020", periods=5, tz="UTC"),
@@ -267,6 +268,14 @@ def test_categories(ordered, order, route):
 def test_other_dtypes_as_keys_and_payloads(key, route):
     frame = pd.DataFrame({"text": list("vwxyz"), **OTHER_KEYS, **PAYLOADS})
     assert_frame_equal(strcol.sort(frame, key, **route), frame.take(ORDER))
+
+
+@pytest.mark.parametrize("kept", [[], [1, 7], range(1, 10)])
+def test_any_column_is_filtered_beside_strings_in_chunks(kept, route):
+    part = pd.DataFrame({"text": pd.array(list("vwxyz"), "string[pyarrow]"), **OTHER_KEYS})
+    for frame in (pd.concat([part, part]), pd.concat([part.assign(**PAYLOADS)] * 2)):
+        result = strcol.filter(frame, [row in kept for row in range(10)], **route)
+        assert_frame_equal(result, frame.take(list(kept)))
 
 
 @pytest.mark.parametrize("index", INDEXES, ids=lambda index: str(index.dtype))
