@@ -93,7 +93,7 @@ def _numbers(condition: Condition, spelling: Spelling) -> pa.Array:
     if numbers.looks_numeric(values) and spelling.thousands != ".":
         _note_if_point_may_group(condition, spelling)
         spelling = Spelling()
-    if list(map(str.lower, condition.values)) == ["nan"]:
+    if all(value.lower() in numbers.NANS for value in condition.values):
         note("NaN is null to :num, and a null meets only 'is null'")
     try:
         return numbers.normalized(values, condition.column, spelling).chunk(0)

@@ -17,7 +17,7 @@ from strcol._interop.arrow import buffers, keys
 SAMPLE_ROWS = (100, 100_000)
 _DATE_ROWS = 1000
 _SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!")
-_MISSING = (*NULL_WORDS, *_SPREADSHEET_ERRORS, "n/a", "-nan", r"\n", "-", ".", "")
+_MISSING = (*NULL_WORDS, *numbers.NANS, *_SPREADSHEET_ERRORS, "n/a", r"\n", "-", ".", "")
 _SYMBOL = r" ?[$£¥€₹%] ?"
 _UNSORTABLE_DATE = (
     r"^(\d\d?[ ./-]|[A-Za-z]{3,9}[ -]\d|\d:|\d\d:.*[AP]M$"

@@ -13,6 +13,7 @@ from strcol._files.model import JobError
 from strcol._interop.arrow import buffers
 
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d{1,9})?|inf(inity)?)$"
+NANS = ("nan", "-nan")  # C and DuckDB write 0/0 as the second.
 _SPACES = " \u00a0\u202f"  # They look alike, and spreadsheets group digits with the last two.
 
 # A float64 tells apart any two decimals of up to 15 digits, and a uint64 holds any 19 digits.
@@ -35,8 +36,8 @@ def looks_numeric_in_some_style(column: pa.ChunkedArray) -> bool:
 
 
 def trimmed(cells: pa.Array) -> pa.Array:
-    """In lower case. Blank text and NaN become null. C and DuckDB write 0/0 as -nan."""
-    return text.null_among(["", "nan", "-nan"], pc.ascii_lower(pc.utf8_trim_whitespace(cells)))
+    """In lower case. Blank text and NaN become null."""
+    return text.null_among(["", *NANS], pc.ascii_lower(pc.utf8_trim_whitespace(cells)))
 
 
 def exact_keys(column: pa.ChunkedArray, name: str, spelling: Spelling) -> pa.ChunkedArray:

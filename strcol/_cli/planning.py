@@ -157,7 +157,7 @@ def _job(
 
 def _whole_row(inputs: Sequence[Source], columns: Sequence[str]) -> Sequence[str]:
     """What `--unique` compares if no column is named."""
-    for name in pandas_index.stored_positions(inputs[0]):
+    for name in pandas_index.stored_positions(inputs, columns):
         note(f"--unique compares pandas' row labels ({name}) too; to ignore them, give --by")
     labels = pandas_index.nameless(inputs)
     return [name for name in columns if name not in labels] or columns

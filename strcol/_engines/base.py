@@ -80,7 +80,7 @@ class Engine(ABC, Generic[Values]):
     def close(self) -> None:
         """Let go of whatever `load` has held."""
 
-    # An engine overrides these only where that pays; docs/design.md has the figures.
+    # An engine overrides these only where that pays; docs/design.md says how.
 
     def top_k(self, keys: Keys[Values], k: int, general: TopK[Values]) -> Vector:
         """The first `k` of `argsort`. `general` finds them on any keys."""

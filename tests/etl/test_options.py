@@ -353,6 +353,10 @@ def test_unique_rows_of_a_shuffled_frame_earn_a_note(command):
     pd.DataFrame({"temp": [20, 20, 21]}, [2, 0, 1]).to_parquet("in.parquet")
     assert "row labels" in command.note("select", "in.parquet", "--unique")
     assert command.output("select", "in.parquet", "--unique", "--by=temp").count("\n") == 3
+    pd.DataFrame({"temp": [20]}).to_parquet("plain.parquet")
+    assert "row labels" in command.note("select", "plain.parquet", "in.parquet", "--unique")
+    pd.DataFrame({"temp": [20]}, pd.Index([0], name="__null_dask_index__")).to_parquet("d.parquet")
+    assert "row labels" in command.note("select", "d.parquet", "--unique")
 
 
 def test_a_condition_on_a_null_marker_earns_a_note(command, save):
@@ -368,6 +372,7 @@ def test_a_failed_cell_does_not_hide_that_a_key_is_numeric(command, save, cell):
 
 def test_a_signed_nan_is_null(command, save):
     assert command.output("sort", save("x\n-nan\n-1\n"), "--by=x:num") == "x\n-1\n-nan\n"
+    assert "NaN is null" in command.note("select", "in.csv", "--where=x:num!=-nan")
 
 
 def test_text_named_for_its_codec_alone_can_be_replaced(command, save):

@@ -17,7 +17,7 @@ from strcol._files import json_tags, schemas
 from strcol._files.json_tags import PANDAS
 from strcol._files.model import Loss, Source
 
-_UNNAMED = "__index_level_"
+_UNNAMED, _UNNAMED_IN_DASK = "__index_level_", "__null_dask_index__"
 # The dtypes that hold nulls. Under NumPy's, pandas reads integers beside a null as floats.
 _NULLABLE = re.compile(r"(U?Int|Float)\d+|boolean|.*\[pyarrow\]")
 
@@ -70,10 +70,11 @@ def nameless(inputs: Sequence[Source]) -> set[str]:
     return {name for name in set.intersection(*made) if name.startswith(_UNNAMED)}
 
 
-def stored_positions(source: Source) -> list[str]:
-    """The unnamed index of integers that filtering or shuffling a frame leaves."""
-    unnamed = (field for field in source.schema if field.name.startswith(_UNNAMED))
-    return [field.name for field in unnamed if pa.types.is_integer(field.type)]
+def stored_positions(inputs: Sequence[Source], columns: Sequence[str]) -> list[str]:
+    """The unnamed index of integers that Dask leaves, as does filtering or shuffling a frame."""
+    unnamed = (name for name in columns if name.startswith((_UNNAMED, _UNNAMED_IN_DASK)))
+    fields = (it.schema.field(name) for name in unnamed for it in inputs if name in it.schema.names)
+    return sorted({field.name for field in fields if pa.types.is_integer(field.type)})
 
 
 def left_out_of_text(inputs: Sequence[Source], columns: Sequence[str]) -> Iterator[Loss]:
