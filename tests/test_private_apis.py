@@ -28,9 +28,10 @@ USES = {
         " utils._pytree.tree_flatten utils._python_dispatch.is_in_torch_dispatch_mode"
         " utils.data._utils.collate.default_collate_fn_map _C._are_functorch_transforms_active",
     ),
-    "_adapters/pandas.py": (
+    "_adapters/pandas_rows.py": (
         r"_mgr\b",
         "pandas.core: internals.managers.BlockManager.get_dtypes"
+        " internals.managers.BlockManager.iget_values"
         " frame.DataFrame._constructor_from_mgr series.Series._constructor_from_mgr",
     ),
     "_tensor/vocabulary.py": (r"_load_from_state_dict", "torch.nn: Module._load_from_state_dict"),

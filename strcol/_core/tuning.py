@@ -57,9 +57,9 @@ CPU_BLOCK_ROWS = 32_768
 CPU_SAMPLE_ROWS = 16_384
 # Estimated: from here, looking for input that is sorted, or in runs, costs under 5% of a sort.
 CPU_SORTED_CHECK_ROWS = 32_768
-# Measured on 1M rows: merging this share into a sorted start took 0.5 to 1.3 of a sort's time, and
-# twice the share 0.75 to 1.9.
-CPU_APPENDED_SHARE = 0.125
+# Measured on 1M rows: merging an eighth of them into a sorted start took 0.5 to 1.3 of a sort's
+# time, and a quarter 0.75 to 1.9.
+CPU_APPENDED_SHARE = 1 / 6
 # Estimated: with this many rows in order for each that is not, those are quicker to merge in.
 CPU_ROWS_PER_STRAY = 128
 # Measured on 1M numbers: merging 4 stretches that overlap took 0.7 of a sort's time, and 8 as long.
@@ -185,9 +185,9 @@ ARROW_SPARSE_TAKE_ROWS = 16_384
 ARROW_ELEMENTS_PER_LIST = 2
 # Estimated: any allocator lends this much unused, so Arrow's take may guess too high up to here.
 ARROW_CLAIMED_BYTES = 1 << 30
-# Measured: where the kept rows run to 7, a filter took 0.5 to 1 of a take's time; where to 2, up to
-# 1.6 times as long.
-ARROW_FILTERED_RUN_ROWS = 6
+# Measured: where the kept rows run to 16, a filter took 0.45 to 0.8 of a take's time. At 7 it took
+# half as long on strings, but up to four times as long on narrow numbers.
+ARROW_FILTERED_RUN_ROWS = 10
 # Estimated: a lone column is filtered too if no greater share is kept, since that is one call.
 ARROW_FILTERED_SHARE = 0.1
 # Measured: filtering chunks as a table took 1.3 times as long as by column where each kept 500
@@ -198,6 +198,8 @@ ARROW_KEPT_CHUNK_ROWS = 1024
 ARROW_KEPT_CHUNK_BYTES = 1 << 21
 # Estimated: up to this many rows, pandas takes its own strings, since threads would gain nothing.
 PANDAS_TAKE_ROWS = 65_536
+# Estimated: joining this many rows of strings costs what taking one more column by itself does.
+PANDAS_JOINED_ROWS = 32_768
 # Estimated: more columns of numbers stay in pandas' blocks, since it slows on a frame of many.
 PANDAS_SEPARATE_COLUMNS = 32
 # Estimated: from here, top_k looks at first bytes before it compares strings.

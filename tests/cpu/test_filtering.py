@@ -29,8 +29,9 @@ def in_chunks(values, kind, cuts):
     return pa.chunked_array([values[start:stop] for start, stop in edges], kind)
 
 
-@given(ROWS, CUTS, CUTS, LIMITS)
+@given(ROWS, CUTS, st.none() | CUTS, LIMITS)
 def test_the_rows_are_the_same(engine, rows, text_cuts, number_cuts, limits):
+    number_cuts = text_cuts if number_cuts is None else number_cuts
     texts, numbers, flags = ([row[n] for row in rows] for n in range(3))
     columns = in_chunks(texts, pa.string(), text_cuts), in_chunks(numbers, pa.int8(), number_cuts)
     table = pa.table(list(columns), ["text", "number"], metadata={"from": "test"})
@@ -47,7 +48,15 @@ def test_a_chunk_that_keeps_no_row_keeps_its_categories():
     assert kept.unify_dictionaries().chunk(0).dictionary.to_pylist() == ["a", "b", "c"]
 
 
-@pytest.mark.parametrize(("run", "is_long"), [(1, False), (4, False), (8, True), (500, True)])
+def test_columns_that_are_cut_apart_gain_no_chunks():
+    cuts = {"one": [], "two": [20], "three": [7, 30]}
+    table = pa.table({name: in_chunks(range(40), pa.int8(), it) for name, it in cuts.items()})
+    with tuned(ARROW_KEPT_CHUNK_ROWS=0):
+        kept = strcol.filter(table, [True, False] * 20)
+    assert [column.num_chunks for column in kept.columns] == [1, 2, 3]
+
+
+@pytest.mark.parametrize(("run", "is_long"), [(1, False), (8, False), (20, True), (500, True)])
 def test_runs_are_judged_by_their_length_and_not_their_share(run, is_long):
     mask = pa.array([row // run % 2 == 1 for row in range(1000)])
     assert filtering._has_long_runs(mask) == is_long

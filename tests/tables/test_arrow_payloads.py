@@ -1,5 +1,7 @@
 """Every Arrow type rides along, and the same kind of container comes back."""
 
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -113,13 +115,17 @@ def test_a_few_wide_rows_are_taken_without_joining_the_chunks():
     assert 0 < peak_bytes(lambda: strcol.take(column, rows)) < column.nbytes / 100
 
 
-@pytest.mark.parametrize("is_index", [False, True])
-def test_a_few_rows_leave_a_pandas_frame_without_joining_its_chunks(is_index):
+def test_a_few_rows_leave_a_pandas_frame_without_a_copy_of_the_others():
     column = in_slices(pa.array(np.arange(10**6, 10**6 + 200_000)).cast(pa.large_string()), 50_000)
-    frame = pd.DataFrame({"id": pd.StringDtype("pyarrow").__from_arrow__(column), "n": 1})
-    frame = frame.set_index("id") if is_index else frame
+    text = pd.StringDtype("pyarrow").__from_arrow__(column)
+    frame = pd.DataFrame(np.ones((len(column), 2)), text, copy=False).assign(id=text, thing=None)
     pd.testing.assert_frame_equal(strcol.take(frame, [-1, 5]), frame.take([-1, 5]))
     assert 0 < peak_bytes(lambda: strcol.take(frame, [-1, 5])) < column.nbytes / 100
+    tracemalloc.start()
+    strcol.take(frame, [-1, 5])
+    _, numpy_peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert numpy_peak < len(frame)
 
 
 def test_wide_rows_are_filtered_without_joining_the_chunks():

@@ -13,6 +13,7 @@ import pytest
 from pandas.testing import assert_frame_equal, assert_series_equal
 
 import strcol
+from strcol._adapters.pandas_rows import Taking
 from strcol._core import tuning
 from tests import oracle
 
@@ -83,11 +84,14 @@ INDEXES = [
 ]
 
 
-@pytest.fixture(autouse=True, params=["whole", "apart"])
+@pytest.fixture(autouse=True, params=["whole", "apart", "by column"])
 def _each_way_of_taking(request, monkeypatch):
-    """pandas takes a small frame whole, and only a large one is taken apart."""
+    """pandas takes a small frame whole, and a large one is taken apart, or column by column."""
     if request.param == "apart":
         monkeypatch.setattr(tuning, "PANDAS_TAKE_ROWS", 0)
+        monkeypatch.setattr(tuning, "PANDAS_JOINED_ROWS", 0)
+    if request.param == "by column":
+        monkeypatch.setattr(Taking, "_would_join_much", lambda *_: True)
 
 
 @pytest.mark.parametrize("dtype", STRING_DTYPES, ids=repr)
@@ -268,6 +272,12 @@ def test_categories(ordered, order, route):
 def test_other_dtypes_as_keys_and_payloads(key, route):
     frame = pd.DataFrame({"text": list("vwxyz"), **OTHER_KEYS, **PAYLOADS})
     assert_frame_equal(strcol.sort(frame, key, **route), frame.take(ORDER))
+
+
+def test_fixed_bytes_keep_their_dtype(route):
+    frame = pd.DataFrame({"key": pd.array(list("c~acb"), "string[pyarrow]")})
+    frame["code"] = OTHER_KEYS["fixed bytes"]
+    assert strcol.sort(frame, "key", **route)["code"].dtype == "S3"
 
 
 @pytest.mark.parametrize("kept", [[], [1, 7], range(1, 10)])

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from typing import TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,22 +13,23 @@ from strcol._interop import columns, vectors
 from strcol._interop.arrow import buffers, dictionaries
 from strcol._interop.arrow.take import take
 
+Columns: TypeAlias = Sequence[pa.ChunkedArray]
+
 _FILTER, _AND_NOT = pc.get_function("filter"), pc.get_function("and_not")
 
 
-def filter_columns(held: Sequence[pa.ChunkedArray], mask: pa.BooleanArray) -> list[pa.ChunkedArray]:
-    if all(_can_filter(column.type) for column in held):
-        threads = threads_for(len(mask) * len(held), pa.cpu_count())
-        is_chunked, is_scattered = any(it.num_chunks != 1 for it in held), not _has_long_runs(mask)
-        if is_chunked and is_scattered and _are_filtered_together(held, mask):
-            return _filter_together(held, mask, threads)
-        is_sparse = len(held) == 1 and mask.true_count <= len(mask) * tuning.ARROW_FILTERED_SHARE
-        if is_chunked or is_sparse or not is_scattered:
-            return parallel_map(lambda column: _filter(column, mask), held, threads)
-    by_chunks = [_take_by_chunks(column, mask) for column in held]
-    rest = [column for column, kept in zip(held, by_chunks, strict=True) if kept is None]
-    taken = iter(columns.take(rest, vectors.host_positions(mask)) if rest else [])
-    return [next(taken) if kept is None else kept for kept in by_chunks]
+def filter_columns(held: Columns, mask: pa.BooleanArray) -> list[pa.ChunkedArray]:
+    if not all(_can_filter(column.type) for column in held):
+        return _take_kept(held, mask)
+    is_sparse = len(held) == 1 and mask.true_count <= len(mask) * tuning.ARROW_FILTERED_SHARE
+    if is_sparse or _has_long_runs(mask):
+        return _filter_each(held, mask)
+    if not (chunked := [column for column in held if column.num_chunks > 1]):
+        return _take_kept(held, mask)
+    way = _filter_together if _suit_one_filter(chunked, mask) else _filter_each
+    filtered = iter(way(chunked, mask))
+    taken = iter(_take_kept([column for column in held if column.num_chunks <= 1], mask))
+    return [next(filtered if column.num_chunks > 1 else taken) for column in held]
 
 
 def _has_long_runs(mask: pa.BooleanArray) -> bool:
@@ -36,20 +38,35 @@ def _has_long_runs(mask: pa.BooleanArray) -> bool:
     return mask.true_count >= runs * tuning.ARROW_FILTERED_RUN_ROWS
 
 
-def _are_filtered_together(held: Sequence[pa.ChunkedArray], mask: pa.BooleanArray) -> bool:
-    if any(pa.types.is_dictionary(it.type) for it in held):  # See `_filter`.
+def _suit_one_filter(chunked: Columns, mask: pa.BooleanArray) -> bool:
+    """It cuts every column wherever any has a cut, and loses categories: see `_filter`."""
+    if len({(column.num_chunks, len(column.chunk(0))) for column in chunked}) > 1:
         return False
-    return mask.true_count > tuning.ARROW_KEPT_CHUNK_ROWS * max(it.num_chunks for it in held)
+    keeps_many = mask.true_count > tuning.ARROW_KEPT_CHUNK_ROWS * chunked[0].num_chunks
+    return keeps_many and not any(pa.types.is_dictionary(column.type) for column in chunked)
 
 
-def _filter_together(
-    held: Sequence[pa.ChunkedArray], mask: pa.BooleanArray, threads: int
-) -> list[pa.ChunkedArray]:
+def _take_kept(held: Columns, mask: pa.BooleanArray) -> list[pa.ChunkedArray]:
+    by_chunks = [_take_by_chunks(column, mask) for column in held]
+    rest = [column for column, kept in zip(held, by_chunks, strict=True) if kept is None]
+    taken = iter(columns.take(rest, vectors.host_positions(mask)) if rest else [])
+    return [next(taken) if kept is None else kept for kept in by_chunks]
+
+
+def _filter_together(held: Columns, mask: pa.BooleanArray) -> list[pa.ChunkedArray]:
     """Given a table, Arrow reads the mask once for all the columns, and takes from each chunk."""
-    table = pa.Table.from_arrays(held, [""] * len(held))
+    table, threads = pa.Table.from_arrays(held, [""] * len(held)), _threads(held, mask)
     spans = [slice(*span) for span in split_range(len(mask), threads)]
     parts = parallel_map(lambda rows: _FILTER.call([table[rows], mask[rows]]), spans, threads)
     return pa.concat_tables(parts).columns
+
+
+def _filter_each(held: Columns, mask: pa.BooleanArray) -> list[pa.ChunkedArray]:
+    return parallel_map(lambda column: _filter(column, mask), held, _threads(held, mask))
+
+
+def _threads(held: Columns, mask: pa.BooleanArray) -> int:
+    return threads_for(len(mask) * len(held), pa.cpu_count())
 
 
 def _filter(column: pa.ChunkedArray, mask: pa.BooleanArray) -> pa.ChunkedArray:
