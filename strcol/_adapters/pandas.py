@@ -66,7 +66,7 @@ class PandasFrame(Frame):
         return comparable(column, collation, need)
 
     def take(self, positions: Vector, engine: Engine[Any]) -> Any:
-        return Taking(self._data, self._series, positions, engine).result()
+        return Taking(self._data, positions, engine).result()
 
     def take_keys(self, numbers: Sequence[int], positions: Vector, engine: Engine[Any]) -> Any:
         data, parts = self._data, [self._series(it).reset_index(drop=True) for it in numbers]

@@ -1,6 +1,5 @@
 """Take rows from a pandas Series or DataFrame: whole in pandas, or in part on the engine."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -24,12 +23,10 @@ from strcol._interop.vectors import Vector
 
 
 class Taking:
-    """One selection of rows. `column` gives a column of `data` by its number."""
+    """One selection of rows, by a mask or by positions."""
 
-    def __init__(
-        self, data: Any, column: Callable[[int], Any], selection: Vector, engine: Engine[Any]
-    ) -> None:
-        self._data, self._column, self._engine = data, column, engine
+    def __init__(self, data: Any, selection: Vector, engine: Engine[Any]) -> None:
+        self._data, self._engine = data, engine
         self._selection, self._rows = selection, vectors.host_positions(selection)
         self._dtypes, self._length = dtypes_of(data), len(data)
 
@@ -37,8 +34,8 @@ class Taking:
         dtypes, count = self._dtypes, len(self._rows)
         in_arrow = [number for number, dtype in enumerate(dtypes) if may_fail_in_pandas(dtype)]
         is_small = count < tuning.PANDAS_TAKE_ROWS and all(map(self._is_safe, in_arrow))
-        is_splintered = self._would_join_much()
-        if is_small and is_splintered:
+        chunked = self._count_chunked()
+        if is_small and self._repays_going_by_column(chunked):
             return self._apart(in_arrow, self._rows, by_column=True)
         if (is_small or not in_arrow) and not isinstance(self._data.index.dtype, pd.ArrowDtype):
             return self._whole()
@@ -47,8 +44,10 @@ class Taking:
         if len(plain) <= tuning.PANDAS_SEPARATE_COLUMNS:
             in_arrow = sorted({*in_arrow, *plain})  # They fill the threads that strings leave idle.
         # Given a mask, the engine need not join chunks. A few rows are better left in one.
-        is_mask = isinstance(self._selection, pa.BooleanArray)
-        keeps_mask = is_mask and is_splintered and count > tuning.PANDAS_TAKE_ROWS
+        keeps_mask = (
+            isinstance(self._selection, pa.BooleanArray) and count > tuning.PANDAS_TAKE_ROWS
+        )
+        keeps_mask &= chunked > len(dtypes) * tuning.PANDAS_CHUNKED_SHARE
         return self._apart(in_arrow, self._selection if keeps_mask else self._rows)
 
     def _is_safe(self, number: int) -> bool:
@@ -65,13 +64,17 @@ class Taking:
         # The size of all the strings bounds the longest, and is quicker to find.
         return rows * column.nbytes < INT32_MAX or rows * buffers.longest(column) < INT32_MAX
 
-    def _would_join_much(self) -> bool:
-        """pandas' readers leave strings in chunks, and its take first joins them."""
+    def _count_chunked(self) -> int:
+        """pandas' readers leave strings in long chunks, and its take first joins them."""
         if self._length < 2 * tuning.PANDAS_TAKE_ROWS:
-            return False
+            return 0
         numbers = (n for n, dtype in enumerate(self._dtypes) if is_held_by_arrow(dtype))
-        chunked = sum(_array(self._data, n).__arrow_array__().num_chunks > 1 for n in numbers)
-        return chunked * self._length > tuning.PANDAS_JOINED_ROWS * len(self._dtypes)
+        columns = (self._array(number).__arrow_array__() for number in numbers)
+        return sum(it.num_chunks > 1 and not buffers.has_short_chunks(it) for it in columns)
+
+    def _repays_going_by_column(self, chunked: int) -> bool:
+        each = tuning.PANDAS_JOINED_ROWS + tuning.PANDAS_JOINED_ROWS_PER_INDEX * len(self._rows)
+        return chunked * self._length > each * len(self._dtypes)
 
     def _whole(self) -> Any:
         data, taken = self._data, self._data.take(self._rows)
@@ -96,7 +99,7 @@ class Taking:
         columns = dict(zip(in_arrow, arrays, strict=True))
         # pandas 2 copies columns to pick them, and cannot join or reorder big-endian ones.
         if by_column or any(_is_big_endian(array.dtype) for array in arrays):
-            columns |= {number: _take_values(self._column(number), rows) for number in others}
+            columns |= {n: as_series(self._array(n)[rows], self._dtypes[n]) for n in others}
             columns, others = dict(sorted(columns.items())), []
         result: Any = pd.DataFrame(columns, range(len(rows)), copy=False)
         if others:
@@ -116,6 +119,13 @@ class Taking:
             for it in columns
         ]
 
+    def _array(self, number: int) -> Any:
+        """`data[label]` would make a deep copy of `attrs` for each column."""
+        return self._data.array if self._data.ndim == 1 else self._data._mgr.iget_values(number)
+
+    def _column(self, number: int) -> Any:
+        return as_series(self._array(number), self._dtypes[number])
+
 
 def dtypes_of(data: Any) -> list[Any]:
     """`data.dtypes` builds a Series, which takes a sixth as long as sorting a small frame."""
@@ -134,16 +144,6 @@ def _is_widened(dtype: Any) -> bool:
 
 def _is_big_endian(dtype: Any) -> bool:
     return is_laid_out_as_arrow(dtype) and not dtype.isnative
-
-
-def _array(data: Any, number: int) -> Any:
-    """A column's values, without the cost of a Series."""
-    return data.array if data.ndim == 1 else data._mgr.iget_values(number)
-
-
-def _take_values(series: Any, rows: Vector) -> Any:
-    """Take rows in pandas, and leave the index behind. `take` would copy a strided column whole."""
-    return as_series(series.array[rows], series.dtype)
 
 
 def _like(data: Any, plain: Any) -> Any:

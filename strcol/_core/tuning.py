@@ -188,18 +188,25 @@ ARROW_CLAIMED_BYTES = 1 << 30
 # Measured: where the kept rows run to 16, a filter took 0.45 to 0.8 of a take's time. At 7 it took
 # half as long on strings, but up to four times as long on narrow numbers.
 ARROW_FILTERED_RUN_ROWS = 10
-# Estimated: a lone column is filtered too if no greater share is kept, since that is one call.
+# Estimated: so a filter serves if no greater share is dropped or, of a lone column, kept.
 ARROW_FILTERED_SHARE = 0.1
 # Measured: filtering chunks as a table took 1.3 times as long as by column where each kept 500
 # scattered rows, and 0.7 times where each kept 1,100.
 ARROW_KEPT_CHUNK_ROWS = 1024
+# Measured: with strings, it took 0.8 times as long at half the rows kept, and up to 1.4 at 0.85.
+ARROW_KEPT_TOGETHER_SHARE = 0.67
 # Measured: nested columns are filtered a chunk at a time if this much is kept of each chunk's
 # leaves. At 300 kB that took 1.6 times as long as joining them, and at 5 MB half as long.
 ARROW_KEPT_CHUNK_BYTES = 1 << 21
 # Estimated: up to this many rows, pandas takes its own strings, since threads would gain nothing.
 PANDAS_TAKE_ROWS = 65_536
-# Estimated: joining this many rows of strings costs what taking one more column by itself does.
-PANDAS_JOINED_ROWS = 32_768
+# Estimated: taking one more column by itself costs what joining this many rows of strings does, and
+# this many more for each row that is taken.
+PANDAS_JOINED_ROWS = 65_536
+PANDAS_JOINED_ROWS_PER_INDEX = 32
+# Measured: with half the columns in chunks, filtering by the mask took 0.3 to 0.8 times as long as
+# by positions; with a tenth, up to 1.3 times. The point between them is estimated.
+PANDAS_CHUNKED_SHARE = 0.3
 # Estimated: more columns of numbers stay in pandas' blocks, since it slows on a frame of many.
 PANDAS_SEPARATE_COLUMNS = 32
 # Estimated: from here, top_k looks at first bytes before it compares strings.

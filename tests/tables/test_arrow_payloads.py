@@ -116,7 +116,7 @@ def test_a_few_wide_rows_are_taken_without_joining_the_chunks():
 
 
 def test_a_few_rows_leave_a_pandas_frame_without_a_copy_of_the_others():
-    column = in_slices(pa.array(np.arange(10**6, 10**6 + 200_000)).cast(pa.large_string()), 50_000)
+    column = in_slices(pa.array(np.arange(10**6, 10**6 + 400_000)).cast(pa.large_string()), 50_000)
     text = pd.StringDtype("pyarrow").__from_arrow__(column)
     frame = pd.DataFrame(np.ones((len(column), 2)), text, copy=False).assign(id=text, thing=None)
     pd.testing.assert_frame_equal(strcol.take(frame, [-1, 5]), frame.take([-1, 5]))

@@ -89,9 +89,9 @@ def _each_way_of_taking(request, monkeypatch):
     """pandas takes a small frame whole, and a large one is taken apart, or column by column."""
     if request.param == "apart":
         monkeypatch.setattr(tuning, "PANDAS_TAKE_ROWS", 0)
-        monkeypatch.setattr(tuning, "PANDAS_JOINED_ROWS", 0)
+        monkeypatch.setattr(tuning, "PANDAS_CHUNKED_SHARE", -1)
     if request.param == "by column":
-        monkeypatch.setattr(Taking, "_would_join_much", lambda *_: True)
+        monkeypatch.setattr(Taking, "_repays_going_by_column", lambda *_: True)
 
 
 @pytest.mark.parametrize("dtype", STRING_DTYPES, ids=repr)

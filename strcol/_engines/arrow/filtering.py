@@ -21,8 +21,8 @@ _FILTER, _AND_NOT = pc.get_function("filter"), pc.get_function("and_not")
 def filter_columns(held: Columns, mask: pa.BooleanArray) -> list[pa.ChunkedArray]:
     if not all(_can_filter(column.type) for column in held):
         return _take_kept(held, mask)
-    is_sparse = len(held) == 1 and mask.true_count <= len(mask) * tuning.ARROW_FILTERED_SHARE
-    if is_sparse or _has_long_runs(mask):
+    kept, rare = mask.true_count, len(mask) * tuning.ARROW_FILTERED_SHARE
+    if len(mask) - kept <= rare or (len(held) == 1 and kept <= rare) or _has_long_runs(mask):
         return _filter_each(held, mask)
     if not (chunked := [column for column in held if column.num_chunks > 1]):
         return _take_kept(held, mask)
@@ -42,8 +42,11 @@ def _suit_one_filter(chunked: Columns, mask: pa.BooleanArray) -> bool:
     """It cuts every column wherever any has a cut, and loses categories: see `_filter`."""
     if len({(column.num_chunks, len(column.chunk(0))) for column in chunked}) > 1:
         return False
-    keeps_many = mask.true_count > tuning.ARROW_KEPT_CHUNK_ROWS * chunked[0].num_chunks
-    return keeps_many and not any(pa.types.is_dictionary(column.type) for column in chunked)
+    if any(pa.types.is_dictionary(column.type) for column in chunked):
+        return False
+    has_text = any(buffers.has_offsets(column.type) for column in chunked)
+    most = len(mask) * (tuning.ARROW_KEPT_TOGETHER_SHARE if has_text else 1)
+    return chunked[0].num_chunks * tuning.ARROW_KEPT_CHUNK_ROWS < mask.true_count <= most
 
 
 def _take_kept(held: Columns, mask: pa.BooleanArray) -> list[pa.ChunkedArray]:
