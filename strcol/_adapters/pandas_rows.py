@@ -34,8 +34,7 @@ class Taking:
         dtypes, count = self._dtypes, len(self._rows)
         in_arrow = [number for number, dtype in enumerate(dtypes) if may_fail_in_pandas(dtype)]
         is_small = count < tuning.PANDAS_TAKE_ROWS and all(map(self._is_safe, in_arrow))
-        chunked = self._count_chunked()
-        if is_small and self._repays_going_by_column(chunked):
+        if is_small and self._repays_going_by_column():
             return self._apart(in_arrow, self._rows, by_column=True)
         if (is_small or not in_arrow) and not isinstance(self._data.index.dtype, pd.ArrowDtype):
             return self._whole()
@@ -43,12 +42,7 @@ class Taking:
         plain = [number for number, dtype in enumerate(dtypes) if is_laid_out_as_arrow(dtype)]
         if len(plain) <= tuning.PANDAS_SEPARATE_COLUMNS:
             in_arrow = sorted({*in_arrow, *plain})  # They fill the threads that strings leave idle.
-        # Given a mask, the engine need not join chunks. A few rows are better left in one.
-        keeps_mask = (
-            isinstance(self._selection, pa.BooleanArray) and count > tuning.PANDAS_TAKE_ROWS
-        )
-        keeps_mask &= chunked > len(dtypes) * tuning.PANDAS_CHUNKED_SHARE
-        return self._apart(in_arrow, self._selection if keeps_mask else self._rows)
+        return self._apart(in_arrow, self._selection if self._keeps_mask() else self._rows)
 
     def _is_safe(self, number: int) -> bool:
         """Whether pandas can take a few rows from a column on which it may fail."""
@@ -72,9 +66,17 @@ class Taking:
         columns = (self._array(number).__arrow_array__() for number in numbers)
         return sum(it.num_chunks > 1 and not buffers.has_short_chunks(it) for it in columns)
 
-    def _repays_going_by_column(self, chunked: int) -> bool:
+    def _repays_going_by_column(self) -> bool:
         each = tuning.PANDAS_JOINED_ROWS + tuning.PANDAS_JOINED_ROWS_PER_INDEX * len(self._rows)
-        return chunked * self._length > each * len(self._dtypes)
+        return self._count_chunked() * self._length > each * len(self._dtypes)
+
+    def _keeps_mask(self) -> bool:
+        """Given a mask, the engine need not join chunks. A few rows are better left in one."""
+        return (
+            isinstance(self._selection, pa.BooleanArray)
+            and len(self._rows) > tuning.PANDAS_TAKE_ROWS
+            and self._count_chunked() > len(self._dtypes) * tuning.PANDAS_CHUNKED_SHARE
+        )
 
     def _whole(self) -> Any:
         data, taken = self._data, self._data.take(self._rows)
