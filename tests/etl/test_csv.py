@@ -228,6 +228,12 @@ def test_saved_forms_that_need_a_flag(command, save, content, advice, flags):
     assert command.output("sort", "in.csv", "--by", "price:num", *flags) == SORTED
 
 
+@pytest.mark.parametrize("rows", [1, 100_000])
+def test_a_damaged_character_is_shown(command, save, rows):
+    save(b"k\n" + "Zoë\n".encode() * rows + b"Andr\xc3\nBo\n")
+    assert r"\nAndr\xc3\nBo\n'" in command.error("sort", "in.csv", "--by=k")
+
+
 def test_rows_that_hold_another_separator_are_no_title(command, save):
     content = "name\nDoe; John\nAbe; Al\n"
     assert command.output("select", save(content)) == content

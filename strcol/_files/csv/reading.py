@@ -41,8 +41,9 @@ def _read(
     dialect, end = source.dialect, job.output.dialect.line_end
     try:
         buffers.from_bytes([block.data]).cast(pa.large_string())
-    except pa.ArrowInvalid:
-        raise rows.wrong_encoding(source) from None
+    except pa.ArrowInvalid:  # Arrow checks three times as fast, and Python says where.
+        with rows.decoding(source):
+            block.data.decode()
     if job.as_typed and list(job.columns) != source.schema.names:
         table, lines, typed = _parse_and_pick(job, source, block, columns)
     else:

@@ -18,6 +18,7 @@ from strcol._files.model import Dialect, JobError, Source
 
 MAX_ROW_CHARACTERS = 1 << 25
 BLOCK_BYTES = 1 << 22
+_SHOWN_BYTES = 20
 _CR, _LF = b"\r\n"
 
 Places = NDArray[np.intp]
@@ -31,19 +32,22 @@ class Block(NamedTuple):
 @contextlib.contextmanager
 def open_as_utf8(source: Source) -> Iterator[pa.NativeFile]:
     encoding = source.dialect.encoding
+    with decoding(source), pa.input_stream(source.path, compression=source.compression) as file:
+        yield file if encoding == "utf-8" else pa.transcoding_input_stream(file, encoding, "utf-8")
+
+
+@contextlib.contextmanager
+def decoding(source: Source) -> Iterator[None]:
+    """Show the bytes at fault: one damaged cell needs another cure than a wrong encoding does."""
     try:
-        with pa.input_stream(source.path, compression=source.compression) as file:
-            is_utf8 = encoding == "utf-8"
-            yield file if is_utf8 else pa.transcoding_input_stream(file, encoding, "utf-8")
-    except UnicodeError:
-        raise wrong_encoding(source) from None
-
-
-def wrong_encoding(source: Source) -> JobError:
-    return JobError(
-        f"{source.label} is not {source.dialect.encoding} text; name its encoding, as in "
-        "--encoding cp1252 or --encoding utf-16"
-    )
+        yield
+    except (UnicodeDecodeError, UnicodeEncodeError) as error:
+        around = error.object[max(0, error.start - _SHOWN_BYTES) : error.end + _SHOWN_BYTES]
+        raise JobError(
+            f"{source.label} is not {source.dialect.encoding} text, at {repr(around).lstrip('b')}; "
+            "name the encoding that all the inputs have, as in --encoding cp1252 or --encoding "
+            "utf-16, or mend that cell if the rest is sound"
+        ) from None
 
 
 def blocks(source: Source, size: int) -> Iterator[Block]:
