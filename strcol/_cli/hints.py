@@ -18,38 +18,47 @@ SAMPLE_ROWS = (100, 100_000)
 _DATE_ROWS = 1000
 _SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!")
 _MISSING = (*NULL_WORDS, *numbers.NANS, *_SPREADSHEET_ERRORS, "n/a", r"\n", "-", ".", "")
-_SYMBOL = r" ?[$£¥€₹%] ?"
+_ORNAMENT = r"\s?([$£¥€₹%]|USD|EUR|GBP|CHF)\s?|^[(\x{2212}]|[)-]$"  # U+2212 is a minus.
 _UNSORTABLE_DATE = (
     r"^(\d\d?[ ./-]|[A-Za-z]{3,9}[ -]\d|\d:|\d\d:.*[AP]M$"
     r"|\d{4}[/-](\d[/-]|\d\d[/-](\d\b|\d\d \d:|.*[AP]M$)))"
 )
+_YEAR_LAST = r"^\[?\d\d?([./-]\d\d?[./-]\d{4}|[ /-][A-Za-z]{3}[ /-]\d{4}|/\d\d?/\d\d)\b"
 _OFFSET = r"^\d{4}-.*:\d\d[.\d]* ?(?P<offset>Z|[+-][\d:]+)$"
 _DAYS = "%d.%m.%Y|%m/%d/%Y|%d/%m/%Y|%d-%m-%Y|%d-%b-%Y|%d %b %Y|%b %d, %Y|%Y/%m/%d|%Y-%m-%d"
 _DAYS += "|%d %B %Y|%B %d, %Y|%d.%m.%y|%m/%d/%y|%d/%m/%y|%d-%b-%y"
 _TIMES = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
 _TIMES += [" %H:%M:%S.%f", " %H:%M:%S.%f%z", " %H:%M:%S %z", "T%H:%M:%S.%f%z", "T%H:%M%z"]
 _OTHER_FORMATS = "%b-%y|%b %Y|%B %Y|%m/%Y|%H:%M|%H:%M:%S|%I:%M %p|%I:%M:%S %p"
-# Each writer picks one way to spell a whole number, a day, a time and a truth value.
+# Each writer picks one way to spell a number, a day, a time and a truth value, and to pad text.
 _SPELLINGS = (
     (r"-?\d+", r"-?\d+\.0+"),
+    (r"-?\d+[.,]\d", r"-?\d+[.,]\d0+"),
+    (r"\d{4}-\d\d-\d\d", r"\d{4}-\d\d-\d\d[ T]\d.*"),
     (r"\d{4}-\d\d-\d\d.*", r"\d\d?[./]\d\d?[./]\d{4}.*"),
     (r"\d{4}-\d\d-\d\dT\d.*", r"\d{4}-\d\d-\d\d \d.*"),
     ("true|false", "True|False", "TRUE|FALSE"),
+    (r"[^ ](.*[^ ])?", " .*|.* "),
 )
 
 
 def on_top(job: Job, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
-    """Pass on the input's tables, and judge its keys and conditions by the first."""
-    for number, table in enumerate(tables):
-        if number == 0:
-            _judge(job, table)
+    """Pass on the input's tables, and judge each key and condition by its first values."""
+    waiting = [*(job.keys if job.sorts else ()), *job.where]
+    for table in tables:
+        waiting = [it for it in waiting if not _judge(job, table[it.column], it)]
         yield table
 
 
-def _judge(job: Job, table: pa.Table) -> None:
-    for reading in (*(job.keys if job.sorts else ()), *job.where):
-        if advice := _advice(job, table[reading.column], reading):
-            note(f"column {reading.column!r} {advice}")
+def _judge(job: Job, column: pa.ChunkedArray, reading: Reading) -> bool:
+    """False if there is no value yet, as in the files from before a column was added."""
+    if column.null_count == len(column):
+        return False
+    if column.null_count:
+        column = column[int(buffers.flags_of(buffers.contiguous(column.is_valid())).argmax()) :]
+    if advice := _advice(job, column, reading):
+        note(f"column {reading.column!r} {advice}")
+    return True
 
 
 def _advice(job: Job, column: pa.ChunkedArray, reading: Reading) -> str | None:
@@ -58,7 +67,7 @@ def _advice(job: Job, column: pa.ChunkedArray, reading: Reading) -> str | None:
         return None
     if not isinstance(reading, Condition) or reading.operator in RANGES:
         for cells in _samples(job, column, reading):
-            if not (advice := _on_order(cells, name)):
+            if not (advice := _on_order(pc.utf8_trim_whitespace(cells), name)):
                 break
     if advice or reading.manner or not isinstance(reading, Condition) or reading.operator == "^=":
         return advice
@@ -71,23 +80,22 @@ def _samples(job: Job, column: pa.ChunkedArray, reading: Reading) -> Iterator[pa
     for rows in SAMPLE_ROWS if keys.holds_strings(column.type) else ():
         cells = keys.plain(steps.values(job, column[:rows], reading)[0])
         if buffers.is_text(cells.type):
-            cells = pc.utf8_trim_whitespace(cells)
-            is_null = pc.is_in(pc.ascii_lower(cells), text.array_of(_MISSING, cells.type))
+            words = pc.ascii_lower(pc.utf8_trim_whitespace(cells))
+            is_null = pc.is_in(words, text.array_of(_MISSING, cells.type))
             if len(cells := cells.filter(pc.and_not(cells.is_valid(), is_null))):
                 yield cells
 
 
 def _on_spelling(job: Job, column: pa.ChunkedArray, condition: Condition) -> str | None:
     """Where a cell is of the values' kind, and written in a way that none of them is."""
-    values = condition.values
+    rivals: list[str] = []
     for ways in _SPELLINGS:
-        others = [way for way in ways if not any(re.fullmatch(way, it) for it in values)]
-        if len(others) in (0, len(ways)) or not (
-            cells := next(_samples(job, column, condition), None)
-        ):
-            continue
-        if found := cells.filter(pc.match_substring_regex(cells, f"^({'|'.join(others)})$")):
-            return f"has cells like {found[0].as_py()!r}, and --where compares their spelling"
+        unused = [way for way in ways if not any(re.fullmatch(way, it) for it in condition.values)]
+        rivals += unused if len(unused) < len(ways) else []
+    if not (rivals and (cells := next(_samples(job, column, condition), None))):
+        return None
+    if found := cells.filter(pc.match_substring_regex(cells, f"^({'|'.join(rivals)})$")):
+        return f"has cells like {found[0].as_py()[:60]!r}, and --where compares their spelling"
     return None
 
 
@@ -95,16 +103,22 @@ def _on_order(column: pa.ChunkedArray, name: str) -> str | None:
     as_text = "looks numeric, but is compared as text, so 10 comes before 9"
     if numbers.looks_numeric_in_some_style(column):  # :num itself says which flag it needs.
         return f"{as_text}; write {name}:num to compare numbers"
-    if numbers.looks_numeric_in_some_style(pc.replace_substring_regex(column, _SYMBOL, "")):
-        return f"{as_text}; save it without its symbols, and write {name}:num"
-    column = column[:_DATE_ROWS]
+    if numbers.looks_numeric_in_some_style(pc.replace_substring_regex(column, _ORNAMENT, "")):
+        return f"{as_text}; save it without its symbols, as in -1234.5, and write {name}:num"
+    return _on_dates(column[:_DATE_ROWS], name)
+
+
+def _on_dates(column: pa.ChunkedArray, name: str) -> str | None:
+    as_text = "looks like dates, but is compared as text"
     offsets = pc.struct_field(pc.extract_regex(column, _OFFSET), 0)
     has_zones = pc.count_distinct(offsets).as_py() > 1
     if has_zones or pc.any(pc.match_substring_regex(column, _UNSORTABLE_DATE)).as_py():
         formats = (day + time for time in _TIMES for day in _DAYS.split("|"))
         if format := dates.first_fitting(column, name, [*formats, *_OTHER_FORMATS.split("|")]):
-            advice = f"looks like dates, but is compared as text; write '{name}:date={format}'"
+            advice = f"{as_text}; write '{name}:date={format}'"
             day_first = format.replace("%m/%d/", "%d/%m/")
             is_open = day_first != format and dates.first_fitting(column, name, [day_first])
             return f"{advice}, or {day_first} if the day comes first" if is_open else advice
+    if pc.all(pc.match_substring_regex(column, _YEAR_LAST)).as_py():
+        return f"{as_text}; give its format, as in {name}:date=%d.%m.%Y"
     return None

@@ -59,7 +59,8 @@ def _scout(job: Job) -> tuple[pa.Table, int]:
     def thin(share: tuple[int, Sequence[Source]]) -> tuple[Held, int]:
         number, sources = share
         tables, held, matched = _read(job, sources), Held(job), streams.Tally()
-        tables = hints.on_top(job, tables) if number == 0 else tables
+        gains_columns = len(sources[-1].schema) > len(job.inputs[0].schema)
+        tables = hints.on_top(job, tables) if number == 0 or gains_columns else tables
         for table in matched.count(steps.matching(job, table) for table in tables):
             held.add(table)
         return held, matched.rows

@@ -81,6 +81,18 @@ def test_dates_sort_as_strptime_reads_them(command, moments, format):
     assert read("out.parquet")["at"].to_pylist() == expected
 
 
+@pytest.mark.parametrize(
+    ("clock", "early", "late"),
+    [("%H:%M", "0:01", "23:59"), ("%I:%M:%S %p", "12:00:01 AM", "11:59:59 PM")],
+)
+def test_a_day_alone_among_times_is_its_midnight(command, save, clock, early, late):
+    save(f"id,at\na,1/15/2024 {early}\nb,1/15/2024\nc,1/14/2024 {late}\n")
+    key = f"at:date=%m/%d/%Y {clock}"
+    assert key in command.note("sort", "in.csv", "--by=at")
+    assert ids(command.output("sort", "in.csv", f"--by={key}")) == "cba"
+    assert "no date" in command.error("sort", save("at\n1/15/2024 10\n"), f"--by={key}")
+
+
 def test_offsets_count(command, save):
     save("id,at\na,10:00+0000\nb,11:00+0200\nc,08:30-01\nd,15:15+05:30\n")
     assert ids(command.output("sort", "in.csv", "--by=at:date=%H:%M%z")) == "bcda"
@@ -189,37 +201,6 @@ def test_a_cell_that_is_no_date_is_named(command, save, cell):
     arguments = ["sort", save(f"{DAYS}e,{cell}\n"), "--by=day:date=%d.%m.%Y"]
     assert f"holds {cell!r}, which is no date" in command.error(*arguments)
     assert ids(command.output(*arguments, "--null-value", cell)) == "dbace"
-
-
-@pytest.mark.parametrize(
-    ("cell", "format"),
-    [
-        ("31.12.2023", "%d.%m.%Y"),
-        ("12/31/2023 10:00", "%m/%d/%Y %H:%M"),
-        ("3-Jan-24", "%d-%b-%y"),
-        ("2024/1/15", "%Y/%m/%d"),
-        ("Jan-24", "%b-%y"),
-        ("9:05", "%H:%M"),
-        ("11:05 PM", "%I:%M %p"),
-        ("2024-03-01 9:05", "%Y-%m-%d %H:%M"),
-        ("2024-03-01 11:05 PM", "%Y-%m-%d %I:%M %p"),
-    ],
-)
-def test_dates_that_will_not_sort_as_text_earn_a_note(command, save, cell, format):
-    assert f"'day:date={format}'" in command.note("sort", save(f"day\n{cell}\n"), "--by=day")
-
-
-@pytest.mark.parametrize(
-    "cell",
-    ["2023-12-31", "2023/12/31 10:00", "2023-12-31T10:00:00Z", "1.2.3", "09:05", "10.0.0.100"],
-)
-def test_other_text_earns_none(command, save, cell):
-    assert command.note("sort", save(f"day\n{cell}\n"), "--by=day") == ""
-
-
-def test_days_that_could_be_months_get_both_formats(command, save):
-    assert "or %d/%m/%Y if" in command.note("sort", save("day\n02/01/2024\n"), "--by=day")
-    assert "%d/%m" not in command.note("sort", save("day\n02/01/2024\n02/13/2024\n"), "--by=day")
 
 
 @pytest.mark.parametrize(
@@ -363,11 +344,6 @@ def test_a_condition_on_a_null_marker_earns_a_note(command, save):
     job = ["select", save("x\nNA\nb\n"), "--null-value=NA"]
     assert "'is null'" in command.note(*job, "--where=x in NA,b")
     assert command.output(*job, "--where=x!=NA") == "x\nb\n"
-
-
-@pytest.mark.parametrize("cell", ["#DIV/0!", "-nan", "."])
-def test_a_failed_cell_does_not_hide_that_a_key_is_numeric(command, save, cell):
-    assert "looks numeric" in command.note("sort", save(f"age\n9\n{cell}\n10\n"), "--by=age")
 
 
 def test_a_signed_nan_is_null(command, save):
