@@ -1,5 +1,6 @@
 """Bring indices and masks out of whichever library holds them."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,8 @@ def unwrap(name: str, values: Any) -> Any:
         raise ValueError(f"{name} must have one dimension, not {values.ndim}")
     if is_from("dask.dataframe", values):
         raise TypeError(f"{name} is a Dask collection, but the data is not; call .compute() on it")
+    if hasattr(type(values), "sp_values"):  # pandas' SparseArray, which pyarrow cannot convert
+        values = sys.modules["pandas"].Series(values)
     if is_from("pandas", values):
         from strcol._interop.pandas import dense, unlabelled
 

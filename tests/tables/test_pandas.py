@@ -247,6 +247,7 @@ def test_distinct_keys_keep_the_name_of_the_columns(route):
 def test_a_sparse_mask(route):
     mask = pd.Series([False, True], dtype="Sparse[bool]")
     assert strcol.filter(pd.Series(["a", "b"]), mask, **route).tolist() == ["b"]
+    assert strcol.filter(pd.Series(["a", "b"]), mask.array, **route).tolist() == ["b"]
 
 
 def test_every_spelling_of_null(route):

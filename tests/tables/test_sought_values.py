@@ -241,6 +241,7 @@ def test_several_keys_are_matched_by_name():
         (TABLE, [Decimal(1), Decimal("Infinity")], "age", ValueError, "no infinity"),
         (DAYS.dt.tz_localize(None), [NOON], None, TypeError, "drop their time zone"),
         (pd.Series([NOON]), [NOON.replace(tzinfo=None)], None, TypeError, "give them a time zone"),
+        (DAYS, ["2024-01-02"], None, TypeError, "to_datetime"),
         (pd.Series(["low"], dtype=GRADES), ["top"], None, ValueError, "'top' is not among"),
     ],
 )

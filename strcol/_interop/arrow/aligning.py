@@ -105,4 +105,6 @@ def _mismatch(key: pa.DataType, values: pa.DataType) -> TypeError:
         way_out = "give each as uuid.UUID(text).bytes"
     elif pa.types.is_timestamp(key) and pa.types.is_timestamp(values):
         way_out = "give them a time zone" if key.tz else "drop their time zone"
+    elif pa.types.is_temporal(key) and buffers.is_text(values):
+        way_out = "text is never parsed, so convert it first, as with pandas.to_datetime"
     return TypeError(f"it holds {ours}, but the values are {theirs}; {way_out}")
