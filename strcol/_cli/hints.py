@@ -88,14 +88,14 @@ def _samples(job: Job, column: pa.ChunkedArray, reading: Reading) -> Iterator[pa
 
 def _on_spelling(job: Job, column: pa.ChunkedArray, condition: Condition) -> str | None:
     """Where a cell is of the values' kind, and written in a way that none of them is."""
-    rivals: list[str] = []
-    for ways in _SPELLINGS:
-        unused = [way for way in ways if not any(re.fullmatch(way, it) for it in condition.values)]
-        rivals += unused if len(unused) < len(ways) else []
-    if not (rivals and (cells := next(_samples(job, column, condition), None))):
+    if not (cells := next(_samples(job, column, condition), None)):
         return None
-    if found := cells.filter(pc.match_substring_regex(cells, f"^({'|'.join(rivals)})$")):
-        return f"has cells like {found[0].as_py()[:60]!r}, and --where compares their spelling"
+    for ways in _SPELLINGS:
+        others = [way for way in ways if not any(map(re.compile(way).fullmatch, condition.values))]
+        if len(others) in (0, len(ways)):
+            continue
+        if found := cells.filter(pc.match_substring_regex(cells, f"^({'|'.join(others)})$")):
+            return f"has cells like {found[0].as_py()[:60]!r}, and --where compares their spelling"
     return None
 
 

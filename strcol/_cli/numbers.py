@@ -1,5 +1,6 @@
 """Exact order for numbers that are spelled as text, however many digits they have."""
 
+import contextlib
 import re
 
 import numpy as np
@@ -56,20 +57,27 @@ def normalized(column: pa.ChunkedArray, name: str, spelling: Spelling) -> pa.Chu
 
 def in_one_type(numbers: pa.ChunkedArray, bounds: pa.Array) -> tuple[pa.ChunkedArray, pa.Array]:
     """Keys for two sets of `normalized` numbers, which can be compared with each other."""
-    keys = _narrowest(pa.chunked_array([*numbers.chunks, bounds.cast(numbers.type)]))
+    keys = _narrowest(pa.chunked_array([*numbers.chunks, bounds.cast(numbers.type)]), bounds)
     return keys[: len(numbers)], buffers.contiguous(keys[len(numbers) :])
 
 
-def _narrowest(numbers: pa.ChunkedArray) -> pa.ChunkedArray:
+def _narrowest(numbers: pa.ChunkedArray, bounds: pa.Array | None = None) -> pa.ChunkedArray:
+    """Given `bounds`, which are among the numbers, keys need compare rightly with those alone."""
     longest = buffers.longest(numbers)
     if longest <= _INTEGER_DIGITS and _are_digits(numbers):
         return numbers.cast(pa.uint64())
     floats = numbers.cast(pa.float64())
     is_short = longest <= _FLOAT_DIGITS and not pc.any(pc.match_substring(numbers, "e")).as_py()
-    # Rounding never swaps two numbers, so floats are exact unless it makes two of them tie.
-    if is_short or _count_distinct(floats) == _count_distinct(numbers):
+    if is_short:
         return floats
-    return text.in_slices(_encode, numbers)
+    # Rounding never swaps two numbers, so floats are exact unless it makes two of them tie.
+    rounded, exact = floats, numbers
+    if bounds is not None:
+        is_near = pc.is_in(pc.abs(floats), pc.abs(bounds.cast(pa.float64())))  # -0 is 0.
+        rounded = floats.filter(is_near)
+        exact = text.in_slices(_encode, strcol.distinct(numbers.filter(is_near), engine="arrow"))
+    is_exact = _count_distinct(rounded) == _count_distinct(exact)
+    return floats if is_exact else text.in_slices(_encode, numbers)
 
 
 def _count_distinct(column: pa.ChunkedArray) -> int:
@@ -80,9 +88,19 @@ def _are_digits(column: pa.Array | pa.ChunkedArray) -> bool:
     return bool(pc.all(pc.ascii_is_decimal(column)).as_py())
 
 
+def _are_plain(column: pa.Array) -> bool:
+    """Of digits, points and minus signs, Arrow's cast takes what `_NUMBER` does, in less time."""
+    is_plain = buffers.own_bytes(column).data - np.uint8(ord("-")) <= ord("9") - ord("-")
+    with contextlib.suppress(pa.ArrowInvalid):  # It is slow to refuse many blanks.
+        if is_plain.all() and pc.min(pc.binary_length(column)).as_py():
+            column.cast(pa.float64())
+            return True
+    return False
+
+
 def _normalize(column: pa.Array, name: str, spelling: Spelling) -> pa.Array:
     """Spell each number as `_NUMBER` does, in lower case."""
-    if _are_digits(column):
+    if _are_digits(column) or (not spelling.decimal_comma and _are_plain(column)):
         return column
     numbers, point = trimmed(column), "," if spelling.decimal_comma else "."
     if mark := spelling.thousands:

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from strcol._cli import numbers
 from strcol._cli.job import Spelling
+from strcol._files.model import JobError
 from tests import oracle
 
 SHORT = st.from_regex(r"[+-]?([0129]{1,3}\.?[0129]{0,3}|\.[019]{1,3})", fullmatch=True)
@@ -45,6 +46,8 @@ def test_keys_order_and_tie_as_the_numbers_do(keys_of, texts, cut):
 
 @given(COLUMNS, st.sampled_from(list(TESTS)), SHORT | LONG | DIGITS, st.booleans())
 @example(["9007199254740993", "9007199254740992"], "<", "9007199254740992.5", False)
+@example(["-1e-400", "0.0", "0.30000000000000004"], "<", "0", False)
+@example(["1.0", "0.30000000000000004", "0.3000000000000000444"], "=", "1", False)
 @example(["0.1", "0.2"], ">=", "0.10000000000000000001", False)
 @example(["-0.0", "0", None, "1"], " in NaN,", "0", True)
 @example(["0.0", "-0", "", "1"], " not in NaN,", "-0", False)
@@ -55,6 +58,18 @@ def test_conditions_compare_exact_numbers(command, texts, test, bound, is_binary
     values = [Decimal(text or "NaN") for text in texts]
     kept = (n for n, it in enumerate(values) if not it.is_nan() and TESTS[test](it, Decimal(bound)))
     assert out.split() == ["row", *map(str, kept)]
+
+
+@given(st.text("-./019", min_size=1, max_size=5))
+def test_a_cell_of_digits_and_marks_is_a_number_if_python_reads_it(cell):
+    column = pa.chunked_array([["-1.5", cell]])
+    try:
+        expected = float(cell)
+    except ValueError:
+        with pytest.raises(JobError, match="not a number"):
+            numbers.narrowest_keys(column, "n", Spelling())
+    else:
+        assert numbers.narrowest_keys(column, "n", Spelling()).to_pylist() == [-1.5, expected]
 
 
 @given(
