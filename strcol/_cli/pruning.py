@@ -33,8 +33,11 @@ def stream(job: Job, table_bytes: int | None) -> reading.Stream:
     trials = Trials(job, table_bytes or reading.TABLE_BYTES)
     pieces = itertools.chain.from_iterable(map(trials.stretches, reading.needed(job.inputs)))
     # The search for the next rows may be long, so a job that may have enough looks at each gap.
-    may_stop = job.limit is not None and not job.sorts
-    return reading.Stream(job, table_bytes, pieces=pieces if may_stop else reading.needed(pieces))
+    if job.limit is not None and not job.sorts:
+        return reading.Stream(job, table_bytes, pieces=pieces)
+    # A condition leaves the writer's core idle. With no condition, more readers gained nothing.
+    ahead = table_bytes is not None and job.memory_limit is None
+    return reading.Stream(job, table_bytes, pieces=reading.needed(pieces), reads_ahead=ahead)
 
 
 def _writes_categories(job: Job) -> bool:

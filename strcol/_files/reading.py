@@ -4,7 +4,7 @@ import collections
 import contextlib
 import dataclasses
 import itertools
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -28,7 +28,8 @@ class Stream:
 
     Parquet is decoded `batch_bytes` at a time, by default a quarter of a table. With neither size
     it is read faster, a whole row group at a time. `pieces` are read in place of the inputs, and a
-    table ends at any of them that is ruled out.
+    table ends at any of them that is ruled out. If it `reads_ahead`, threads share small Parquet
+    files and row groups, and each holds about a table.
     """
 
     def __init__(
@@ -38,8 +39,10 @@ class Stream:
         note: Callable[[str], None] = model.note,
         batch_bytes: int | None = None,
         pieces: Iterable[Source] | None = None,
+        reads_ahead: bool = False,
     ) -> None:
         self._job, self._note = job, note
+        self._reads_ahead = reads_ahead and all(it.format == "parquet" for it in job.inputs)
         self._batch_bytes = batch_bytes or (table_bytes and -(-table_bytes // 4))
         self._table_bytes = table_bytes or TABLE_BYTES
         self._least_row_bytes = sum(map(cells.null_bytes, job.schema.types))
@@ -60,11 +63,27 @@ class Stream:
         return iter(lambda: None if self._has_enough else next(items, None), None)
 
     def _gathered(self, sources: Iterable[Source]) -> Iterator[pa.Table]:
-        conformed: Iterator[pa.Table] = (it for each in sources for it in self._conformed(each))
+        conformed = self._in_threads(sources) if self._reads_ahead else self._in_turn(sources)
         if any(map(pa.types.is_dictionary, self._job.schema.types)):
             conformed = itertools.accumulate(conformed, casting.sharing)
         tables = streams.gathered(conformed, self._table_bytes, self._rough_size)
         return itertools.chain.from_iterable(map(self._cut_by_views, tables))
+
+    def _in_turn(self, sources: Iterable[Source]) -> Iterator[pa.Table]:
+        return itertools.chain.from_iterable(map(self._conformed, sources))
+
+    def _in_threads(self, sources: Iterable[Source]) -> Iterator[pa.Table]:
+        """A share may be far larger once it is decoded, so a thread reads only its start."""
+        size = self._table_bytes // 2
+
+        def begin(share: tuple[Sequence[Source], int]) -> Iterator[pa.Table]:
+            pieces, stored = share
+            if stored > size:  # Its reader may be large, so it waits for its turn.
+                return self._in_turn(pieces)
+            packs = streams.packs(self._in_turn(pieces), self._rough_size, self._table_bytes)
+            return itertools.chain(iter(next(packs, [])), itertools.chain.from_iterable(packs))
+
+        return itertools.chain.from_iterable(streams.in_threads(begin, shares(sources, size, 0)))
 
     def _conformed(self, source: Source) -> Iterator[pa.Table]:
         first_row = sum(source.group_rows[: source.start])

@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from strcol._cli import cli, hints, steps, trials
+from strcol._files import reading
 from tests import oracle
 from tests.etl.files import read, write_damaged
 
@@ -64,6 +65,16 @@ def test_the_rows_that_meet_the_condition(files, verb, limit):
     if verb == "sort":
         rows = oracle.pick(rows, oracle.argsort([row["key"] for row in rows]))
     assert (result.schema, result.to_pylist()) == (SCHEMA, rows[:limit])
+
+
+@pytest.mark.parametrize("size", [3000, 30_000, 300_000])
+def test_groups_that_are_read_on_threads_keep_their_order(command, monkeypatch, size):
+    monkeypatch.setattr(reading, "TABLE_BYTES", size)
+    table = padded(id=range(6000), odd=[0, 1] * 3000)
+    for number, group_rows in enumerate([20, 2000, 300]):
+        pq.write_table(table[2000 * number :][:2000], f"{number}.parquet", group_rows)
+    command.output("select", "*.parquet", "--where=odd=1", "-o", "out.arrow")
+    assert read("out.arrow").to_pylist() == table.to_pylist()[1::2]
 
 
 @pytest.mark.parametrize("verb", [["select"], ["sort", "--by=id"]])
