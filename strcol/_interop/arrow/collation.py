@@ -12,13 +12,15 @@ from numpy.typing import NDArray
 from strcol._core import sampling, tuning
 from strcol._core.options import COLLATIONS, LOCALE, check_choice
 from strcol._core.strings import Strings
-from strcol._interop.arrow import buffers, dictionaries, locales, soundness
+from strcol._core.threads import parallel_map, threads_for
+from strcol._interop.arrow import buffers, dictionaries, folding, locales, soundness
 from strcol._interop.arrow.take import take
 
 # The transforms need several times their input's size, so they work on a slice at a time.
 _SLICE_BYTES = 1 << 20
 # Respelling numbers holds some twenty integers for each, so it works on less still.
 _WINDOW_BYTES = 1 << 17
+_MAX_THREADS = 4  # Each holds a slice's arrays, and part of the work needs the GIL.
 _ZERO, _NINE = b"09"
 _DIGITS = re.compile(rb"[0-9]*")
 
@@ -61,15 +63,18 @@ def _repays_encoding(column: pa.ChunkedArray, collation: str) -> bool:
 def _transformed(column: pa.ChunkedArray, collation: str) -> pa.ChunkedArray:
     if collation.startswith(LOCALE):
         return locales.sort_keys(column, collation.removeprefix(LOCALE))
-    keys = []
-    for start, stop in itertools.pairwise(_cuts(column)):
-        key = buffers.contiguous(column[start:stop]).cast(pa.large_binary())
+
+    def transform(span: tuple[int, int]) -> pa.Array:
+        key = buffers.contiguous(column[slice(*span)]).cast(pa.large_binary())
         if collation in ("casefold", "natural_casefold"):
-            key = _casefold(key)
+            key = folding.casefold(key)
         if collation in ("natural", "natural_casefold"):
             key = buffers.from_strings(_natural(buffers.to_strings(key)), text=False)
-        keys.append(key)
-    return pa.chunked_array(keys, pa.large_binary())
+        return key
+
+    spans = list(itertools.pairwise(_cuts(column)))
+    threads = threads_for(len(column), min(pa.cpu_count(), _MAX_THREADS))
+    return pa.chunked_array(parallel_map(transform, spans, threads), pa.large_binary())
 
 
 def _cuts(column: pa.ChunkedArray) -> list[int]:
@@ -79,33 +84,6 @@ def _cuts(column: pa.ChunkedArray) -> list[int]:
         return []
     slices = np.cumsum(np.concatenate(lengths), dtype=np.int64) // _SLICE_BYTES
     return [0, *(np.flatnonzero(np.diff(slices)) + 1).tolist(), len(column)]
-
-
-def _casefold(array: pa.Array) -> pa.Array:
-    """Fold case in full. Arrow only lowers it, which leaves "ß" apart from "ss"."""
-    text = array.view(pa.large_string())
-    lowered = buffers.from_strings(_ascii_lower(buffers.own_bytes(array)), text=False)
-    foreign = pc.and_kleene(pc.invert(pc.string_is_ascii(text)), text.is_valid())
-    if foreign.true_count == 0:
-        return lowered
-    folded = _fold_as_one_text(buffers.own_bytes(array.filter(foreign)))
-    return pc.replace_with_mask(lowered, foreign, buffers.from_strings(folded, text=False))
-
-
-def _fold_as_one_text(strings: Strings[NDArray[Any]]) -> Strings[NDArray[Any]]:
-    """Folding neither makes nor drops a NUL, so one after each row shows where that row ends."""
-    ends = strings.offsets[1:] + np.arange(strings.rows)
-    marked = np.insert(strings.data, strings.offsets[1:], 0)
-    text = marked.tobytes().decode(errors="surrogateescape").casefold()
-    folded = np.frombuffer(text.encode(errors="surrogateescape"), np.uint8)
-    ends = np.flatnonzero(folded == 0)[np.flatnonzero(marked == 0).searchsorted(ends)]
-    offsets = np.append(0, ends - np.arange(strings.rows))
-    return Strings(offsets, np.delete(folded, ends), None, 0, len(folded))
-
-
-def _ascii_lower(strings: Strings[NDArray[Any]]) -> Strings[NDArray[Any]]:
-    """pyarrow 27's kernel returns zeros for some arrays whose first offset is not zero."""
-    return strings._replace(data=np.frombuffer(strings.data.tobytes().lower(), np.uint8))
 
 
 def _natural(strings: Strings[NDArray[Any]]) -> Strings[NDArray[Any]]:
