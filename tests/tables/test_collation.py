@@ -27,11 +27,15 @@ def test_each_row_is_folded_as_if_alone(values, start):
     assert collate(column, "casefold").to_pylist() == folded(values[start:])
 
 
-@given(st.lists(st.tuples(st.text("aAÉéßẞİЖж北ễ😀", max_size=4), st.booleans())))
-def test_text_under_a_null_stays_null(rows):
+@given(
+    st.lists(st.tuples(st.text("aAÉéßẞİЖж北ễ😀", max_size=4), st.booleans())),
+    st.sampled_from([1, 100]),
+)
+def test_text_under_a_null_stays_null(rows, copies):
+    rows = rows * copies
     texts, valid = pa.array([text for text, _ in rows], pa.string()), [it for _, it in rows]
     parts = [pa.array(valid, pa.bool_()).buffers()[1], *texts.buffers()[1:]]
-    column = pa.chunked_array([pa.Array.from_buffers(pa.binary(), len(rows), parts)])
+    column = pa.chunked_array([pa.Array.from_buffers(pa.binary(), len(rows), parts)[1:]])
     assert collate(column, "casefold").to_pylist() == folded(column.to_pylist())
 
 

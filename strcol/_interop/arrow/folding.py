@@ -13,6 +13,7 @@ from strcol._interop.arrow import buffers
 
 _FIRST_LEAD = 0xC0  # From here up, a byte opens a character of several.
 _NEEDS_PYTHON = 0
+_PROBED_ROWS = 32
 # Code points that share their first two bytes. Past these, none has a case.
 _BLOCKS = (range(0x80, 0x800), range(0x800, 0x10000, 64), range(0x10000, 0x20000, 4096))
 
@@ -20,6 +21,8 @@ _BLOCKS = (range(0x80, 0x800), range(0x800, 0x10000, 64), range(0x10000, 0x20000
 def casefold(array: pa.Array) -> pa.Array:
     """Most characters fold where they lie. Python folds the rows that have any other."""
     strings = buffers.own_bytes(array)
+    if _mostly_needs_python(strings):
+        return buffers.from_strings(_fold_as_one_text(strings), text=False)
     # pyarrow 27's `ascii_lower` returns zeros for some arrays whose first offset is not zero.
     data = np.frombuffer(bytearray(strings.data).lower(), np.uint8)
     unfolded = _fold_pairs(data, strings.offsets)
@@ -28,9 +31,18 @@ def casefold(array: pa.Array) -> pa.Array:
         return folded
     is_left = np.zeros(len(array), np.bool_)
     is_left[strings.offsets[1:].searchsorted(unfolded, "right")] = True
-    mask = buffers.from_numpy(is_left & buffers.valid_flags(array))
+    mask = buffers.from_numpy(is_left)
     rest = _fold_as_one_text(buffers.own_bytes(array.filter(mask)))
     return pc.replace_with_mask(folded, mask, buffers.from_strings(rest, text=False))
+
+
+def _mostly_needs_python(strings: Strings[NDArray[Any]]) -> bool:
+    """Judged by its start. Picking out such rows would then only add to the work."""
+    if strings.rows < 8 * _PROBED_ROWS:
+        return False
+    offsets = strings.offsets[: _PROBED_ROWS + 1]
+    unfolded = _fold_pairs(strings.data[: offsets[-1]].copy(), offsets)
+    return 2 * len(set(offsets.searchsorted(unfolded, "right").tolist())) > _PROBED_ROWS
 
 
 def _fold_pairs(data: NDArray[np.uint8], offsets: NDArray[Any]) -> NDArray[np.intp]:
@@ -69,4 +81,4 @@ def _fold_as_one_text(strings: Strings[NDArray[Any]]) -> Strings[NDArray[Any]]:
     folded = np.frombuffer(text.encode(errors="surrogateescape"), np.uint8)
     ends = np.flatnonzero(folded == 0)[np.flatnonzero(marked == 0).searchsorted(ends)]
     offsets = np.append(0, ends - np.arange(strings.rows))
-    return Strings(offsets, np.delete(folded, ends), None, 0, len(folded))
+    return strings._replace(offsets=offsets, data=np.delete(folded, ends), max_bytes=len(folded))
