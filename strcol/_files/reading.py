@@ -17,6 +17,7 @@ from strcol._interop.arrow import buffers
 TABLE_BYTES = 16 << 20
 _TEXT_COMPRESSION = 16  # A cautious guess, since only reading it all would tell.
 _SAMPLED_BYTES = 1 << 18
+_READERS = 2  # Each added up to 60 MB, on wide or well compressed files.
 _CODED_ROWS = 1000  # In smaller files, finding the dictionaries costs more than they save.
 
 Job = TypeVar("Job", bound=FileJob)
@@ -29,7 +30,7 @@ class Stream:
     Parquet is decoded `batch_bytes` at a time, by default a quarter of a table. With neither size
     it is read faster, a whole row group at a time. `pieces` are read in place of the inputs, and a
     table ends at any of them that is ruled out. If it `reads_ahead`, threads share small Parquet
-    files and row groups, and each holds about a table.
+    files and row groups.
     """
 
     def __init__(
@@ -83,7 +84,8 @@ class Stream:
             packs = streams.packs(self._in_turn(pieces), self._rough_size, self._table_bytes)
             return itertools.chain(iter(next(packs, [])), itertools.chain.from_iterable(packs))
 
-        return itertools.chain.from_iterable(streams.in_threads(begin, shares(sources, size, 0)))
+        begun = streams.in_threads(begin, shares(sources, size, 0), _READERS)
+        return itertools.chain.from_iterable(begun)
 
     def _conformed(self, source: Source) -> Iterator[pa.Table]:
         first_row = sum(source.group_rows[: source.start])
