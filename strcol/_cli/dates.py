@@ -20,7 +20,7 @@ _WHOLE_HOURS = re.compile(r"(?<=[+-]\d\d)$")
 _IDLE_NANOSECONDS = re.compile(r"(?<=[.,]\d{6})0+(?!\d)")
 _MAY_MISREAD = re.compile("%[mdHIMS](%[Yy])?%[mdHIMS]|%j")
 _DIGITS = re.compile(r"0*(\d+)")
-_CLOCK = re.compile(r"(?<=%[dYy]),?[ T]%[HI]:%M(:%S([.,]%f)?)?( %p)?$")
+_CLOCK = re.compile(r"[ ,T]+%[HI]:%M(:%S([.,]%f)?)?( ?%p)?$")
 _FRACTION = re.compile("([.,])%f")
 # What `date`, Polars and DuckDB accept, and Python does not. It reads any padding as it is.
 _SHORTHANDS = {"F": "%Y-%m-%d", "T": "%H:%M:%S", "D": "%m/%d/%y", "R": "%H:%M", "e": "%d"}
@@ -121,6 +121,9 @@ def _encoded(cells: pa.Array) -> pa.DictionaryArray:
 
 def _stamps(values: pa.Array, name: str, format: str) -> np.ndarray:
     stamps, is_read = date_scanning.scan(values, format)
+    if not is_read.all() and _CLOCK.search(format):  # Access leaves out a time that is midnight.
+        days, is_day = date_scanning.scan(values, _CLOCK.sub("", format))
+        stamps, is_read = np.where(is_day, days, stamps), is_read | is_day
     others = values.filter(buffers.from_numpy(~is_read)).to_pylist()
     stamps[~is_read] = [_cell(it, name, format) for it in others]
     return stamps
@@ -150,8 +153,6 @@ def _parse(value: str, format: str) -> datetime.datetime:
     """A day with no year is taken in a leap year: Python's 1900 has no 29 February."""
     if _lacks_offset(format) and not re.search("(?i)UTC|GMT", value):
         raise ValueError(value)  # Python accepts the machine's own zone too, and then ignores it.
-    if ":" not in value:  # Access and .NET leave out a time that is midnight.
-        format = _CLOCK.sub("", format)
     if format.endswith("%z"):  # Databases write an offset of whole hours as +02.
         value = _WHOLE_HOURS.sub(":00", value)
     if fraction := _FRACTION.search(format):

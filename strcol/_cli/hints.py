@@ -23,23 +23,25 @@ _UNSORTABLE_DATE = (
     r"^(\d\d?[ ./-]|[A-Za-z]{3,9}[ -]\d|\d:|\d\d:.*[AP]M$"
     r"|\d{4}[/-](\d[/-]|\d\d[/-](\d\b|\d\d \d:|.*[AP]M$)))"
 )
-_YEAR_LAST = r"^\[?\d\d?([./-]\d\d?[./-]\d{4}|[ /-][A-Za-z]{3}[ /-]\d{4}|/\d\d?/\d\d)\b"
+_YEAR_LAST = (
+    r"^\[?[0-3]?\d(([./-][0-3]?\d[./-]|[ /-][A-Za-z]{3}[ /-])(00|19|20)|/[0-3]?\d/)"
+    r"\d\d($|[ ,:T])"
+)
 _OFFSET = r"^\d{4}-.*:\d\d[.\d]* ?(?P<offset>Z|[+-][\d:]+)$"
-_DAYS = "%d.%m.%Y|%m/%d/%Y|%d/%m/%Y|%d-%m-%Y|%d-%b-%Y|%d %b %Y|%b %d, %Y|%Y/%m/%d|%Y-%m-%d"
-_DAYS += "|%d %B %Y|%B %d, %Y|%d.%m.%y|%m/%d/%y|%d/%m/%y|%d-%b-%y"
+_DAYS = "%d.%m.%Y|%m/%d/%Y|%d/%m/%Y|%m-%d-%Y|%d-%m-%Y|%d-%b-%Y|%d %b %Y|%b %d, %Y|%Y/%m/%d"
+_DAYS += "|%Y-%m-%d|%d %B %Y|%B %d, %Y|%d.%m.%y|%m/%d/%y|%d/%m/%y|%d-%b-%y"
 _TIMES = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
 _TIMES += [" %H:%M:%S.%f", " %H:%M:%S.%f%z", " %H:%M:%S %z", "T%H:%M:%S.%f%z", "T%H:%M%z"]
 _OTHER_FORMATS = "%b-%y|%b %Y|%B %Y|%m/%Y|%H:%M|%H:%M:%S|%I:%M %p|%I:%M:%S %p"
-# Each writer picks one way to spell a number, a day, a time and a truth value, and to pad text.
+# Each writer picks one way to spell a whole number, a day, a time and a truth value.
 _SPELLINGS = (
     (r"-?\d+", r"-?\d+\.0+"),
-    (r"-?\d+[.,]\d", r"-?\d+[.,]\d0+"),
-    (r"\d{4}-\d\d-\d\d", r"\d{4}-\d\d-\d\d[ T]\d.*"),
     (r"\d{4}-\d\d-\d\d.*", r"\d\d?[./]\d\d?[./]\d{4}.*"),
     (r"\d{4}-\d\d-\d\dT\d.*", r"\d{4}-\d\d-\d\d \d.*"),
     ("true|false", "True|False", "TRUE|FALSE"),
-    (r"[^ ](.*[^ ])?", " .*|.* "),
 )
+_DAY_OR_MOMENT = (r"\d{4}-\d\d-\d\d", r"\d{4}-\d\d-\d\d[ T]\d.*")
+_FRACTION = re.compile(r"-?\d+[.,]\d*[1-9]0*")
 
 
 def on_top(job: Job, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
@@ -72,7 +74,10 @@ def _advice(job: Job, column: pa.ChunkedArray, reading: Reading) -> str | None:
     if advice or reading.manner or not isinstance(reading, Condition) or reading.operator == "^=":
         return advice
     is_folder = name in dict(job.inputs[0].partition)  # `pruning` has seen all their names.
-    return None if is_folder else _on_spelling(job, column, reading)
+    for cells in () if is_folder else _misspelled(_samples(job, column, reading), reading):
+        if len(cells):
+            return f"has cells like {cells[0].as_py()[:60]!r}, and --where compares their spelling"
+    return None
 
 
 def _samples(job: Job, column: pa.ChunkedArray, reading: Reading) -> Iterator[pa.ChunkedArray]:
@@ -86,17 +91,25 @@ def _samples(job: Job, column: pa.ChunkedArray, reading: Reading) -> Iterator[pa
                 yield cells
 
 
-def _on_spelling(job: Job, column: pa.ChunkedArray, condition: Condition) -> str | None:
-    """Where a cell is of the values' kind, and written in a way that none of them is."""
-    if not (cells := next(_samples(job, column, condition), None)):
-        return None
-    for ways in _SPELLINGS:
-        others = [way for way in ways if not any(map(re.compile(way).fullmatch, condition.values))]
-        if len(others) in (0, len(ways)):
-            continue
-        if found := cells.filter(pc.match_substring_regex(cells, f"^({'|'.join(others)})$")):
-            return f"has cells like {found[0].as_py()[:60]!r}, and --where compares their spelling"
-    return None
+def _misspelled(samples: Iterator[pa.ChunkedArray], test: Condition) -> Iterator[pa.ChunkedArray]:
+    """Cells that are of the values' kind, and written in a way that none of them is."""
+    if not (test.values and (top := next(samples, None))):
+        return
+    # From a day's start on, and before it, moments compare as their days would.
+    for ways in _SPELLINGS if test.operator in (">=", "<") else (*_SPELLINGS, _DAY_OR_MOMENT):
+        others = [way for way in ways if not any(map(re.compile(way).fullmatch, test.values))]
+        if 0 < len(others) < len(ways):
+            yield top.filter(pc.match_substring_regex(top, f"^({'|'.join(others)})$"))
+    if test.operator not in RANGES:
+        yield from (_but_for_padding(cells, test.values) for cells in (top, *samples))
+
+
+def _but_for_padding(cells: pa.ChunkedArray, values: tuple[str, ...]) -> pa.ChunkedArray:
+    """The cells that would be among the values without their spaces, or with other idle zeros."""
+    stems = (value.rstrip("0") for value in filter(_FRACTION.fullmatch, values))
+    alike = [*values, *(stem + "0" * count for stem in stems for count in range(4))]
+    is_alike = pc.is_in(pc.utf8_trim_whitespace(cells), text.array_of(alike, cells.type))
+    return cells.filter(pc.and_not(is_alike, pc.is_in(cells, text.array_of(values, cells.type))))
 
 
 def _on_order(column: pa.ChunkedArray, name: str) -> str | None:
@@ -116,7 +129,7 @@ def _on_dates(column: pa.ChunkedArray, name: str) -> str | None:
         formats = (day + time for time in _TIMES for day in _DAYS.split("|"))
         if format := dates.first_fitting(column, name, [*formats, *_OTHER_FORMATS.split("|")]):
             advice = f"{as_text}; write '{name}:date={format}'"
-            day_first = format.replace("%m/%d/", "%d/%m/")
+            day_first = re.sub("^%m(.)%d", r"%d\1%m", format)
             is_open = day_first != format and dates.first_fitting(column, name, [day_first])
             return f"{advice}, or {day_first} if the day comes first" if is_open else advice
     if pc.all(pc.match_substring_regex(column, _YEAR_LAST)).as_py():

@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import re
 from datetime import UTC, datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -231,7 +232,7 @@ def test_saved_forms_that_need_a_flag(command, save, content, advice, flags):
 @pytest.mark.parametrize("rows", [1, 100_000])
 def test_a_damaged_character_is_shown(command, save, rows):
     save(b"k\n" + "Zoë\n".encode() * rows + b"Andr\xc3\nBo\n")
-    assert r"\nAndr\xc3\nBo\n'" in command.error("sort", "in.csv", "--by=k")
+    assert re.search(r"0xc3 after '.*Zoë\\nAndr'", command.error("sort", "in.csv", "--by=k"))
 
 
 def test_rows_that_hold_another_separator_are_no_title(command, save):

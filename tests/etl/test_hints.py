@@ -20,7 +20,7 @@ def test_missing_values_do_not_hide_that_text_looks_numeric(command, save, gap):
         ("7.0", "=", "7"),
         ("7", "!=", "7.00"),
         ("5.50", "=", "5.5"),
-        ("2024-01-05 10:00", "=", "2024-01-05"),
+        ("2024-01-05 10:00", "<=", "2024-01-05"),
         ("True", " in ", "true"),
         ("2024-01-02 10:00", ">=", "2024-01-02T00:00"),
         ("2024-01-02", ">=", "12/31/2030"),
@@ -52,6 +52,7 @@ def test_a_numeric_looking_text_key_earns_one_hint(command, save):
     [
         ("31.12.2023", "%d.%m.%Y"),
         ("12/31/2023 10:00", "%m/%d/%Y %H:%M"),
+        ("01-31-2024", "%m-%d-%Y"),
         ("3-Jan-24", "%d-%b-%y"),
         ("2024/1/15", "%Y/%m/%d"),
         ("Jan-24", "%b-%y"),
@@ -67,7 +68,17 @@ def test_dates_that_will_not_sort_as_text_earn_a_note(command, save, cell, forma
 
 @pytest.mark.parametrize(
     "cell",
-    ["2023-12-31", "2023/12/31 10:00", "2023-12-31T10:00:00Z", "1.2.3", "09:05", "10.0.0.100"],
+    [
+        "2023-12-31",
+        "2023/12/31 10:00",
+        "2023-12-31T10:00:00Z",
+        "1.2.3",
+        "16.0.4266.1001",
+        "12-34-5678",
+        "40/50/60",
+        "09:05",
+        "10.0.0.100",
+    ],
 )
 def test_other_text_earns_none(command, save, cell):
     assert command.note("sort", save(f"day\n{cell}\n"), "--by=day") == ""
@@ -81,6 +92,14 @@ def test_days_that_could_be_months_get_both_formats(command, save):
 @pytest.mark.parametrize("cell", ["#DIV/0!", "-nan", "."])
 def test_a_failed_cell_does_not_hide_that_a_key_is_numeric(command, save, cell):
     assert "looks numeric" in command.note("sort", save(f"age\n9\n{cell}\n10\n"), "--by=age")
+
+
+@pytest.mark.parametrize(
+    ("cell", "test"),
+    [("2024-01-30 09:00", ">=2024-01-31"), ("Oslo ", "=Paris"), ("3.10", "=3.9"), (" a", ">=a")],
+)
+def test_cells_that_a_condition_judges_rightly_earn_none(command, save, cell, test):
+    assert command.note("select", save(f"k,v\na,{cell}\n"), f"--where=v{test}") == ""
 
 
 def test_padded_cells_earn_a_note_unless_a_value_is_padded_too(command, save):

@@ -90,6 +90,7 @@ def test_a_day_alone_among_times_is_its_midnight(command, save, clock, early, la
     key = f"at:date=%m/%d/%Y {clock}"
     assert key in command.note("sort", "in.csv", "--by=at")
     assert ids(command.output("sort", "in.csv", f"--by={key}")) == "cba"
+    assert "no date" in command.error("select", "in.csv", f"--where={key}=1/15/2024")
     assert "no date" in command.error("sort", save("at\n1/15/2024 10\n"), f"--by={key}")
 
 

@@ -18,7 +18,7 @@ from strcol._files.model import Dialect, JobError, Source
 
 MAX_ROW_CHARACTERS = 1 << 25
 BLOCK_BYTES = 1 << 22
-_SHOWN_BYTES = 20
+_SHOWN_BYTES = 40
 _CR, _LF = b"\r\n"
 
 Places = NDArray[np.intp]
@@ -38,15 +38,18 @@ def open_as_utf8(source: Source) -> Iterator[pa.NativeFile]:
 
 @contextlib.contextmanager
 def decoding(source: Source) -> Iterator[None]:
-    """Show the bytes at fault: one damaged cell needs another cure than a wrong encoding does."""
+    """Show the place: one damaged cell needs another cure than a wrong encoding does."""
     try:
         yield
-    except (UnicodeDecodeError, UnicodeEncodeError) as error:
-        around = error.object[max(0, error.start - _SHOWN_BYTES) : error.end + _SHOWN_BYTES]
+    except UnicodeError as error:
+        encoding, where = source.dialect.encoding, ""
+        if isinstance(error, UnicodeDecodeError):
+            before = error.object[: error.start][-_SHOWN_BYTES:].decode(encoding, "ignore")
+            where = f", at the byte {error.object[error.start]:#04x} after {before!r}"
         raise JobError(
-            f"{source.label} is not {source.dialect.encoding} text, at {repr(around).lstrip('b')}; "
-            "name the encoding that all the inputs have, as in --encoding cp1252 or --encoding "
-            "utf-16, or mend that cell if the rest is sound"
+            f"{source.label} is not {encoding} text{where}; name the encoding that all the inputs "
+            "have, as in --encoding cp1252 or --encoding utf-16, or mend that cell if the rest "
+            "is sound"
         ) from None
 
 
