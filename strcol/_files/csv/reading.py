@@ -44,6 +44,7 @@ def _read(
     except pa.ArrowInvalid:  # Arrow checks three times as fast, and Python says where.
         with rows.decoding(source):
             block.data.decode()
+        raise
     if job.as_typed and list(job.columns) != source.schema.names:
         table, lines, typed = _parse_and_pick(job, source, block, columns)
     else:
