@@ -25,12 +25,10 @@ def casefold(array: pa.Array) -> pa.Array:
         return buffers.from_strings(_fold_as_one_text(strings), text=False)
     # pyarrow 27's `ascii_lower` returns zeros for some arrays whose first offset is not zero.
     data = np.frombuffer(bytearray(strings.data).lower(), np.uint8)
-    unfolded = _fold_pairs(data, strings.offsets)
+    is_left = _rows_holding(_fold_pairs(data, strings.offsets), strings.offsets)
     folded = buffers.from_strings(strings._replace(data=data), text=False)
-    if len(unfolded) == 0:
+    if not is_left.any():
         return folded
-    is_left = np.zeros(len(array), np.bool_)
-    is_left[strings.offsets[1:].searchsorted(unfolded, "right")] = True
     mask = buffers.from_numpy(is_left)
     rest = _fold_as_one_text(buffers.own_bytes(array.filter(mask)))
     return pc.replace_with_mask(folded, mask, buffers.from_strings(rest, text=False))
@@ -42,7 +40,13 @@ def _mostly_needs_python(strings: Strings[NDArray[Any]]) -> bool:
         return False
     offsets = strings.offsets[: _PROBED_ROWS + 1]
     unfolded = _fold_pairs(strings.data[: offsets[-1]].copy(), offsets)
-    return 2 * len(set(offsets.searchsorted(unfolded, "right").tolist())) > _PROBED_ROWS
+    return 2 * int(_rows_holding(unfolded, offsets).sum()) > _PROBED_ROWS
+
+
+def _rows_holding(places: NDArray[np.intp], offsets: NDArray[Any]) -> NDArray[np.bool_]:
+    holds = np.zeros(len(offsets) - 1, np.bool_)
+    holds[offsets[1:].searchsorted(places, "right")] = True
+    return holds
 
 
 def _fold_pairs(data: NDArray[np.uint8], offsets: NDArray[Any]) -> NDArray[np.intp]:
