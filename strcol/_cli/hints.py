@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from strcol._cli import dates, numbers, steps
-from strcol._cli.job import RANGES, Condition, Job, Reading
+from strcol._cli.job import HALF_OPEN, RANGES, Condition, Job, Reading
 from strcol._files import text
 from strcol._files.model import note
 from strcol._files.spellings import NULL_WORDS
@@ -73,8 +73,9 @@ def _advice(job: Job, column: pa.ChunkedArray, reading: Reading) -> str | None:
                 break
     if advice or reading.manner or not isinstance(reading, Condition) or reading.operator == "^=":
         return advice
-    is_folder = name in dict(job.inputs[0].partition)  # `pruning` has seen all their names.
-    for cells in () if is_folder else _misspelled(_samples(job, column, reading), reading):
+    if name in dict(job.inputs[0].partition):  # `pruning` has seen all the folders' names.
+        return None
+    for cells in _misspelled(_samples(job, column, reading), reading):
         if len(cells):
             return f"has cells like {cells[0].as_py()[:60]!r}, and --where compares their spelling"
     return None
@@ -95,13 +96,13 @@ def _misspelled(samples: Iterator[pa.ChunkedArray], test: Condition) -> Iterator
     """Cells that are of the values' kind, and written in a way that none of them is."""
     if not (test.values and (top := next(samples, None))):
         return
-    # From a day's start on, and before it, moments compare as their days would.
-    for ways in _SPELLINGS if test.operator in (">=", "<") else (*_SPELLINGS, _DAY_OR_MOMENT):
+    for ways in _SPELLINGS if test.operator in HALF_OPEN else (*_SPELLINGS, _DAY_OR_MOMENT):
         others = [way for way in ways if not any(map(re.compile(way).fullmatch, test.values))]
         if 0 < len(others) < len(ways):
             yield top.filter(pc.match_substring_regex(top, f"^({'|'.join(others)})$"))
     if test.operator not in RANGES:
-        yield from (_but_for_padding(cells, test.values) for cells in (top, *samples))
+        *_, largest = top, *samples  # Each starts with the one before.
+        yield _but_for_padding(largest, test.values)
 
 
 def _but_for_padding(cells: pa.ChunkedArray, values: tuple[str, ...]) -> pa.ChunkedArray:

@@ -10,6 +10,8 @@ Operator: TypeAlias = Literal[
     "=", "!=", "<", "<=", ">", ">=", "^=", "in", "not in", "is null", "is not null"
 ]
 RANGES = ("<", "<=", ">", ">=")
+# From a period's start on, and before it, whole values compare as rounded ones would.
+HALF_OPEN = (">=", "<")
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import pyarrow as pa
 
 from strcol._cli import dates
-from strcol._cli.job import Condition, Job, SortKey
+from strcol._cli.job import HALF_OPEN, Condition, Job, SortKey
 from strcol._files.model import JobError, note
 from strcol._interop.arrow import buffers, extensions, keys
 
@@ -86,8 +86,7 @@ def _note_if_coarser(reading: Reading, format: str, kind: pa.DataType) -> None:
         if reading.values and not (dates.is_time_of_day if is_time else dates.has_year)(format):
             way_out = "give a time of day alone" if is_time else "give a year and a day"
             raise JobError(f"{held}, which is compared whole; {way_out}")
-        # From a period's start on, and before it, whole values compare as rounded ones would.
-        if reading.operator in (">=", "<") or not reading.values:
+        if reading.operator in HALF_OPEN or not reading.values:
             return
     if not dates.spells_all_of(kind, format):
         note(f"{held}, which is compared whole: :date={format} does not round it")
