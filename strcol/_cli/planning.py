@@ -46,6 +46,7 @@ def plan(request: Request, *, sorts: bool = True, writes: bool = True) -> Iterat
         sources.note_repeats(found)
         partitions.note_lost(found)
         _check_commas(request, found)
+        _note_idle_options(dialect, found)
         job = _job(request, found, dialect, sorts=sorts, writes=writes)
         compared = {test.column for test in job.where if test.operator in RANGES}
         compared |= {key.column for key in job.keys if sorts and not key.manner}
@@ -95,6 +96,18 @@ def _check_commas(request: Request, found: list[Source]) -> None:
         )
 
 
+def _note_idle_options(dialect: Dialect, found: list[Source]) -> None:
+    if any(source.format == "csv" for source in found):
+        return
+    for option, is_given, outcome in (
+        ("--encoding", dialect.encoding != "utf-8", "text is written as UTF-8"),
+        ("--skip-rows", dialect.skip_rows, "no row is skipped"),
+        ("--drop-empty-rows", dialect.drop_empty_rows, "rows of nulls are kept"),
+    ):
+        if is_given:
+            note(f"{option} is for CSV inputs, and there is none; {outcome}")
+
+
 def _job(
     request: Request, found: list[Source], dialect: Dialect, *, sorts: bool, writes: bool
 ) -> Job:
@@ -128,8 +141,6 @@ def _job(
     schema = decimals.narrowed(inputs, unifying.common(inputs, needed, typed))
     schema = pandas_index.merged(inputs, schema, names, columns)
     schema = geo.merged(inputs, schema, columns if writes else ())
-    if dialect.encoding != "utf-8" and all(source.format != "csv" for source in inputs):
-        note("--encoding is that of CSV inputs, and there is none; text is written as UTF-8")
     limit, route = request.memory_limit, (request.engine, request.device)
     job = Job(
         inputs=inputs,

@@ -219,9 +219,12 @@ def test_a_period_is_compared_with_a_note(command):
     assert "compares its stored integers" in command.note("select", "in.parquet", *flags)
 
 
-def test_an_encoding_with_no_text_to_read_earns_a_note(command):
-    pq.write_table(pa.table({"k": ["é"]}), "in.parquet")
-    assert "written as UTF-8" in command.note("select", "in.parquet", "--encoding=cp1252")
+@pytest.mark.parametrize("option", ["--encoding=cp1252", "--skip-rows=1", "--drop-empty-rows"])
+def test_an_option_for_text_with_none_to_read_earns_a_note(command, option):
+    pq.write_table(pa.table({"k": [None, "é"]}), "in.parquet")
+    status, out, err = command("select", "in.parquet", option)
+    assert (status, out.decode()) == (0, "k\n\né\n")
+    assert f"{option.partition('=')[0]} is for CSV inputs" in err
 
 
 def test_text_that_spells_the_same_number_is_another_value(command, save):
