@@ -16,7 +16,7 @@ import uuid
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -41,6 +41,15 @@ _MIN_PARTITION_BYTES, _MAX_PARTITION_BYTES = 8 * memory.MB, 64 * memory.MB
 _MAX_PIECE_IN_PARTITIONS, _ROOM_IN_PIECES = 4, 8
 
 
+class _Facts(NamedTuple):
+    """What the command needs to know of a partition."""
+
+    rows: int
+    weight: int
+    notes: list[str]
+    verdicts: hints.Verdicts
+
+
 def run(job: Job) -> None:
     # The workers do not share this environment.
     job = dataclasses.replace(job, engine=with_override(job.engine))
@@ -50,9 +59,8 @@ def run(job: Job) -> None:
         with progress.stage("reading"):
             loaded = list(_load(client, job, shared, size, room))
             facts = client.gather(client.map(operator.itemgetter(1), loaded))
-        for message in (message for _, _, notes in facts for message in notes):
-            note(message)
-        rows, weight = (sum(each[number] for each in facts) for number in (0, 1))
+        _give_notes(facts)
+        rows, weight = sum(it.rows for it in facts), sum(it.weight for it in facts)
         parts = client.map(operator.itemgetter(0), loaded)
         parts = _sorted(client, job, parts, rows, 1 + weight // size) if rows else []
         del loaded  # The workers may now drop each partition once it is used.
@@ -64,9 +72,16 @@ def run(job: Job) -> None:
             pipeline.write(job, tables, rows)
 
 
+def _give_notes(facts: Sequence[_Facts]) -> None:
+    given: hints.Verdicts = {}
+    for each in facts:
+        hints.give(each.verdicts, given)
+        for message in each.notes:
+            note(message)
+
+
 def _load(client: Client, job: Job, shared: Future, size: int, room: float) -> Iterator[Future]:
-    first = itertools.islice(reading.Stream(job, size // 8), 1)
-    top = reading.concatenate(hints.on_top(job, first), job.schema)
+    top = reading.concatenate(itertools.islice(reading.Stream(job, size // 8), 1), job.schema)
     row_bytes = cells.size_of(top) // (len(top) or 1)
     reached = _reached(client, [source.path for source in job.inputs], os.R_OK)
     most = np.clip(room / _ROOM_IN_PIECES, size, _MAX_PIECE_IN_PARTITIONS * size)
@@ -81,17 +96,18 @@ def _load(client: Client, job: Job, shared: Future, size: int, room: float) -> I
             yield client.submit(_prepare, shared, sent, size, (), pure=False)
 
 
-def _read(job: Job, sources: tuple[Source, ...], size: int) -> tuple[pa.Table, Any]:
+def _read(job: Job, sources: tuple[Source, ...], size: int) -> tuple[pa.Table, _Facts]:
     notes: list[str] = []
     tables = reading.Stream(job, reading.TABLE_BYTES, notes.append, pieces=sources)
     return _prepare(job, reading.concatenate(tables, job.schema), size, notes)
 
 
-def _prepare(job: Job, table: pa.Table, size: int, notes: Sequence[str]) -> tuple[pa.Table, Any]:
-    """A partition with its keys, and what the command needs to know of it."""
+def _prepare(job: Job, table: pa.Table, size: int, notes: Sequence[str]) -> tuple[pa.Table, _Facts]:
+    """A partition with its keys."""
+    verdicts = hints.judge(job, table, {})
     table, notes = steps.with_keys(job, steps.matching(job, table), whole=False), list(notes)
     table = gathering.trimming(job, table, size, notes.append)(table)
-    return table, (len(table), memory.weight(job, table), notes)
+    return table, _Facts(len(table), memory.weight(job, table), notes, verdicts)
 
 
 def _sorted(client: Client, job: Job, parts: list[Any], rows: int, count: int) -> list[Future]:

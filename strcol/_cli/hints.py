@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,6 +13,9 @@ from strcol._files import text
 from strcol._files.model import note
 from strcol._files.spellings import NULL_WORDS
 from strcol._interop.arrow import buffers, keys
+
+# What to say, if anything, of each key and condition that has met a value.
+Verdicts: TypeAlias = dict[Reading, str | None]
 
 # The first size settles most columns at no cost; the second keeps the hint from misfiring.
 SAMPLE_ROWS = (100, 100_000)
@@ -46,21 +50,28 @@ _FRACTION = re.compile(r"-?\d+[.,]\d*[1-9]0*")
 
 def on_top(job: Job, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
     """Pass on the input's tables, and judge each key and condition by its first values."""
-    waiting = [*(job.keys if job.sorts else ()), *job.where]
+    given: Verdicts = {}
     for table in tables:
-        waiting = [it for it in waiting if not _judge(job, table[it.column], it)]
+        give(judge(job, table, given), given)
         yield table
 
 
-def _judge(job: Job, column: pa.ChunkedArray, reading: Reading) -> bool:
-    """False if there is no value yet, as in the files from before a column was added."""
-    if column.null_count == len(column):
-        return False
-    if column.null_count:
-        column = column[int(buffers.flags_of(buffers.contiguous(column.is_valid())).argmax()) :]
-    if advice := _advice(job, column, reading):
-        note(f"column {reading.column!r} {advice}")
-    return True
+def judge(job: Job, table: pa.Table, known: Verdicts) -> Verdicts:
+    """On what is not `known`. A column may have no value yet, as before it was added."""
+    verdicts: Verdicts = {}
+    for reading in (*(job.keys if job.sorts else ()), *job.where):
+        if reading not in known and (column := table[reading.column]).null_count < len(column):
+            first = buffers.flags_of(buffers.contiguous(column.is_valid())).argmax()
+            verdicts[reading] = _advice(job, column[int(first) :], reading)
+    return verdicts
+
+
+def give(verdicts: Verdicts, given: Verdicts) -> None:
+    """Call in input order, since only the first on each counts. It joins those `given`."""
+    for reading, advice in verdicts.items():
+        if advice and reading not in given:
+            note(f"column {reading.column!r} {advice}")
+        given.setdefault(reading, advice)
 
 
 def _advice(job: Job, column: pa.ChunkedArray, reading: Reading) -> str | None:

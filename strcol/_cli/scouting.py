@@ -55,22 +55,21 @@ def _numbered(inputs: Sequence[Source]) -> Iterator[Source]:
 
 def _scout(job: Job) -> tuple[pa.Table, int]:
     """Each thread thins its own share of the row groups."""
+    given: hints.Verdicts = {}
 
-    def thin(share: tuple[int, Sequence[Source]]) -> tuple[Held, int]:
-        number, sources = share
-        tables, held, matched = _read(job, sources), Held(job), streams.Tally()
-        gains_columns = len(sources[-1].schema) > len(job.inputs[0].schema)
-        tables = hints.on_top(job, tables) if number == 0 or gains_columns else tables
-        for table in matched.count(steps.matching(job, table) for table in tables):
-            held.add(table)
-        return held, matched.rows
+    def thin(sources: Sequence[Source]) -> tuple[Held, int, hints.Verdicts]:
+        held, matched, verdicts = Held(job), 0, dict(given)
+        for table in _read(job, sources):
+            verdicts |= hints.judge(job, table, verdicts)
+            held.add(table := steps.matching(job, table))
+            matched += len(table)
+        return held, matched, verdicts
 
-    # Hints are judged on the first share, so empty files and row groups must not make one.
-    files = (source for source in job.inputs if source.rows)
-    shares = enumerate(sources for sources, size in reading.shares(files, _SHARE_BYTES, 0) if size)
+    shares = (sources for sources, _ in reading.shares(job.inputs, _SHARE_BYTES, 0))
     best, matched = Held(job), 0
     with progress.stage("reading") as advance:
-        for held, rows in streams.in_threads(thin, shares, _threads()):
+        for held, rows, verdicts in streams.in_threads(thin, shares, _threads()):
+            hints.give(verdicts, given)
             best.add(reading.concatenate(held.tables, job.schema))
             matched += rows
             advance(rows)

@@ -152,6 +152,12 @@ def test_notes_from_the_workers_reach_the_user(command, on_cluster, save):
     assert "has empty rows" in command.note(*arguments, *on_cluster)
 
 
+def test_a_key_is_judged_by_its_first_values_however_late(command, on_cluster, save):
+    save("n,code\n" + ",x\n" * 50_000 + "9,7\n100,8\n" * 20_000)
+    notes = command.note("sort", "in.csv", "--by=n", "--by=code", *on_cluster)
+    assert ("n:num" in notes, "code:num" in notes) == (True, False)
+
+
 def test_pieces_are_sized_as_read_not_as_stored(command, on_cluster, monkeypatch):
     table = pa.table({"key": [letter * 1000 for letter in "ba" * 100]})
     pq.write_table(table, "in.parquet", row_group_size=50, write_statistics=False)

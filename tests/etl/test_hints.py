@@ -126,6 +126,6 @@ def test_dates_in_no_known_format_earn_a_note(command, save, cell):
 def test_a_column_that_later_files_gain_is_judged_there(command, monkeypatch, job, suffix):
     monkeypatch.setattr(scouting, "_SHARE_BYTES", 1)
     write = csv.write_csv if suffix == "csv" else pq.write_table
-    write(pa.table({"k": ["a" * 20] * 1_000_000}), f"1.{suffix}")
+    write(pa.table({"k": ["a" * 20] * 1_000_000, "old": range(1_000_000)}), f"1.{suffix}")
     write(pa.table({"k": ["b", "c"], "n": ["9", "100"]}), f"2.{suffix}")
     assert "n:num" in command.note(*job, f"*.{suffix}", "--fill-missing")
