@@ -1,7 +1,5 @@
 """What a job does to each table by itself. No step looks at another table's rows."""
 
-import functools
-
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -24,7 +22,18 @@ def matching(job: Job, table: pa.Table) -> pa.Table:
 
 
 def meets_all(job: Job, table: pa.Table) -> pa.ChunkedArray:
-    return functools.reduce(pc.and_, [mask(job, table[it.column], it) for it in job.where])
+    """Text is parsed last, and only in the rows that are left, so other rows may hold anything."""
+    first, *others = sorted(job.where, key=lambda it: it.is_parsed)
+    meets = mask(job, table[first.column], first)
+    for condition in others:
+        column = table[condition.column]
+        if not condition.is_parsed:
+            meets = pc.and_(meets, mask(job, column, condition))
+            continue
+        left = buffers.contiguous(meets)
+        found = mask(job, strcol.filter(column, left, **job.route), condition)
+        meets = buffers.chunked(pc.replace_with_mask(left, left, buffers.contiguous(found)))
+    return meets
 
 
 def with_keys(job: Job, table: pa.Table, *, whole: bool = True) -> pa.Table:

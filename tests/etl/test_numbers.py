@@ -1,5 +1,6 @@
 """`:num` orders text as exact numbers."""
 
+import itertools
 import operator
 from decimal import Decimal
 
@@ -159,6 +160,19 @@ def test_a_bound_that_may_be_meant_otherwise_earns_a_note(command, save, test, s
     job = ["select", save("k;n\na;2,5\n"), "--decimal-comma"]
     assert said in command.note(*job, f"--where=n:num{test}")
     assert command.output(*job, "--where=n:num>1.5") == "k;n\na;2,5\n"
+
+
+@pytest.mark.parametrize("coded", [False, True])
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
+def test_only_the_rows_that_meet_conditions_on_text_are_parsed(command, coded, order):
+    values = pa.array(["10", "Bob", "3", "Al", None, "70", "8"])
+    kinds = ["price", "name", "price", None, "price", "price", "price"]
+    table = pa.table({"kind": kinds, "v": values.dictionary_encode() if coded else values})
+    pq.write_table(table, "in.parquet")
+    tests = ["kind=price", "v:num>5", "v:num<50"]
+    flags = [f"--where={tests[it]}" for it in order]
+    assert command.output("select", "in.parquet", "--columns=v", *flags) == "v\n10\n8\n"
+    assert "'Bob'" in command.error("select", "in.parquet", "--where=kind=name", "--where=v:num>5")
 
 
 def test_is_null_does_not_need_the_other_cells_to_be_numbers(command, save):
