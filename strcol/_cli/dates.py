@@ -62,7 +62,8 @@ def bound(value: str, format: str) -> datetime.datetime:
     with contextlib.suppress(ValueError):
         if has_year(format):
             return datetime.datetime.fromisoformat(value)
-    raise JobError(f"--where was given {value!r}, which is no date in the format {format}")
+    way_out = "; write it so, or as in 2024-01-31" * has_year(format)
+    raise JobError(f"--where was given {value!r}, which is no date in the format {format}{way_out}")
 
 
 @functools.lru_cache

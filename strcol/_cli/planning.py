@@ -130,6 +130,11 @@ def _job(
     elif not columns:
         left_out = pandas_index.nameless(inputs) if output.format == "csv" else ()
         columns = tuple(name for name in names if name not in left_out)
+    if any(key.descending for key in (*per, *(() if sorts else keys))):
+        note(
+            ":desc changes nothing in --per or select; for the last rows of each group, use "
+            "strcol sort, as in --by time:desc --limit 1 --per id"
+        )
     if request.unique and not keys:
         keys = list(map(SortKey, columns if request.columns else _whole_row(inputs, columns)))
     as_typed = writes and all(csv.writing.can_copy_cells(it, output, columns) for it in inputs)

@@ -124,7 +124,7 @@ def _describe(error: Exception) -> str:
         return "out of memory; give --memory-limit to sort through the disk"
     if isinstance(error, UnicodeEncodeError):
         character = error.object[error.start : error.end]
-        return f"{character!r} cannot be written in {error.encoding}; write Parquet instead"
+        return f"{character!r} cannot be written in the output's encoding; write Parquet instead"
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return f"{error.strerror}; make room, or point -o or --tmp-dir at another disk"
     if isinstance(error, OSError) and error.errno == errno.EBADF:
