@@ -59,10 +59,12 @@ def on_top(job: Job, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
 def judge(job: Job, table: pa.Table, known: Verdicts) -> Verdicts:
     """On what is not `known`. A column may have no value yet, as before it was added."""
     verdicts: Verdicts = {}
-    for reading in (*(job.keys if job.sorts else ()), *job.where):
+    named = dict(job.inputs[0].partition)  # `pruning` judges conditions by all the folders' names.
+    tests = (it for it in job.where if it.column not in named)
+    for reading in (*(job.keys if job.sorts else ()), *tests):
         if reading not in known and (column := table[reading.column]).null_count < len(column):
             first = buffers.flags_of(buffers.contiguous(column.is_valid())).argmax()
-            verdicts[reading] = _advice(job, column[int(first) :], reading)
+            verdicts[reading] = advice_on(job, column[int(first) :], reading)
     return verdicts
 
 
@@ -70,11 +72,11 @@ def give(verdicts: Verdicts, given: Verdicts) -> None:
     """Call in input order, since only the first on each counts. It joins those `given`."""
     for reading, advice in verdicts.items():
         if advice and reading not in given:
-            note(f"column {reading.column!r} {advice}")
+            note(advice)
         given.setdefault(reading, advice)
 
 
-def _advice(job: Job, column: pa.ChunkedArray, reading: Reading) -> str | None:
+def advice_on(job: Job, column: pa.ChunkedArray, reading: Reading) -> str | None:
     name, advice = reading.column, None
     if reading.is_parsed or "natural" in reading.collation:
         return None
@@ -82,14 +84,11 @@ def _advice(job: Job, column: pa.ChunkedArray, reading: Reading) -> str | None:
         for cells in _samples(job, column, reading):
             if not (advice := _on_order(pc.utf8_trim_whitespace(cells), name)):
                 break
-    if advice or reading.manner or not isinstance(reading, Condition) or reading.operator == "^=":
-        return advice
-    if name in dict(job.inputs[0].partition):  # `pruning` has seen all the folders' names.
-        return None
-    for cells in _misspelled(_samples(job, column, reading), reading):
-        if len(cells):
-            return f"has cells like {cells[0].as_py()[:60]!r}, and --where compares their spelling"
-    return None
+    if not (advice or reading.manner) and isinstance(reading, Condition):
+        odd = next(filter(len, _misspelled(_samples(job, column, reading), reading)), None)
+        if odd:
+            advice = f"has cells like {odd[0].as_py()[:60]!r}, and --where compares their spelling"
+    return advice and f"column {name!r} {advice}"
 
 
 def _samples(job: Job, column: pa.ChunkedArray, reading: Reading) -> Iterator[pa.ChunkedArray]:
@@ -105,7 +104,7 @@ def _samples(job: Job, column: pa.ChunkedArray, reading: Reading) -> Iterator[pa
 
 def _misspelled(samples: Iterator[pa.ChunkedArray], test: Condition) -> Iterator[pa.ChunkedArray]:
     """Cells that are of the values' kind, and written in a way that none of them is."""
-    if not (test.values and (top := next(samples, None))):
+    if test.operator == "^=" or not (test.values and (top := next(samples, None))):
         return
     for ways in _SPELLINGS if test.operator in HALF_OPEN else (*_SPELLINGS, _DAY_OR_MOMENT):
         others = [way for way in ways if not any(map(re.compile(way).fullmatch, test.values))]
@@ -120,7 +119,8 @@ def _but_for_padding(cells: pa.ChunkedArray, values: tuple[str, ...]) -> pa.Chun
     """The cells that would be among the values without their spaces, or with other idle zeros."""
     stems = (value.rstrip("0") for value in filter(_FRACTION.fullmatch, values))
     alike = [*values, *(stem + "0" * count for stem in stems for count in range(4))]
-    is_alike = pc.is_in(pc.utf8_trim_whitespace(cells), text.array_of(alike, cells.type))
+    bare = text.array_of([it.lstrip("0") for it in alike if it], cells.type)
+    is_alike = pc.is_in(pc.ascii_ltrim(pc.utf8_trim_whitespace(cells), "0"), bare)
     return cells.filter(pc.and_not(is_alike, pc.is_in(cells, text.array_of(values, cells.type))))
 
 

@@ -5,7 +5,7 @@ import itertools
 
 import pyarrow as pa
 
-from strcol._cli import steps
+from strcol._cli import hints, steps
 from strcol._cli.job import Condition, Job
 from strcol._cli.trials import Trials
 from strcol._files import reading, schemas, text
@@ -14,16 +14,14 @@ from strcol._interop.arrow import buffers
 
 
 def pruned(job: Job) -> Job:
-    """The first file is always read, since hints are judged on its rows."""
     failing = {pair for condition in job.where for pair in _failing(job, condition)}
     if not failing or _writes_categories(job):
         return job
-    first, *others = job.inputs
     marked = (
         dataclasses.replace(it, is_ruled_out=True) if failing.intersection(it.partition) else it
-        for it in others
+        for it in job.inputs
     )
-    return dataclasses.replace(job, inputs=(first, *marked))
+    return dataclasses.replace(job, inputs=tuple(marked))
 
 
 def stream(job: Job, table_bytes: int | None) -> reading.Stream:
@@ -51,13 +49,15 @@ def _failing(job: Job, condition: Condition) -> list[tuple[str, str | None]]:
     folders = list(dict.fromkeys(it for s in job.inputs for it in s.partition if it[0] == name))
     if not (folders and buffers.is_text(kind)):
         return []
-    cells = [text.cell_of(value, kind) for _, value in folders]
+    cells = buffers.chunked(pa.concat_arrays([text.cell_of(it, kind) for _, it in folders]))
     try:
-        mask = steps.mask(job, buffers.chunked(pa.concat_arrays(cells)), condition)
+        mask = steps.mask(job, cells, condition)
     except JobError:  # A name that cannot be read is a fault only if it has rows under it.
         return []
     failing = [pair for pair, meets in zip(folders, mask.to_pylist(), strict=True) if not meets]
-    if failing == folders and condition.values and not condition.manner:
+    if advice := hints.advice_on(job, cells, condition):
+        note(advice)
+    elif failing == folders and condition.values and not condition.manner:
         _note_spelling(job, name, folders)
     return failing
 

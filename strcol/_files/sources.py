@@ -14,10 +14,11 @@ import pyarrow as pa
 from strcol._files import cleanup, partitions, pipes, schemas
 from strcol._files.formats import FORMATS, describe, suffix_of
 from strcol._files.metadata import lake_tables
-from strcol._files.model import MARKERS, Dialect, JobError, Source, note
+from strcol._files.model import CODECS, MARKERS, Dialect, JobError, Source, note
 from strcol._files.writing import is_device
 
 _SET_ASIDE = re.compile("_[^=]*")
+_ARCHIVES = (".zst", ".bz2")  # Released jobs read every .gz.
 # What is kept of each file lies between the buffers that read it, so glibc cannot reuse those.
 _FILES_PER_RELEASE = 256
 
@@ -89,15 +90,27 @@ def _files_in(folder: Path, note: Callable[[str], None], given: Set[Path]) -> li
     visible = {path: suffix for path, suffix in suffixes.items() if not _is_readme(path, suffix)}
     # Beside data files, a .txt is a note. Alone, it is the data.
     read = (FORMATS.keys() & visible.values()) - {".txt"} or {".txt"}
-    files = [path for path, suffix in visible.items() if suffix in read]
-    if passed := [
-        path for path, suffix in visible.items() if not (suffix in read or path in given)
-    ]:
+    files = _without_archives([path for path, suffix in visible.items() if suffix in read])
+    taken = {*files, *given}
+    if passed := [path for path in visible if path not in taken]:
         note(
             f"passed over {len(passed)} file(s) in {folder}, such as {passed[0].name}, for their "
             "suffix; to read one, give it as an input"
         )
     return files
+
+
+def _without_archives(files: list[Path]) -> list[Path]:
+    """Less the compressed text that may be a copy of its neighbour, or is among typed files."""
+    others = [it for it in files if it.suffix.lower() not in _ARCHIVES]
+    if others and all(FORMATS[suffix_of(it)] != "csv" for it in others):
+        return others
+    copied = set(map(_unpacked, others))
+    return [it for it in files if it.suffix.lower() not in _ARCHIVES or _unpacked(it) not in copied]
+
+
+def _unpacked(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() in CODECS else path
 
 
 def _is_readme(path: Path, suffix: str) -> bool:
@@ -128,14 +141,21 @@ def _walk(path: Path, above: tuple[Path, ...], note: Callable[[str], None]) -> l
 
 
 def note_repeats(inputs: Sequence[Source]) -> None:
-    """A link, or two inputs that overlap, may lead to one file twice."""
-    seen: dict[tuple[int, int], Source] = {}
+    """A link, or two inputs that overlap, may lead to one file twice, or to a compressed copy."""
+    if pair := _first_pair(inputs, lambda path: ((it := path.stat()).st_dev, it.st_ino)):
+        note(f"{pair[0]} is found again as {pair[1]}, so its rows are read twice")
+    elif pair := _first_pair(inputs, _unpacked):
+        note(f"{pair[0]} and {pair[1]} are both read; if one is a copy, its rows come twice")
+
+
+def _first_pair(inputs: Sequence[Source], key: Callable[[Path], object]) -> tuple[str, str] | None:
+    """The labels of two inputs with one key, unless both were given by name."""
+    seen: dict[object, Source] = {}
     for source in inputs:
-        status = source.path.stat()
-        first = seen.setdefault((status.st_dev, status.st_ino), source)
+        first = seen.setdefault(key(source.path), source)
         if first is not source and not (first.is_named and source.is_named):
-            note(f"{first.label} is found again as {source.label}, so its rows are read twice")
-            return
+            return first.label, source.label
+    return None
 
 
 def _natural(path: Path) -> tuple[list[str | int], str]:

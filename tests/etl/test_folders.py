@@ -203,6 +203,27 @@ def test_a_file_that_is_found_twice_earns_a_note(command, save):
     assert "in/day/p.csv is found again as in/latest/p.csv" in err
 
 
+@pytest.mark.parametrize(("suffix", "codec"), [("zst", "zstd"), ("bz2", "bz2")])
+@pytest.mark.parametrize("beside", ["a.csv", "b.parquet"])
+def test_an_archive_in_a_folder_is_passed_over(command, save, suffix, codec, beside):
+    write(f"in/{beside}", k=["a"]) if "parquet" in beside else save("k\na\n", f"in/{beside}")
+    with pa.output_stream(f"in/a.csv.{suffix}", codec) as archive:
+        archive.write(b"k\nold\n")
+    status, out, err = command("select", "in")
+    assert (status, out, f"such as a.csv.{suffix}" in err) == (0, b"k\na\n", True)
+    assert command("sort", "in", "--by=k", "-o", "in", "--overwrite")[0] == 2
+    assert Path(f"in/a.csv.{suffix}").exists()
+
+
+@pytest.mark.parametrize(("name", "is_noted"), [("a.csv.gz", True), ("b.csv.zst", False)])
+def test_other_compressed_text_in_a_folder_is_read(command, save, name, is_noted):
+    save("k\na\n", "in/a.csv")
+    with pa.output_stream(f"in/{name}") as file:
+        file.write(b"k\nb\n")
+    status, out, err = command("select", "in")
+    assert (status, out, "if one is a copy" in err) == (0, b"k\na\nb\n", is_noted)
+
+
 @pytest.mark.parametrize("flags", [[], ["--limit=2"], ["--memory-limit=2GB"]])
 def test_a_file_with_no_rows_still_gives_its_folders_column(command, flags):
     Path("in/day=1").mkdir(parents=True)
@@ -273,11 +294,28 @@ def test_conditions_on_folders_keep_the_rows_that_meet_them(command, work, condi
     assert rows == [f"{k},{k.upper()}" for k in kept]
 
 
-def test_the_rows_of_folders_that_fail_a_condition_are_not_read(command, save):
+@pytest.mark.parametrize("other", [0, 2])
+def test_the_rows_of_folders_that_fail_a_condition_are_not_read(command, save, other):
     save("k,v\na,1\n", "in/n=1/p.csv")
-    save("k,v\n" + "b,2\n" * 100 + "ragged\n", "in/n=2/p.csv")
+    save("k,v\n" + "b,2\n" * 100 + "ragged\n", f"in/n={other}/p.csv")
     assert command.output("select", "in", "--where=n=1") == "k,v,n\na,1,1\n"
-    assert "line 102" in command.error("select", "in", "--where=n=2")
+    assert "line 102" in command.error("select", "in", f"--where=n={other}")
+
+
+@pytest.mark.parametrize(
+    ("names", "test", "said"),
+    [
+        (["2024-01-30 00%3A00", "2024-01-31 00%3A00"], "<=2024-01-31", "like '2024-01-30 00:00'"),
+        (["false", "true"], "!=True", "like 'false'"),
+        (["02", "10"], " in 2,10", "like '02'"),
+        (["9", "10"], ">95", "n:num"),
+    ],
+)
+def test_a_condition_on_folders_is_judged_by_all_their_names(command, save, names, test, said):
+    for name in names:
+        save("k\na\n", f"in/n={name}/p.csv")
+    (line,) = command.note("select", "in", f"--where=n{test}").splitlines()
+    assert said in line
 
 
 def test_a_folders_name_that_is_no_number_is_a_fault_only_above_rows(command, save):
