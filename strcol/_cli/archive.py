@@ -36,7 +36,8 @@ class Archive:
         if not self._hashed or cells.size_of(table) < _LEAST_BYTES:
             return False
         hashes = self._hashes(table)
-        if np.count_nonzero(_used_slots(hashes)) * _MOST_ROWS_PER_HASH < len(table):
+        distinct = 1 + np.count_nonzero(np.diff(np.sort(hashes)))
+        if distinct * _MOST_ROWS_PER_HASH < len(table):
             return False
         copy = strcol.take(table, np.arange(len(table)), **self._route)  # It may be a slice.
         self._parts.append((copy, hashes))
@@ -46,7 +47,8 @@ class Archive:
         """All the keys that equal one in `table`, and a few others."""
         if not self._parts:
             return []
-        is_used = _used_slots(self._hashes(table))
+        is_used = np.zeros(1 << (_SLOTS_PER_ROW * len(table) - 1).bit_length(), np.bool_)
+        is_used[_slots(self._hashes(table), is_used)] = True
         return [
             strcol.filter(part, is_used.take(_slots(hashes, is_used)), **self._route)
             for part, hashes in self._parts
@@ -55,12 +57,6 @@ class Archive:
     def _hashes(self, table: pa.Table) -> Words:
         arrays = [buffers.contiguous(keys.comparable(table[it], "bytes")) for it in self._hashed]
         return first_equals.hashes_of(NumpyKernels(), arrays)
-
-
-def _used_slots(hashes: Words) -> Flags:
-    is_used = np.zeros(1 << (_SLOTS_PER_ROW * len(hashes) - 1).bit_length(), np.bool_)
-    is_used[_slots(hashes, is_used)] = True
-    return is_used
 
 
 def _slots(hashes: Words, table: Flags) -> Rows:
