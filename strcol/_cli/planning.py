@@ -132,8 +132,8 @@ def _job(
         columns = tuple(name for name in names if name not in left_out)
     if any(key.descending for key in (*per, *(() if sorts else keys))):
         note(
-            ":desc changes nothing in --per or select; for the last rows of each group, use "
-            "strcol sort, as in --by time:desc --limit 1 --per id"
+            ":desc orders rows only in the --by of sort; the last row of each id is "
+            "sort --by time:desc --limit 1 --per id"
         )
     if request.unique and not keys:
         keys = list(map(SortKey, columns if request.columns else _whole_row(inputs, columns)))

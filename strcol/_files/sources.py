@@ -19,6 +19,7 @@ from strcol._files.writing import is_device
 
 _SET_ASIDE = re.compile("_[^=]*")
 _ARCHIVES = (".zst", ".bz2")  # Released jobs read every .gz.
+_SUFFIXES = re.compile(f"({'|'.join(map(re.escape, [*FORMATS, *CODECS]))})+$")
 # What is kept of each file lies between the buffers that read it, so glibc cannot reuse those.
 _FILES_PER_RELEASE = 256
 
@@ -101,16 +102,9 @@ def _files_in(folder: Path, note: Callable[[str], None], given: Set[Path]) -> li
 
 
 def _without_archives(files: list[Path]) -> list[Path]:
-    """Less the compressed text that may be a copy of its neighbour, or is among typed files."""
-    others = [it for it in files if it.suffix.lower() not in _ARCHIVES]
-    if others and all(FORMATS[suffix_of(it)] != "csv" for it in others):
-        return others
-    copied = set(map(_unpacked, others))
-    return [it for it in files if it.suffix.lower() not in _ARCHIVES or _unpacked(it) not in copied]
-
-
-def _unpacked(path: Path) -> Path:
-    return path.with_suffix("") if path.suffix.lower() in CODECS else path
+    """`zstd` keeps the file that it compresses, so a folder often has both."""
+    copies = {str(it).removesuffix(".gz") + suffix for it in files for suffix in _ARCHIVES}
+    return [it for it in files if str(it) not in copies]
 
 
 def _is_readme(path: Path, suffix: str) -> bool:
@@ -141,10 +135,10 @@ def _walk(path: Path, above: tuple[Path, ...], note: Callable[[str], None]) -> l
 
 
 def note_repeats(inputs: Sequence[Source]) -> None:
-    """A link, or two inputs that overlap, may lead to one file twice, or to a compressed copy."""
+    """A link, or two inputs that overlap, may lead to one file twice, or to a copy of it."""
     if pair := _first_pair(inputs, lambda path: ((it := path.stat()).st_dev, it.st_ino)):
         note(f"{pair[0]} is found again as {pair[1]}, so its rows are read twice")
-    elif pair := _first_pair(inputs, _unpacked):
+    elif pair := _first_pair(inputs, lambda path: _SUFFIXES.sub("", str(path))):
         note(f"{pair[0]} and {pair[1]} are both read; if one is a copy, its rows come twice")
 
 

@@ -204,9 +204,8 @@ def test_a_file_that_is_found_twice_earns_a_note(command, save):
 
 
 @pytest.mark.parametrize(("suffix", "codec"), [("zst", "zstd"), ("bz2", "bz2")])
-@pytest.mark.parametrize("beside", ["a.csv", "b.parquet"])
-def test_an_archive_in_a_folder_is_passed_over(command, save, suffix, codec, beside):
-    write(f"in/{beside}", k=["a"]) if "parquet" in beside else save("k\na\n", f"in/{beside}")
+def test_an_archive_beside_its_original_is_passed_over(command, save, suffix, codec):
+    save("k\na\n", "in/a.csv")
     with pa.output_stream(f"in/a.csv.{suffix}", codec) as archive:
         archive.write(b"k\nold\n")
     status, out, err = command("select", "in")
@@ -215,8 +214,10 @@ def test_an_archive_in_a_folder_is_passed_over(command, save, suffix, codec, bes
     assert Path(f"in/a.csv.{suffix}").exists()
 
 
-@pytest.mark.parametrize(("name", "is_noted"), [("a.csv.gz", True), ("b.csv.zst", False)])
-def test_other_compressed_text_in_a_folder_is_read(command, save, name, is_noted):
+@pytest.mark.parametrize(
+    ("name", "is_noted"), [("a.csv.gz", True), ("a.tsv", True), ("b.csv.zst", False)]
+)
+def test_other_files_are_read_with_a_note_if_they_share_a_name(command, save, name, is_noted):
     save("k\na\n", "in/a.csv")
     with pa.output_stream(f"in/{name}") as file:
         file.write(b"k\nb\n")

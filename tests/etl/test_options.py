@@ -372,7 +372,7 @@ def test_the_latest_row_of_each_id_is_one_command(command, save):
 @pytest.mark.parametrize("flags", [["--unique", "--by=k:desc"], ["--limit=1", "--per=k:desc"]])
 def test_a_direction_that_changes_nothing_earns_a_note(command, save, flags):
     status, out, err = command("select", save("k,n\na,1\nb,2\na,3\n"), *flags)
-    assert (status, out, ":desc changes nothing" in err) == (0, b"k,n\na,1\nb,2\n", True)
+    assert (status, out, ":desc orders rows only" in err) == (0, b"k,n\na,1\nb,2\n", True)
 
 
 def test_fill_missing_in_text(command, save):

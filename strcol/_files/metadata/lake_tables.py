@@ -16,9 +16,10 @@ _MARKERS = {
 
 def refuse(folder: Path) -> None:
     if kind := _kind(folder):
+        files = "part*" if kind == "a Delta" else "*"  # Its log holds Parquet files too.
         raise JobError(
             f"{folder} is {kind} table, {_WHY}; export it with a program that reads its log, "
-            f"or give a glob, such as '{folder}/**/part*.parquet', to read the files as they are"
+            f"or give a glob, such as '{folder}/**/{files}.parquet', to read the files as they are"
         )
 
 
