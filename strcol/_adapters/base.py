@@ -107,18 +107,18 @@ class Frame(ABC):
             return naming.find(argument, by, labels, self.level_names)
         if numbers := [n for n in range(len(labels)) if self.holds_strings(n)]:
             return numbers
-        raise ValueError(
-            f"there is no string column; name a key with by= ({naming.describe(labels)})"
-        )
+        listed = naming.describe(labels, self.level_names())
+        raise ValueError(f"there is no string column; name a key with by= ({listed})")
 
     def orders(self, options: Options) -> list[tuple[int, Order, str]]:
         """Check the ordering options. Returns each key's number, order and collation."""
         numbers = self.key_numbers(options.by)
+        names = list(map(self.label, numbers))
         directions, null_sides = (
-            [check_flag(name, it) for it in per_key(name, getattr(options, name), len(numbers))]
+            [check_flag(name, it) for it in per_key(name, getattr(options, name), names)]
             for name in ("descending", "nulls_last")
         )
-        collations = per_key("collation", options.collation, len(numbers))
+        collations = per_key("collation", options.collation, names)
         for collation in collations:
             check_collation(collation)
         return list(zip(numbers, map(Order, directions, null_sides), collations, strict=True))

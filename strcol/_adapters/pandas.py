@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from strcol._adapters.base import Frame, comparable
-from strcol._adapters.pandas_rows import Taking, dtypes_of, may_fail_in_pandas
+from strcol._adapters.pandas_rows import Taking, dtypes_of, like, may_fail_in_pandas
 from strcol._core import tuning
 from strcol._core.order import Need
 from strcol._engines.base import Engine
@@ -76,8 +76,10 @@ class PandasFrame(Frame):
                 part.attrs = {}  # `concat` would compare them, and fail on an array.
             chosen = pd.concat(parts, axis=1, keys=list(map(self.label, numbers)))
             chosen.attrs = data.attrs
-        if self.labels is not None and chosen.columns.nlevels == data.columns.nlevels:
-            chosen.columns.names = data.columns.names
+        if self.labels is not None:
+            if chosen.columns.nlevels == data.columns.nlevels:
+                chosen.columns.names = data.columns.names
+            chosen = like(data, chosen)
         return PandasFrame(chosen).take(positions, engine).reset_index(drop=True)
 
     def head(self, rows: int) -> Frame | None:

@@ -95,7 +95,8 @@ class Accessor(Generic[Data]):
             from strcol._dask.expressions import stand_in
 
             data = stand_in(data)
-        keys = len(wrap(data).key_numbers(by))
+        frame = wrap(data)
+        keys = list(map(frame.label, frame.key_numbers(by)))
         return [convert(item) for item in options.per_key(name, option, keys)]
 
     def __getattr__(self, name: str) -> Callable[..., Any]:

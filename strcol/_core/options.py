@@ -83,17 +83,24 @@ def is_one_value(option: Any) -> bool:
     return isinstance(option, str) or not has_length
 
 
-def per_key(name: str, option: Any, keys: int) -> list[Any]:
-    """Spread an option that is given once, or once per key, over `keys` keys."""
+def per_key(name: str, option: Any, keys: list[Hashable]) -> list[Any]:
+    """Spread an option that is given once, or once per key, over the keys of these names."""
     if is_one_value(option):
-        return [option] * keys
+        return [option] * len(keys)
     if isinstance(option, Mapping) or _is_unordered(option):
         raise TypeError(
             f"{name} is a {type(option).__name__}; give one value, or a list in the keys' order"
         )
-    if len(option) != keys:
+    if len(option) != len(keys):
         raise ValueError(
-            f"{name} has {len(option)} value(s) for {keys} key(s); give one value, or one per key"
+            f"{name} has {len(option)} value(s) for {len(keys)} key(s); give one value, or one "
+            "per key"
+        )
+    labels = _plain(option.keys()) if hasattr(option, "keys") else keys
+    # Whole numbers may be a Series' mere positions.
+    if labels != keys and {*labels} == {*keys} and any(isinstance(it, str) for it in keys):
+        raise ValueError(
+            f"{name} applies by position, but is labelled {labels}; pass {name}[{keys}]"
         )
     return _plain(option)
 

@@ -44,6 +44,9 @@ def to_arrow(
         return _encoded(indices, to_arrow(used, may_rank=may_rank), ordered=ordered)
     if isinstance(dtype, pd.SparseDtype):
         return to_arrow(dense(series), may_rank=may_rank)
+    if may_rank and isinstance(dtype, pd.IntervalDtype):
+        lefts, rights = (pd.factorize(it, sort=True)[0] for it in (array.left, array.right))
+        return buffers.chunked(pa.array(lefts * len(array) + rights, mask=lefts < 0))
     # pyarrow would end each of NumPy's fixed-width bytes at its first NUL.
     is_objects = dtype == np.dtype(object) or dtype.kind == "S"
     try:

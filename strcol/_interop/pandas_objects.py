@@ -25,7 +25,7 @@ _WITH_INTEGERS = ("integer", "mixed-integer-float")
 _ONE_KIND = ("datetime", *_NEVER_RANKED, *_WITH_INTEGERS)
 _COMPARABLE = ({datetime, pd.Timestamp}, {timedelta, pd.Timedelta}, {Decimal, int, float})
 # Arrow would refuse some of these objects, and drop the nanoseconds or time zones of others.
-_RANKED = (Decimal, date, time, timedelta, pd.Period, np.datetime64, np.timedelta64)
+_RANKED = (Decimal, date, time, timedelta, pd.Period, pd.Interval, np.datetime64, np.timedelta64)
 _NULLS = {type(None), type(pd.NA), type(pd.NaT)}
 _MAY_BE_NULL, _LEADING_ROWS = {*_NULLS, float}, 64
 

@@ -333,6 +333,31 @@ def test_a_plain_name_finds_its_column_beside_those_of_two_levels(route):
         frame.col.tsort("v")
 
 
+@pytest.mark.parametrize("dtype", ["interval", "category", object])
+@pytest.mark.parametrize("unit", [1, 0.5, pd.Timedelta(days=1)])
+@pytest.mark.parametrize("descending", [False, True])
+def test_intervals_order_by_their_ends(dtype, unit, descending, route):
+    ends = [(2, 10), (-1, 3), None, (2, 3), (10, 11), (2, 10), (-1, 0)]
+    bins = pd.Series([it and pd.Interval(it[0] * unit, it[1] * unit) for it in ends]).astype(dtype)
+    rows = sorted((n for n, it in enumerate(ends) if it), key=ends.__getitem__, reverse=descending)
+    assert_series_equal(strcol.sort(bins, descending=descending, **route), bins.take([*rows, 2]))
+    assert strcol.distinct(bins, **route).index.tolist() == [0, 1, 2, 3, 4, 6]
+
+
+def test_options_that_are_labelled_in_another_order_are_refused():
+    frame = pd.DataFrame({"k": list("bab"), "v": [3, 1, 2]})
+    ascending = pd.Series({"v": False, "k": True})
+    with pytest.raises(ValueError, match=r"pass ascending\[\['k', 'v'\]\]"):
+        frame.col.tsort(["k", "v"], ascending=ascending)
+    assert frame.col.tsort(["k", "v"], ascending=ascending[["k", "v"]]).index.tolist() == [1, 0, 2]
+    numbered = frame.set_axis([1, 0], axis=1)
+    assert strcol.argsort(numbered, [1, 0], descending=pd.Series([False, True])).tolist() == [
+        1,
+        0,
+        2,
+    ]
+
+
 class Survey(pd.DataFrame):
     _metadata = ["year"]  # noqa: RUF012
 
@@ -346,9 +371,10 @@ def test_attrs_flags_and_subclass_survive(columns, route):
     frame = Survey({"n": [1, 0], "key": ["b", "a"]})[columns]
     frame.year, frame.attrs = 2014, {"source": ["bank"]}
     frame.flags.allows_duplicate_labels = False
-    result = strcol.sort(frame, columns[-1], **route)
-    assert (type(result), result.year, result.attrs) == (Survey, 2014, {"source": ["bank"]})
-    assert not result.flags.allows_duplicate_labels
+    uniques = strcol.factorize(frame, columns[-1], **route)[1]
+    for result in (strcol.sort(frame, columns[-1], **route), uniques):
+        assert (type(result), result.year, result.attrs) == (Survey, 2014, {"source": ["bank"]})
+        assert not result.flags.allows_duplicate_labels
     assert strcol.sort(frame[columns[-1]], **route).attrs == {"source": ["bank"]}
 
 
