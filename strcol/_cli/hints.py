@@ -80,7 +80,8 @@ def advice_on(job: Job, column: pa.ChunkedArray, reading: Reading) -> str | None
     name, advice = reading.column, None
     if reading.is_parsed or "natural" in reading.collation:
         return None
-    if not isinstance(reading, Condition) or reading.operator in RANGES:
+    is_ordering = not isinstance(reading, Condition) or reading.operator in RANGES
+    if is_ordering and (reading.manner or not keys.declares_order(column.type)):
         for cells in _samples(job, column, reading):
             if not (advice := _on_order(pc.utf8_trim_whitespace(cells), name)):
                 break
@@ -119,8 +120,9 @@ def _but_for_padding(cells: pa.ChunkedArray, values: tuple[str, ...]) -> pa.Chun
     """The cells that would be among the values without their spaces, or with other idle zeros."""
     stems = (value.rstrip("0") for value in filter(_FRACTION.fullmatch, values))
     alike = [*values, *(stem + "0" * count for stem in stems for count in range(4))]
-    bare = text.array_of([it.lstrip("0") for it in alike if it], cells.type)
-    is_alike = pc.is_in(pc.ascii_ltrim(pc.utf8_trim_whitespace(cells), "0"), bare)
+    zero = "0" if all(value[:1].isdigit() for value in values) else ""
+    bare = text.array_of([it.lstrip(zero) for it in alike], cells.type)
+    is_alike = pc.is_in(pc.ascii_ltrim(pc.utf8_trim_whitespace(cells), zero), bare)
     return cells.filter(pc.and_not(is_alike, pc.is_in(cells, text.array_of(values, cells.type))))
 
 

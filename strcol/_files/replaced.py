@@ -26,7 +26,7 @@ def check_folder(folder: Path, inputs: Sequence[Source]) -> None:
     if unread and unread != parts:
         raise JobError(
             f"--overwrite would delete {min(unread)}, which is not read, though a part beside it "
-            "is; give the whole folder as the input, or give -o a file name"
+            "is; move it away, give it as an input too, or give -o a file name"
         )
     if unread and len(unread) < len(files):
         note(f"the earlier parts in {folder}, such as {min(unread).name}, are replaced unread")

@@ -19,7 +19,7 @@ from strcol._files.writing import is_device
 
 _SET_ASIDE = re.compile("_[^=]*")
 _ARCHIVES = (".zst", ".bz2")  # Released jobs read every .gz.
-_SUFFIXES = re.compile(f"({'|'.join(map(re.escape, [*FORMATS, *CODECS]))})+$")
+_SUFFIXES = re.compile(f"({'|'.join(map(re.escape, [*FORMATS, *CODECS]))})+$", re.IGNORECASE)
 # What is kept of each file lies between the buffers that read it, so glibc cannot reuse those.
 _FILES_PER_RELEASE = 256
 
@@ -91,20 +91,24 @@ def _files_in(folder: Path, note: Callable[[str], None], given: Set[Path]) -> li
     visible = {path: suffix for path, suffix in suffixes.items() if not _is_readme(path, suffix)}
     # Beside data files, a .txt is a note. Alone, it is the data.
     read = (FORMATS.keys() & visible.values()) - {".txt"} or {".txt"}
-    files = _without_archives([path for path, suffix in visible.items() if suffix in read])
-    taken = {*files, *given}
-    if passed := [path for path in visible if path not in taken]:
+    files = [path for path, suffix in visible.items() if suffix in read]
+    if passed := [
+        path for path, suffix in visible.items() if not (suffix in read or path in given)
+    ]:
         note(
             f"passed over {len(passed)} file(s) in {folder}, such as {passed[0].name}, for their "
             "suffix; to read one, give it as an input"
         )
-    return files
+    copies = set(filter(_is_copy, files))
+    if copy := min(copies - given, default=None):
+        note(f"passed over {copy} as a copy of {copy.stem}; to read it, give it as an input")
+    return [path for path in files if path not in copies]
 
 
-def _without_archives(files: list[Path]) -> list[Path]:
+def _is_copy(path: Path) -> bool:
     """`zstd` keeps the file that it compresses, so a folder often has both."""
-    copies = {str(it).removesuffix(".gz") + suffix for it in files for suffix in _ARCHIVES}
-    return [it for it in files if str(it) not in copies]
+    original = path.suffix.lower() in _ARCHIVES and path.with_suffix("")
+    return bool(original and original.is_file() and original.stat().st_size)
 
 
 def _is_readme(path: Path, suffix: str) -> bool:

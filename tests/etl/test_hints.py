@@ -97,10 +97,22 @@ def test_a_failed_cell_does_not_hide_that_a_key_is_numeric(command, save, cell):
 
 @pytest.mark.parametrize(
     ("cell", "test"),
-    [("2024-01-30 09:00", ">=2024-01-31"), ("Oslo ", "=Paris"), ("3.10", "=3.9"), (" a", ">=a")],
+    [
+        ("2024-01-30 09:00", ">=2024-01-31"),
+        ("Oslo ", "=Paris"),
+        ("3.10", "=3.9"),
+        (" a", ">=a"),
+        ("0A", "=A"),
+    ],
 )
 def test_cells_that_a_condition_judges_rightly_earn_none(command, save, cell, test):
     assert command.note("select", save(f"k,v\na,{cell}\n"), f"--where=v{test}") == ""
+
+
+def test_categories_in_a_declared_order_earn_none(command):
+    months = pa.DictionaryArray.from_arrays([2, 1, 0], ["1", "2", "10"], ordered=True)
+    pq.write_table(pa.table({"m": months}), "in.parquet")
+    assert command.output("sort", "in.parquet", "--by=m", "--where=m>=2") == "m\n2\n10\n"
 
 
 def test_padded_cells_earn_a_note_unless_a_value_is_padded_too(command, save):
