@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from strcol._adapters.base import Frame, comparable
-from strcol._adapters.pandas_rows import Taking, dtypes_of, like, may_fail_in_pandas
+from strcol._adapters.pandas_rows import Taking, dtypes_of, may_fail_in_pandas
 from strcol._core import tuning
 from strcol._core.order import Need
 from strcol._engines.base import Engine
@@ -74,12 +74,11 @@ class PandasFrame(Frame):
         if self.labels is not None or len(parts) > 1:
             for part in parts:
                 part.attrs = {}  # `concat` would compare them, and fail on an array.
-            chosen = pd.concat(parts, axis=1, keys=list(map(self.label, numbers)))
+            joined = pd.concat(parts, axis=1, keys=list(map(self.label, numbers)))
+            chosen = pd.DataFrame(joined, copy=False)  # A subclass may need its other columns.
             chosen.attrs = data.attrs
-        if self.labels is not None:
-            if chosen.columns.nlevels == data.columns.nlevels:
-                chosen.columns.names = data.columns.names
-            chosen = like(data, chosen)
+        if self.labels is not None and chosen.columns.nlevels == data.columns.nlevels:
+            chosen.columns.names = data.columns.names
         return PandasFrame(chosen).take(positions, engine).reset_index(drop=True)
 
     def head(self, rows: int) -> Frame | None:

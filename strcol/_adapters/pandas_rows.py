@@ -95,7 +95,7 @@ class Taking:
             index = data.index.take(rows)
         if data.ndim == 1:
             values = arrays[0] if arrays else data.array.take(rows)
-            return like(data, pd.Series(values, index, data.dtype, data.name, copy=False))
+            return _like(data, pd.Series(values, index, data.dtype, data.name, copy=False))
 
         others = sorted(set(range(data.shape[1])).difference(in_arrow))
         columns = dict(zip(in_arrow, arrays, strict=True))
@@ -110,7 +110,7 @@ class Taking:
             result = pd.concat([rest, result], axis=1, ignore_index=True)
             result = result.take(np.argsort([*others, *in_arrow]), axis=1)
         result.index, result.columns = index, data.columns.view()
-        return like(data, result.copy() if by_column else result)  # The copy joins its blocks.
+        return _like(data, result.copy() if by_column else result)  # The copy joins its blocks.
 
     def _on_engine(self, columns: list[Any], selection: Vector) -> list[Any]:
         """The rows of Series or Indexes, as arrays of their dtypes. Sparse ones take their own."""
@@ -148,6 +148,6 @@ def _is_big_endian(dtype: Any) -> bool:
     return is_laid_out_as_arrow(dtype) and not dtype.isnative
 
 
-def like(data: Any, plain: Any) -> Any:
+def _like(data: Any, plain: Any) -> Any:
     """Give a finished result its class as pandas does, for a subclass may check its columns."""
     return data._constructor_from_mgr(plain._mgr, plain.axes).__finalize__(data, method="take")

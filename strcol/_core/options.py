@@ -96,13 +96,17 @@ def per_key(name: str, option: Any, keys: list[Hashable]) -> list[Any]:
             f"{name} has {len(option)} value(s) for {len(keys)} key(s); give one value, or one "
             "per key"
         )
-    labels = _plain(option.keys()) if hasattr(option, "keys") else keys
-    # Whole numbers may be a Series' mere positions.
-    if labels != keys and {*labels} == {*keys} and any(isinstance(it, str) for it in keys):
+    if hasattr(option, "keys") and _are_shuffled(labels := _plain(option.keys()), keys):
         raise ValueError(
             f"{name} applies by position, but is labelled {labels}; pass {name}[{keys}]"
         )
     return _plain(option)
+
+
+def _are_shuffled(labels: list[Any], keys: list[Hashable]) -> bool:
+    """Whether a Series' labels are the keys in another order, and not its mere positions."""
+    given, *fitting = (list(map(str, it)) for it in (labels, keys, range(len(keys))))
+    return given not in fitting and sorted(given) == sorted(fitting[0])
 
 
 def check_flag(name: str, value: Any) -> bool:

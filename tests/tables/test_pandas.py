@@ -350,6 +350,9 @@ def test_options_that_are_labelled_in_another_order_are_refused():
     with pytest.raises(ValueError, match=r"pass ascending\[\['k', 'v'\]\]"):
         frame.col.tsort(["k", "v"], ascending=ascending)
     assert frame.col.tsort(["k", "v"], ascending=ascending[["k", "v"]]).index.tolist() == [1, 0, 2]
+    years, descending = frame.set_axis([2024, 2023], axis=1), pd.Series({2023: True, 2024: False})
+    with pytest.raises(ValueError, match="applies by position"):
+        strcol.sort(years, [2024, 2023], descending=descending)
     numbered = frame.set_axis([1, 0], axis=1)
     assert strcol.argsort(numbered, [1, 0], descending=pd.Series([False, True])).tolist() == [
         1,
@@ -371,10 +374,11 @@ def test_attrs_flags_and_subclass_survive(columns, route):
     frame = Survey({"n": [1, 0], "key": ["b", "a"]})[columns]
     frame.year, frame.attrs = 2014, {"source": ["bank"]}
     frame.flags.allows_duplicate_labels = False
+    result = strcol.sort(frame, columns[-1], **route)
+    assert (type(result), result.year, result.attrs) == (Survey, 2014, {"source": ["bank"]})
+    assert not result.flags.allows_duplicate_labels
     uniques = strcol.factorize(frame, columns[-1], **route)[1]
-    for result in (strcol.sort(frame, columns[-1], **route), uniques):
-        assert (type(result), result.year, result.attrs) == (Survey, 2014, {"source": ["bank"]})
-        assert not result.flags.allows_duplicate_labels
+    assert (type(uniques), uniques.attrs) == (pd.DataFrame, {"source": ["bank"]})
     assert strcol.sort(frame[columns[-1]], **route).attrs == {"source": ["bank"]}
 
 
