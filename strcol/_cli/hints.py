@@ -63,8 +63,8 @@ def judge(job: Job, table: pa.Table, known: Verdicts) -> Verdicts:
     tests = (it for it in job.where if it.column not in named)
     for reading in (*(job.keys if job.sorts else ()), *tests):
         if reading not in known and (column := table[reading.column]).null_count < len(column):
-            first = buffers.flags_of(buffers.contiguous(column.is_valid())).argmax()
-            verdicts[reading] = advice_on(job, column[int(first) :], reading)
+            first = int(buffers.valid_flags_across(column).argmax())
+            verdicts[reading] = advice_on(job, column[first:], reading)
     return verdicts
 
 

@@ -156,6 +156,11 @@ def valid_flags(array: pa.Array) -> NDArray[np.bool_]:
     return _unpack(_bytes_of(array.buffers()[0]), array.offset, len(array))
 
 
+def valid_flags_across(column: pa.ChunkedArray) -> NDArray[np.bool_]:
+    """As `valid_flags`, for chunks of any type, which are not joined."""
+    return flags_of(contiguous(column.is_valid()))
+
+
 def _unpack(bits: NDArray[np.uint8], first: int, count: int) -> NDArray[np.bool_]:
     flags = np.unpackbits(bits[first // 8 :], count=first % 8 + count, bitorder="little")
     return flags[first % 8 :].view(np.bool_)

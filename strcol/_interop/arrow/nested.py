@@ -27,7 +27,7 @@ def take(column: pa.ChunkedArray, positions: Positions, take_child: TakeChild) -
 
     valid = None
     if column.null_count:
-        valid = buffers.flags_of(buffers.contiguous(column.is_valid()))[positions]
+        valid = buffers.valid_flags_across(column)[positions]
     layout: list[NDArray[Any]] = []
     if pa.types.is_struct(kind):
         children = [take_child(field, positions) for field in _fields(column)]

@@ -60,7 +60,7 @@ def _is_often_null(keys: ArrowKeys) -> bool:
 def _without_nulls(kernels: Kernels, keys: ArrowKeys) -> Classes:
     """A lone key's first null stands for the rest."""
     column = keys[0].column
-    is_kept = buffers.flags_of(buffers.contiguous(column.is_valid()))
+    is_kept = buffers.valid_flags_across(column)
     is_kept[first_null := is_kept.argmin()] = True
     kept = is_kept.nonzero()[0]
     found = classes(kernels, pick(keys, kept)).counted(kernels.threads)

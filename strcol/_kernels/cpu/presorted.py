@@ -146,7 +146,7 @@ def _runs_around_nulls(kernels: Kernels, keys: ArrowKeys) -> Batch:
 
 
 def _values_and_nulls(keys: ArrowKeys) -> tuple[Rows, Rows]:
-    is_valid = buffers.flags_of(buffers.contiguous(keys[0].column.is_valid()))
+    is_valid = buffers.valid_flags_across(keys[0].column)
     return is_valid.nonzero()[0], (~is_valid).nonzero()[0]
 
 
