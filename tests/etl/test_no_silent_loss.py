@@ -183,6 +183,8 @@ def test_the_files_of_a_table_with_a_log_are_not_taken_for_its_rows(command, sav
     pq.write_table(pa.table({"k": ["a"]}), part)
     for folder in ("lake/t", "lake"):
         assert f"{kind} table" in command.error("select", folder)
+    advised = "lake/t/**/part*.parquet" if kind == "Delta" else "lake/t/**/*.parquet"
+    assert repr(advised) in command.error("select", "lake/t")
     for files in ("lake/t/data", "lake/t/**/part*.parquet", part):
         assert "deleted rows" in command.note("select", files)
     assert "write elsewhere" in command.error("select", part, "-o", part, "--overwrite")

@@ -3,23 +3,32 @@
 import glob
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from strcol._files.model import JobError, Loss, Source
 
 _WHY = "whose files can hold deleted rows and old versions of rows"
-_MARKERS = {
-    "a Delta": "_delta_log",
-    "an Iceberg": "metadata/*.metadata.json*",
-    "a Hudi": ".hoodie",
-}
+
+
+class _Kind(NamedTuple):
+    name: str
+    marker: str
+    data_files: str = "*.parquet"
+
+
+_KINDS = (
+    _Kind("a Delta", "_delta_log", "part*.parquet"),  # Its log holds Parquet files too.
+    _Kind("an Iceberg", "metadata/*.metadata.json*"),
+    _Kind("a Hudi", ".hoodie"),
+)
 
 
 def refuse(folder: Path) -> None:
     if kind := _kind(folder):
-        files = "part*" if kind == "a Delta" else "*"  # Its log holds Parquet files too.
         raise JobError(
-            f"{folder} is {kind} table, {_WHY}; export it with a program that reads its log, "
-            f"or give a glob, such as '{folder}/**/{files}.parquet', to read the files as they are"
+            f"{folder} is {kind.name} table, {_WHY}; export it with a program that reads its log, "
+            f"or give a glob, such as '{folder}/**/{kind.data_files}', to read the files as they "
+            "are"
         )
 
 
@@ -29,11 +38,13 @@ def losses(inputs: Sequence[Source]) -> Iterator[Loss]:
     resolved = {folder.resolve() for folder in folders}
     for folder in sorted({above for each in resolved for above in (each, *each.parents)}):
         if kind := _kind(folder):
-            yield Loss(f"{folder} is {kind} table, {_WHY}, and its log is ignored", is_grave=True)
+            message = f"{folder} is {kind.name} table, {_WHY}, and its log is ignored"
+            yield Loss(message, is_grave=True)
 
 
-def _kind(folder: Path) -> str | None:
-    for kind, pattern in _MARKERS.items():
-        if any(glob.iglob(pattern, root_dir=folder)):  # noqa: PTH207 (it skips unreadable folders)
+def _kind(folder: Path) -> _Kind | None:
+    for kind in _KINDS:
+        # Unlike `Path.glob`, it skips unreadable folders.
+        if any(glob.iglob(kind.marker, root_dir=folder)):  # noqa: PTH207
             return kind
     return None
