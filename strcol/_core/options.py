@@ -105,8 +105,9 @@ def per_key(name: str, option: Any, keys: list[Hashable]) -> list[Any]:
 
 def _are_shuffled(labels: list[Any], keys: list[Hashable]) -> bool:
     """Whether a Series' labels are the keys in another order, and not its mere positions."""
-    given, *fitting = (list(map(str, it)) for it in (labels, keys, range(len(keys))))
-    return given not in fitting and sorted(given) == sorted(fitting[0])
+    # As text, since a label may have no hash, no order, or no answer to `==`.
+    given, names, positions = (list(map(str, it)) for it in (labels, keys, range(len(keys))))
+    return given not in (names, positions) and sorted(given) == sorted(names)
 
 
 def check_flag(name: str, value: Any) -> bool:

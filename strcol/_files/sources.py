@@ -107,8 +107,10 @@ def _files_in(folder: Path, note: Callable[[str], None], given: Set[Path]) -> li
 
 def _is_copy(path: Path) -> bool:
     """`zstd` keeps the file that it compresses, so a folder often has both."""
-    original = path.suffix.lower() in _ARCHIVES and path.with_suffix("")
-    return bool(original and original.is_file() and original.stat().st_size)
+    if path.suffix.lower() not in _ARCHIVES:
+        return False
+    original = path.with_suffix("")
+    return original.is_file() and original.stat().st_size > 0
 
 
 def _is_readme(path: Path, suffix: str) -> bool:
