@@ -219,12 +219,20 @@ def test_a_period_is_compared_with_a_note(command):
     assert "compares its stored integers" in command.note("select", "in.parquet", *flags)
 
 
-@pytest.mark.parametrize("option", ["--encoding=cp1252", "--skip-rows=1", "--drop-empty-rows"])
-def test_an_option_for_text_with_none_to_read_earns_a_note(command, option):
+@pytest.mark.parametrize(
+    ("option", "outcome"),
+    [
+        ("--encoding=cp1252", "written as UTF-8"),
+        ("--skip-rows=1", "no row is skipped"),
+        ("--drop-empty-rows", "rows of nulls are kept"),
+    ],
+)
+def test_an_option_for_text_with_none_to_read_earns_a_note(command, option, outcome):
     pq.write_table(pa.table({"k": [None, "é"]}), "in.parquet")
     status, out, err = command("select", "in.parquet", option)
     assert (status, out.decode()) == (0, "k\n\né\n")
     assert f"{option.partition('=')[0]} is for CSV inputs" in err
+    assert outcome in err
 
 
 def test_text_that_spells_the_same_number_is_another_value(command, save):
