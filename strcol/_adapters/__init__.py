@@ -34,8 +34,10 @@ def wrap(data: Any) -> Frame:
             "a StringColumn has its own methods, which compile: sort, argsort, take, select, "
             "partition, searchsorted and factorize; or pass its to_arrow() or to_cudf() here"
         )
+    way_out = "pyarrow.array(values) wraps plain values, and a lazy query must be collected"
+    if hasattr(type(data), "to_series"):
+        way_out = "give an index as its .to_series(), or its levels as .to_frame()"
     raise TypeError(
         "data must be a pyarrow, pandas, cuDF or Dask column or table, or export the Arrow "
-        f"PyCapsule interface, not {type(data).__name__}; pyarrow.array(values) wraps plain "
-        "values, and a lazy query must be collected"
+        f"PyCapsule interface, not {type(data).__name__}; {way_out}"
     )

@@ -24,7 +24,7 @@ def find(argument: str, names: Any, labels: Labels, levels: Callable[[], Labels]
         if found or name is None:  # A level without a name is not called None.
             return found or []
         in_index = [~number for number in _places(levels()).get(_hashable(name), [])]
-        return in_index or _places(list(map(_unpadded, labels))).get(name, [])
+        return in_index or _places(list(map(unpadded, labels))).get(name, [])
 
     is_several = isinstance(names, list) or (
         isinstance(names, tuple) and not matches(names) and any(map(matches, names))
@@ -40,6 +40,8 @@ def find(argument: str, names: Any, labels: Labels, levels: Callable[[], Labels]
             problem = f"there is no column {name!r}{purpose} ({describe(labels, levels())})"
             if isinstance(name, tuple) and name[1:] in (("ascending",), ("descending",)):
                 problem += "; give each key's direction apart, as in descending=[True, False]"
+            elif tuple(wanted) in places:
+                problem += f"; a list names several keys, so write the tuple {tuple(wanted)!r}"
             elif len(wanted) > 1 and not numbers:
                 problem += f"; {argument} takes the names of columns, not their values"
             raise KeyError(problem)
@@ -68,7 +70,7 @@ def _places(labels: Labels) -> dict[Hashable, list[int]]:
     return places
 
 
-def _unpadded(label: Hashable) -> Hashable:
+def unpadded(label: Hashable) -> Hashable:
     """Beside columns of several levels, pandas makes ("k", "") of a plain "k", and finds it so."""
     return label[0] if isinstance(label, tuple) and set(label[1:]) == {""} else label
 

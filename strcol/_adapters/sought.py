@@ -1,13 +1,13 @@
 """Check the values that users seek, from any library."""
 
 import sys
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from strcol._adapters import wrap
+from strcol._adapters import naming, wrap
 from strcol._adapters.base import Frame
 from strcol._core.options import check_ordered
 from strcol._interop import columns
@@ -28,6 +28,7 @@ def as_columns(values: Any, labels: Sequence[Hashable], *, by_level: bool) -> li
     if is_from("dask.dataframe", values):
         raise TypeError("values is a Dask collection, but the data is not; call .compute() on it")
     if isinstance(values, Mapping):
+        labels = _as_named_in(values, labels)
         if missing := [label for label in labels if label not in values]:
             raise KeyError(f"values has no key {missing[0]!r}; it needs {list(labels)}")
         found = [as_columns(values[it], [it], by_level=False)[0] for it in labels]
@@ -44,6 +45,7 @@ def as_columns(values: Any, labels: Sequence[Hashable], *, by_level: bool) -> li
     if len(labels) > 1 and isinstance(values, (list, tuple)):
         raise _too_few_columns(labels)
     frame = _frame_of(values)
+    labels = _as_named_in([*(frame.labels or ()), *frame.level_names()], labels)
     # A Series that is sought in one column gives its values, whatever its index is called.
     may_give_levels = by_level or len(labels) > 1 or hasattr(type(values), "levels")
     in_levels = any(label is not None and label in frame.level_names() for label in labels)
@@ -57,6 +59,10 @@ def as_columns(values: Any, labels: Sequence[Hashable], *, by_level: bool) -> li
     except KeyError as error:
         raise KeyError(f"values needs the same keys as the data, but {error.args[0]}") from None
     return [_column(frame, number) for number in numbers]
+
+
+def _as_named_in(names: Container[Hashable], labels: Sequence[Hashable]) -> list[Hashable]:
+    return [label if label in names else naming.unpadded(label) for label in labels]
 
 
 def _column(frame: Frame, number: int) -> pa.ChunkedArray:
@@ -73,7 +79,8 @@ def labelled(places: Any, values: Any, labels: Sequence[Hashable], data: Frame) 
 
 
 def _with_row_labels(values: Any, labels: Sequence[Hashable]) -> list[Any]:
-    parts = [values[it] for it in labels] if isinstance(values, Mapping) else [values]
+    is_mapping = isinstance(values, Mapping)
+    parts = [values[it] for it in _as_named_in(values, labels)] if is_mapping else [values]
     return [part for part in parts if hasattr(type(part), "loc")]
 
 

@@ -79,6 +79,11 @@ def test_data_of_another_type(data):
         strcol.sort(data)
 
 
+def test_an_index_is_no_column():
+    with pytest.raises(TypeError, match=r"not DatetimeIndex; .*\.to_series\(\)"):
+        strcol.sort(pd.date_range("2024", periods=2))
+
+
 @pytest.mark.parametrize("container", [pa.table, pd.DataFrame])
 def test_no_default_key(container):
     with pytest.raises(ValueError, match=r"no string column.*by=.*'age'"):

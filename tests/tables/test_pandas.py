@@ -331,6 +331,12 @@ def test_a_plain_name_finds_its_column_beside_those_of_two_levels(route):
         assert_frame_equal(frame.col.tsort(by, ascending=False, **route), expected)
     with pytest.raises(KeyError, match="no column 'v'"):
         frame.col.tsort("v")
+    with pytest.raises(KeyError, match=r"write the tuple \('v', 'sum'\)"):
+        frame.col.tsort(["v", "sum"])
+    for name in ("k", ("k", "")):
+        wanted = {name: pd.Series(["c", "a"], index=[7, 5])}
+        for values in (wanted, pd.DataFrame(wanted)):
+            assert strcol.searchsorted(frame, values, "k", **route).to_dict() == {7: 2, 5: 0}
 
 
 @pytest.mark.parametrize("dtype", ["interval", "category", object])

@@ -183,6 +183,8 @@ def test_a_bin_is_sought_beside_a_null():
     assert strcol.searchsorted(bins, [bins[1], None]).tolist() == [1, 2]
     with pytest.raises(TypeError, match=r"left: int64.*but the values are.*left: double"):
         strcol.searchsorted(bins, [pd.Interval(3.0, 6.0)])
+    with pytest.raises(TypeError, match="search the edges of the bins"):
+        strcol.searchsorted(bins, [1.5])
 
 
 def test_both_kinds_of_timedelta_in_one_column():

@@ -103,6 +103,8 @@ def _mismatch(key: pa.DataType, values: pa.DataType) -> TypeError:
     way_out = "convert them to its type"
     if key == pa.uuid():
         way_out = "give each as uuid.UUID(text).bytes"
+    elif hasattr(key, "closed") and not hasattr(values, "closed"):  # pandas' intervals
+        way_out = "to find the bin that holds a value, search the edges of the bins"
     elif pa.types.is_timestamp(key) and pa.types.is_timestamp(values):
         way_out = "give them a time zone" if key.tz else "drop their time zone"
     elif pa.types.is_temporal(key) and buffers.is_text(values):

@@ -98,7 +98,7 @@ def comparable(
 
 def no_order(kind: object) -> TypeError:
     return TypeError(
-        f"its type, {kind}, has no order; sort by a string, number, boolean or time column"
+        f"its type, {kind}, has no order; a key holds strings, numbers, booleans or times"
     )
 
 
