@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from strcol._cli.request import Request
-from strcol._files import atomic, formats, replaced, sources, writing
+from strcol._files import atomic, formats, listing, replaced, writing
 from strcol._files.model import CODECS, Dialect, JobError, Output, Source, Stamps, note
 
 _ON_CODECS = "text may add .gz, .zst or .bz2"
@@ -107,7 +107,7 @@ def note_if_among_inputs(request: Request, inputs: Sequence[Source], output: Out
     read = {source.label for source in inputs}
     for argument in request.inputs:
         try:
-            files = [file for file, _ in sources.files_of(argument, note=lambda _: None)]
+            files = [file for file, _ in listing.files_of(argument, note=lambda _: None)]
         except JobError:  # It named links, in the folder that was replaced.
             continue
         if any(file.resolve().is_relative_to(path) for file in files if str(file) not in read):
