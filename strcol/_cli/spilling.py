@@ -1,6 +1,7 @@
 """Sorted runs on disk, and their stable merge."""
 
 import itertools
+import os
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -35,6 +36,9 @@ class Runs:
         self._job, self._room, self._batches_room = job, room, room // _SHARE_OF_BATCHES
         self._folder = Path(tempfile.mkdtemp(dir=folder))
         self._numbers = itertools.count()
+        # Each run in a merge holds a file open, and other work needs some too.
+        ways = os.sysconf("SC_OPEN_MAX") // 2 if os.name == "posix" else _BATCHES_PER_RUN
+        self._least_held = self._batches_room // ways
         self._runs: list[_Run] = []
 
     def add(self, table: pa.Table) -> None:
@@ -49,7 +53,8 @@ class Runs:
         return audit.accounted(streams.gathered(pieces, table_bytes), due)
 
     def _held_of(self, run: _Run) -> int:
-        return min(run.heaviest_batch, self._batches_room // 2)  # Any two runs can be merged.
+        held = max(run.heaviest_batch, self._least_held)
+        return min(held, self._batches_room // 2)  # Any two runs can be merged.
 
     def _fewer(self, runs: Sequence[_Run], excess: int) -> Iterator[_Run]:
         """Merge neighbours, but no more than it takes to shed `excess` bytes of batches."""

@@ -20,7 +20,7 @@ from strcol._cli import memory, spilling
 from strcol._files import cells
 from tests import oracle
 from tests.etl.files import read
-from tests.etl.processes import in_shell
+from tests.etl.processes import in_shell, run
 
 KEYS = st.none() | st.text("aAb", max_size=2) | st.just("a" * 300)
 ROWS = st.lists(st.tuples(KEYS, st.none() | st.integers(0, 3), st.sampled_from("xyz")), max_size=40)
@@ -342,6 +342,22 @@ def test_a_full_disk_leaves_the_earlier_output(tmp_path, over_earlier, most_byte
     assert (result.returncode, result.stderr.count(b"\n")) == (2, 1)
     assert b"make room" in result.stderr
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["in.csv", "out.csv", "spill"]
+
+
+def test_more_runs_than_files_may_be_open(tmp_path, save):
+    rows = [f"{number * 7 % 10},{number}\n" for number in range(400_000)]
+    (tmp_path / "spill").mkdir()
+    job = ["sort", save("key,row\n" + "".join(rows)), "--by=key", *SPILLING]
+    program = "from strcol._cli import cli, memory; memory.run_bytes = lambda _: 10**6; cli.main()"
+    result = run(
+        *(sys.executable, "-c", program, *job),
+        cwd=tmp_path,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (14, 14)),
+    )
+    assert result.returncode == 0, result.stderr
+    assert result.stdout.splitlines(keepends=True)[1:] == sorted(rows, key=lambda row: row[0])
+    assert not list(tmp_path.glob("spill/*"))
 
 
 @pytest.mark.parametrize(
