@@ -2,7 +2,6 @@
 
 import dataclasses
 import datetime
-import re
 from typing import Any, TypeVar
 
 import pyarrow as pa
@@ -64,19 +63,6 @@ def check_bytes(job: Job) -> None:
                 f"column {reading.column!r} holds the type {name} as bytes, which show only "
                 "whether two rows are equal; convert it where it was written, as to a number"
             )
-
-
-def note_if_markers_miss(job: Job) -> None:
-    """Only text is searched for a marker, and a cell that is one then equals no value."""
-    for test in job.where:
-        is_text = keys.holds_strings(job.schema.field(test.column).type)
-        if is_text and test.operator in ("=", "in"):
-            for value in filter(job.spelling.null_values.__contains__, test.values):
-                note(f"--null-value makes {value!r} null, and a null meets only 'is null'")
-    marker = next(filter(re.compile(r"\d").search, job.spelling.null_values), None)
-    for reading in (*job.keys, *job.per, *job.where) if marker else ():
-        if not keys.holds_strings(kind := job.schema.field(reading.column).type):
-            note(f"--null-value {marker} is for text, and column {reading.column!r} holds {kind}")
 
 
 def _note_if_coarser(reading: Reading, format: str, kind: pa.DataType) -> None:

@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 
 import strcol
-from strcol._cli import destination, literals, memory, pruning, steps, syntax
+from strcol._cli import destination, idle, literals, memory, pruning, steps, syntax
 from strcol._cli.job import RANGES, Job, SortKey, Spelling
-from strcol._cli.modifiers import check_bytes, fit, note_if_markers_miss
+from strcol._cli.modifiers import check_bytes, fit
 from strcol._cli.request import Request
 from strcol._files import (
     categories,
@@ -46,7 +46,6 @@ def plan(request: Request, *, sorts: bool = True, writes: bool = True) -> Iterat
         sources.note_repeats(found)
         partitions.note_lost(found)
         _check_commas(request, found)
-        _note_idle_options(dialect, found)
         job = _job(request, found, dialect, sorts=sorts, writes=writes)
         compared = {test.column for test in job.where if test.operator in RANGES}
         compared |= {key.column for key in job.keys if sorts and not key.manner}
@@ -55,7 +54,7 @@ def plan(request: Request, *, sorts: bool = True, writes: bool = True) -> Iterat
         regroups = job.memory_limit is not None or job.scheduler is not None
         job = categories.settled(job, compared, writes=writes, regroups=regroups)
         check_bytes(job)
-        note_if_markers_miss(job)
+        idle.note_options(job, dialect, writes=writes)
         _rehearse(job, writes=writes)
         losses.settle(job, writes=writes)
         memory.note_if_too_wide(job)
@@ -96,18 +95,6 @@ def _check_commas(request: Request, found: list[Source]) -> None:
         )
 
 
-def _note_idle_options(dialect: Dialect, found: list[Source]) -> None:
-    if any(source.format == "csv" for source in found):
-        return
-    for option, is_given, outcome in (
-        ("--encoding", dialect.encoding != "utf-8", "text is written as UTF-8"),
-        ("--skip-rows", dialect.skip_rows, "no row is skipped"),
-        ("--drop-empty-rows", dialect.drop_empty_rows, "rows of nulls are kept"),
-    ):
-        if is_given:
-            note(f"{option} is for CSV inputs, and there is none; {outcome}")
-
-
 def _job(
     request: Request, found: list[Source], dialect: Dialect, *, sorts: bool, writes: bool
 ) -> Job:
@@ -130,11 +117,6 @@ def _job(
     elif not columns:
         left_out = pandas_index.nameless(inputs) if output.format == "csv" else ()
         columns = tuple(name for name in names if name not in left_out)
-    if any(key.descending for key in (*per, *(() if sorts else keys))):
-        note(
-            ":desc orders rows only in the --by of sort; the last row of each id is "
-            "sort --by time:desc --limit 1 --per id"
-        )
     if request.unique and not keys:
         keys = list(map(SortKey, columns if request.columns else _whole_row(inputs, columns)))
     as_typed = writes and all(csv.writing.can_copy_cells(it, output, columns) for it in inputs)

@@ -235,6 +235,15 @@ def test_an_option_for_text_with_none_to_read_earns_a_note(command, option, outc
     assert outcome in err
 
 
+def test_a_decimal_comma_is_not_written(command):
+    pq.write_table(pa.table({"k": ["1,5"], "price": [2.5]}), "in.parquet")
+    job = ["sort", "in.parquet", "--by=k:num", "--decimal-comma"]
+    status, out, err = command(*job)
+    assert (status, out, "written with a point" in err) == (0, b'k,price\n"1,5",2.5\n', True)
+    for no_points in ("--columns=k", "--output=out.parquet", "--check"):
+        command.output(*job, no_points)
+
+
 def test_text_that_spells_the_same_number_is_another_value(command, save):
     status, out, err = command("select", save(PEOPLE), "--where=age=30")
     assert (status, ids(out.decode()), "'30.0'" in err) == (0, [1], True)

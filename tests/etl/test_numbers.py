@@ -182,6 +182,7 @@ def test_is_null_does_not_need_the_other_cells_to_be_numbers(command, save):
 def test_a_bound_on_stored_floats_that_could_be_thousands_earns_a_note(command):
     pq.write_table(pa.table({"n": [0.5, 2.0]}), "in.parquet")
     job = ["select", "in.parquet", "--thousands=.", "--decimal-comma"]
-    assert command.output(*job, "--where=n>0.625") == "n\n2\n"
+    _, out, err = command(*job, "--where=n>0.625")
+    assert (out, "--where" in err) == (b"n\n2\n", False)
     _, out, err = command(*job, "--where=n>1.000")
     assert (out, "a decimal one" in err) == (b"n\n2\n", True)
