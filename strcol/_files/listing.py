@@ -1,8 +1,9 @@
 """The files in a folder, or that a glob matches, in the order in which they are read."""
 
 import glob
+import os
 import re
-from collections.abc import Callable, Set
+from collections.abc import Callable, Iterable, Set
 from pathlib import Path
 
 from strcol._files.formats import FORMATS, suffix_of
@@ -35,8 +36,9 @@ def files_of(
 
 
 def _matches(pattern: str, note: Callable[[str], None]) -> list[Path]:
-    matches = glob.glob(pattern, recursive=True)  # noqa: PTH207 (it may be absolute)
-    if not (found := sorted(set(map(Path, matches)), key=_natural)):
+    found = sorted(_expanded(pattern), key=_natural)
+    _note_if_shut(_searched_in_vain(pattern, found), note)
+    if not found:
         raise JobError(f"{pattern}: no such file or folder")
     if Path(pattern).name == "**":  # It means files of any suffix.
         found = [match for match in found if not match.is_dir()] or found
@@ -51,15 +53,41 @@ def _matches(pattern: str, note: Callable[[str], None]) -> list[Path]:
     return found
 
 
+def _expanded(pattern: str) -> set[Path]:
+    return set(map(Path, glob.glob(pattern, recursive=True)))  # noqa: PTH207 (it may be absolute)
+
+
+def _searched_in_vain(pattern: str, found: list[Path]) -> set[Path]:
+    """What the pattern's folders match, with nothing found inside. `glob` hides its errors."""
+    inmost = Path(pattern, "*") if Path(pattern).name == "**" else Path(pattern)
+    wild = [folder for folder in map(str, inmost.parents) if glob.escape(folder) != folder]
+    fruitful = {folder for it in {path.parent for path in found} for folder in (it, *it.parents)}
+    return {path for folder in wild for path in _expanded(folder)} - fruitful
+
+
+def _note_if_shut(paths: Iterable[Path], note: Callable[[str], None]) -> None:
+    if shut := sorted(filter(_is_shut, paths)):
+        note(
+            f"passed over {len(shut)} path(s) that cannot be opened, such as {shut[0]}, and any "
+            "rows in them; check its permissions, or where it links to"
+        )
+
+
+def _is_shut(path: Path) -> bool:
+    return not os.access(path, os.F_OK) or (
+        path.is_dir() and not os.access(path, os.R_OK | os.X_OK)
+    )
+
+
 def _files_in(folder: Path, note: Callable[[str], None], given: Set[Path]) -> list[Path]:
     suffixes = {path: suffix_of(path) for path in sorted(_walk(folder, (), note), key=_natural)}
     visible = {path: suffix for path, suffix in suffixes.items() if not _is_readme(path, suffix)}
     # Beside data files, a .txt is a note. Alone, it is the data.
     read = (FORMATS.keys() & visible.values()) - {".txt"} or {".txt"}
     files = [path for path, suffix in visible.items() if suffix in read]
-    if passed := [
-        path for path, suffix in visible.items() if not (suffix in read or path in given)
-    ]:
+    others = [path for path, suffix in visible.items() if not (suffix in read or path in given)]
+    _note_if_shut(others, note)
+    if passed := [path for path in others if not _is_shut(path)]:
         note(
             f"passed over {len(passed)} file(s) in {folder}, such as {passed[0].name}, for their "
             "suffix; to read one, give it as an input"

@@ -1,5 +1,6 @@
 """What the folders and files around the inputs hold, and a result does not keep."""
 
+import contextlib
 import itertools
 import os
 import re
@@ -17,6 +18,9 @@ _UNDER_A_VALUE = re.compile(rf"(.*/)?({_VALUE})/(.*/)?(part|[0-9a-f]{{32}})-[0-9
 
 
 def losses(job: FileJob) -> Iterator[Loss]:
+    with contextlib.suppress(OSError):  # The output may be new, or the current folder shut.
+        if job.output.path and job.output.path.samefile("."):
+            yield Loss('a new folder replaces the current one; enter it with cd "$PWD"')
     if job.output.replaces_input and (replaced := job.output.path):
         yield from _of_subfolders(job, replaced)
         yield from _of_summaries(replaced)

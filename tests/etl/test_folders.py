@@ -3,6 +3,8 @@
 import datetime
 import functools
 import gzip
+import os
+import shutil
 from decimal import Decimal
 from pathlib import Path
 
@@ -14,6 +16,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from tests.etl.files import read
+from tests.etl.processes import STRCOL, run
 
 write_dataset = functools.partial(ds.write_dataset, format="parquet")
 
@@ -192,6 +195,47 @@ def test_a_glob_passes_over_an_empty_folder_beside_others(command, save):
     assert "in/a holds no data file" in command.error("select", "in/*")
     save("k\nb\n", "in/b/p.csv")
     assert command.output("select", "in/*") == "k\nb\n"
+
+
+@pytest.mark.parametrize("source", ["in", "in/*/*.csv", "in/*/p.csv", "in/**/*.csv"])
+def test_a_link_to_a_folder_that_is_gone_earns_a_note(command, save, source):
+    save("k\na\n", "in/a/p.csv")
+    Path("in/empty").mkdir()
+    assert command.output("select", source) == "k\na\n"
+    Path("in/b").symlink_to("unmounted")
+    status, out, err = command("select", source)
+    assert (status, out, err.count("\n")) == (0, b"k\na\n", 1)
+    assert "cannot be opened, such as in/b," in err
+
+
+@pytest.mark.parametrize(
+    ("source", "mode", "status", "said"),
+    [
+        ("in", 0o000, 2, "Permission denied"),
+        ("in/*/*.csv", 0o111, 0, "such as in/b,"),
+        ("in/*/p.csv", 0o444, 0, "such as in/b,"),
+        ("in/**", 0o000, 0, "such as in/b,"),
+        ("in/*/p.csv", 0o111, 0, ""),
+    ],
+)
+def test_a_folder_that_may_not_be_read_is_named(tmp_path, save, source, mode, status, said):
+    by_modes = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] * (os.geteuid() == 0)
+    if by_modes and (not shutil.which("setpriv") or run(*by_modes, "true").returncode):
+        pytest.skip("root reads every folder, and cannot give that up here")
+    save("k\na\n", "in/a/p.csv")
+    save("k\nb\n", "in/b/p.csv")
+    (tmp_path / "in/b").chmod(mode)
+    result = run(*by_modes, *STRCOL, "select", source, cwd=tmp_path, text=True)
+    (tmp_path / "in/b").chmod(0o700)
+    assert (result.returncode, "b" in result.stdout) == (status, not said)
+    assert said in result.stderr if said else not result.stderr
+
+
+def test_replacing_the_current_folder_earns_a_note(command, save, monkeypatch):
+    save("k\nb\na\n", "in/part-0.csv")
+    command.output("sort", "in", "--by=k", "-o", "in", "--overwrite")
+    monkeypatch.chdir("in")
+    assert 'cd "$PWD"' in command.note("sort", ".", "--by=k", "-o", ".", "--overwrite")
 
 
 def test_a_file_that_is_found_twice_earns_a_note(command, save):
