@@ -80,6 +80,8 @@ CPU_UNPACKED_BITS_PER_ROW = 8
 CPU_HASHED_KEYS = 8
 # Estimated: on fewer rows of several columns, a call to Arrow costs less than one to numba.
 CPU_GATHERED_ROWS = 4096
+# Estimated: checking the offsets of one taken row costs what those of this many in a sweep do.
+CPU_CHECKED_ROWS_PER_INDEX = 128
 # Measured: the native top_k was twice as quick with a screen on 40,000 rows, and level on 400,000.
 CPU_UNSCREENED_ROWS = 1 << 18
 # Measured: on 2M rows, a dictionary of 67,000 values made a sort 1.4 to 2.5 times as quick.
@@ -149,6 +151,10 @@ ARROW_JOINED_ROWS_PER_INDEX = 16
 ARROW_JOINED_ROWS_PER_CHUNK = 4096
 # Estimated: the size of such a row. A wider one counts as several.
 ARROW_JOINED_ROW_BYTES = 32
+# Measured: slicing this many rows from a column costs what a take from one of its chunks does.
+ARROW_SLICES_PER_CHUNK = 4
+# Estimated: each slice walks the chunks before it, so no more rows than this are sliced.
+ARROW_SLICED_ROWS = 256
 # Measured: ties of fewer rows, on average, are compared. At 32, repeated phrases took 7% longer.
 ARROW_COMPARED_TIE_ROWS = 128
 # Measured: two threads were level with one in comparing 5,000 strings, and quicker on 10,000.

@@ -40,7 +40,7 @@ class NumbaEngine(ArrowEngine):
         if not _suits_kernel(keys[0].column):
             return super().rows_up_to(keys, pivot)
         (column, order), later = keys[0], keys[1:]
-        signs = self._numba.compare_to_row(column.chunk(0), pivot)
+        signs = self._numba.compare_to_row(column, pivot)
         precedes, tied = signs == -order.direction, np.flatnonzero(signs == 0)
         place = int(tied.searchsorted(pivot))
         among_ties = (
@@ -52,10 +52,11 @@ class NumbaEngine(ArrowEngine):
     def take(self, held: Sequence[Column], rows: Vector) -> list[Column]:
         if not held or not columns.is_on_host(held[0]):
             return super().take(held, rows)
-        self._check(held)
         if isinstance(rows, pa.BooleanArray) and any(column.num_chunks > 1 for column in held):
+            self._check(held)
             return super().take(held, rows)  # Arrow filters chunks without joining them.
         positions = np.ascontiguousarray(vectors.host_positions(rows))
+        self._check(held, positions)
         is_short = len(held) > 1 and len(positions) < tuning.CPU_GATHERED_ROWS
         if is_short or not any(buffers.has_offsets(column.type) for column in held):
             return super().take(held, rows)
@@ -74,13 +75,23 @@ class NumbaEngine(ArrowEngine):
             return None
         return self._numba.gather(buffers.contiguous(column), positions)
 
-    def _check(self, held: Sequence[pa.ChunkedArray]) -> None:
+    def _check(self, held: Sequence[pa.ChunkedArray], taken: Rows | None = None) -> None:
         for column in held:
             # Only the codes of such a dictionary move, and checking it would outlast that.
-            if id(column) not in self._checked and not dictionaries.outnumbers_rows(column):
+            if id(column) in self._checked or dictionaries.outnumbers_rows(column):
+                continue
+            if taken is not None and _is_mostly_unread(column, len(taken)):
+                soundness.check_rows(column.chunk(0), taken)
+            else:
                 soundness.check_offsets(column)
                 self._checked[id(column)] = column
 
 
+def _is_mostly_unread(column: pa.ChunkedArray, taken: int) -> bool:
+    are_few = taken * tuning.CPU_CHECKED_ROWS_PER_INDEX < len(column)
+    return are_few and column.num_chunks == 1 and buffers.has_offsets(column.type)
+
+
 def _suits_kernel(column: pa.ChunkedArray) -> bool:
-    return buffers.has_offsets(column.type) and column.num_chunks == 1 and not column.null_count
+    is_plain = buffers.has_offsets(column.type) and not column.null_count
+    return is_plain and not buffers.has_short_chunks(column)

@@ -149,6 +149,18 @@ def test_malformed_offsets_are_an_error(offsets):
             call()
 
 
+def test_a_short_take_checks_only_its_own_rows():
+    offsets = np.arange(10_001, dtype=np.int32)
+    column = pa.Array.from_buffers(
+        pa.string(), 10_000, [None, *map(pa.py_buffer, (offsets, b"ab" * 5000))]
+    )
+    offsets[500] = 2**30
+    assert strcol.take(column, [9999, 498], engine="native").to_pylist() == ["b", "a"]
+    for row in (499, 500):
+        with pytest.raises(ValueError, match="offsets decrease"):
+            strcol.take(column, [0, row], engine="native")
+
+
 def test_a_slice_of_lists_reads_no_element_outside_it():
     offsets = np.arange(0, 30 * 800_001, 30, dtype=np.int32)
     parts = [None, pa.py_buffer(offsets), pa.py_buffer(bytes(offsets[-1]))]

@@ -1,13 +1,17 @@
 """The CPU's sort and its search for equal rows, on both sets of kernels and down each path."""
 
+import itertools
+
 import numpy as np
 import pyarrow as pa
 import pytest
 from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import strcol
 from strcol._core import sampling
 from strcol._core.order import Key, Order
+from strcol._interop.arrow import buffers
 from strcol._kernels.cpu import grouping, ordering, presorted
 from strcol._kernels.cpu.vectorized import NumpyKernels
 from tests import keys, oracle, strings
@@ -41,6 +45,24 @@ def test_no_threshold_or_thread_count_changes_an_answer(engine, array, order, li
         check([array], [order], engine)
         result = strcol.sort(array, **order._asdict(), engine=engine)
     assert result.to_pylist() == oracle.pick(values, oracle.argsort(values, *order))
+
+
+@MANY
+@given(strings.arrays((1, 9, 24), 1, 150), strings.orders, THRESHOLDS, st.data())
+def test_a_few_rows_are_found_and_taken_with_no_join(engine, array, order, limits, data):
+    if data.draw(st.booleans()) and array.null_count < len(array):
+        array = array.drop_null()
+    cuts = sorted(data.draw(st.lists(st.integers(0, len(array)), min_size=1, max_size=3)))
+    spans = itertools.pairwise([0, *cuts, len(array)])
+    column = pa.chunked_array(pa.concat_arrays([array[start:stop]]) for start, stop in spans)
+    table, values = pa.table({"key": column, "row": range(len(array))}), array.to_pylist()
+    with tuned(**limits, ARROW_JOINED_ROWS_PER_CHUNK=1, ARROW_JOINED_ROWS_PER_INDEX=0):
+        best = strcol.top_k(table, 3, "key", **order._asdict(), engine=engine)
+    wanted = oracle.argsort(values, *order)[:3]
+    assert best.to_pydict() == {"key": oracle.pick(values, wanted), "row": wanted}
+    assert not any(
+        np.diff(buffers.offsets_of(it))[~buffers.valid_flags(it)].any() for it in best["key"].chunks
+    )
 
 
 @MANY

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
@@ -29,10 +30,10 @@ def check_offsets(column: pa.ChunkedArray) -> None:
             column.validate(full=True)
             return
     found = [pair for chunk in column.chunks for pair in _offsets_in(chunk)]
-    if len(found) > 1:  # Batches share their dictionary.
+    if len(found) > 1 and not buffers.has_offsets(column.type):  # Batches share their dictionary.
         found = list({(it.ctypes.data, len(it), size): (it, size) for it, size in found}.values())
     for offsets, size in found:
-        if offsets[0] < 0 or offsets[-1] > size or (offsets[1:] < offsets[:-1]).any():
+        if offsets[0] < 0 or offsets[-1] > size or np.count_nonzero(offsets[1:] < offsets[:-1]):
             raise ValueError(_MALFORMED)
 
 

@@ -159,8 +159,17 @@ def _take_across_chunks(column: pa.ChunkedArray, indices: pa.Array) -> pa.Array:
         except _OVERFLOW:
             return views.take(views.of(column), indices, column.type)
         return take_flat(joined, indices)
-    pieces, places = _take_from_each_chunk(column, indices)
+    sliced = min(tuning.ARROW_SLICED_ROWS, tuning.ARROW_SLICES_PER_CHUNK * column.num_chunks)
+    way = _slice_each_row if 0 < len(indices) <= sliced else _take_from_each_chunk
+    pieces, places = way(column, indices)
     return take_flat(pa.concat_arrays(pieces), places)
+
+
+def _slice_each_row(column: pa.ChunkedArray, indices: pa.Array) -> tuple[list[pa.Array], pa.Array]:
+    """As `_take_from_each_chunk`. The take that follows drops any bytes under a null."""
+    rows = buffers.values_of(indices, np.int64).tolist()
+    pieces = [column.slice(row, 1).chunk(0) for row in rows]
+    return pieces, buffers.from_numpy(np.arange(len(pieces)))
 
 
 def _is_worth_joining(column: pa.ChunkedArray, taken: int) -> bool:

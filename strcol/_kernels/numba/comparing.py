@@ -9,11 +9,16 @@ from strcol._kernels.numba.reading import word_at
 
 
 @inlined
-def _compare(offsets: Integers, data: Bytes, row: int, other: int) -> np.int64:
-    ours, our_stop = np.int64(offsets[np.uint64(row)]), offsets[np.uint64(row + 1)]
-    theirs, their_stop = np.int64(offsets[np.uint64(other)]), offsets[np.uint64(other + 1)]
+def _span(offsets: Integers, row: int) -> tuple[np.int64, np.int64]:
+    return np.int64(offsets[np.uint64(row)]), np.int64(offsets[np.uint64(row + 1)])
+
+
+@inlined
+def _compare(
+    data: Bytes, ours: int, our_stop: int, other: Bytes, theirs: int, their_stop: int
+) -> np.int64:
     while True:
-        our_word, their_word = word_at(data, ours, our_stop), word_at(data, theirs, their_stop)
+        our_word, their_word = word_at(data, ours, our_stop), word_at(other, theirs, their_stop)
         if (our_word != their_word) | (our_word & 0xFF != GOES_ON):
             return np.int64(our_word > their_word) - np.int64(our_word < their_word)
         ours, theirs = ours + WORD_BYTES, theirs + WORD_BYTES
@@ -29,16 +34,18 @@ def are_equal(offsets: Integers, data: Bytes, rows: Rows, others: Rows, equal: F
         soon = others[least(at + AHEAD, last)]
         prefetch(data, offsets[soon])
         prefetch(data, offsets[soon + 1])
-        equal[at] = _compare(offsets, data, rows[at], others[at]) == 0
+        ours, our_stop = _span(offsets, rows[at])
+        theirs, their_stop = _span(offsets, others[at])
+        equal[at] = _compare(data, ours, our_stop, data, theirs, their_stop) == 0
 
 
 @kernel
-def compare_to_row(offsets: Integers, data: Bytes, first: int, pivot: int, signs: Integers) -> None:
-    """-1, 0 or 1 as each row from `first` on is less than row `pivot`, equal to it or greater."""
-    their_word = word_at(data, np.int64(offsets[pivot]), offsets[pivot + 1])
+def compare_to(offsets: Integers, data: Bytes, pivot: Bytes, size: int, signs: Integers) -> None:
+    """-1, 0 or 1 as each row is less than `size` bytes of `pivot`, equal to them or greater."""
+    their_word = word_at(pivot, np.int64(0), size)
     for at in range(len(signs)):
-        row = first + at
-        word = word_at(data, np.int64(offsets[np.uint64(row)]), offsets[np.uint64(row + 1)])
+        start, stop = _span(offsets, at)
+        word = word_at(data, start, stop)
         signs[at] = np.int64(word > their_word) - np.int64(word < their_word)
         if (word == their_word) & (word & 0xFF == GOES_ON):
-            signs[at] = _compare(offsets, data, row, pivot)
+            signs[at] = _compare(data, start, stop, pivot, np.int64(0), size)

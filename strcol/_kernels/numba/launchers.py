@@ -81,13 +81,17 @@ class NumbaKernels:
         comparing.are_equal(strings.offsets, _padded(strings.data), rows, others, equal)
         return equal
 
-    def compare_to_row(self, array: pa.Array, pivot: int) -> NDArray[np.int8]:
+    def compare_to_row(self, column: pa.ChunkedArray, pivot: int) -> NDArray[np.int8]:
         """-1, 0 or 1 as each string is less than that in row `pivot`, equal to it or greater."""
-        strings, signs = buffers.to_strings(array), np.empty(len(array), np.int8)
-        data, spans = _padded(strings.data), row_spans(len(array))
+        value = buffers.own_bytes(column.slice(pivot, 1).chunk(0)).data
+        theirs = _padded(value), len(value)
+        signs, spans = np.empty(len(column), np.int8), row_spans(len(column))
 
         def compare(span: tuple[int, int]) -> None:
-            comparing.compare_to_row(strings.offsets, data, span[0], pivot, signs[slice(*span)])
+            start = span[0]
+            for strings in map(buffers.to_strings, column[slice(*span)].chunks):
+                found = signs[start : (start := start + strings.rows)]
+                comparing.compare_to(strings.offsets, _padded(strings.data), *theirs, found)
 
         parallel_map(compare, spans, len(spans))
         return signs
