@@ -13,6 +13,7 @@ from strcol._engines.arrow.engine import ArrowEngine
 from strcol._engines.base import Keys, TopK
 from strcol._interop import columns, vectors
 from strcol._interop.arrow import buffers, dictionaries, soundness
+from strcol._interop.arrow.take import slices_rows
 from strcol._interop.columns import Column
 from strcol._interop.vectors import Vector
 from strcol._kernels.compiled import numba_kernels
@@ -80,16 +81,18 @@ class NumbaEngine(ArrowEngine):
             # Only the codes of such a dictionary move, and checking it would outlast that.
             if id(column) in self._checked or dictionaries.outnumbers_rows(column):
                 continue
-            if taken is not None and _is_mostly_unread(column, len(taken)):
-                soundness.check_rows(column.chunk(0), taken)
-            else:
+            if taken is None or not _is_mostly_unread(column, len(taken)):
                 soundness.check_offsets(column)
                 self._checked[id(column)] = column
+            elif column.num_chunks == 1:
+                soundness.check_rows(column.chunk(0), taken)
 
 
 def _is_mostly_unread(column: pa.ChunkedArray, taken: int) -> bool:
     are_few = taken * tuning.CPU_CHECKED_ROWS_PER_INDEX < len(column)
-    return are_few and column.num_chunks == 1 and buffers.has_offsets(column.type)
+    if not (are_few and buffers.has_offsets(column.type)):
+        return False
+    return column.num_chunks == 1 or slices_rows(column, taken)
 
 
 def _suits_kernel(column: pa.ChunkedArray) -> bool:

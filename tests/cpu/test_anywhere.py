@@ -149,12 +149,13 @@ def test_malformed_offsets_are_an_error(offsets):
             call()
 
 
-def test_a_short_take_checks_only_its_own_rows():
+@pytest.mark.parametrize("chunks", [1, 3])
+@pytest.mark.parametrize("wrong", [2**30, -5])
+def test_a_short_take_checks_only_its_own_rows(chunks, wrong):
     offsets = np.arange(10_001, dtype=np.int32)
-    column = pa.Array.from_buffers(
-        pa.string(), 10_000, [None, *map(pa.py_buffer, (offsets, b"ab" * 5000))]
-    )
-    offsets[500] = 2**30
+    parts = [None, *map(pa.py_buffer, (offsets, b"ab" * 5000))]
+    column = pa.chunked_array([pa.Array.from_buffers(pa.string(), 10_000, parts)] * chunks)
+    offsets[500] = wrong
     assert strcol.take(column, [9999, 498], engine="native").to_pylist() == ["b", "a"]
     for row in (499, 500):
         with pytest.raises(ValueError, match="offsets decrease"):

@@ -48,6 +48,14 @@ def check_rows(array: pa.Array, rows: NDArray[Any]) -> None:
             raise ValueError(_MALFORMED)
 
 
+def check_lone_rows(rows: list[pa.Array]) -> None:
+    """An array of one string has only a first offset and a last."""
+    try:
+        pa.chunked_array(rows).validate()
+    except pa.ArrowInvalid:
+        raise ValueError(_MALFORMED) from None
+
+
 def _is_splintered(column: pa.ChunkedArray) -> bool:
     """Whether the chunks are so many and so light that a call for each would outlast the check."""
     if column.num_chunks <= _MANY_CHUNKS:

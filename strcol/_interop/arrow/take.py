@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from strcol._core import sampling, tuning
 from strcol._core.strings import INT32_MAX
 from strcol._core.threads import parallel_map, split_range, threads_for
-from strcol._interop.arrow import buffers, dictionaries, nested, sparse, views
+from strcol._interop.arrow import buffers, dictionaries, nested, soundness, sparse, views
 
 _ARRAY_TAKE = pc.get_function("array_take")
 _UNCHECKED = pc.TakeOptions(boundscheck=False)
@@ -52,6 +52,12 @@ def check_taken(taken: pa.Array) -> pa.Array:
     if buffers.has_narrow_offsets(taken.type) and taken.buffers()[2].size >= INT32_MAX:
         raise pa.ArrowInvalid(f"the selected strings do not fit one {taken.type} array")
     return taken
+
+
+def slices_rows(column: pa.ChunkedArray, taken: int) -> bool:
+    """Whether a take from these flat chunks reads, and checks, each of its rows apart."""
+    most = min(tuning.ARROW_SLICED_ROWS, tuning.ARROW_SLICES_PER_CHUNK * column.num_chunks)
+    return 0 < taken <= most and not _is_worth_joining(column, taken)
 
 
 def storage_of(column: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -159,8 +165,7 @@ def _take_across_chunks(column: pa.ChunkedArray, indices: pa.Array) -> pa.Array:
         except _OVERFLOW:
             return views.take(views.of(column), indices, column.type)
         return take_flat(joined, indices)
-    sliced = min(tuning.ARROW_SLICED_ROWS, tuning.ARROW_SLICES_PER_CHUNK * column.num_chunks)
-    way = _slice_each_row if 0 < len(indices) <= sliced else _take_from_each_chunk
+    way = _slice_each_row if slices_rows(column, len(indices)) else _take_from_each_chunk
     pieces, places = way(column, indices)
     return take_flat(pa.concat_arrays(pieces), places)
 
@@ -169,6 +174,7 @@ def _slice_each_row(column: pa.ChunkedArray, indices: pa.Array) -> tuple[list[pa
     """As `_take_from_each_chunk`. The take that follows drops any bytes under a null."""
     rows = buffers.values_of(indices, np.int64).tolist()
     pieces = [column.slice(row, 1).chunk(0) for row in rows]
+    soundness.check_lone_rows(pieces)
     return pieces, buffers.from_numpy(np.arange(len(pieces)))
 
 
