@@ -92,17 +92,25 @@ def _files_in(folder: Path, note: Callable[[str], None], given: Set[Path]) -> li
             f"passed over {len(passed)} file(s) in {folder}, such as {passed[0].name}, for their "
             "suffix; to read one, give it as an input"
         )
-    copies = set(filter(_is_copy, files))
+    return _without_copies(files, note, given)
+
+
+def _without_copies(files: list[Path], note: Callable[[str], None], given: Set[Path]) -> list[Path]:
+    """`zstd` keeps the file that it compresses, so a folder often has both."""
+    archives = [path for path in files if path.suffix.lower() in _ARCHIVES]
+    copies = set(filter(_has_original, archives))
     if copy := min(copies - given, default=None):
         note(f"passed over {copy} as a copy of {copy.stem}; to read it, give it as an input")
+    names = {path.name: path for path in files}
+    # The files of partition folders share their names, and are no copies.
+    apart = (it for it in archives if not (it in copies or "=" in it.parent.name))
+    if twin := next((it for it in apart if it.stem in names), None):
+        note(f"{names[twin.stem]} and {twin} are both read; if one is a copy, its rows come twice")
     return [path for path in files if path not in copies]
 
 
-def _is_copy(path: Path) -> bool:
-    """`zstd` keeps the file that it compresses, so a folder often has both."""
-    if path.suffix.lower() not in _ARCHIVES:
-        return False
-    original = path.with_suffix("")
+def _has_original(archive: Path) -> bool:
+    original = archive.with_suffix("")
     return original.is_file() and original.stat().st_size > 0
 
 

@@ -261,14 +261,22 @@ def test_an_archive_beside_its_original_is_passed_over(command, save, suffix, co
 
 
 @pytest.mark.parametrize(
-    ("name", "is_noted"), [("a.csv.gz", True), ("a.tsv", True), ("b.csv.zst", False)]
+    ("name", "is_noted"),
+    [("a.csv.gz", True), ("a.tsv", True), ("b.csv.zst", False), ("old/a.csv.zst", True)],
 )
 def test_other_files_are_read_with_a_note_if_they_share_a_name(command, save, name, is_noted):
     save("k\na\n", "in/a.csv")
+    Path("in/old").mkdir()
     with pa.output_stream(f"in/{name}") as file:
         file.write(b"k\nb\n")
     status, out, err = command("select", "in")
     assert (status, out, "if one is a copy" in err) == (0, b"k\na\nb\n", is_noted)
+
+
+def test_partitions_may_differ_in_their_codec(command, save):
+    save("k\na\n", "in/y=2/p.csv")
+    save(pa.compress(b"k\nb\n", "zstd", asbytes=True), "in/y=1/p.csv.zst")
+    assert command.output("select", "in") == "k,y\nb,1\na,2\n"
 
 
 @pytest.mark.parametrize("flags", [[], ["--limit=2"], ["--memory-limit=2GB"]])
