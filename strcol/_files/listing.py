@@ -37,11 +37,11 @@ def files_of(
 
 def _matches(pattern: str, note: Callable[[str], None]) -> list[Path]:
     found = sorted(_expanded(pattern), key=_natural)
+    if Path(pattern).name == "**":  # It means files of any suffix.
+        found = [match for match in found if not match.is_dir()] or found
     _note_if_shut(_searched_in_vain(pattern, found), note)
     if not found:
         raise JobError(f"{pattern}: no such file or folder")
-    if Path(pattern).name == "**":  # It means files of any suffix.
-        found = [match for match in found if not match.is_dir()] or found
     found = [match for match in found if match.name not in MARKERS] or found
     spelled = Path(pattern).parts
     aside = [it for it in found if any(map(_SET_ASIDE.fullmatch, {*it.parts} - {*spelled}))]
@@ -59,10 +59,10 @@ def _expanded(pattern: str) -> set[Path]:
 
 def _searched_in_vain(pattern: str, found: list[Path]) -> set[Path]:
     """What the pattern's folders match, with nothing found inside. `glob` hides its errors."""
-    inmost = Path(pattern, "*") if Path(pattern).name == "**" else Path(pattern)
+    inmost = Path(pattern, "*") if pattern.endswith(("**", os.sep)) else Path(pattern)
     wild = [folder for folder in map(str, inmost.parents) if glob.escape(folder) != folder]
     fruitful = {folder for it in {path.parent for path in found} for folder in (it, *it.parents)}
-    return {path for folder in wild for path in _expanded(folder)} - fruitful
+    return {path for folder in wild for path in _expanded(folder)} - {*fruitful, *found}
 
 
 def _note_if_shut(paths: Iterable[Path], note: Callable[[str], None]) -> None:
@@ -74,9 +74,8 @@ def _note_if_shut(paths: Iterable[Path], note: Callable[[str], None]) -> None:
 
 
 def _is_shut(path: Path) -> bool:
-    return not os.access(path, os.F_OK) or (
-        path.is_dir() and not os.access(path, os.R_OK | os.X_OK)
-    )
+    is_there = os.access(path, os.F_OK)
+    return not is_there or (path.is_dir() and not os.access(path, os.R_OK | os.X_OK))
 
 
 def _files_in(folder: Path, note: Callable[[str], None], given: Set[Path]) -> list[Path]:
@@ -92,25 +91,17 @@ def _files_in(folder: Path, note: Callable[[str], None], given: Set[Path]) -> li
             f"passed over {len(passed)} file(s) in {folder}, such as {passed[0].name}, for their "
             "suffix; to read one, give it as an input"
         )
-    return _without_copies(files, note, given)
-
-
-def _without_copies(files: list[Path], note: Callable[[str], None], given: Set[Path]) -> list[Path]:
-    """`zstd` keeps the file that it compresses, so a folder often has both."""
-    archives = [path for path in files if path.suffix.lower() in _ARCHIVES]
-    copies = set(filter(_has_original, archives))
+    copies = set(filter(_is_copy, files))
     if copy := min(copies - given, default=None):
         note(f"passed over {copy} as a copy of {copy.stem}; to read it, give it as an input")
-    names = {path.name: path for path in files}
-    # The files of partition folders share their names, and are no copies.
-    apart = (it for it in archives if not (it in copies or "=" in it.parent.name))
-    if twin := next((it for it in apart if it.stem in names), None):
-        note(f"{names[twin.stem]} and {twin} are both read; if one is a copy, its rows come twice")
     return [path for path in files if path not in copies]
 
 
-def _has_original(archive: Path) -> bool:
-    original = archive.with_suffix("")
+def _is_copy(path: Path) -> bool:
+    """`zstd` keeps the file that it compresses, so a folder often has both."""
+    if path.suffix.lower() not in _ARCHIVES:
+        return False
+    original = path.with_suffix("")
     return original.is_file() and original.stat().st_size > 0
 
 

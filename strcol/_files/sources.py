@@ -13,11 +13,13 @@ import pyarrow as pa
 from strcol._files import cleanup, listing, partitions, pipes, schemas
 from strcol._files.formats import FORMATS, describe
 from strcol._files.model import CODECS, Dialect, Source, note
+from strcol._files.reading import blaming
 from strcol._files.writing import is_device
 
 _SUFFIXES = re.compile(f"({'|'.join(map(re.escape, [*FORMATS, *CODECS]))})+$", re.IGNORECASE)
 # What is kept of each file lies between the buffers that read it, so glibc cannot reuse those.
 _FILES_PER_RELEASE = 256
+_COMPARED_BYTES = 1 << 16
 
 
 def find(
@@ -46,17 +48,33 @@ def find(
 
 def note_repeats(inputs: Sequence[Source]) -> None:
     """A link, or two inputs that overlap, may lead to one file twice, or to a copy of it."""
-    if pair := _first_pair(inputs, lambda path: ((it := path.stat()).st_dev, it.st_ino)):
+    if pair := _first_pair(inputs, lambda it: ((stat := it.path.stat()).st_dev, stat.st_ino)):
         note(f"{pair[0]} is found again as {pair[1]}, so its rows come more than once")
-    elif pair := _first_pair(inputs, lambda path: _SUFFIXES.sub("", str(path))):
+        return
+    side_by_side = _first_pair(inputs, lambda it: _SUFFIXES.sub("", str(it.path)))
+    if pair := side_by_side or _first_pair(_namesakes_of_archives(inputs), _hash_of_top):
         note(f"{pair[0]} and {pair[1]} are both read; if one is a copy, its rows come twice")
 
 
-def _first_pair(inputs: Sequence[Source], key: Callable[[Path], object]) -> tuple[str, str] | None:
+def _namesakes_of_archives(inputs: Sequence[Source]) -> list[Source]:
+    """Such as a.csv and old/a.csv.zst. Partitions share names too, so only their text can tell."""
+    texts = [source for source in inputs if source.format == "csv"]
+    names = {it.path.stem for it in texts if it.compression} & {it.path.name for it in texts}
+    return [source for source in texts if names & {source.path.stem, source.path.name}]
+
+
+def _hash_of_top(source: Source) -> int:
+    with blaming(source.label), pa.input_stream(source.path, source.compression) as file:
+        return hash(file.read(_COMPARED_BYTES))
+
+
+def _first_pair(
+    inputs: Sequence[Source], key: Callable[[Source], object]
+) -> tuple[str, str] | None:
     """The labels of two inputs with one key, unless both were given by name."""
     seen: dict[object, Source] = {}
     for source in inputs:
-        first = seen.setdefault(key(source.path), source)
+        first = seen.setdefault(key(source), source)
         if first is not source and not (first.is_named and source.is_named):
             return first.label, source.label
     return None

@@ -18,9 +18,9 @@ _UNDER_A_VALUE = re.compile(rf"(.*/)?({_VALUE})/(.*/)?(part|[0-9a-f]{{32}})-[0-9
 
 
 def losses(job: FileJob) -> Iterator[Loss]:
-    with contextlib.suppress(OSError):  # The output may be new, or the current folder shut.
-        if job.output.path and job.output.path.samefile("."):
-            yield Loss('a new folder replaces the current one; enter it with cd "$PWD"')
+    with contextlib.suppress(OSError):  # The current folder may be gone already.
+        if (path := job.output.path) and Path.cwd().is_relative_to(path):
+            yield Loss(f"the current folder is replaced; cd to {path} to see the result")
     if job.output.replaces_input and (replaced := job.output.path):
         yield from _of_subfolders(job, replaced)
         yield from _of_summaries(replaced)

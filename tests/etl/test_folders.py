@@ -197,7 +197,7 @@ def test_a_glob_passes_over_an_empty_folder_beside_others(command, save):
     assert command.output("select", "in/*") == "k\nb\n"
 
 
-@pytest.mark.parametrize("source", ["in", "in/*/*.csv", "in/*/p.csv", "in/**/*.csv"])
+@pytest.mark.parametrize("source", ["in", "in/*/*.csv", "in/*/p.csv", "in/**/*.csv", "in/*/"])
 def test_a_link_to_a_folder_that_is_gone_earns_a_note(command, save, source):
     save("k\na\n", "in/a/p.csv")
     Path("in/empty").mkdir()
@@ -215,6 +215,7 @@ def test_a_link_to_a_folder_that_is_gone_earns_a_note(command, save, source):
         ("in/*/*.csv", 0o111, 0, "such as in/b,"),
         ("in/*/p.csv", 0o444, 0, "such as in/b,"),
         ("in/**", 0o000, 0, "such as in/b,"),
+        ("in/*/", 0o000, 2, "Permission denied"),
         ("in/*/p.csv", 0o111, 0, ""),
     ],
 )
@@ -228,14 +229,17 @@ def test_a_folder_that_may_not_be_read_is_named(tmp_path, save, source, mode, st
     result = run(*by_modes, *STRCOL, "select", source, cwd=tmp_path, text=True)
     (tmp_path / "in/b").chmod(0o700)
     assert (result.returncode, "b" in result.stdout) == (status, not said)
-    assert said in result.stderr if said else not result.stderr
+    assert (said in result.stderr, result.stderr.count("\n")) == (True, bool(said))
 
 
-def test_replacing_the_current_folder_earns_a_note(command, save, monkeypatch):
+@pytest.mark.parametrize(("current", "folder"), [("in", "."), ("in/sub", "..")])
+def test_replacing_the_current_folder_earns_a_note(command, save, monkeypatch, current, folder):
     save("k\nb\na\n", "in/part-0.csv")
     command.output("sort", "in", "--by=k", "-o", "in", "--overwrite")
-    monkeypatch.chdir("in")
-    assert 'cd "$PWD"' in command.note("sort", ".", "--by=k", "-o", ".", "--overwrite")
+    Path("in/sub").mkdir()
+    monkeypatch.chdir(current)
+    said = command.note("sort", folder, "--by=k", "-o", folder, "--overwrite")
+    assert "the current folder is replaced" in said
 
 
 def test_a_file_that_is_found_twice_earns_a_note(command, save):
@@ -261,22 +265,24 @@ def test_an_archive_beside_its_original_is_passed_over(command, save, suffix, co
 
 
 @pytest.mark.parametrize(
-    ("name", "is_noted"),
-    [("a.csv.gz", True), ("a.tsv", True), ("b.csv.zst", False), ("old/a.csv.zst", True)],
+    ("name", "is_noted"), [("a.csv.gz", True), ("a.tsv", True), ("b.csv.zst", False)]
 )
 def test_other_files_are_read_with_a_note_if_they_share_a_name(command, save, name, is_noted):
     save("k\na\n", "in/a.csv")
-    Path("in/old").mkdir()
     with pa.output_stream(f"in/{name}") as file:
         file.write(b"k\nb\n")
     status, out, err = command("select", "in")
     assert (status, out, "if one is a copy" in err) == (0, b"k\na\nb\n", is_noted)
 
 
-def test_partitions_may_differ_in_their_codec(command, save):
-    save("k\na\n", "in/y=2/p.csv")
-    save(pa.compress(b"k\nb\n", "zstd", asbytes=True), "in/y=1/p.csv.zst")
-    assert command.output("select", "in") == "k,y\nb,1\na,2\n"
+@pytest.mark.parametrize("source", ["in", "in/*", "in/**"])
+def test_an_archive_elsewhere_earns_a_note_if_it_starts_as_its_namesake(command, save, source):
+    save("k\na\n", "in/a/p.csv")
+    save("k\nb\n", "in/b/p.csv")
+    save(pa.compress(b"k\nc\n", "zstd", asbytes=True), "in/c/p.csv.zst")
+    assert command.output("select", source) == "k\na\nb\nc\n"
+    save(pa.compress(b"k\na\n", "zstd", asbytes=True), "in/old/p.csv.zst")
+    assert "in/a/p.csv and in/old/p.csv.zst are both read" in command.note("select", source)
 
 
 @pytest.mark.parametrize("flags", [[], ["--limit=2"], ["--memory-limit=2GB"]])
