@@ -45,7 +45,7 @@ def as_columns(values: Any, labels: Sequence[Hashable], *, by_level: bool) -> li
     if len(labels) > 1 and isinstance(values, (list, tuple)):
         raise _too_few_columns(labels)
     frame = _frame_of(values)
-    labels = _as_named_in([*(frame.labels or ()), *frame.level_names()], labels)
+    labels = _as_named_in(frame.labels or (), labels)
     # A Series that is sought in one column gives its values, whatever its index is called.
     may_give_levels = by_level or len(labels) > 1 or hasattr(type(values), "levels")
     in_levels = any(label is not None and label in frame.level_names() for label in labels)
@@ -62,7 +62,8 @@ def as_columns(values: Any, labels: Sequence[Hashable], *, by_level: bool) -> li
 
 
 def _as_named_in(names: Container[Hashable], labels: Sequence[Hashable]) -> list[Hashable]:
-    return [label if label in names else naming.unpadded(label) for label in labels]
+    shortened = zip(labels, map(naming.unpadded, labels), strict=True)
+    return [short if short in names and full not in names else full for full, short in shortened]
 
 
 def _column(frame: Frame, number: int) -> pa.ChunkedArray:

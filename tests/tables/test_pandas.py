@@ -337,6 +337,9 @@ def test_a_plain_name_finds_its_column_beside_those_of_two_levels(route):
         wanted = {name: pd.Series(["c", "a"], index=[7, 5])}
         for values in (wanted, pd.DataFrame(wanted)):
             assert strcol.searchsorted(frame, values, "k", **route).to_dict() == {7: 2, 5: 0}
+    beside_a_level = pd.Series(["c", "a"], index=pd.Index(["b", "b"], name="k"))
+    by_level = frame.set_index([("k", "")]).rename_axis([("k", "")])
+    assert strcol.searchsorted(by_level, beside_a_level, [("k", "")], **route).tolist() == [2, 0]
 
 
 @pytest.mark.parametrize("dtype", ["interval", "category", object])

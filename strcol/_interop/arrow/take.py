@@ -165,17 +165,17 @@ def _take_across_chunks(column: pa.ChunkedArray, indices: pa.Array) -> pa.Array:
         except _OVERFLOW:
             return views.take(views.of(column), indices, column.type)
         return take_flat(joined, indices)
-    way = _slice_each_row if slices_rows(column, len(indices)) else _take_from_each_chunk
-    pieces, places = way(column, indices)
+    if slices_rows(column, len(indices)):
+        return _slice_each_row(column, indices)
+    pieces, places = _take_from_each_chunk(column, indices)
     return take_flat(pa.concat_arrays(pieces), places)
 
 
-def _slice_each_row(column: pa.ChunkedArray, indices: pa.Array) -> tuple[list[pa.Array], pa.Array]:
-    """As `_take_from_each_chunk`. The take that follows drops any bytes under a null."""
-    rows = buffers.values_of(indices, np.int64).tolist()
-    pieces = [column.slice(row, 1).chunk(0) for row in rows]
-    soundness.check_lone_rows(pieces)
-    return pieces, buffers.from_numpy(np.arange(len(pieces)))
+def _slice_each_row(column: pa.ChunkedArray, indices: pa.Array) -> pa.Array:
+    rows = [column.slice(it, 1).chunk(0) for it in buffers.values_of(indices, np.int64).tolist()]
+    soundness.check_lone_rows(rows)
+    null = pa.nulls(1, column.type)  # One of the column's own may have bytes under it.
+    return pa.concat_arrays([null if row.null_count else row for row in rows])
 
 
 def _is_worth_joining(column: pa.ChunkedArray, taken: int) -> bool:
