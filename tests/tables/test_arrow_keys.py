@@ -199,3 +199,21 @@ def test_many_categories_with_nulls_and_repeats(collation, descending, route):
     order = strcol.argsort(column, descending=descending, collation=collation, **route)
     expected = oracle.argsort_table([column.to_pylist()], [descending], [True], [collation])
     assert order.to_pylist() == expected
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("zero", [0.0, -0.0])
+@pytest.mark.parametrize("descending", [False, True])
+def test_floats_are_read_where_they_lie_and_left_as_they_are(dtype, zero, descending, route):
+    numbers = np.tile(np.array([0.0, zero, -1.5, np.inf, np.nan, 2, 0.0], dtype), 3000)
+    numbers.view(f"i{numbers.itemsize}")[3::14] += 1  # a NaN that signals
+    stored = bytearray(b"x" + numbers.tobytes())  # No float is aligned.
+    parts = [None, pa.py_buffer(stored)[1:]]
+    column = pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), parts)
+    wanted = oracle.argsort(numbers.tolist(), descending)
+    options = {"descending": descending, **route}
+    assert strcol.argsort(column, **options).to_pylist() == wanted
+    table = pa.table({"key": column, "row": np.arange(len(column))})
+    assert strcol.top_k(table, 5, "key", **options)["row"].to_pylist() == wanted[:5]
+    assert strcol.distinct(table, "key", **route)["row"].to_pylist() == [0, 2, 3, 5, 10]
+    assert stored[1:] == numbers.tobytes()

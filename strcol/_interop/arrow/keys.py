@@ -139,8 +139,11 @@ def _ranks(values: pa.Array, rank: Rank | None) -> NDArray[Any] | None:
 def _without_nans(array: pa.Array) -> pa.Array:
     """Turn NaN into null and -0.0 into 0.0, so that equal values have equal bits."""
     values = buffers.numbers_of(array)
-    with np.errstate(invalid="ignore"):
-        values = np.add(values, 0, dtype=np.promote_types(values.dtype, np.float32))
+    bits = values.view(f"i{values.itemsize}")
+    has_negative_zero = bits.min(initial=0) == -(2 ** (8 * bits.itemsize - 1))
+    if has_negative_zero or values.dtype == np.float16:  # Arrow cannot compare such narrow ones.
+        with np.errstate(invalid="ignore"):
+            values = np.add(values, 0, dtype=np.promote_types(values.dtype, np.float32))
     valid = values == values
     if array.null_count:
         valid &= buffers.valid_flags(array)
