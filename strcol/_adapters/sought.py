@@ -45,7 +45,7 @@ def as_columns(values: Any, labels: Sequence[Hashable], *, by_level: bool) -> li
     if len(labels) > 1 and isinstance(values, (list, tuple)):
         raise _too_few_columns(labels)
     frame = _frame_of(values)
-    labels = _as_named_in(frame.labels or (), labels)
+    labels = _as_named_in(set(frame.labels or ()), labels)
     # A Series that is sought in one column gives its values, whatever its index is called.
     may_give_levels = by_level or len(labels) > 1 or hasattr(type(values), "levels")
     in_levels = any(label is not None and label in frame.level_names() for label in labels)

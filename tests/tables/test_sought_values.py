@@ -324,3 +324,8 @@ def test_no_collation_applies_to_a_uuid():
 def test_the_array_of_a_pandas_column_keeps_its_nanoseconds():
     times = pd.arrays.ArrowExtensionArray(pa.array([1, 2, 3, None], pa.time64("ns")))
     assert strcol.searchsorted(pd.Series(times), times).tolist() == [0, 1, 2, 3]
+
+
+def test_values_may_have_a_column_whose_label_is_missing():
+    values = pd.DataFrame([[0, "b"]], columns=pd.Index([pd.NA, "k"], dtype=object))
+    assert strcol.searchsorted(pd.DataFrame({"k": ["a", "b"]}), values, "k").tolist() == [1]
