@@ -182,7 +182,10 @@ def test_is_null_does_not_need_the_other_cells_to_be_numbers(command, save):
 def test_a_bound_on_stored_floats_that_could_be_thousands_earns_a_note(command):
     pq.write_table(pa.table({"n": [0.5, 2.0]}), "in.parquet")
     job = ["select", "in.parquet", "--thousands=.", "--decimal-comma"]
-    _, out, err = command(*job, "--where=n>0.625")
-    assert (out, "--where" in err) == (b"n\n2\n", False)
+    status, out, err = command(*job, "--where=n>0.625")
+    assert (status, out) == (0, b"n\n2\n")
+    (only_note,) = err.splitlines()
+    assert only_note.endswith("stored numbers are written with a point")
+    command.output(*job, "--where=n>0.625", "--output=out.parquet")
     _, out, err = command(*job, "--where=n>1.000")
     assert (out, "a decimal one" in err) == (b"n\n2\n", True)
