@@ -50,7 +50,8 @@ def _on_markers(job: Job) -> Iterator[str]:
 
 
 def _on_commas(job: Job) -> Iterator[str]:
+    if not (job.spelling.decimal_comma and job.output.format == "csv"):
+        return
     kinds = (job.schema.field(name).type for name in job.carried)
-    has_points = any(pa.types.is_floating(it) or pa.types.is_decimal(it) for it in kinds)
-    if job.spelling.decimal_comma and job.output.format == "csv" and has_points:
+    if any(pa.types.is_floating(it) or pa.types.is_decimal(it) for it in kinds):
         yield "--decimal-comma is for reading text; stored numbers are written with a point"

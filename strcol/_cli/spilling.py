@@ -20,6 +20,7 @@ from strcol._interop.arrow import buffers, dictionaries
 # A merge holds at least one batch of each run, in at most this share of its room.
 _SHARE_OF_BATCHES = 2
 _BATCHES_PER_RUN, _LEAST_WAYS = 256, 4
+_WAYS_WITHOUT_SYSCONF = 256
 _LEAST_COLUMN_BYTES = 8192  # Each column of a batch costs a call, and some memory of its own.
 
 
@@ -37,7 +38,7 @@ class Runs:
         self._folder = Path(tempfile.mkdtemp(dir=folder))
         self._numbers = itertools.count()
         # Each run in a merge holds a file open, and other work needs some too.
-        ways = os.sysconf("SC_OPEN_MAX") // 2 if os.name == "posix" else _BATCHES_PER_RUN
+        ways = os.sysconf("SC_OPEN_MAX") // 2 if os.name == "posix" else _WAYS_WITHOUT_SYSCONF
         self._least_held = self._batches_room // ways
         self._runs: list[_Run] = []
 

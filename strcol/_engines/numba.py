@@ -84,7 +84,7 @@ class NumbaEngine(ArrowEngine):
             if taken is None or not _is_mostly_unread(column, len(taken)):
                 soundness.check_offsets(column)
                 self._checked[id(column)] = column
-            elif column.num_chunks == 1:
+            elif column.num_chunks == 1:  # Rows of several chunks are checked as they are sliced.
                 soundness.check_rows(column.chunk(0), taken)
 
 

@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Callable, Iterable, Set
+from collections.abc import Callable, Set
 from pathlib import Path
 
 from strcol._files.formats import FORMATS, suffix_of
@@ -39,7 +39,7 @@ def _matches(pattern: str, note: Callable[[str], None]) -> list[Path]:
     found = sorted(_expanded(pattern), key=_natural)
     if Path(pattern).name == "**":  # It means files of any suffix.
         found = [match for match in found if not match.is_dir()] or found
-    _note_if_shut(_searched_in_vain(pattern, found), note)
+    _note_shut(set(filter(_is_shut, _searched_in_vain(pattern, found))), note)
     if not found:
         raise JobError(f"{pattern}: no such file or folder")
     found = [match for match in found if match.name not in MARKERS] or found
@@ -65,10 +65,10 @@ def _searched_in_vain(pattern: str, found: list[Path]) -> set[Path]:
     return {path for folder in wild for path in _expanded(folder)} - {*fruitful, *found}
 
 
-def _note_if_shut(paths: Iterable[Path], note: Callable[[str], None]) -> None:
-    if shut := sorted(filter(_is_shut, paths)):
+def _note_shut(shut: Set[Path], note: Callable[[str], None]) -> None:
+    if shut:
         note(
-            f"passed over {len(shut)} path(s) that cannot be opened, such as {shut[0]}, and any "
+            f"passed over {len(shut)} path(s) that cannot be opened, such as {min(shut)}, and any "
             "rows in them; check its permissions, or where it links to"
         )
 
@@ -85,8 +85,9 @@ def _files_in(folder: Path, note: Callable[[str], None], given: Set[Path]) -> li
     read = (FORMATS.keys() & visible.values()) - {".txt"} or {".txt"}
     files = [path for path, suffix in visible.items() if suffix in read]
     others = [path for path, suffix in visible.items() if not (suffix in read or path in given)]
-    _note_if_shut(others, note)
-    if passed := [path for path in others if not _is_shut(path)]:
+    shut = set(filter(_is_shut, others))
+    _note_shut(shut, note)
+    if passed := [path for path in others if path not in shut]:
         note(
             f"passed over {len(passed)} file(s) in {folder}, such as {passed[0].name}, for their "
             "suffix; to read one, give it as an input"
