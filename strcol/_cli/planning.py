@@ -99,7 +99,8 @@ def _job(
     request: Request, found: list[Source], dialect: Dialect, *, sorts: bool, writes: bool
 ) -> Job:
     held = [source for source in found if not source.is_blank] or found
-    inputs = pandas_index.as_columns(parquet.reading.in_one_unit(tuple(held)))
+    inputs = parquet.reading.in_one_unit(tuple(held))
+    inputs = pandas_index.as_columns(inputs, fill_missing=request.fill_missing)
     first, spelling = inputs[0], _spelling(request)
     names = unifying.column_names(inputs, fill_missing=request.fill_missing)
     try:

@@ -299,3 +299,25 @@ def test_the_names_of_folders_are_decoded_and_their_fate_is_told(command):
     assert "is written as text" in said
     assert "are not kept" in said
     assert pd.read_parquet("in").to_dict("list") == {"v": ["a", "b"], "Größe in m": ["2", "1"]}
+
+
+@pytest.mark.parametrize("ids", [pd.RangeIndex(1, 4), pd.Index([1, 2, 3])], ids=["range", "stored"])
+@pytest.mark.parametrize("step", [1, -1])
+def test_ids_in_an_index_meet_those_in_a_column(command, ids, step):
+    pd.DataFrame({"k": KEYS}, ids.rename("id")).to_parquet("indexed.parquet")
+    pd.DataFrame({"id": [0], "k": ["z"]}).to_parquet("plain.parquet")
+    pd.DataFrame({"k": ["y"]}).to_parquet("none.parquet")
+
+    def rows(*arguments):
+        command.note("sort", *arguments, "--by=id", "--unique", "--overwrite", "-o", "out.parquet")
+        table = read("out.parquet")
+        assert sorted(table.schema.names) == ["id", "k"]
+        return list(zip(table["id"].to_pylist(), table["k"].to_pylist(), strict=True))
+
+    indexed = list(enumerate(KEYS, 1))
+    for flags in ([], ["--fill-missing"]):
+        assert rows(*["indexed.parquet", "plain.parquet"][::step], *flags) == [(0, "z"), *indexed]
+    filled = rows(*["indexed.parquet", "none.parquet"][::step], "--fill-missing")
+    assert filled == [*indexed, (None, "y")]
+    error = command.error("select", "indexed.parquet", "plain.parquet", "none.parquet")
+    assert "indexed.parquet and none.parquet have different columns" in error

@@ -8,7 +8,7 @@ import collections
 import dataclasses
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -22,16 +22,23 @@ _UNNAMED, _UNNAMED_IN_DASK = "__index_level_", "__null_dask_index__"
 _NULLABLE = re.compile(r"(U?Int|Float)\d+|boolean|.*\[pyarrow\]")
 
 
-def as_columns(inputs: Sequence[Source]) -> tuple[Source, ...]:
-    """Give the inputs a column for each range in their index, unless all only count their rows."""
+def as_columns(inputs: Sequence[Source], *, fill_missing: bool) -> tuple[Source, ...]:
+    """Give the inputs a column for each range in their index, unless all only count their rows.
+
+    A range that some input lacks is dropped, unless it has a name and the job has that column.
+    """
     if not any(_telling(s.schema) or f"{_UNNAMED}0__" in levels(s.schema) for s in inputs):
         return tuple(inputs)
     inputs = list(_noting_shared_ranges(inputs))
     labelled = tuple(map(_labelled, inputs))
     made = {name for source in labelled for name in source.labels}
-    if all(made.issubset(schemas.whole(source).names) for source in labelled):
+    shared = made.intersection(*(schemas.whole(source).names for source in labelled))
+    if shared == made:
         return labelled
-    return tuple(map(_unlabelled, inputs))
+    named = {name for name in made if not name.startswith(_UNNAMED)}
+    stored = {name for source in inputs for name in schemas.whole(source).names}
+    dropped = made - shared - (named if fill_missing else named & stored)
+    return tuple(_labelled(source, dropped) for source in inputs)
 
 
 def merged(
@@ -185,13 +192,16 @@ def _noting_shared_ranges(inputs: Sequence[Source]) -> Iterator[Source]:
         yield dataclasses.replace(source, losses=(*source.losses, *lost))
 
 
-def _labelled(source: Source) -> Source:
+def _labelled(source: Source, dropped: Container[str] = ()) -> Source:
     tag, stored = json_tags.read(source.schema, PANDAS), [*levels(source.schema)]
     taken, labels, entries = set(schemas.whole(source).names), {}, []
     for number, index in enumerate(stored):
         if isinstance(index, dict) and len(_values(index)) == source.rows:
             name = index["name"]
             column = f"{_UNNAMED}{number}__" if name is None or str(name) in taken else str(name)
+            if column in dropped:
+                source = _noting_dropped(source, index)
+                continue
             types = {"pandas_type": "int64", "numpy_type": "int64", "metadata": None}
             entries.append({"name": name, "field_name": column} | types)
             stored[number] = column
@@ -204,8 +214,8 @@ def _labelled(source: Source) -> Source:
     return dataclasses.replace(source, schema=schema, labels=labels)
 
 
-def _unlabelled(source: Source) -> Source:
-    if not any(len(_values(index)) == source.rows for index in _telling(source.schema)):
+def _noting_dropped(source: Source, index: dict[str, Any]) -> Source:
+    if index not in _telling(source.schema):
         return source
     what = f"the pandas index of {source.label} is not kept, since another input has none like it"
     return dataclasses.replace(source, losses=(*source.losses, Loss(what, is_grave=True)))
