@@ -42,7 +42,7 @@ def column_names(inputs: Sequence[Source], *, fill_missing: bool) -> list[str]:
 
 def check_fillable(inputs: Sequence[Source], used: Collection[str]) -> None:
     known: set[str] = set()
-    repeated = {name for source in inputs for name in source.repeated.values() if name}
+    repeated = {name for source in inputs for name in source.repeated.values()}
     for source in inputs:
         names = set(source.schema.names)
         if known and known.isdisjoint(names):
@@ -52,10 +52,20 @@ def check_fillable(inputs: Sequence[Source], used: Collection[str]) -> None:
             )
         known |= names
         if unclear := names.intersection(repeated, used):
-            raise JobError(
-                f"column {min(unclear)!r} of {source.label} could be any of several that share "
-                "a name in another input; give each its own name there"
-            )
+            _report_unclear(max(unclear), source)
+
+
+def _report_unclear(name: str, source: Source) -> None:
+    if name:
+        raise JobError(
+            f"column {name!r} of {source.label} could be any of several that share a name in "
+            "another input; give each its own name there"
+        )
+    # Mostly these are a spreadsheet's empty margin, which is no reason to stop.
+    note(
+        "one input has several columns with no name and another has one, which stays apart from "
+        "them; if they hold anything, name them"
+    )
 
 
 def loosely(name: str) -> str:
@@ -154,6 +164,11 @@ def changed_types(inputs: Sequence[Source], schema: pa.Schema) -> Iterator[Loss]
                     "to match another",
                     is_grave=True,
                 )
+            elif _float_widths(kind) - _float_widths(field.type):
+                yield Loss(
+                    f"column {field.name!r} holds {kind} in one input, and widens to {field.type}: "
+                    "a value such as 19.99 then shows more digits, and no longer equals 19.99"
+                )
 
 
 def dropped_tags(inputs: Sequence[Source], schema: pa.Schema) -> Iterator[Loss]:
@@ -196,6 +211,10 @@ def _families(kind: pa.DataType) -> frozenset[int | str]:
         for leaf in schemas.leaves(kind)
         if not pa.types.is_null(leaf)
     )
+
+
+def _float_widths(kind: pa.DataType) -> set[int]:
+    return {leaf.bit_width for leaf in schemas.leaves(kind) if pa.types.is_floating(leaf)}
 
 
 def _tags(schema: pa.Schema, columns: list[str]) -> dict[tuple[str | None, bytes], bytes]:

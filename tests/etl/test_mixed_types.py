@@ -181,3 +181,12 @@ def test_only_small_columns_are_read_ahead_together(command):
     pq.write_table(pa.table({"a": large % 2, "b": large % 3, "c": large, "d": large}), "in.parquet")
     sources = [parquet.describe(Path("in.parquet"), "in")]
     assert list(lookahead.together(sources, "abcd")) == [["a", "b"], ["c"], ["d"]]
+
+
+def test_floats_that_widen_earn_a_note_and_may_still_be_replaced(command):
+    Path("in").mkdir()
+    for name, kind in {"a": pa.float32(), "b": pa.float64()}.items():
+        pq.write_table(pa.table({"k": [name], "p": pa.array([19.99], kind)}), f"in/{name}.parquet")
+    assert command.output("select", "in", "--columns=k") == "k\na\nb\n"
+    assert "widens to double" in command.note("select", "in", "--where=p>=19.99")
+    assert "widens to double" in command.note("sort", "in", "--by=k", "-o", "in", "--overwrite")

@@ -45,6 +45,12 @@ def test_a_repeated_header_earns_a_note(command, save, text):
     assert "repeats its header" in command("select", save(text * 2)).err
 
 
+def test_a_repeated_byte_order_mark_earns_a_note(command, save):
+    text = "\ufeff1,a\r\n"
+    command.output("select", save(text), "--no-header")
+    assert "repeats its byte order mark" in command.note("select", save(text * 2), "--no-header")
+
+
 @pytest.mark.parametrize("name", ["b.txt", "b.csv.xz", "000001_0"])
 def test_files_passed_over_in_a_folder_earn_a_note(command, save, name):
     save("k\na\n", "in/a.csv")

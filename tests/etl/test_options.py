@@ -404,6 +404,12 @@ def test_filling_beside_columns_that_share_a_name(command, save):
     assert command.output("select", *flags, save("id\n2\n")) == "id,a,a\n1,x,y\n2,,\n"
 
 
+def test_columns_with_no_name_that_cannot_be_matched_earn_a_note(command, save):
+    inputs = [save("id,\n1,late\n", "one.csv"), save("id,,\n2,late,\n", "two.csv")]
+    assert "stays apart" in command.note("select", *inputs, "--fill-missing")
+    assert command.output("select", *inputs, "--fill-missing", "--columns=id") == "id\n1\n2\n"
+
+
 @pytest.mark.parametrize("before", [[], ["old.parquet"]])
 def test_a_folder_s_name_loses_its_nullable_dtype(command, before):
     pd.DataFrame({"k": ["a"]}).to_parquet("old.parquet")

@@ -20,6 +20,7 @@ from strcol._interop.arrow import buffers
 # The parser asks for many aligned blocks of one size. glibc 2.36 cannot reuse those once they are
 # freed, so on a wide file its heap would grow with the input.
 _POOL = pa.mimalloc_memory_pool() if "mimalloc" in pa.supported_memory_backends() else None
+_IF_JOINED = "if it is several files joined, give each as its own input"
 
 
 def stream(
@@ -57,10 +58,10 @@ def _read(
         return pc.equal(lines, text.cell_of(line + end, lines.type)[0])
 
     if any(rows_that_are(line).true_count for line in header.spellings(source)):
-        note(
-            f"{source.label} repeats its header, which is kept as a row; if it is several files "
-            "joined, give each as its own input"
-        )
+        note(f"{source.label} repeats its header, which is kept as a row; {_IF_JOINED}")
+    mark = "" if dialect.has_header else dialect.byte_order_mark
+    if mark and pc.starts_with(lines, mark).true_count:
+        note(f"{source.label} repeats its byte order mark, which is kept in a cell; {_IF_JOINED}")
     if _may_hide_rows(source, block.data, len(table)):
         note(
             f"{source.label} has a quoted cell whose lines look like rows; give --no-quotes if "
