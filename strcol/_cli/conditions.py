@@ -22,6 +22,10 @@ _COMPARISONS = {
     ">": "greater",
     ">=": "greater_equal",
 }
+_FORMS = {
+    pa.bool_(): "give true or false",
+    **dict.fromkeys([pa.float32(), pa.float64()], "give a number, as in -12.5, or write 'is null'"),
+}
 _ONE_GROUP = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")  # Beside decimal commas, 1.000 may be 1000.
 
 
@@ -79,7 +83,7 @@ def _operands(
         return column, values
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
         if not (pa.types.is_integer(kind) or pa.types.is_decimal(kind)):
-            raise literals.cannot_compare(condition, kind, error) from None
+            raise literals.cannot_compare(condition, kind, _FORMS.get(column.type, error)) from None
     # A bound such as 2.5 or 1e30 does not fit the column's type, but still compares with it.
     spelled = numbers.normalized(column.cast(pa.string()), name, Spelling())
     return numbers.in_one_type(spelled, _numbers(condition, spelling))

@@ -26,7 +26,8 @@ _FRACTION = re.compile("([.,])%f")
 _SHORTHANDS = {"F": "%Y-%m-%d", "T": "%H:%M:%S", "D": "%m/%d/%y", "R": "%H:%M", "e": "%d"}
 _SHORTHANDS |= {":z": "%z"} | dict.fromkeys((".f", ".3f", ".6f", ".9f"), ".%f")
 _SHORTHANDS |= {f"-{field}": f"%{field}" for field in "dmHIMSj"}
-_LIMITS = {"%Z": "only UTC and GMT", "%f": "nothing finer than microseconds"}
+# What a field reads, and a pattern for the cells of which that may be the fault.
+_LIMITS = {"%Z": ("only UTC and GMT", ""), "%f": ("nothing finer than microseconds", r"\d{7}")}
 # No field has the value that `strptime` gives one that it lacks, but the year of `_parse`.
 _PROBE = datetime.datetime(2000, 11, 25, 17, 48, 39, 123456, tzinfo=datetime.UTC)
 
@@ -85,7 +86,7 @@ def _check(format: str) -> None:
         read = _read_back(format)
     if repeated := re.search(r"(%[a-zA-Z]).*\1", format.replace("%%", "")):
         raise JobError(f":date={format} has {repeated[1]} twice; the month is %m, the minute %M")
-    if not (fields and read):
+    if not (fields and (read or fields & {*"GV"})):
         raise JobError(
             f":date={format} is not a format of strptime's; write it as in :date=%d.%m.%Y"
         )
@@ -93,7 +94,7 @@ def _check(format: str) -> None:
         raise JobError(f":date={format} needs both %I and %p, or for a 24-hour clock %H alone")
     if "M" in fields and fields & {*"Yyd"} and not fields & {*"HI"}:
         raise JobError(f":date={format} has minutes but no hour; the month is %m")
-    if read.strftime(format) != _PROBE.strftime(format):
+    if not read or read.strftime(format) != _PROBE.strftime(format):
         raise JobError(
             f":date={format} has a week or a weekday but names no day; compare such text as it "
             "is, or with :natural"
@@ -139,7 +140,11 @@ def _cell(value: str, name: str, format: str) -> int:
     try:
         return nanoseconds(_parse(value, format)) // 1000
     except ValueError:
-        limits = "".join(f" ({it} reads {_LIMITS[it]})" for it in _LIMITS if it in format)
+        limits = "".join(
+            f" ({field} reads {limit})"
+            for field, (limit, fault) in _LIMITS.items()
+            if field in format and re.search(fault, value)
+        )
         if _MAY_MISREAD.search(format):
             limits += " (fields that touch need all their digits)"
         if slip := re.search(":[A-Za-z-]{3,}$", format):

@@ -111,9 +111,8 @@ def _normalize(column: pa.Array, name: str, spelling: Spelling) -> pa.Array:
     valid = pc.match_substring_regex(numbers, _NUMBER.replace(r"\.", f"[{point}]"))
     if pc.all(valid).as_py() is False:
         value = column.filter(pc.invert(valid))[0].as_py()
-        raise JobError(
-            f"column {name!r} holds {value[:60]!r}, which is not a number; {_cure(value, point)}"
-        )
+        cure = _cure(value, spelling)
+        raise JobError(f"column {name!r} holds {value[:60]!r}, which is not a number; {cure}")
     return pc.replace_substring(numbers, ",", ".") if spelling.decimal_comma else numbers
 
 
@@ -123,7 +122,7 @@ def _grouped(marks: str, points: str) -> str:
     return rf"^[+-]?([1-9]|\d{{2,3}})({mark}\d{{2,3}})*{mark}\d{{3}}([{points}]\d*)?$"
 
 
-def _cure(value: str, point: str) -> str:
+def _cure(value: str, spelling: Spelling) -> str:
     if not re.search(r"\d", value) or value.startswith("#"):
         return "pass it to --null-value if it marks a missing value, or leave out :num"
     if not re.fullmatch(r"[+-]?[\d.,'\s]*\d([eE][+-]?\d+)?", value.strip()):
@@ -131,8 +130,10 @@ def _cure(value: str, point: str) -> str:
             ":num reads plain forms such as -12.5 or 1e6; mend the cell, or try :natural if no "
             "cell has a sign, a fraction or digits in groups"
         )
+    if (mark := spelling.thousands) and mark in value:
+        return f"--thousands {mark!r} reads whole groups, as in 12{mark}345; check it and the cell"
     grouping = "--thousands with the mark that groups its digits"
-    if point == ",":
+    if spelling.decimal_comma:
         return f"leave out --decimal-comma if its point is decimal, or give {grouping}"
     return f"give --decimal-comma if it has a decimal comma, or {grouping}"
 

@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+import stat
 from collections.abc import Callable, Set
 from pathlib import Path
 
@@ -74,8 +75,12 @@ def _note_shut(shut: Set[Path], note: Callable[[str], None]) -> None:
 
 
 def _is_shut(path: Path) -> bool:
-    is_there = os.access(path, os.F_OK)
-    return not is_there or (path.is_dir() and not os.access(path, os.R_OK | os.X_OK))
+    try:
+        return stat.S_ISDIR(path.stat().st_mode) and not os.access(path, os.R_OK | os.X_OK)
+    except FileNotFoundError:  # `glob` matches missing/** though there is no such folder.
+        return path.is_symlink()
+    except OSError:
+        return True
 
 
 def _files_in(folder: Path, note: Callable[[str], None], given: Set[Path]) -> list[Path]:

@@ -49,6 +49,11 @@ def note_lost(inputs: Sequence[Source]) -> None:
             return
 
 
+def advice_on_missing(source: Source, name: str) -> str | None:
+    folders = (it for it in source.path.parents if it.name.startswith(f"{name}="))
+    return next((_advice(name, folder.parent) for folder in folders), None)
+
+
 def losses(job: FileJob) -> Iterator[Loss]:
     inputs = job.inputs
     if job.output.replaces_input and (root := job.output.path):

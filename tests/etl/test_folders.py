@@ -503,3 +503,13 @@ def test_text_that_is_unpacked_in_place_is_noted(command, save):
     save(gzip.compress(b"k\nb\na\n"))
     job = ["sort", "in.csv", "--by=k", "-o", "in.csv", "--overwrite"]
     assert "no longer compressed" in command.note(*job)
+
+
+def test_a_glob_in_a_missing_folder_is_not_blamed_on_permissions(command):
+    assert "no such file or folder" in command.error("select", "missing/**/*.csv")
+
+
+def test_a_column_of_a_folder_that_is_itself_the_input_says_where_it_is(command, save):
+    save("k\na\n", "in/day=1/p.csv")
+    error = command.error("select", "in/day=1", "--where=day=1")
+    assert f"the folder above them, {Path('in').absolute()}," in error

@@ -163,6 +163,7 @@ def test_inputs_are_widened_to_one_schema_or_refused(command, save):
         (["--by=name"], "'point' (struct<x: int8, y: int8>) cannot be written as CSV"),
         (["--by=count:casefold"], "are for text"),
         (["--by=name", "--where=share>much", "-o", "out.parquet"], "cannot compare column 'share'"),
+        (["--by=name", "--where=share=much", "-o", "out.parquet"], "give a number"),
     ],
 )
 def test_types_that_do_not_suit_the_job(command, flags, cause):

@@ -123,6 +123,7 @@ def test_other_spellings_need_their_flag(command, save, cells, advice, flags):
 def test_a_cell_that_does_not_fit_the_flags_is_refused(command, save, cell, flags):
     message = command.error("sort", save(f"k;n\nx;1\nx;{cell}\n"), "--by", "n:num", *flags)
     assert f"column 'n' holds {cell!r}" in message
+    assert ("reads whole groups" in message) == ("--thousands" in flags)
 
 
 @pytest.mark.parametrize(

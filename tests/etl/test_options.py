@@ -284,6 +284,7 @@ def test_locales(command, save):
         ("sort --by=day:date=dd.mm.yyyy", "not a format"),
         ("sort --by=day:locale", "as in day:locale=de"),
         ("sort --by=day:date=%Y-W%W", "names no day"),
+        ("sort --by=day:date=%G-W%V", "names no day"),
         ("sort --by=day:date=%a,%H:%M", "names no day"),
         ("sort --by=day:date=%H:%M%p", "both %I and %p"),
         ("sort --by=day:date=%I:%M", "both %I and %p"),
@@ -438,3 +439,9 @@ def test_fill_missing_keeps_types(command, output):
     command.output("sort", "in", "--by=n:nulls-first", "--fill-missing", "-o", output)
     assert read(output).schema.types == pq.read_schema("in/2.parquet").types
     assert read(output).to_pylist() == [{"k": "b"} | dict.fromkeys(gained), *new.to_pylist()]
+
+
+@pytest.mark.parametrize(("cell", "is_finer"), [("infinity", False), ("01:02:03.123456789", True)])
+def test_microseconds_are_blamed_only_for_a_finer_cell(command, save, cell, is_finer):
+    error = command.error("sort", save(f"t\n{cell}\n"), "--by=t:date=%H:%M:%S.%f")
+    assert ("microseconds" in error) == is_finer
