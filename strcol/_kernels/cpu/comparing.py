@@ -45,7 +45,7 @@ def run_begins(keys: ArrowKeys, threads: int) -> Flags:
             ours, before = column[start + 1 : stop + 1], column[start:stop]
             differs = pc.not_equal(ours, before)
             if differs.null_count:
-                differs = pc.coalesce(differs, pc.xor(ours.is_null(), before.is_null()))
+                differs = _either(differs, pc.xor(ours.is_null(), before.is_null()))
             begins[start + 1 : stop + 1] |= buffers.flags_of(buffers.contiguous(differs))
 
     threads = threads_for(rows, threads)
@@ -107,6 +107,11 @@ def _precedes_on_key(
     by_value = pc.call_function(("greater" if order.descending else "less") + suffix, [left, right])
     if by_value.null_count == 0:
         return by_value
-    placed_late = pc.is_null if order.nulls_last else pc.is_valid
-    by_nulls = pc.call_function("less" + suffix, [placed_late(left), placed_late(right)])
-    return pc.coalesce(by_value, by_nulls)
+    other, decisive = (left, right) if order.nulls_last else (right, left)
+    by_nulls = pc.is_null(decisive)
+    return _either(by_value, by_nulls if or_ties else pc.and_(by_nulls, pc.is_valid(other)))
+
+
+def _either(by_value: pa.ChunkedArray, by_nulls: pa.ChunkedArray | pa.Scalar) -> pa.ChunkedArray:
+    """Where one of them is true. These kernels work on whole words, and `coalesce` on each bit."""
+    return pc.or_(pc.and_kleene(by_value, by_value.is_valid()), by_nulls)
