@@ -106,6 +106,8 @@ CPU_ROWS_PER_BISECTION = 128
 CPU_FOLDED_ROWS_PER_SOUGHT = 8
 # Estimated: for fewer numbers, the calls of each step cost more than NumPy's mispredictions.
 CPU_STEPPED_VALUES = 1024
+# Measured on sorted floats, even and in bursts: one in 8 took as long, or up to 1.8 times.
+CPU_VALUES_PER_LANDMARK = 32
 # Measured: Arrow hashed about this many words in the time of one call to a Vocabulary's trie, and
 # this many more for each row.
 CPU_HASHED_WORDS = 12_000

@@ -82,7 +82,8 @@ def test_numbers_are_sought_in_blocks(data, dtype, is_left, is_in_order):
     rows, values = (np.array(data.draw(st.lists(number, max_size=40)), dtype) for _ in range(2))
     rows, values = np.sort(rows), np.sort(values) if is_in_order else values
     side = "left" if is_left else "right"
-    with tuned(CPU_STEPPED_VALUES=3, CPU_BLOCK_ROWS=9, CPU_ROWS_PER_THREAD=4):
+    sizes = {"CPU_STEPPED_VALUES": 3, "CPU_VALUES_PER_LANDMARK": data.draw(st.integers(1, 5))}
+    with tuned(**sizes, CPU_BLOCK_ROWS=9, CPU_ROWS_PER_THREAD=4):
         found = strcol.searchsorted(pa.array(rows), pa.array(values), side=side)
     find = getattr(bisect, f"bisect_{side}")
     assert found.to_pylist() == [find(rows.tolist(), it) for it in values.tolist()]

@@ -66,11 +66,13 @@ def of_numbers(data: NDArray[Any], sought: NDArray[Any], side: Side, threads: in
     def search(block: slice) -> None:
         values, lows = sought[block], found[block]
         first, last = data.searchsorted(np.array([values.min(), values.max()]), side).tolist()
-        if len(values) < tuning.CPU_STEPPED_VALUES or (values[:-1] <= values[1:]).all():
+        is_short = len(values) < tuning.CPU_STEPPED_VALUES
+        ascends = (values[:-1] <= values[1:]).all()
+        if is_short or (ascends and 2 * (last - first) < len(values)):
             np.add(data[first:last].searchsorted(values, side), first, out=lows)
             return
-        # On values in no order, `searchsorted` would mispredict a branch at each step.
-        lows[:], size = first, last - first + 1
+        # Unless neighbours mostly share a place, `searchsorted` mispredicts a branch at each step.
+        lows[:], size = _ranges(data, values, side) if ascends else (first, last - first + 1)
         while half := size // 2:
             lows += precedes(data[half - 1 :].take(lows), values) * half
             size -= half
@@ -78,3 +80,11 @@ def of_numbers(data: NDArray[Any], sought: NDArray[Any], side: Side, threads: in
     threads = threads_for(len(sought) * len(data).bit_length() // 4, threads)
     parallel_map(search, blocks_of(len(sought)), threads)
     return found
+
+
+def _ranges(data: NDArray[Any], ascending: NDArray[Any], side: Side) -> tuple[Rows, int]:
+    """For each value, the first of some places that hold its own; and how many those are."""
+    step = tuning.CPU_VALUES_PER_LANDMARK
+    landmarks = data.searchsorted(np.append(ascending[::step], ascending[-1:]), side)
+    size = int(np.diff(landmarks).max()) + 1
+    return np.minimum(landmarks[:-1], len(data) + 1 - size).repeat(step)[: len(ascending)], size
