@@ -18,10 +18,17 @@ def integer_keys(bits: Any, kind: str, valid: Any | None, order: Order) -> list[
         return [Key(bits ^ flip if flip else bits, Order())]
 
     values = bits ^ flip
-    present = values[valid]
-    edge = int(present.max() if order.nulls_last else present.min()) if len(present) else 0
+    _fill_nulls(values, valid, -(2**top) if order.nulls_last else 2**top - 1)
+    edge = int(values.max() if order.nulls_last else values.min()) if len(values) else 0
     has_room = -(2**top) <= edge + order.null_side < 2**top
-    values[~valid] = edge + order.null_side if has_room else edge
+    _fill_nulls(values, valid, edge + order.null_side if has_room else edge)
     # With no spare value for the nulls, a key of its own sets them apart from the edge value.
     apart = [] if has_room else [Key((valid != order.nulls_last) * 1, Order())]
     return [Key(values, Order()), *apart]
+
+
+def _fill_nulls(values: Any, valid: Any, filler: int) -> None:
+    """Indexing by a mask would mispredict branches on the CPU, and wait for a count on the GPU."""
+    values ^= filler
+    values *= valid
+    values ^= filler
