@@ -102,8 +102,6 @@ KEPT_CAPACITY_BYTES = 1 << 21
 CPU_PYTHON_SORT_ROWS = 128
 # Estimated: bisecting for one value costs what sorting this many rows does.
 CPU_ROWS_PER_BISECTION = 128
-# Measured on 2M numbers: folding in nulls or a direction pays up to this many rows for each sought.
-CPU_FOLDED_ROWS_PER_SOUGHT = 8
 # Estimated: for fewer numbers, the calls of each step cost more than NumPy's mispredictions.
 CPU_STEPPED_VALUES = 1024
 # Measured on sorted floats, even and in bursts: one in 8 took as long, or up to 1.8 times.
@@ -185,9 +183,10 @@ ARROW_ROWS_PER_VIEWED_BUFFER = 64
 # Measured: rows that lie 40 apart were quicker to take directly, and 150 apart through views.
 ARROW_VIEWED_STRIDE = 48
 # Measured: taking only the values was level with Arrow's take at half nulls, and quicker from here.
+# On numbers that are nearly all null, Arrow's take is the quicker.
 ARROW_SPARSE_SHARE = 0.7
-# Estimated: on fewer rows, its several calls cost more than they save.
-ARROW_SPARSE_TAKE_ROWS = 16_384
+# Measured: from this many rows, numbers were as quick to take without their mask, or quicker.
+ARROW_UNMASKED_TAKE_ROWS = 16_384
 # Measured: lists of numbers are copied as strings if more elements than this are taken for each row
 # of the column. On 1M rows, that took 1.1 to 1.4 times as long at 1, and half as long at 8.
 ARROW_ELEMENTS_PER_LIST = 2

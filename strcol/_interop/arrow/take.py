@@ -5,16 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from strcol._core import sampling, tuning
 from strcol._core.strings import INT32_MAX
 from strcol._core.threads import parallel_map, split_range, threads_for
-from strcol._interop.arrow import buffers, dictionaries, nested, soundness, sparse, views
+from strcol._interop.arrow import buffers, dictionaries, nested, nullable, soundness, views
 
-_ARRAY_TAKE = pc.get_function("array_take")
-_UNCHECKED = pc.TakeOptions(boundscheck=False)
 # Arrow reports full offsets in either of the first two ways.
 _OVERFLOW = (pa.ArrowInvalid, pa.ArrowCapacityError, OverflowError)
 
@@ -40,11 +37,11 @@ def take(column: pa.ChunkedArray, positions: NDArray[np.int64]) -> pa.ChunkedArr
 
 
 def take_flat(array: pa.Array, indices: pa.Array) -> pa.Array:
-    """Arrow's own kernel, without its check of the bounds."""
+    """From one array of a flat type, or of a dictionary, with no check of the bounds."""
     if isinstance(array, pa.DictionaryArray):
         # Given the values too, older pyarrow damages views that lie inside an extension type.
         return dictionaries.encoded(array.type, take_flat(array.indices, indices), array.dictionary)
-    return check_taken(_ARRAY_TAKE.call([array, indices], _UNCHECKED))
+    return check_taken(nullable.take(array, indices))
 
 
 def check_taken(taken: pa.Array) -> pa.Array:
@@ -105,8 +102,8 @@ def _take_whole(column: pa.ChunkedArray, indices: pa.Array) -> pa.Array:
             spelled = _take_whole(column.cast(buffers.large_type(kind)), indices)
             return buffers.contiguous(buffers.cast_strings(spelled, kind))
         return views.take_compact(buffers.contiguous(column), indices)
-    if sparse.suits(column, indices):
-        return sparse.take(column.chunk(0), indices, _take_whole)
+    if nullable.is_sparse(column, indices):
+        return nullable.take_sparse(column.chunk(0), indices, _take_whole)
     if _suits_views(column, indices):
         return views.take(views.of(column), indices, kind)
     if buffers.is_flat(kind):
@@ -132,7 +129,7 @@ def _suits_views(column: pa.ChunkedArray, indices: pa.Array) -> bool:
     """Making views of every row pays if many are taken, and from all over the column."""
     if buffers.is_view(column.type):
         return True
-    if not buffers.has_offsets(column.type) or sparse.suits(column, indices):
+    if not buffers.has_offsets(column.type) or nullable.is_sparse(column, indices):
         return False
     # Arrow first claims a string of average size for each index, even if the long ones are rare.
     repeats = len(indices) // max(1, len(column))

@@ -10,13 +10,12 @@ from collections.abc import Callable
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from strcol._core import tuning
 from strcol._core.strings import INT32_MAX
 from strcol._core.threads import blocks_of, parallel_map, threads_for
-from strcol._interop.arrow import buffers
+from strcol._interop.arrow import buffers, nullable
 
 
 def fit(column: pa.ChunkedArray) -> bool:
@@ -89,7 +88,7 @@ def take(views: pa.Array, indices: pa.Array, kind: pa.DataType) -> pa.Array:
 def _mover(views: pa.Array) -> Callable[[pa.Array], pa.Array]:
     """Arrow cannot take views, but it can take them as cells of 16 bytes."""
     cells = pa.Array.from_buffers(pa.binary(16), len(views), views.buffers()[:2], -1, views.offset)
-    return functools.partial(pc.array_take, cells, boundscheck=False)
+    return functools.partial(nullable.take, cells)
 
 
 def _as_views(cells: pa.Array, data: list[pa.Buffer], kind: pa.DataType) -> pa.Array:
@@ -98,4 +97,4 @@ def _as_views(cells: pa.Array, data: list[pa.Buffer], kind: pa.DataType) -> pa.A
 
 def _total_bytes(cells: pa.Array) -> int:
     sizes = lengths(cells)
-    return int(sizes.sum(where=buffers.valid_flags(cells)) if cells.null_count else sizes.sum())
+    return int((sizes * buffers.valid_flags(cells) if cells.null_count else sizes).sum())

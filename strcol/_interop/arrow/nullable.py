@@ -1,0 +1,64 @@
+"""Take from columns with nulls. Arrow's own take tests each row, and spends time on each null."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from strcol._core import tuning
+from strcol._interop.arrow import buffers
+
+_ARRAY_TAKE = pc.get_function("array_take")
+_UNCHECKED = pc.TakeOptions(boundscheck=False)
+_WIDEST_BITS = 256  # Those of a decimal. Wider cells are dear to copy only to be cleared.
+
+
+def take(array: pa.Array, indices: pa.Array) -> pa.Array:
+    """Arrow's own kernel, without its check of the bounds, nor of the mask where that pays."""
+    if len(indices) < tuning.ARROW_UNMASKED_TAKE_ROWS or not _suits_unmasking(array):
+        return _ARRAY_TAKE.call([array, indices], _UNCHECKED)
+    is_valid = buffers.are_valid(array, buffers.numbers_of(indices))
+    taken, nulls = take(_unmasked(array), indices), (~is_valid).nonzero()[0]
+    values = buffers.values_of(taken, f"V{array.type.byte_width}")
+    values.put(nulls, np.zeros(1, values.dtype))  # What a mask hides must not reach a file.
+    parts = [buffers.from_numpy(is_valid).buffers()[1], taken.buffers()[1]]
+    return pa.Array.from_buffers(array.type, len(taken), parts, len(nulls))
+
+
+def _suits_unmasking(array: pa.Array) -> bool:
+    if not 0 < array.null_count <= tuning.ARROW_SPARSE_SHARE * len(array):
+        return False
+    kind = array.type
+    is_fixed = pa.types.is_primitive(kind) or isinstance(kind, pa.FixedSizeBinaryType)
+    return is_fixed and kind != pa.null() and 8 <= kind.bit_width <= _WIDEST_BITS
+
+
+def is_sparse(column: pa.ChunkedArray, indices: pa.Array) -> bool:
+    return (
+        len(indices) >= tuning.ARROW_UNMASKED_TAKE_ROWS
+        and column.num_chunks == 1
+        and buffers.has_offsets(column.type)
+        and column.null_count > tuning.ARROW_SPARSE_SHARE * len(column)
+    )
+
+
+def take_sparse(
+    array: pa.Array, indices: pa.Array, general: Callable[[pa.ChunkedArray, pa.Array], pa.Array]
+) -> pa.Array:
+    """Copy the values with the `general` take, and repeat an offset for each null between them."""
+    rows = buffers.values_of(indices, np.int64)
+    is_valid = buffers.are_valid(array, rows)
+    if len(places := is_valid.nonzero()[0]) == 0:
+        return pa.nulls(len(rows), array.type)
+    values = general(buffers.chunked(_unmasked(array)), buffers.from_numpy(rows.take(places)))
+    if len(values) == len(rows):
+        return values
+    offsets = buffers.offsets_of(values).repeat(np.diff(places, prepend=-1, append=len(rows)))
+    parts = [buffers.from_numpy(is_valid).buffers()[1], pa.py_buffer(offsets), values.buffers()[2]]
+    return pa.Array.from_buffers(array.type, len(rows), parts, len(rows) - len(places))
+
+
+def _unmasked(array: pa.Array) -> pa.Array:
+    parts = [None, *array.buffers()[1:]]
+    return pa.Array.from_buffers(array.type, len(array), parts, 0, array.offset)

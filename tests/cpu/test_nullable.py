@@ -1,0 +1,43 @@
+"""A take of fixed-width values that sets their mask aside."""
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import strcol
+from tests.cpu.conftest import tuned
+
+KINDS = [
+    *(pa.int8(), pa.float16(), pa.date32(), pa.timestamp("ns", "UTC"), pa.binary(3)),
+    *(pa.decimal128(38, 2), pa.decimal256(76, 0), pa.month_day_nano_interval()),
+]
+
+
+def cells_of(array):
+    """Each row's bytes, whether or not it is null."""
+    width, data = array.type.byte_width, array.buffers()[1].to_pybytes()
+    return [data[width * row :][:width] for row in range(array.offset, array.offset + len(array))]
+
+
+@pytest.mark.parametrize("kind", KINDS, ids=str)
+@given(st.lists(st.booleans(), min_size=10, max_size=40), st.integers(0, 9), st.data())
+def test_values_and_nulls_move_and_nothing_hidden_does(engine, kind, valid, skip, data):
+    stored = np.random.default_rng(0).integers(1, 16, len(valid) * kind.byte_width, np.uint8)
+    parts = [pa.array(valid).buffers()[1], pa.py_buffer(stored)]
+    array, valid = pa.Array.from_buffers(kind, len(valid), parts)[skip:], valid[skip:]
+    rows = data.draw(st.lists(st.integers(0, len(array) - 1), min_size=1))
+    with tuned(ARROW_UNMASKED_TAKE_ROWS=1, ARROW_SPARSE_SHARE=1):
+        taken = strcol.take(array, rows, engine=engine)
+    cells, zeros = cells_of(array), bytes(kind.byte_width)
+    assert (taken.type, taken.null_count) == (kind, sum(not valid[it] for it in rows))
+    assert taken.is_valid().to_pylist() == [valid[it] for it in rows]
+    assert cells_of(taken) == [cells[it] if valid[it] else zeros for it in rows]
+
+
+@pytest.mark.parametrize("values", [[None, None], [True, None], [b"", None]])
+def test_types_with_no_bytes_to_a_row(engine, values):
+    array = pa.array(values, pa.binary(0) if b"" in values else None)
+    with tuned(ARROW_UNMASKED_TAKE_ROWS=1, ARROW_SPARSE_SHARE=1):
+        assert strcol.take(array, [1, 0], engine=engine).to_pylist() == values[::-1]
