@@ -59,7 +59,7 @@ def _pick(arrays: list[pa.Array], rows: Rows) -> list[pa.Array]:
 
 def of_numbers(data: NDArray[Any], sought: NDArray[Any], side: Side, threads: int) -> Rows:
     """The places of numbers among ascending ones. They are quicker to seek than to sort first."""
-    data = np.require(data, requirements="A")  # Or NumPy copies it at each step.
+    data = np.require(data, requirements=("A", "C"))  # Or NumPy copies it at each step.
     found = np.empty(len(sought), np.int64)
     precedes = np.less if side == "left" else np.less_equal
 

@@ -1,16 +1,14 @@
 """Where values belong among sorted rows, by the way that suits their kind and their number."""
 
-from typing import Any
-
+import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from strcol._core import tuning
 from strcol._core.options import Side
-from strcol._core.order import Key, Order
+from strcol._core.order import Key
 from strcol._interop import vectors
 from strcol._interop.arrow import buffers
-from strcol._kernels.cpu import bisecting, ordering, presorted
+from strcol._kernels.cpu import bisecting, presorted
 from strcol._kernels.cpu.comparing import ArrowKeys
 from strcol._kernels.cpu.encoding import encode_if_few
 from strcol._kernels.cpu.interface import Kernels, Rows
@@ -20,8 +18,8 @@ def places(kernels: Kernels, keys: ArrowKeys, sought: ArrowKeys, side: Side) -> 
     """None where one sort of all the rows together is quicker: they are few, or mostly sought."""
     (data, order), values = keys[0], sought[0].column
     is_text = buffers.has_offsets(values.type)
-    if len(keys) == 1 and not is_text and (numbers := _ascending(data, values, order)):
-        return bisecting.of_numbers(*numbers, side, kernels.threads)
+    if len(keys) == 1 and not is_text:
+        return _of_numbers(keys[0], buffers.contiguous(values), side, kernels.threads)
     if len(data) < len(values) or len(data) + len(values) < tuning.DICTIONARY_MIN_ROWS:
         return None
 
@@ -33,16 +31,22 @@ def places(kernels: Kernels, keys: ArrowKeys, sought: ArrowKeys, side: Side) -> 
     return encoded.look_up(found) if encoded else found
 
 
-def _ascending(
-    data: pa.ChunkedArray, values: pa.ChunkedArray, order: Order
-) -> tuple[NDArray[Any], NDArray[Any]] | None:
-    """Both as plain numbers that ascend in this order. None if that is dear, or takes two keys."""
-    if not (order.descending or data.null_count or values.null_count):
-        dtype = buffers.numpy_dtype(values.type)
-        among, sought = (buffers.values_of(buffers.contiguous(it), dtype) for it in (data, values))
-        return among, sought
-    if len(data) > len(values) * tuning.CPU_FOLDED_ROWS_PER_SOUGHT:
-        return None
-    both = pa.concat_arrays([*data.chunks, *values.chunks])
-    folded, *apart = ordering.as_integers(both, order)
-    return None if apart else (folded[: len(data)], folded[len(data) :])
+def _of_numbers(key: Key[pa.ChunkedArray], values: pa.Array, side: Side, threads: int) -> Rows:
+    """The rows' nulls stand at one end, so only the stretch beside them is searched."""
+    (data, order), nulls = key, key.column.null_count
+    start, first_null = (0, len(data) - nulls) if order.nulls_last else (nulls, 0)
+    among = buffers.numbers_of(buffers.contiguous(data.slice(start, len(data) - nulls)))
+    sought = buffers.numbers_of(values)
+    valid = buffers.valid_flags(values).nonzero()[0] if values.null_count else slice(None)
+    if order.descending:
+        other_side: Side = "right" if side == "left" else "left"
+        found = len(among) - bisecting.of_numbers(among[::-1], sought[valid], other_side, threads)
+    else:
+        found = bisecting.of_numbers(among, sought[valid], side, threads)
+    if start:
+        found += start
+    if not values.null_count:
+        return found
+    with_nulls = np.full(len(values), first_null + nulls * (side == "right"))
+    with_nulls[valid] = found
+    return with_nulls
