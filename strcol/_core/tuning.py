@@ -185,8 +185,11 @@ ARROW_VIEWED_STRIDE = 48
 # Measured: taking only the values was level with Arrow's take at half nulls, and quicker from here.
 # On numbers that are nearly all null, Arrow's take is the quicker.
 ARROW_SPARSE_SHARE = 0.7
-# Measured: from this many rows, numbers were as quick to take without their mask, or quicker.
+# Estimated: on fewer rows, the several calls of a take without the mask cost more than they save.
 ARROW_UNMASKED_TAKE_ROWS = 16_384
+# Measured: on numbers it took up to 1.7 times as long as Arrow's own in a table of 50,000 rows, and
+# 0.3 to 0.5 times to shuffle one of 1M. On strings that fit the cache it was mostly slower.
+ARROW_MASKED_ROWS = 100_000
 # Measured: lists of numbers are copied as strings if more elements than this are taken for each row
 # of the column. On 1M rows, that took 1.1 to 1.4 times as long at 1, and half as long at 8.
 ARROW_ELEMENTS_PER_LIST = 2

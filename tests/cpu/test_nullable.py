@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import strcol
 from tests.cpu.conftest import tuned
 
+UNMASKED = {"ARROW_UNMASKED_TAKE_ROWS": 1, "ARROW_MASKED_ROWS": 0, "ARROW_SPARSE_SHARE": 1}
 KINDS = [
     *(pa.int8(), pa.float16(), pa.date32(), pa.timestamp("ns", "UTC"), pa.binary(3)),
     *(pa.decimal128(38, 2), pa.decimal256(76, 0), pa.month_day_nano_interval()),
@@ -28,7 +29,7 @@ def test_values_and_nulls_move_and_nothing_hidden_does(engine, kind, valid, skip
     parts = [pa.array(valid).buffers()[1], pa.py_buffer(stored)]
     array, valid = pa.Array.from_buffers(kind, len(valid), parts)[skip:], valid[skip:]
     rows = data.draw(st.lists(st.integers(0, len(array) - 1), min_size=1))
-    with tuned(ARROW_UNMASKED_TAKE_ROWS=1, ARROW_SPARSE_SHARE=1):
+    with tuned(**UNMASKED):
         taken = strcol.take(array, rows, engine=engine)
     cells, zeros = cells_of(array), bytes(kind.byte_width)
     assert (taken.type, taken.null_count) == (kind, sum(not valid[it] for it in rows))
@@ -39,5 +40,5 @@ def test_values_and_nulls_move_and_nothing_hidden_does(engine, kind, valid, skip
 @pytest.mark.parametrize("values", [[None, None], [True, None], [b"", None]])
 def test_types_with_no_bytes_to_a_row(engine, values):
     array = pa.array(values, pa.binary(0) if b"" in values else None)
-    with tuned(ARROW_UNMASKED_TAKE_ROWS=1, ARROW_SPARSE_SHARE=1):
+    with tuned(**UNMASKED):
         assert strcol.take(array, [1, 0], engine=engine).to_pylist() == values[::-1]

@@ -111,7 +111,7 @@ def _take_ranges(
     firsts = select(1)
     sizes = select(2) if is_view else select(1, shift=1) - firsts
     if valid is not None:
-        sizes[~valid] = 0
+        sizes *= valid
     offsets = np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
     layout = [_narrow(offsets, dtype), sizes] if is_view else [_narrow(offsets, dtype)]
     if number_lists.suit(column, count := int(offsets[-1])):

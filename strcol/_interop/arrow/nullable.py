@@ -11,7 +11,7 @@ from strcol._interop.arrow import buffers
 
 _ARRAY_TAKE = pc.get_function("array_take")
 _UNCHECKED = pc.TakeOptions(boundscheck=False)
-_WIDEST_BITS = 256  # Those of a decimal. Wider cells are dear to copy only to be cleared.
+_BIT_WIDTHS = (8, 16, 32, 64, 128)  # Such cells are cleared in a pass or two.
 
 
 def take(array: pa.Array, indices: pa.Array) -> pa.Array:
@@ -19,19 +19,21 @@ def take(array: pa.Array, indices: pa.Array) -> pa.Array:
     if len(indices) < tuning.ARROW_UNMASKED_TAKE_ROWS or not _suits_unmasking(array):
         return _ARRAY_TAKE.call([array, indices], _UNCHECKED)
     is_valid = buffers.are_valid(array, buffers.numbers_of(indices))
-    taken, nulls = take(_unmasked(array), indices), (~is_valid).nonzero()[0]
-    values = buffers.values_of(taken, f"V{array.type.byte_width}")
-    values.put(nulls, np.zeros(1, values.dtype))  # What a mask hides must not reach a file.
+    taken, width = take(_unmasked(array), indices), array.type.byte_width
+    cells = buffers.values_of(taken, f"V{width}").view(f"u{min(width, 8)}")
+    for words in cells.reshape(len(taken), -1).T:
+        words *= is_valid  # What a mask hides must not reach a file.
     parts = [buffers.from_numpy(is_valid).buffers()[1], taken.buffers()[1]]
-    return pa.Array.from_buffers(array.type, len(taken), parts, len(nulls))
+    return pa.Array.from_buffers(array.type, len(taken), parts)
 
 
 def _suits_unmasking(array: pa.Array) -> bool:
-    if not 0 < array.null_count <= tuning.ARROW_SPARSE_SHARE * len(array):
+    most = tuning.ARROW_SPARSE_SHARE * len(array)
+    if len(array) <= tuning.ARROW_MASKED_ROWS or not 0 < array.null_count <= most:
         return False
     kind = array.type
     is_fixed = pa.types.is_primitive(kind) or isinstance(kind, pa.FixedSizeBinaryType)
-    return is_fixed and kind != pa.null() and 8 <= kind.bit_width <= _WIDEST_BITS
+    return is_fixed and kind != pa.null() and kind.bit_width in _BIT_WIDTHS
 
 
 def is_sparse(column: pa.ChunkedArray, indices: pa.Array) -> bool:
