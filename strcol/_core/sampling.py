@@ -60,3 +60,10 @@ def growing_blocks(size: int) -> Iterator[tuple[int, int]]:
     while start < size:
         yield start, min(start + length, size)
         start, length = start + length, min(length * 32, tuning.MAX_BLOCK_ROWS)
+
+
+def are_scattered(positions: NDArray[np.integer]) -> bool:
+    """Whether most of them lie so far from the one before that each must wait on memory."""
+    sample = sample_rows(len(positions) - 1, 64)
+    is_far = abs(positions[sample + 1] - positions[sample]) > tuning.ARROW_SCATTERED_STRIDE
+    return 2 * int(np.count_nonzero(is_far)) > len(sample)

@@ -181,7 +181,7 @@ ARROW_CACHED_BYTES = 16 << 20
 # Estimated: spelling out this many views costs what listing one more buffer of theirs does.
 ARROW_ROWS_PER_VIEWED_BUFFER = 64
 # Measured: rows that lie 40 apart were quicker to take directly, and 150 apart through views.
-ARROW_VIEWED_STRIDE = 48
+ARROW_SCATTERED_STRIDE = 48
 # Measured: taking only the values was level with Arrow's take at half nulls, and quicker from here.
 # On numbers that are nearly all null, Arrow's take is the quicker.
 ARROW_SPARSE_SHARE = 0.7
@@ -190,6 +190,8 @@ ARROW_UNMASKED_TAKE_ROWS = 16_384
 # Measured: on numbers it took up to 1.7 times as long as Arrow's own in a table of 50,000 rows, and
 # 0.3 to 0.5 times to shuffle one of 1M. On strings that fit the cache it was mostly slower.
 ARROW_MASKED_ROWS = 100_000
+# Measured: on rows that lie close together, it was level at 0.05 nulls, and quicker at 0.2.
+ARROW_RARE_NULLS_SHARE = 0.1
 # Measured: lists of numbers are copied as strings if more elements than this are taken for each row
 # of the column. On 1M rows, that took 1.1 to 1.4 times as long at 1, and half as long at 8.
 ARROW_ELEMENTS_PER_LIST = 2

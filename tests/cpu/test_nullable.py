@@ -10,6 +10,7 @@ import strcol
 from tests.cpu.conftest import tuned
 
 UNMASKED = {"ARROW_UNMASKED_TAKE_ROWS": 1, "ARROW_MASKED_ROWS": 0, "ARROW_SPARSE_SHARE": 1}
+UNMASKED |= {"ARROW_RARE_NULLS_SHARE": 0}
 KINDS = [
     *(pa.int8(), pa.float16(), pa.date32(), pa.timestamp("ns", "UTC"), pa.binary(3)),
     *(pa.decimal128(38, 2), pa.decimal256(76, 0), pa.month_day_nano_interval()),

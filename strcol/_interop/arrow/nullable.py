@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from strcol._core import tuning
+from strcol._core import sampling, tuning
 from strcol._interop.arrow import buffers
 
 _ARRAY_TAKE = pc.get_function("array_take")
@@ -16,7 +16,7 @@ _BIT_WIDTHS = (8, 16, 32, 64, 128)  # Such cells are cleared in a pass or two.
 
 def take(array: pa.Array, indices: pa.Array) -> pa.Array:
     """Arrow's own kernel, without its check of the bounds, nor of the mask where that pays."""
-    if len(indices) < tuning.ARROW_UNMASKED_TAKE_ROWS or not _suits_unmasking(array):
+    if len(indices) < tuning.ARROW_UNMASKED_TAKE_ROWS or not _suits_unmasking(array, indices):
         return _ARRAY_TAKE.call([array, indices], _UNCHECKED)
     is_valid = buffers.are_valid(array, buffers.numbers_of(indices))
     taken, width = take(_unmasked(array), indices), array.type.byte_width
@@ -27,13 +27,16 @@ def take(array: pa.Array, indices: pa.Array) -> pa.Array:
     return pa.Array.from_buffers(array.type, len(taken), parts)
 
 
-def _suits_unmasking(array: pa.Array) -> bool:
+def _suits_unmasking(array: pa.Array, indices: pa.Array) -> bool:
     most = tuning.ARROW_SPARSE_SHARE * len(array)
     if len(array) <= tuning.ARROW_MASKED_ROWS or not 0 < array.null_count <= most:
         return False
     kind = array.type
     is_fixed = pa.types.is_primitive(kind) or isinstance(kind, pa.FixedSizeBinaryType)
-    return is_fixed and kind != pa.null() and kind.bit_width in _BIT_WIDTHS
+    if not (is_fixed and kind != pa.null() and kind.bit_width in _BIT_WIDTHS):
+        return False
+    are_rare = array.null_count < tuning.ARROW_RARE_NULLS_SHARE * len(array)
+    return not are_rare or sampling.are_scattered(buffers.numbers_of(indices))
 
 
 def is_sparse(column: pa.ChunkedArray, indices: pa.Array) -> bool:

@@ -139,10 +139,7 @@ def _suits_views(column: pa.ChunkedArray, indices: pa.Array) -> bool:
         return False
     if column.num_chunks == 1 and column.nbytes < tuning.ARROW_CACHED_BYTES:
         return False
-    positions = buffers.values_of(indices, np.int64)
-    sample = sampling.sample_rows(len(positions) - 1, 64)
-    stride = np.median(abs(positions[sample + 1] - positions[sample]))
-    is_scattered = stride > tuning.ARROW_VIEWED_STRIDE
+    is_scattered = sampling.are_scattered(buffers.values_of(indices, np.int64))
     is_most = _takes_most(column, indices)
     return is_scattered and is_most and not buffers.has_short_chunks(column) and views.fit(column)
 
