@@ -133,7 +133,9 @@ def _may_be_sorted_around_nulls(keys: ArrowKeys) -> bool:
 def _around_nulls(kernels: Kernels, keys: ArrowKeys) -> Rows:
     """A lone key's nulls all tie, so they stay in input order. Some row must have a value."""
     values, nulls = _values_and_nulls(keys)
-    values = values.take(argsort(kernels, comparing.pick(keys, values)))
+    present = comparing.pick(keys, values)
+    if comparing.sorted_rows(present, kernels.threads) < len(values):
+        values = values.take(argsort(kernels, present))
     return np.concatenate([values, nulls] if keys[0].order.nulls_last else [nulls, values])
 
 
