@@ -180,6 +180,12 @@ def _mostly_null(rows: int) -> Trial:
     return _table_sort(table, "note")
 
 
+def _nullable_numbers(rows: int) -> Trial:
+    rng = columns.seeded(12)
+    numbers = {name: pa.array(rng.random(rows), mask=rng.random(rows) < 0.2) for name in "abcdef"}
+    return _table_sort(pa.table({"name": columns.names(rows), **numbers}), "name")
+
+
 def _nearly_in_order(arrange: Callable[[Any], Any]) -> Callable[[int], Trial]:
     def build(rows: int) -> Trial:
         times = np.datetime64("2024-01-01", "ms") + 137 * np.arange(rows)
@@ -285,6 +291,7 @@ _CASES: list[tuple[str, str, int, Callable[[int], Trial]]] = [
     ("distinct", "1,000 keys", 2000, _wide_distinct),
     ("sort", "9 keys in pandas", 200_000, _nine_keys),
     ("sort", "a key that is 98% null", 1_000_000, _mostly_null),
+    ("sort", "six columns of floats, each 20% null", 1_000_000, _nullable_numbers),
     ("sort", "times in order, 2% null", 1_000_000, _nearly_in_order(_with_nulls)),
     ("sort", "times from 12 files, joined by name", 1_000_000, _nearly_in_order(_by_file_name)),
     ("sort", "a list of about 100 tokens in each row", 300_000, _tokens),

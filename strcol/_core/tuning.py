@@ -192,6 +192,8 @@ ARROW_UNMASKED_TAKE_ROWS = 16_384
 ARROW_MASKED_ROWS = 100_000
 # Measured: on rows that lie close together, it was level at 0.05 nulls, and quicker at 0.2.
 ARROW_RARE_NULLS_SHARE = 0.1
+# Estimated: a run of one value is copied in blocks of this many rows, which stay in the cache.
+ARROW_REPEATED_ROWS = 2048
 # Measured: lists of numbers are copied as strings if more elements than this are taken for each row
 # of the column. On 1M rows, that took 1.1 to 1.4 times as long at 1, and half as long at 8.
 ARROW_ELEMENTS_PER_LIST = 2

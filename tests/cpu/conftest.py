@@ -54,6 +54,7 @@ THRESHOLDS = st.fixed_dictionaries(
         "ARROW_SPARSE_SHARE": st.sampled_from([0, 1]),
         "ARROW_UNMASKED_TAKE_ROWS": st.just(1),
         "ARROW_MASKED_ROWS": st.just(0),
+        "ARROW_REPEATED_ROWS": st.sampled_from([1, 3, 1000]),
         "ARROW_SLICED_ROWS": st.sampled_from([0, 1000]),
         "ARROW_VIEWED_ROWS": st.sampled_from([2, 10**9]),
     }

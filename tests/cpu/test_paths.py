@@ -203,3 +203,14 @@ def test_hashes_that_crowd_one_slot_still_share_a_class(kernels):
     kernels.first_alike(hashes, np.arange(2000), firsts)
     assert firsts[:1000].tolist() == firsts[1000:].tolist()
     assert (firsts <= np.arange(2000)).all()
+
+
+@given(st.lists(st.integers(0, 40), min_size=4, max_size=4), strings.orders, st.integers(1, 7))
+def test_long_runs_of_one_value_are_copied_in_blocks(engine, counts, order, block):
+    kinds = [b"b", None, b"", b"a long value"]
+    values = [it for it, count in zip(kinds, counts, strict=True) for _ in range(count)]
+    values = [b"c", *oracle.pick(values, np.random.default_rng(0).permutation(len(values)))]
+    limits = {"DICTIONARY_MIN_ROWS": 1, "FEW_VALUES_SHARE": 1, "CPU_RADIX_ONLY_ROWS": 0}
+    with tuned(ARROW_REPEATED_ROWS=block, **limits):
+        result = strcol.sort(pa.array(values), **order._asdict(), engine=engine)
+    assert result.to_pylist() == oracle.pick(values, oracle.argsort(values, *order))

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from strcol._core import tuning
 from strcol._core.options import End, Side
 from strcol._core.order import Key, Order
 from strcol._core.strings import INT32_MAX
@@ -113,8 +114,21 @@ class ArrowEngine(Engine[pa.ChunkedArray]):
         if encoded := encode_to_sort(self._kernels, values.chunk(0)):
             values = buffers.chunked(encoded.values)
             order = self.argsort([Key(values, key.order)])
-            return self.take([values], order.repeat(encoded.counts()[order]))[0]
+            return self._repeat(values, order, encoded.counts()[order])
         return self.take([values], ordering.argsort(self._kernels, keys, has_many_values=True))[0]
+
+    def _repeat(self, values: pa.ChunkedArray, rows: Vector, counts: Vector) -> pa.ChunkedArray:
+        """Of a long run, only a block or two are taken row by row. The rest are copies of one."""
+        block = tuning.ARROW_REPEATED_ROWS
+        copies = (counts // block - 1).clip(0)
+        if 2 * block * copies.sum() <= counts.sum():  # Joining them copies the other rows again.
+            return self.take([values], rows.repeat(counts))[0]
+        counts, pieces, start = counts - copies * block, [], 0
+        array = buffers.contiguous(self.take([values], rows.repeat(counts))[0])
+        for stop, count in zip(counts.cumsum()[copies > 0], copies[copies > 0], strict=True):
+            pieces += [array[start:stop], *[array[stop - block : stop]] * count]
+            start = stop
+        return buffers.chunked(pa.concat_arrays([*pieces, array[start:]]))
 
     def unique_values(self, key: Key[pa.ChunkedArray]) -> pa.ChunkedArray | None:
         """On too few rows for threads, Arrow's one call takes 0.3 to 0.9 times as long as a take.
