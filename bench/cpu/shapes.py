@@ -180,6 +180,11 @@ def _mostly_null(rows: int) -> Trial:
     return _table_sort(table, "note")
 
 
+def _repeated_phrases(rows: int) -> Trial:
+    table = pa.table({"phrase": columns.repeated_phrases(rows), "row": np.arange(rows)})
+    return _table_sort(table, "phrase")
+
+
 def _nullable_numbers(rows: int) -> Trial:
     rng = columns.seeded(12)
     numbers = {name: pa.array(rng.random(rows), mask=rng.random(rows) < 0.2) for name in "abcdef"}
@@ -291,6 +296,7 @@ _CASES: list[tuple[str, str, int, Callable[[int], Trial]]] = [
     ("distinct", "1,000 keys", 2000, _wide_distinct),
     ("sort", "9 keys in pandas", 200_000, _nine_keys),
     ("sort", "a key that is 98% null", 1_000_000, _mostly_null),
+    ("sort", "long phrases, each in about 10 rows", 300_000, _repeated_phrases),
     ("sort", "six columns of floats, each 20% null", 1_000_000, _nullable_numbers),
     ("sort", "times in order, 2% null", 1_000_000, _nearly_in_order(_with_nulls)),
     ("sort", "times from 12 files, joined by name", 1_000_000, _nearly_in_order(_by_file_name)),

@@ -39,14 +39,22 @@ def _places_within(stretches: NDArray[np.int64], stride: int) -> NDArray[np.int6
     return (stretches * stretches * int(GOLDEN_RATIO * 2**20) >> 7) % stride
 
 
-def shows_few_values(counts: NDArray[np.int64], rows: int) -> bool:
-    """Whether a column suits a dictionary, given how often each value occurs in its sample."""
+def shows_few_values(
+    counts: NDArray[np.int64], rows: int, repeats: int = tuning.ROWS_PER_VALUE
+) -> bool:
+    """Whether a column suits a dictionary, given how often each value occurs in its sample.
+
+    `repeats` is how many rows for each value repay one, if all are about equally frequent.
+    """
     if len(counts) <= counts.sum() * tuning.FEW_VALUES_SHARE:
         return True
     # Chao's estimate of how many values the sample missed. Frequent values do not sway it.
     once, twice = np.count_nonzero(counts == 1), np.count_nonzero(counts == 2)
     values = len(counts) + once * (once - 1) / (2 * twice + 2)
-    return bool(values <= min(tuning.CPU_FEW_VALUES, rows / tuning.ROWS_PER_VALUE))
+    # It falls short for a long tail of rare values, whose head gives most of the equal pairs.
+    is_even = counts @ (counts - 1) // 2 <= tuning.CPU_EVEN_PAIRS * twice
+    repeats = repeats if is_even else tuning.ROWS_PER_VALUE
+    return bool(values <= min(tuning.CPU_FEW_VALUES, rows / repeats))
 
 
 def likely_rank(k: int, sampled: int, rows: int) -> int:

@@ -87,6 +87,12 @@ CPU_UNSCREENED_ROWS = 1 << 18
 # Measured: on 2M rows, a dictionary of 67,000 values made a sort 1.4 to 2.5 times as quick.
 # One of 200,000 was slower on some columns.
 CPU_FEW_VALUES = 100_000
+# Measured on up to 1M rows: at ten rows for each value, a dictionary made the default sort take 0.4
+# to 1.1 times as long, and the native one up to 1.4. At three, it slowed both from 400,000 rows.
+ARROW_ROWS_PER_VALUE = 8
+# Measured: a sample is even if it has at most this many equal pairs for each value that occurs
+# twice. With no such test, skewed names took 1.5 times as long.
+CPU_EVEN_PAIRS = 2
 # Measured: without a dictionary, the native sort of 2 to 300 values was quicker in every case on
 # 10,000 rows, in most on 20,000, and in few on 32,000.
 CPU_RADIX_ONLY_ROWS = 24_576

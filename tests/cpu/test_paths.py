@@ -171,6 +171,16 @@ def test_only_the_work_that_the_data_needs(kernels, kind, spread, encoded):
     assert ("spread" in kernels.calls, "encode" in kernels.calls) == (spread, encoded)
 
 
+def test_ten_rows_for_each_value_earn_a_dictionary_only_if_no_long_tail_hides(kernels, engine):
+    rows, generator = 400_000, np.random.default_rng(0)
+    weights = np.arange(1, rows + 1) ** -0.8
+    skewed = generator.choice(rows, rows, p=weights / weights.sum())
+    presorted.argsort(kernels, as_keys([b"%d" % it for it in skewed]))
+    assert "encode" not in kernels.calls
+    presorted.argsort(kernels, as_keys([b"%d" % it for it in generator.permutation(rows) // 10]))
+    assert ("encode" in kernels.calls) == (engine == "arrow")
+
+
 def test_a_later_key_is_not_read_once_no_rows_tie(kernels):
     first = [b"%d" % (row * 7919 % 3000) for row in range(3000)]
     assert ordering.runs(kernels, as_keys(first, first)).rows.tolist() == oracle.argsort(first)

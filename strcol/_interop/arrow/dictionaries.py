@@ -22,10 +22,10 @@ Take = Callable[[pa.ChunkedArray, NDArray[np.int64]], pa.ChunkedArray]
 _VALUE_COUNTS = pc.get_function("value_counts")
 
 
-def would_suit(sample: pa.Array, rows: int) -> bool:
+def would_suit(sample: pa.Array, rows: int, repeats: int = tuning.ROWS_PER_VALUE) -> bool:
     """Whether a column of `rows` rows has few values, judged by a sample that has no nulls."""
     counts = buffers.values_of(_VALUE_COUNTS.call([sample]).field(1), np.int64)
-    return sampling.shows_few_values(counts, rows)
+    return sampling.shows_few_values(counts, rows, repeats)
 
 
 def are_same(values: pa.Array, others: pa.Array) -> bool:

@@ -51,7 +51,8 @@ def encode_if_few(kernels: Kernels, array: pa.Array) -> Encoded | None:
     sample = sampling.cpu_sample(rows)
     if array.null_count:
         sample = sample[buffers.are_valid(array, sample)]
-    if not dictionaries.would_suit(take_flat(array, buffers.from_numpy(sample)), rows):
+    sampled = take_flat(array, buffers.from_numpy(sample))
+    if not dictionaries.would_suit(sampled, rows, kernels.rows_per_value):
         return None
     threads = threads_for(rows, kernels.threads)
     parts = [array[start:stop] for start, stop in split_range(rows, threads)]

@@ -113,6 +113,10 @@ class Kernels(Protocol):
     def prefers_comparison(self, rows: int) -> bool:
         """Whether Arrow's own sort would be the quicker on so few rows."""
 
+    @property
+    def rows_per_value(self) -> int:
+        """How many repay a dictionary, if the values are about equally frequent."""
+
     def may_sort_by_dictionary(self, rows: int) -> bool:
         """Whether that would be the quicker on this many rows, if they had few values."""
 

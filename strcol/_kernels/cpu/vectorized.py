@@ -91,6 +91,10 @@ class NumpyKernels:
     def prefers_comparison(self, rows: int) -> bool:
         return rows < tuning.DICTIONARY_MIN_ROWS
 
+    @property
+    def rows_per_value(self) -> int:
+        return tuning.ARROW_ROWS_PER_VALUE
+
     def may_sort_by_dictionary(self, rows: int) -> bool:
         return True
 

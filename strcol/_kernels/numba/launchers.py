@@ -54,6 +54,10 @@ class NumbaKernels:
     def prefers_comparison(self, rows: int) -> bool:
         return False
 
+    @property
+    def rows_per_value(self) -> int:
+        return tuning.ROWS_PER_VALUE
+
     def may_sort_by_dictionary(self, rows: int) -> bool:
         return rows >= tuning.CPU_RADIX_ONLY_ROWS
 
