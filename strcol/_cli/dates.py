@@ -86,7 +86,9 @@ def _check(format: str) -> None:
         read = _read_back(format)
     if repeated := re.search(r"(%[a-zA-Z]).*\1", format.replace("%%", "")):
         raise JobError(f":date={format} has {repeated[1]} twice; the month is %m, the minute %M")
-    if not (fields and (read or fields & {*"GV"})):
+    if not read and fields & {*"GV"}:
+        raise JobError(f":date={format} reads an ISO week only whole, as in :date=%G-W%V-%u")
+    if not (fields and read):
         raise JobError(
             f":date={format} is not a format of strptime's; write it as in :date=%d.%m.%Y"
         )
@@ -94,7 +96,7 @@ def _check(format: str) -> None:
         raise JobError(f":date={format} needs both %I and %p, or for a 24-hour clock %H alone")
     if "M" in fields and fields & {*"Yyd"} and not fields & {*"HI"}:
         raise JobError(f":date={format} has minutes but no hour; the month is %m")
-    if not read or read.strftime(format) != _PROBE.strftime(format):
+    if read.strftime(format) != _PROBE.strftime(format):
         raise JobError(
             f":date={format} has a week or a weekday but names no day; compare such text as it "
             "is, or with :natural"

@@ -130,11 +130,11 @@ def _cure(value: str, spelling: Spelling) -> str:
             ":num reads plain forms such as -12.5 or 1e6; mend the cell, or try :natural if no "
             "cell has a sign, a fraction or digits in groups"
         )
+    grouping = "give --thousands with the mark that groups its digits"
     if (mark := spelling.thousands) and mark in value:
-        return f"--thousands {mark!r} reads whole groups, as in 12{mark}345; check it and the cell"
-    grouping = "--thousands with the mark that groups its digits"
+        grouping = f"mend it: --thousands {mark!r} reads whole groups, as in 12{mark}345"
     if spelling.decimal_comma:
-        return f"leave out --decimal-comma if its point is decimal, or give {grouping}"
+        return f"leave out --decimal-comma if its point is decimal, or {grouping}"
     return f"give --decimal-comma if it has a decimal comma, or {grouping}"
 
 

@@ -27,7 +27,7 @@ _IN_A_MATCH = {
     **_CURLY,
 }
 _IN_A_LIST = {
-    r"\d+(\s+\d+)+|[\w.-]+(;\s*[\w.-]+)+": "commas separate values",
+    r"\d+(\s+\d+)+|.*;.*": "commas separate values",
     r"""".*|[(\[{]'.*|'.*'.*'|\{\d+""": "a list is written as in a,'b c'",
     **_CURLY,
 }

@@ -110,8 +110,10 @@ def _job(
     except syntax.MissingColumnError as error:
         if first.is_blank and (wider := csv.header.widened(first, error.name)):
             return _job(request, [wider], dialect, sorts=sorts, writes=writes)
-        advice = partitions.advice_on_missing(first, error.name) or (
-            first.format == "csv" and csv.header.advice_on_missing(first, error.name)
+        advice = (
+            partitions.advice_on_missing(first, error.name)
+            or pandas_index.advice_on_missing(inputs, error.name)
+            or (first.format == "csv" and csv.header.advice_on_missing(first, error.name))
         )
         raise JobError(f"{first.label}: {error}" + (f"; {advice}" if advice else "")) from None
     output = destination.choose(request, found, first, dialect.delimiter)

@@ -155,7 +155,7 @@ def _decoded(field: pa.Field) -> pa.Field:
 def changed_types(inputs: Sequence[Source], schema: pa.Schema) -> Iterator[Loss]:
     """A wider type of the same family loses nothing, but a decimal that becomes a float does."""
     wanted = dict(zip(schema.names, schema, strict=True))
-    for stored in itertools.chain.from_iterable(source.schema for source in inputs):
+    for source, stored in ((it, field) for it in inputs for field in schemas.whole(it)):
         if (kind := stored.type) != (field := wanted.get(stored.name, stored)).type:
             coded = [len(list(schemas.dictionary_types(each))) for each in (kind, field.type)]
             if not _families(kind) <= _families(field.type) or coded[0] > coded[1]:
@@ -164,7 +164,7 @@ def changed_types(inputs: Sequence[Source], schema: pa.Schema) -> Iterator[Loss]
                     "to match another",
                     is_grave=True,
                 )
-            elif _float_widths(kind) - _float_widths(field.type):
+            elif source.rows and _float_widths(kind) - _float_widths(field.type):
                 yield Loss(
                     f"column {field.name!r} holds {kind} in one input, and widens to {field.type}: "
                     "a value such as 19.99 then shows more digits, and no longer equals 19.99"

@@ -321,3 +321,13 @@ def test_ids_in_an_index_meet_those_in_a_column(command, ids, step):
     assert filled == [*indexed, (None, "y")]
     error = command.error("select", "indexed.parquet", "plain.parquet", "none.parquet")
     assert "indexed.parquet and none.parquet have different columns" in error
+
+
+def test_ids_in_a_range_are_judged_as_a_column_is(command):
+    Path("in").mkdir()
+    pd.DataFrame({"k": KEYS}, pd.RangeIndex(1, 4, name="id")).to_parquet("in/1.parquet")
+    pd.DataFrame({"id": [7.5], "k": ["z"]}).to_parquet("in/2.parquet")
+    assert "becomes double" in command.error("sort", "in", "--by=k", "-o", "in", "--overwrite")
+    assert "'id' becomes a pandas index" in command.note("select", "in", "-o", "out.parquet")
+    pd.DataFrame({"k": ["z"]}).to_parquet("in/2.parquet")
+    assert "so give --fill-missing" in command.error("sort", "in", "--by=id")

@@ -45,10 +45,11 @@ def test_a_repeated_header_earns_a_note(command, save, text):
     assert "repeats its header" in command("select", save(text * 2)).err
 
 
-def test_a_repeated_byte_order_mark_earns_a_note(command, save):
-    text = "\ufeff1,a\r\n"
-    command.output("select", save(text), "--no-header")
-    assert "repeats its byte order mark" in command.note("select", save(text * 2), "--no-header")
+@pytest.mark.parametrize("first", ["\ufeff1,a\r\n", "1,a\r\n"])
+def test_a_byte_order_mark_further_down_earns_a_note(command, save, first):
+    command.output("select", save(first), "--no-header")
+    joined = save(first + "\ufeff2,b\r\n")
+    assert "byte order mark in a cell" in command.note("select", joined, "--no-header")
 
 
 @pytest.mark.parametrize("name", ["b.txt", "b.csv.xz", "000001_0"])

@@ -124,6 +124,7 @@ def test_a_cell_that_does_not_fit_the_flags_is_refused(command, save, cell, flag
     message = command.error("sort", save(f"k;n\nx;1\nx;{cell}\n"), "--by", "n:num", *flags)
     assert f"column 'n' holds {cell!r}" in message
     assert ("reads whole groups" in message) == ("--thousands" in flags)
+    assert "--decimal-comma" in message or not flags
 
 
 @pytest.mark.parametrize(

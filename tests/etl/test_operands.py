@@ -67,6 +67,7 @@ def test_any_values_can_be_quoted(values, quote, separator):
         "k>=1 and <4",
         "k not in 1 2",
         "k in 1;2",
+        "k in a@b.c ; blue collar",
         "k in ['a' 'b']",
         "k in ('a','b');",
         "k in {1, 2}",

@@ -17,7 +17,7 @@ from strcol._files.model import Dialect, JobError, Source, note
 
 MAX_COLUMNS = 100_000
 
-_MARK = "\ufeff"
+MARK = "\ufeff"
 _DELIMITERS = ",;\t|"
 _SAMPLE_CHARACTERS = 1 << 16
 _TITLE_LINES = 100
@@ -88,7 +88,7 @@ def check_empty(inputs: Sequence[Source]) -> None:
 def spellings(source: Source) -> list[str]:
     """How the header shows again among the rows, if files were joined with `cat`."""
     line = source.dialect.delimiter.join(source.header)
-    return [line, _MARK + line] if len(source.header) > 1 else []
+    return [line, MARK + line] if len(source.header) > 1 else []
 
 
 def widened(empty: Source, name: str) -> Source | None:
@@ -139,9 +139,9 @@ def _marked(source: Source) -> Source:
         top = file.read(len(codecs.BOM_UTF32))
     is_wide = encoding in ("utf-16", "utf-32")
     for each in [f"{encoding}-le", f"{encoding}-be"] if is_wide else [encoding]:
-        if (mark := _MARK.encode(each, "ignore")) and top.startswith(mark):
-            dialect = dataclasses.replace(source.dialect, encoding=each, byte_order_mark=_MARK)
-            return dataclasses.replace(source, dialect=dialect, start=len(_MARK.encode()))
+        if (mark := MARK.encode(each, "ignore")) and top.startswith(mark):
+            dialect = dataclasses.replace(source.dialect, encoding=each, byte_order_mark=MARK)
+            return dataclasses.replace(source, dialect=dialect, start=len(MARK.encode()))
     if is_wide and top:
         raise JobError(
             f"{source.label} has no byte order mark; if it is {encoding} text, give --encoding "

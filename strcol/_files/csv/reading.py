@@ -59,9 +59,8 @@ def _read(
 
     if any(rows_that_are(line).true_count for line in header.spellings(source)):
         note(f"{source.label} repeats its header, which is kept as a row; {_IF_JOINED}")
-    mark = "" if dialect.has_header else dialect.byte_order_mark
-    if mark and pc.starts_with(lines, mark).true_count:
-        note(f"{source.label} repeats its byte order mark, which is kept in a cell; {_IF_JOINED}")
+    if not dialect.has_header and pc.starts_with(lines, header.MARK).true_count:
+        note(f"{source.label} has a byte order mark in a cell, where it is kept; {_IF_JOINED}")
     if _may_hide_rows(source, block.data, len(table)):
         note(
             f"{source.label} has a quoted cell whose lines look like rows; give --no-quotes if "

@@ -103,6 +103,8 @@ def losses(inputs: Sequence[Source], schema: pa.Schema, columns: Sequence[str]) 
                 is_folder = name in dict(source.partition)
                 why = "a folder's name is text" if is_folder else "another input has none like it"
                 yield Loss(f"{what}, since {why}", is_grave=True)
+            if name in kept and name not in levels(source.schema):
+                yield Loss(f"column {name!r} becomes a pandas index, as it is in the first input")
         for index in (each for each in levels(source.schema) if isinstance(each, str)):
             if index not in kept and index in schemas.whole(source).names:
                 # Slicing a frame leaves such a range, which tells only where the rows once stood.
@@ -123,6 +125,12 @@ def orders_in_folders(inputs: Sequence[Source]) -> Iterator[Loss]:
                     "order, so it is read as text",
                     column=name,
                 )
+
+
+def advice_on_missing(inputs: Sequence[Source], name: str) -> str | None:
+    is_dropped = any(name in _labelled(it).labels for it in inputs if not it.labels)
+    advice = "it is a pandas index that another input lacks, so give --fill-missing"
+    return advice if is_dropped and not name.startswith(_UNNAMED) else None
 
 
 def lacks_columns(source: Source) -> bool:
