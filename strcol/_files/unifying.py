@@ -51,21 +51,17 @@ def check_fillable(inputs: Sequence[Source], used: Collection[str]) -> None:
                 "that its header is its first line"
             )
         known |= names
-        if unclear := names.intersection(repeated, used):
-            _report_unclear(max(unclear), source)
-
-
-def _report_unclear(name: str, source: Source) -> None:
-    if name:
-        raise JobError(
-            f"column {name!r} of {source.label} could be any of several that share a name in "
-            "another input; give each its own name there"
-        )
-    # Mostly these are a spreadsheet's empty margin, which is no reason to stop.
-    note(
-        "one input has several columns with no name and another has one, which stays apart from "
-        "them; if they hold anything, name them"
-    )
+        unclear = names.intersection(repeated, used)
+        if named := unclear - {""}:
+            raise JobError(
+                f"column {min(named)!r} of {source.label} could be any of several that share "
+                "a name in another input; give each its own name there"
+            )
+        if unclear:  # Mostly these are a spreadsheet's empty margin, which is no reason to stop.
+            note(
+                "one input has several columns with no name and another has one, which stays "
+                "apart from them; if they hold anything, name them"
+            )
 
 
 def loosely(name: str) -> str:
