@@ -139,9 +139,9 @@ def _suits_views(column: pa.ChunkedArray, indices: pa.Array) -> bool:
         return False
     if column.num_chunks == 1 and column.nbytes < tuning.ARROW_CACHED_BYTES:
         return False
-    is_scattered = sampling.are_scattered(buffers.values_of(indices, np.int64))
-    is_most = _takes_most(column, indices)
-    return is_scattered and is_most and not buffers.has_short_chunks(column) and views.fit(column)
+    if not _takes_most(column, indices) or buffers.has_short_chunks(column):
+        return False
+    return sampling.are_scattered(buffers.values_of(indices, np.int64)) and views.fit(column)
 
 
 def _takes_most(column: pa.ChunkedArray, indices: pa.Array) -> bool:

@@ -67,7 +67,7 @@ def of_numbers(data: NDArray[Any], sought: NDArray[Any], side: Side, threads: in
         values, lows = sought[block], found[block]
         first, last = data.searchsorted(np.array([values.min(), values.max()]), side).tolist()
         is_short = len(values) < tuning.CPU_STEPPED_VALUES
-        ascends = (values[:-1] <= values[1:]).all()
+        ascends = not is_short and (values[:-1] <= values[1:]).all()
         if is_short or (ascends and 2 * (last - first) < len(values)):
             np.add(data[first:last].searchsorted(values, side), first, out=lows)
             return
