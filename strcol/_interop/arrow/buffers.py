@@ -175,10 +175,13 @@ def are_valid(array: pa.Array, rows: NDArray[np.int64]) -> NDArray[np.bool_]:
     return (found & 1).view(np.bool_)
 
 
+def bitmap(flags: NDArray[np.bool_]) -> pa.Buffer:
+    return pa.py_buffer(np.packbits(flags, bitorder="little"))
+
+
 def from_numpy(values: NDArray[Any]) -> pa.Array:
     if values.dtype == np.bool_:
-        bits = pa.py_buffer(np.packbits(values, bitorder="little"))
-        return pa.Array.from_buffers(pa.bool_(), len(values), [None, bits])
+        return pa.Array.from_buffers(pa.bool_(), len(values), [None, bitmap(values)])
     buffer = pa.py_buffer(np.ascontiguousarray(values))
     return pa.Array.from_buffers(_arrow_type(values.dtype), len(values), [None, buffer], 0)
 
@@ -193,7 +196,7 @@ def validity_of(array: pa.Array) -> pa.Buffer | None:
     """Validity bits that start at bit 0, for a new array with the same nulls."""
     if array.null_count == 0:
         return None
-    return from_numpy(flags_of(array.is_valid())).buffers()[1]
+    return bitmap(flags_of(array.is_valid()))
 
 
 def with_nulls_of(array: pa.Array, kind: pa.DataType, *parts: Any) -> pa.Array:

@@ -147,7 +147,7 @@ def _without_nans(array: pa.Array) -> pa.Array:
     valid = values == values
     if array.null_count:
         valid &= buffers.valid_flags(array)
-    parts = [pa.py_buffer(np.packbits(valid, bitorder="little")), pa.py_buffer(values)]
+    parts = [buffers.bitmap(valid), pa.py_buffer(values)]
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(array), parts)
 
 

@@ -36,7 +36,7 @@ def take(column: pa.ChunkedArray, positions: Positions, take_child: TakeChild) -
     else:
         layout, elements = _take_ranges(column, positions, valid, take_child)
         children = [elements]
-    validity = None if valid is None else buffers.from_numpy(valid).buffers()[1]
+    validity = None if valid is None else buffers.bitmap(valid)
     parts = [validity, *map(pa.py_buffer, layout)]
     return pa.Array.from_buffers(kind, len(positions), parts, children=children)
 

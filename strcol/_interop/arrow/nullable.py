@@ -23,7 +23,7 @@ def take(array: pa.Array, indices: pa.Array) -> pa.Array:
     cells = buffers.values_of(taken, f"V{width}").view(f"u{min(width, 8)}")
     for words in cells.reshape(len(taken), -1).T:
         words *= is_valid  # What a mask hides must not reach a file.
-    parts = [buffers.from_numpy(is_valid).buffers()[1], taken.buffers()[1]]
+    parts = [buffers.bitmap(is_valid), taken.buffers()[1]]
     return pa.Array.from_buffers(array.type, len(taken), parts)
 
 
@@ -60,7 +60,7 @@ def take_sparse(
     if len(values) == len(rows):
         return values
     offsets = buffers.offsets_of(values).repeat(np.diff(places, prepend=-1, append=len(rows)))
-    parts = [buffers.from_numpy(is_valid).buffers()[1], pa.py_buffer(offsets), values.buffers()[2]]
+    parts = [buffers.bitmap(is_valid), pa.py_buffer(offsets), values.buffers()[2]]
     return pa.Array.from_buffers(array.type, len(rows), parts, len(rows) - len(places))
 
 
