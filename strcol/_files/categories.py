@@ -22,25 +22,28 @@ def settled(job: Job, compared: set[str], *, writes: bool, regroups: bool) -> Jo
 
     A file fixes the width of its codes, and readers take the order of categories from its first
     dictionary. An Arrow file has only that one: it could be extended, but Polars cannot read that.
-    The order matters too in the columns that are `compared`, as keys or with a bound.
+    The order matters too in the columns that are `compared`, as keys or with a bound. Any other
+    column drops it, since a guess from the first files could contradict a later one.
     A job that `regroups` its rows in runs would list those that were read in another order.
     """
     written = set(job.columns) if writes and job.output.format != "csv" else set()
     first = job.inputs[0]
     has_groups = first.format == "parquet" and len(first.groups) > 1
     may_differ = len(job.inputs) > 1 or first.is_stream or has_groups
+    fields, ordered = {field.name: field for field in job.schema}, written | compared
     keeps_order, whole = {}, set()  # The first lists the columns to read.
     for field in job.schema:
         kinds = list(schemas.dictionary_types(field.type))
         is_flat = pa.types.is_dictionary(field.type)
-        is_ordered = any(k.ordered for k in kinds) and field.name in written | compared
+        if (is_ordered := any(k.ordered for k in kinds)) and field.name not in ordered:
+            fields[field.name], is_ordered = schemas.with_dictionaries(field, _unordered), False
         may_overflow = writes and job.output.format != "csv"
         may_overflow &= any(kind.index_type.bit_width < 32 for kind in kinds)
         needs_one = is_flat and job.output.is_arrow_file and field.name in written
         if needs_one or (may_differ and (is_ordered or may_overflow)):
             keeps_order[field.name] = is_ordered
             whole |= {field.name} if is_flat and (needs_one or is_ordered) else set()
-    fields, categories, losses = {field.name: field for field in job.schema}, {}, []
+    categories, losses = {}, []
     few_bytes = _FEW_BYTES // max(1, len(keeps_order))
     for together in lookahead.together(job.inputs, keeps_order):
         for name, found in _unions(job, {name: keeps_order[name] for name in together}):
@@ -111,6 +114,10 @@ def _unions(job: FileJob, keeps_order: Mapping[str, bool]) -> Iterator[tuple[str
         except ValueError as error:
             raise JobError(f"column {name!r}: {error}") from None
         yield name, found
+
+
+def _unordered(kind: pa.DictionaryType) -> pa.DictionaryType:
+    return pa.dictionary(kind.index_type, kind.value_type)
 
 
 def _widened(field: pa.Field, unions: list[_Union]) -> pa.Field:

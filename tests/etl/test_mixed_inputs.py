@@ -86,6 +86,20 @@ def test_ordered_categories_take_the_order_of_all_inputs(command, verb, output):
     assert ("column 'v'" in error, "conflicting orders" in error) == (True, True)
 
 
+@pytest.mark.usefixtures("small_tables")
+@pytest.mark.parametrize(
+    ("job", "values"),
+    [
+        (["sort", "--by=k", "--limit=9", "--per=k"], "mid high low high low mid high"),
+        (["sort", "--by=k", "--limit=1", "--per=v"], "mid high low"),
+        (["select", "--unique", "--by=v"], "mid high low"),
+    ],
+)
+def test_orders_that_only_the_last_input_settles_are_no_conflict(command, job, values):
+    write_ordered(a=["mid", "high"], b=["low", "high"], c=["low", "mid", "high"])
+    assert command.output(*job, "?.parquet", "--columns=v").split() == ["v", *values.split()]
+
+
 def test_orders_that_differ_inside_a_list_are_noted(command, monkeypatch):
     monkeypatch.setattr(reading, "TABLE_BYTES", 8)
     for name, order in (("a.parquet", ["low", "high"]), ("b.parquet", ["low", "mid", "high"])):
