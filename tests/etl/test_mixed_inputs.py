@@ -127,7 +127,46 @@ def test_a_nullable_dtype_of_a_later_input_is_kept_or_noted(command, dtype):
     command.output("select", "a.parquet", "b.parquet", "-o", "out.parquet")
     assert read_frame("out.parquet")["k"].tolist() == [2**60 + 1, pd.NA]
     pq.write_table(pa.table({"k": [1]}), "plain.parquet")
-    assert_is_noted_and_spared(command, "plain.parquet", f"dtype {dtype}", "b.parquet")
+    command.output("select", "plain.parquet", "b.parquet", "-o", "after_plain.parquet")
+    assert read_frame("after_plain.parquet")["k"].tolist() == [1, pd.NA]
+    pq.write_table(pa.table({"k": [1.5]}), "floats.parquet")
+    notes = command.note("select", "floats.parquet", "b.parquet", "-o", "floats_too.parquet")
+    assert f"loses its pandas dtype {dtype}" in notes
+    assert_is_noted_and_spared(command, "floats.parquet", "becomes double", "b.parquet")
+
+
+PARSED_LABELS = {
+    "int64": pd.Index([2023, 2024], name="year"),
+    "datetime64": pd.to_datetime(["2023", "2024"]),
+    "a MultiIndex": pd.MultiIndex.from_product([["n"], ["min", "max"]]),
+}
+
+
+@pytest.mark.parametrize("kind", PARSED_LABELS)
+@pytest.mark.parametrize("inputs", [["a.parquet", "b.parquet"], ["b.parquet", "a.parquet"], ["in"]])
+def test_pandas_opens_labels_of_mixed_kinds(command, kind, inputs):
+    Path("in/k=x").mkdir(parents=True)
+    for name in ("a.parquet", "in/k=x/a.parquet"):
+        pd.DataFrame([[1, 2]], columns=PARSED_LABELS[kind]).to_parquet(name)
+    pd.DataFrame({"k": ["x"]}).to_parquet("b.parquet")
+    notes = command.note("select", *inputs, "--fill-missing", "-o", "out.parquet")
+    assert f"labels of {kind}" in notes
+    assert set(read_frame("out.parquet")) == {"k", *pq.read_schema("a.parquet").names}
+
+
+@pytest.mark.parametrize("kind", PARSED_LABELS)
+def test_labels_of_one_kind_keep_it(command, kind):
+    frame = pd.DataFrame([[1, 2]], pd.Index(["x"], name="k"), PARSED_LABELS[kind])
+    frame.iloc[:, :1].to_parquet("a.parquet")
+    frame.to_parquet("b.parquet")
+    command.output("select", "?.parquet", "--fill-missing", "-o", "out.parquet")
+    pd.testing.assert_index_equal(read_frame("out.parquet").columns, frame.columns)
+
+
+def test_the_name_of_a_later_input_s_columns_is_noted(command):
+    for name in "ab":
+        pd.DataFrame({"k": KEYS}).rename_axis(columns=name).to_parquet(f"{name}.parquet")
+    assert "axis of columns" in command.note("select", "?.parquet", "-o", "out.parquet")
 
 
 def test_the_attrs_of_a_later_input_are_noted(command):

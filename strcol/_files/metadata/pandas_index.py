@@ -8,18 +8,22 @@ import collections
 import dataclasses
 import itertools
 import re
-from collections.abc import Container, Iterator, Sequence
-from typing import Any
+from collections.abc import Collection, Container, Iterator, Sequence
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 
 from strcol._files import json_tags, schemas
 from strcol._files.json_tags import PANDAS
+from strcol._files.metadata import pandas_labels
 from strcol._files.model import Loss, Source
 
 _UNNAMED, _UNNAMED_IN_DASK = "__index_level_", "__null_dask_index__"
 # The dtypes that hold nulls. Under NumPy's, pandas reads integers beside a null as floats.
 _NULLABLE = re.compile(r"(U?Int|Float)\d+|boolean|.*\[pyarrow\]")
+
+# The inputs' schemas, each with its entries by column.
+_Described: TypeAlias = Sequence[tuple[pa.Schema, dict[str, Any]]]
 
 
 def as_columns(inputs: Sequence[Source], *, fill_missing: bool) -> tuple[Source, ...]:
@@ -48,9 +52,6 @@ def merged(
 
     `names` are all the columns of the inputs.
     """
-    tag = json_tags.read(schema, PANDAS)
-    if not tag:
-        return schema
     indexes = [
         index
         for index in levels(schema)
@@ -64,6 +65,12 @@ def merged(
         for name, entry in each.items()
         if name not in described[0][1] and _is_nullable(entry) and name not in levels(stored)
     }
+    if not (tag := json_tags.read(schema, PANDAS)):
+        if PANDAS in (schema.metadata or {}) or gained.keys().isdisjoint(columns):
+            return schema
+        tag = {"columns": [], pandas_labels.LEVELS: []}
+    if not _can_parse(described, [name for name in columns if name not in indexes]):
+        tag = tag | {pandas_labels.LEVELS: []}
     # Dask refuses a file that lacks a column of categories which it describes.
     dropped = set(names).difference(columns)
     kept = (it for it in (*tag["columns"], *gained.values()) if it.get("field_name") not in dropped)
@@ -92,11 +99,11 @@ def left_out_of_text(inputs: Sequence[Source], columns: Sequence[str]) -> Iterat
 def losses(inputs: Sequence[Source], schema: pa.Schema, columns: Sequence[str]) -> Iterator[Loss]:
     """What pandas finds in the inputs, and not in an output with the metadata of `schema`."""
     kept, entries = levels(schema), _entries(schema)
-    made, written, frame = nameless(inputs), set(columns), _of_the_frame(schema)
+    made, written = nameless(inputs), set(columns)
     for source in inputs:
-        for what, value in _of_the_frame(source.schema).items():
-            if value and value != frame[what]:
-                yield Loss(f"the inputs differ in their pandas {what}; only the first's are kept")
+        yield from pandas_labels.losses(source.schema, schema)
+        if _attrs(source.schema) and _attrs(source.schema) != _attrs(schema):
+            yield Loss("the inputs differ in their pandas attrs; only the first's are kept")
         for name, entry in _entries(source.schema).items():
             if name in written and _is_nullable(entry) and not _is_nullable(entries.get(name, {})):
                 what = f"column {name!r} loses its pandas dtype {entry['numpy_type']}"
@@ -157,10 +164,16 @@ def _entries(schema: pa.Schema) -> dict[str, dict[str, Any]]:
     return {entry["field_name"]: entry for entry in entries if entry.get("field_name")}
 
 
-def _of_the_frame(schema: pa.Schema) -> dict[str, Any]:
-    tag = json_tags.read(schema, PANDAS)
-    names = [level["name"] for level in tag.get("column_indexes") or [] if level.get("name")]
-    return {"attrs": tag.get("attributes"), "names for the axis of columns": names}
+def _attrs(schema: pa.Schema) -> Any:
+    return json_tags.read(schema, PANDAS).get("attributes")
+
+
+def _can_parse(described: _Described, labels: Collection[str]) -> bool:
+    """pandas refuses the whole file if one label is not of the first input's kind."""
+    if not (kinds := pandas_labels.parsed_as(described[0][0])):
+        return True
+    alike = (pair for pair in described if pandas_labels.parsed_as(pair[0]) == kinds)
+    return {n for stored, each in alike for n in each if n not in levels(stored)} >= {*labels}
 
 
 def _telling(schema: pa.Schema) -> list[dict[str, Any]]:
@@ -233,9 +246,7 @@ def _is_nullable(entry: dict[str, Any]) -> bool:
     return bool(_NULLABLE.fullmatch(str(entry.get("numpy_type"))))
 
 
-def _entry_for(
-    described: Sequence[tuple[pa.Schema, dict[str, Any]]], schema: pa.Schema, entry: dict[str, Any]
-) -> dict[str, Any]:
+def _entry_for(described: _Described, schema: pa.Schema, entry: dict[str, Any]) -> dict[str, Any]:
     """pandas would force the values of every input into the dtype of the first."""
     name = entry.get("field_name") or ""
     if schema.get_field_index(name) < 0:
