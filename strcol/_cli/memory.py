@@ -35,7 +35,7 @@ _SORTING_BYTES_PER_ROW = 24
 _KEY_GROWTH, _KEY_BYTES_PER_ROW = 3, 48
 
 
-def parse_limit(text: str, engine: str, device: str | None) -> int:
+def parse_limit(text: str) -> int:
     limit = None
     size = re.fullmatch(r"(.*?)(?:([kmgtp])(i?))?b?", text.replace(" ", "").lower())
     with contextlib.suppress(ValueError, OverflowError):
@@ -43,13 +43,16 @@ def parse_limit(text: str, engine: str, device: str | None) -> int:
         limit = int(float(number) * (1024 if is_binary else 1000) ** " kmgtp".index(prefix or " "))
     if limit is None:
         raise JobError(f"--memory-limit takes a size such as 4GB or 512MiB, not {text!r}")
-    idle = idle_bytes(engine, device)
-    if limit < idle + _LEAST_ROOM:
+    return limit
+
+
+def check_room_to_sort(job: Job) -> None:
+    idle = idle_bytes(job.engine, job.device)
+    if job.memory_limit is not None and job.memory_limit < idle + _LEAST_ROOM:
         raise JobError(
-            f"--memory-limit {text} is too small: the libraries alone take up to {idle // MB}MB; "
+            f"--memory-limit is too small: the libraries alone take up to {idle // MB}MB; "
             f"give at least {(idle + _LEAST_ROOM) // MB}MB"
         )
-    return limit
 
 
 def idle_bytes(engine: str, device: str | None) -> int:

@@ -47,6 +47,8 @@ def plan(request: Request, *, sorts: bool = True, writes: bool = True) -> Iterat
         partitions.note_lost(found)
         _check_commas(request, found)
         job = _job(request, found, dialect, sorts=sorts, writes=writes)
+        if writes:
+            memory.check_room_to_sort(job)
         compared = {test.column for test in job.where if test.operator in RANGES}
         compared |= {key.column for key in job.keys if sorts and not key.manner}
         output = dataclasses.replace(job.output, stamps=stamps)
@@ -133,7 +135,6 @@ def _job(
     schema = decimals.narrowed(inputs, unifying.common(inputs, needed, typed))
     schema = pandas_index.merged(inputs, schema, names, columns)
     schema = geo.merged(inputs, schema, columns if writes else ())
-    limit, route = request.memory_limit, (request.engine, request.device)
     job = Job(
         inputs=inputs,
         output=output,
@@ -150,7 +151,9 @@ def _job(
         spelling=spelling,
         engine=request.engine,
         device=request.device,
-        memory_limit=None if limit is None else memory.parse_limit(limit, *route),
+        memory_limit=None
+        if request.memory_limit is None
+        else memory.parse_limit(request.memory_limit),
         scheduler=request.scheduler,
     )
     stored = itertools.takewhile(lambda key: sorts and not job.derives(key), job.deciding.values())

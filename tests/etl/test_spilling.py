@@ -365,7 +365,7 @@ def test_more_runs_than_files_may_be_open(tmp_path, save):
     [("4GB", 4e9), ("1.5 gib", 1.5 * 2**30), ("500M", 5e8), ("3e8", 3e8), ("300000kB", 3e8)],
 )
 def test_sizes(text, size):
-    assert memory.parse_limit(text, "auto", None) == size
+    assert memory.parse_limit(text) == size
 
 
 @pytest.mark.parametrize(
@@ -379,6 +379,12 @@ def test_sizes(text, size):
 )
 def test_a_limit_that_cannot_work_is_refused(command, save, options, message):
     assert message in command.error("sort", save("key\nb\na\n"), "--by", "key", *options)
+
+
+@pytest.mark.parametrize(("rows", "status"), [("a\nb\n", 0), ("b\na\n", 1)])
+def test_a_check_runs_under_a_limit_too_small_to_sort(command, save, rows, status):
+    job = ["sort", save(f"key\n{rows}"), "--by=key", "--check", "--memory-limit=200MB"]
+    assert command(*job).status == status
 
 
 @pytest.mark.parametrize(
