@@ -119,16 +119,20 @@ def with_types(field: pa.Field, change: Callable[[pa.DataType], pa.DataType]) ->
 def beside(
     field: pa.Field, other: pa.Field, change: Callable[[pa.DataType, pa.DataType], pa.DataType]
 ) -> pa.Field:
-    """As `with_types`, but `change` also gets the type that `other` has in the same place."""
+    """As `with_types`, but `change` also gets the type that `other` has in the same place.
+
+    A struct's field that the other struct lacks becomes nullable.
+    """
     kind = field.type
     if not (inner := children(kind)):
         return field.with_type(change(kind, other.type))
     theirs = children(other.type)
     if pa.types.is_struct(kind):
         named = {it.name: it for it in theirs}
+        inner = [it.with_nullable(True) if named and it.name not in named else it for it in inner]
         theirs = [named.get(it.name, it) for it in inner]
     fields = [beside(*pair, change) for pair in zip(inner, theirs or inner, strict=False)]
-    if fields == inner:
+    if fields == children(kind):
         return field
     if pa.types.is_struct(kind):
         return field.with_type(pa.struct(fields))

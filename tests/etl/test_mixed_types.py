@@ -190,3 +190,17 @@ def test_floats_that_widen_earn_a_note_and_may_still_be_replaced(command):
     assert command.output("select", "in", "--columns=k") == "k\na\nb\n"
     assert "widens to double" in command.note("select", "in", "--where=p>=19.99")
     assert "widens to double" in command.note("sort", "in", "--by=k", "-o", "in", "--overwrite")
+
+
+@pytest.mark.parametrize("nesting", ["plain", "list"])
+@pytest.mark.parametrize("inputs", ["ab", "ba"])
+def test_a_required_field_that_one_struct_lacks_is_null_there(command, nesting, inputs):
+    for name, value in (("a", {"x": 1}), ("b", {"x": 2, "y": 3})):
+        kind = pa.struct([pa.field(it, pa.int64(), nullable=False) for it in value])
+        column = NESTINGS[nesting](pa.array([value], kind), "item")
+        pq.write_table(pa.table({"k": [name], "v": column}), f"{name}.parquet")
+    command.output("sort", *(f"{it}.parquet" for it in inputs), "--by=k", "-o", "out.parquet")
+    values = read("out.parquet")["v"].combine_chunks()
+    values = values.flatten() if nesting == "list" else values
+    assert values.to_pylist() == [{"x": 1, "y": None}, {"x": 2, "y": 3}]
+    assert [it.nullable for it in values.type] == [False, True]
