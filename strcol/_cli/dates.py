@@ -17,6 +17,7 @@ from strcol._interop.arrow import buffers
 from strcol._interop.arrow.times import nanoseconds
 
 _WHOLE_HOURS = re.compile(r"(?<=[+-]\d\d)$")
+_DAY_WITH_OFFSET = re.compile(r"\d{4}-?\d\d-?\d\d[+-]")  # Python takes that for a time of day.
 _IDLE_NANOSECONDS = re.compile(r"(?<=[.,]\d{6})0+(?!\d)")
 _MAY_MISREAD = re.compile("%[mdHIMS](%[Yy])?%[mdHIMS]|%j")
 _DIGITS = re.compile(r"0*(\d+)")
@@ -28,6 +29,7 @@ _SHORTHANDS |= {":z": "%z"} | dict.fromkeys((".f", ".3f", ".6f", ".9f"), ".%f")
 _SHORTHANDS |= {f"-{field}": f"%{field}" for field in "dmHIMSj"}
 # What a field reads, and a pattern for the cells of which that may be the fault.
 _LIMITS = {"%Z": ("only UTC and GMT", ""), "%f": ("nothing finer than microseconds", r"\d{7}")}
+_LIMITS |= dict.fromkeys(("%a", "%A", "%b", "%B"), ("English names", r"[^\W\d]{3}"))
 # No field has the value that `strptime` gives one that it lacks, but the year of `_parse`.
 _PROBE = datetime.datetime(2000, 11, 25, 17, 48, 39, 123456, tzinfo=datetime.UTC)
 
@@ -61,7 +63,7 @@ def bound(value: str, format: str) -> datetime.datetime:
     with contextlib.suppress(ValueError):
         return _parse(value, format)
     with contextlib.suppress(ValueError):
-        if has_year(format):
+        if has_year(format) and not _DAY_WITH_OFFSET.match(value):
             return datetime.datetime.fromisoformat(value)
     way_out = "; write it so, or as in 2024-01-31" * has_year(format)
     raise JobError(f"--where was given {value!r}, which is no date in the format {format}{way_out}")

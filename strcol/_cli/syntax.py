@@ -127,8 +127,9 @@ def _split_modifiers(
     found = _MODIFIER.findall(text, len(name))
     modifiers = {date or other: format or value for date, format, other, value in found}
     if unknown := sorted(modifiers.keys() - allowed):
-        if example := _EXAMPLES.get(f"{unknown[0]}="):
-            raise JobError(f"{text!r} lacks a value, as in {column}:{unknown[0]}={example}")
+        word = unknown[0].rstrip("<>!")  # In day:date>=1, the = was taken for the modifier's.
+        if example := _EXAMPLES.get(f"{word}="):
+            raise JobError(f"{text!r} lacks a value, as in {column}:{word}={example}")
         choices = ", ".join(f":{each}{_EXAMPLES.get(each, '')}" for each in allowed)
         raise JobError(f"{text!r} has the unknown modifier ':{unknown[0]}'; choose from {choices}")
     for one, other in _CONFLICTS:

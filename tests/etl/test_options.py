@@ -197,6 +197,22 @@ def test_conditions_on_dates(command, save, test, kept):
     assert ids(command.output("select", save(DAYS), f"--where=day:date=%d.%m.%Y{test}")) == kept
 
 
+@pytest.mark.parametrize(
+    ("option", "words"),
+    [
+        ("--where=day:date=%d.%m.%Y>=2024-01-02+02:00", "no date in the format"),
+        ("--where=day:date>=2024-01-02", "lacks a value, as in day:date=%d.%m.%Y"),
+    ],
+)
+def test_a_bound_that_could_be_misread_is_refused(command, save, option, words):
+    assert words in command.error("select", save(DAYS), option)
+
+
+def test_months_are_read_in_english(command, save):
+    error = command.error("sort", save("day\n3. März 2024\n"), "--by=day:date=%d. %B %Y")
+    assert "%B reads English names" in error
+
+
 @pytest.mark.parametrize("cell", ["31.02.2024", "01.13.2024", "1.1.24", "soon"])
 def test_a_cell_that_is_no_date_is_named(command, save, cell):
     arguments = ["sort", save(f"{DAYS}e,{cell}\n"), "--by=day:date=%d.%m.%Y"]
