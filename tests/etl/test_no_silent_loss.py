@@ -91,6 +91,18 @@ def test_an_earlier_result_is_not_read_in_again(command, save, source, output):
     assert command.output("select", output) == "k\na\na\nb\nb\n"
 
 
+def test_a_folder_takes_in_the_rows_of_another(command, save):
+    save("k\nb\n", "all/a.csv")
+    save("k\na\n", "new/a.csv")
+    command.output("sort", "all", "new", "--by=k", "-o", "all", "--overwrite")
+    assert command.output("select", "all") == "k\na\nb\n"
+
+
+def test_a_lone_column_with_no_name_keeps_a_header(command, save):
+    command.output("select", save(",k\n0,a\n1,b\n"), "--columns=", "-o", "out.csv")
+    assert command.output("select", "out.csv") == '""\n0\n1\n'
+
+
 def test_appending_to_an_input_is_refused(command, save):
     path = Path(save(PEOPLE))
     with path.open("ab") as file:

@@ -76,6 +76,7 @@ def _lines(job: FileJob, schema: pa.Schema, tables: Iterable[pa.Table]) -> Itera
     if job.as_typed:
         pairs = (zip(each.schema.names, each.header, strict=False) for each in job.inputs[::-1])
         header = list(map(dict(itertools.chain(*pairs)).get, job.columns, header))
+    header = ['""'] if header == [""] else header  # A reader passes over an empty first line.
     top = dialect.delimiter.join(header) + dialect.line_end if dialect.has_header else ""
     yield memoryview((dialect.byte_order_mark + top).encode())
 
