@@ -95,11 +95,11 @@ def _files_in(folder: Path, note: Callable[[str], None], given: Set[Path]) -> li
     if passed := [path for path in others if path not in shut]:
         note(
             f"passed over {len(passed)} file(s) in {folder}, such as {passed[0].name}, for their "
-            "suffix; to read one, give it as an input"
+            "suffix; to read one, unpack it if it is an archive, and give it as an input"
         )
     copies = set(filter(_is_copy, files))
     if copy := min(copies - given, default=None):
-        note(f"passed over {copy} as a copy of {copy.stem}; to read it, give it as an input")
+        note(f"passed over {copy}, which may be a copy of {copy.stem}; if not, give it as an input")
     return [path for path in files if path not in copies]
 
 

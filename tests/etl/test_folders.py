@@ -257,7 +257,7 @@ def test_an_archive_beside_its_original_is_passed_over(command, save, suffix, co
     with pa.output_stream(f"in/a.csv.{suffix}", codec) as archive:
         archive.write(b"k\nold\n")
     status, out, err = command("select", "in")
-    assert (status, out, f"a.csv.{suffix} as a copy" in err) == (0, b"k\na\n", True)
+    assert (status, out, f"a.csv.{suffix}, which may be a copy" in err) == (0, b"k\na\n", True)
     assert command("sort", "in", "--by=k", "-o", "in", "--overwrite")[0] == 2
     assert command("select", "in", f"in/a.csv.{suffix}")[:2] == (0, b"k\na\nold\n")
     save("", "in/a.csv")
