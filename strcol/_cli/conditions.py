@@ -67,6 +67,8 @@ def _operands(
         return numbers.in_one_type(spelled, _numbers(condition, spelling))
     if format := condition.date_format:
         return dates.keys(column, name, format), dates.bounds(condition.values, format)
+    if kind.num_fields:
+        raise literals.cannot_compare(condition, kind, "it meets only 'is null' or 'is not null'")
     if buffers.has_offsets(kind):
         values = buffers.chunked(text.array_of(condition.values, kind))
         return collate(column, condition.collation), collate(values, condition.collation).chunk(0)
@@ -75,6 +77,8 @@ def _operands(
         return _operands(literals.in_ticks(condition, kind), ticks, Spelling())
     if pa.types.is_floating(kind):  # NaN becomes null, and 16 bits widen to what Arrow compares.
         column = keys.comparable(column, "bytes")
+        if condition.operator in ("=", "in"):
+            _note_if_nan(condition)
     if pa.types.is_decimal(kind) and kind.bit_width < 128:  # `is_in` has no kernel for these.
         column = column.cast(kind := pa.decimal128(kind.precision, kind.scale))
     try:
@@ -83,7 +87,9 @@ def _operands(
         return column, values
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
         if not (pa.types.is_integer(kind) or pa.types.is_decimal(kind)):
-            raise literals.cannot_compare(condition, kind, _FORMS.get(column.type, error)) from None
+            given, form = ", ".join(map(repr, condition.values))[:200], _FORMS.get(column.type)
+            cause = f"it was given {given}; {form}" if form else error
+            raise literals.cannot_compare(condition, kind, cause) from None
     # A bound such as 2.5 or 1e30 does not fit the column's type, but still compares with it.
     spelled = numbers.normalized(column.cast(pa.string()), name, Spelling())
     return numbers.in_one_type(spelled, _numbers(condition, spelling))
@@ -97,8 +103,7 @@ def _numbers(condition: Condition, spelling: Spelling) -> pa.Array:
     if numbers.looks_numeric(values) and spelling.thousands != ".":
         _note_if_point_may_group(condition, spelling)
         spelling = Spelling()
-    if all(value.lower() in numbers.NANS for value in condition.values):
-        note("NaN is null to :num, and a null meets only 'is null'")
+    _note_if_nan(condition)
     try:
         return numbers.normalized(values, condition.column, spelling).chunk(0)
     except JobError:
@@ -107,6 +112,11 @@ def _numbers(condition: Condition, spelling: Spelling) -> pa.Array:
             f"--where compares column {condition.column!r} as numbers, "
             f"but was given {', '.join(map(repr, condition.values))}{way_out}"
         ) from None
+
+
+def _note_if_nan(condition: Condition) -> None:
+    if all(value.lower() in numbers.NANS for value in condition.values):
+        note("NaN counts as null, and a null meets only 'is null'")
 
 
 def _note_if_point_may_group(condition: Condition, spelling: Spelling) -> None:

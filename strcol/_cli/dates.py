@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from strcol._cli import date_scanning
+from strcol._cli.job import BadCellError
 from strcol._files import text
 from strcol._files.model import JobError
 from strcol._interop.arrow import buffers
@@ -52,7 +53,7 @@ def first_fitting(column: pa.ChunkedArray, name: str, formats: Iterable[str]) ->
     """The first of these formats that reads every cell."""
     values = _encoded(buffers.contiguous(column)).dictionary
     for format in formats:
-        with contextlib.suppress(JobError):
+        with contextlib.suppress(BadCellError):
             _stamps(values, name, format)
             return format
     return None
@@ -153,7 +154,7 @@ def _cell(value: str, name: str, format: str) -> int:
             limits += " (fields that touch need all their digits)"
         if slip := re.search(":[A-Za-z-]{3,}$", format):
             limits += f" ({slip[0]} is no modifier, so it counts as part of that)"
-        raise JobError(
+        raise BadCellError(
             f"column {name!r} holds {value[:60]!r}, which is no date in the format "
             f"{format}{limits}; mend the one or the other, or pass it to --null-value"
         ) from None

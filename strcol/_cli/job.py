@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-from strcol._files.model import OWN, FileJob
+from strcol._files.model import OWN, FileJob, JobError
 
 Operator: TypeAlias = Literal[
     "=", "!=", "<", "<=", ">", ">=", "^=", "in", "not in", "is null", "is not null"
@@ -12,6 +12,10 @@ Operator: TypeAlias = Literal[
 RANGES = ("<", "<=", ">", ">=")
 # From a period's start on, and before it, whole values compare as rounded ones would.
 HALF_OPEN = (">=", "<")
+
+
+class BadCellError(JobError):
+    """A cell is not what its column's modifier says."""
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 import strcol
-from strcol._cli.job import Spelling
+from strcol._cli.job import BadCellError, Spelling
 from strcol._files import text
-from strcol._files.model import JobError
 from strcol._interop.arrow import buffers
 
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d{1,9})?|inf(inity)?)$"
@@ -112,7 +111,7 @@ def _normalize(column: pa.Array, name: str, spelling: Spelling) -> pa.Array:
     if pc.all(valid).as_py() is False:
         value = column.filter(pc.invert(valid))[0].as_py()
         cure = _cure(value, spelling)
-        raise JobError(f"column {name!r} holds {value[:60]!r}, which is not a number; {cure}")
+        raise BadCellError(f"column {name!r} holds {value[:60]!r}, which is not a number; {cure}")
     return pc.replace_substring(numbers, ",", ".") if spelling.decimal_comma else numbers
 
 

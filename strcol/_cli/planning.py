@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 import strcol
-from strcol._cli import destination, idle, literals, memory, pruning, steps, syntax
+from strcol._cli import bad_cells, destination, idle, literals, memory, pruning, steps, syntax
 from strcol._cli.job import RANGES, Job, SortKey, Spelling
 from strcol._cli.modifiers import check_bytes, fit
 from strcol._cli.request import Request
@@ -60,7 +60,8 @@ def plan(request: Request, *, sorts: bool = True, writes: bool = True) -> Iterat
         _rehearse(job, writes=writes)
         losses.settle(job, writes=writes)
         memory.note_if_too_wide(job)
-        yield pruning.pruned(job)
+        with bad_cells.placing(job := pruning.pruned(job)):
+            yield job
     destination.note_if_among_inputs(request, found, job.output)
     destination.note_if_lines_are_gone(request, found, job.output)
 
@@ -130,6 +131,8 @@ def _job(
     needed = {*(() if as_typed else columns), *(each.column for each in (*keys, *per, *where))}
     if request.fill_missing:
         unifying.check_fillable(inputs, {*needed, *columns})
+        deciding = (*(keys if request.by else ()), *per, *(it for it in where if it.values))
+        unifying.note_if_renamed(inputs, [it.column for it in deciding])
     typed = set(columns if writes and output.format != "csv" else ())
     inputs = empty_columns.set_aside(inputs, unifying.at_odds(inputs, needed, typed))
     schema = decimals.narrowed(inputs, unifying.common(inputs, needed, typed))

@@ -28,10 +28,9 @@ def column_names(inputs: Sequence[Source], *, fill_missing: bool) -> list[str]:
     for source, names in zip(inputs[1:], others, strict=True):
         if not fill_missing and (odd := set(names) ^ set(first)):
             holder = source if max(odd) in names else inputs[0]
-            unless = "unless that is a title above its header, " if holder.header else ""
             raise JobError(
                 f"{inputs[0].label} and {source.label} have different columns: only {holder.label} "
-                f"has {max(odd)!r}; {unless}give --fill-missing"
+                f"has {max(odd)!r}{_on_header(holder)}; to join them, give --fill-missing"
             )
     if inputs[0].dialect.has_header:
         return found
@@ -46,10 +45,7 @@ def check_fillable(inputs: Sequence[Source], used: Collection[str]) -> None:
     for source in inputs:
         names = set(source.schema.names)
         if known and known.isdisjoint(names):
-            note(
-                f"{source.label} stores none of the columns that the inputs before it do; check "
-                "that its header is its first line"
-            )
+            note(f"{source.label} stores none of the earlier inputs' columns{_on_header(source)}")
         known |= names
         unclear = names.intersection(repeated, used)
         if named := unclear - {""}:
@@ -62,6 +58,25 @@ def check_fillable(inputs: Sequence[Source], used: Collection[str]) -> None:
                 "one input has several columns with no name and another has one, which stays "
                 "apart from them; if they hold anything, name them"
             )
+
+
+def note_if_renamed(inputs: Sequence[Source], deciding: Sequence[str]) -> None:
+    """A file that lacks a key, and has a column that those with the key lack, may mean that."""
+    layouts = {frozenset(schemas.whole(it).names): it for it in reversed(inputs) if it.rows != 0}
+    for name in deciding:
+        beside = set().union(*(names for names in layouts if name in names))
+        if beside and (names := next((it for it in layouts if it - beside), None)):
+            note(
+                f"{layouts[names].label} lacks {name!r}, which counts as null there, but has "
+                f"{min(names - beside)!r}; if that is the same column, rename it"
+            )
+
+
+def _on_header(source: Source) -> str:
+    """Other columns than expected may be a title's cells, or a row's."""
+    skipped = source.dialect.skip_rows
+    why = ", since --skip-rows is one number for all inputs" if skipped else ""
+    return f"; check that line {skipped + 1} is its header{why}" if source.header else ""
 
 
 def loosely(name: str) -> str:

@@ -181,6 +181,12 @@ def test_is_null_does_not_need_the_other_cells_to_be_numbers(command, save):
     assert command.output("select", save('v\nx\n""\n'), "--where=v:num is not null") == "v\nx\n"
 
 
+def test_a_bound_that_no_stored_float_can_meet_is_named(command):
+    pq.write_table(pa.table({"n": [0.5, float("nan")]}), "in.parquet")
+    assert "NaN counts as null" in command.note("select", "in.parquet", "--where=n=nan")
+    assert "given '1,5'" in command.error("select", "in.parquet", "--where=n>1,5")
+
+
 def test_a_bound_on_stored_floats_that_could_be_thousands_earns_a_note(command):
     pq.write_table(pa.table({"n": [0.5, 2.0]}), "in.parquet")
     job = ["select", "in.parquet", "--thousands=.", "--decimal-comma"]

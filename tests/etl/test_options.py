@@ -367,7 +367,7 @@ def test_a_condition_on_a_null_marker_earns_a_note(command, save):
 
 def test_a_signed_nan_is_null(command, save):
     assert command.output("sort", save("x\n-nan\n-1\n"), "--by=x:num") == "x\n-1\n-nan\n"
-    assert "NaN is null" in command.note("select", "in.csv", "--where=x:num!=-nan")
+    assert "NaN counts as null" in command.note("select", "in.csv", "--where=x:num!=-nan")
 
 
 def test_text_named_for_its_codec_alone_can_be_replaced(command, save):
@@ -407,6 +407,24 @@ def test_a_column_that_a_later_file_respells_earns_a_note(command, save, respell
     assert err.count("\n") == 1
     assert f"'v' and {respelled!r} count as two columns" in err
     command.output("select", save("n,v\n1,2\n"), "old.csv", "--fill-missing")
+
+
+@pytest.mark.parametrize(
+    "flags", [["--by=v", "--unique"], ["--where=v=x"], ["--limit=1", "--per=v"]]
+)
+def test_a_deciding_column_that_may_be_renamed_earns_a_note(command, save, flags):
+    job = ["select", "--fill-missing", save("k,v\na,x\n", "old.csv"), save("k,w\nb,x\n", "new.csv")]
+    assert "new.csv lacks 'v', which counts as null there, but has 'w'" in command.note(
+        *job, *flags
+    )
+    assert command.output(*job, "--unique", "--where=k!=c") == "k,v,w\na,x,\nb,,x\n"
+
+
+def test_a_header_that_was_skipped_is_suspected(command, save):
+    job = ["select", save("Title\nk,v\na,1\n"), save("k,v\nb,2\n", "bare.csv"), "--skip-rows=1"]
+    advice = "check that line 2 is its header, since --skip-rows"
+    assert advice in command.error(*job)
+    assert advice in command.note(*job, "--fill-missing")
 
 
 def test_a_file_that_shares_no_column_earns_a_note(command, save):
