@@ -23,6 +23,7 @@ _DATE_ROWS = 1000
 _SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!")
 _MISSING = (*NULL_WORDS, *numbers.NANS, *_SPREADSHEET_ERRORS, "n/a", r"\n", "-", ".", "")
 _ORNAMENT = r"\s?([$£¥€₹%]|USD|EUR|GBP|CHF)\s?|^[(\x{2212}]|[)-]$"  # U+2212 is a minus.
+_POINT_MAY_GROUP = r"^-?(\d{1,3}|[1-9]\d{0,2}\.\d{3})$"
 _UNSORTABLE_DATE = (
     r"^(\d\d?[ ./-]|[A-Za-z]{3,9}[ -]\d|\d:|\d\d:.*[AP]M$"
     r"|\d{4}[/-](\d[/-]|\d\d[/-](\d\b|\d\d \d:|.*[AP]M$)))"
@@ -129,10 +130,18 @@ def _but_for_padding(cells: pa.ChunkedArray, values: tuple[str, ...]) -> pa.Chun
 def _on_order(column: pa.ChunkedArray, name: str) -> str | None:
     as_text = "looks numeric, but is compared as text, so 10 comes before 9"
     if numbers.looks_numeric_in_some_style(column):  # :num itself says which flag it needs.
-        return f"{as_text}; write {name}:num to compare numbers"
+        return f"{as_text}; write {name}:num to compare numbers{_on_points(column)}"
     if numbers.looks_numeric_in_some_style(pc.replace_substring_regex(column, _ORNAMENT, "")):
         return f"{as_text}; save it without its symbols, as in -1234.5, and write {name}:num"
     return _on_dates(column[:_DATE_ROWS], name)
+
+
+def _on_points(column: pa.ChunkedArray) -> str:
+    """If every point may group digits, :num would take it for a decimal one without a word."""
+    pointed = column.filter(pc.match_substring(column, "."))
+    if not (pointed and pc.all(pc.match_substring_regex(column, _POINT_MAY_GROUP)).as_py()):
+        return ""
+    return f", and --decimal-comma --thousands . if {pointed[0]} is a whole number"
 
 
 def _on_dates(column: pa.ChunkedArray, name: str) -> str | None:

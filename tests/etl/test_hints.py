@@ -142,3 +142,11 @@ def test_a_column_that_later_files_gain_is_judged_there(command, monkeypatch, jo
     write(pa.table({"k": ["a" * 20] * 1_000_000, "old": range(1_000_000)}), f"1.{suffix}")
     write(pa.table({"k": ["b", "c"], "n": ["9", "100"]}), f"2.{suffix}")
     assert "n:num" in command.note(*job, f"*.{suffix}", "--fill-missing")
+
+
+@pytest.mark.parametrize(
+    ("cells", "may_group"), [("950 1.200", True), ("950 12", False), ("0.125 1.200", False)]
+)
+def test_points_that_may_group_digits_are_pointed_out(command, save, cells, may_group):
+    advice = command.note("sort", save("\n".join(["n", *cells.split()])), "--by=n")
+    assert ("n:num" in advice, "--thousands . if 1.200" in advice) == (True, may_group)
