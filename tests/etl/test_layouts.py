@@ -203,6 +203,14 @@ def test_categories_of_a_fixed_size_are_not_all_spelled_out_at_once(command, in_
     assert pq.ParquetFile("out.parquet").read_row_group(0)["k"][0].as_py() == array[-1].as_py()
 
 
+def test_categories_that_are_structs_are_refused_by_name(command):
+    bands = pa.DictionaryArray.from_arrays([0], pa.array([{"left": 0, "right": 9}]))
+    feather.write_feather(pa.table({"band": bands}), "in.arrow")
+    assert "'band' has categories that" in command.error("select", "in.arrow", "-o", "out.parquet")
+    error = command.error("select", "in.arrow", "--where=band=(0, 9]", "-o", "out.arrow")
+    assert "meets only 'is null'" in error
+
+
 def test_a_null_category_inside_a_struct_is_refused_by_name(command):
     write_batches([pa.StructArray.from_arrays([coded(pa.array(["z", None]))], ["inner"])])
     assert "'k' lists a null" in command.error("select", "in.arrows", "-o", "out.parquet")

@@ -224,6 +224,8 @@ def _writable(table: pa.Table) -> pa.Table:
         column, kind = table.column(number), field.type
         if not (pa.types.is_dictionary(kind) or schemas.children(kind)):
             continue
+        if any(it.value_type.num_fields for it in schemas.dictionary_types(kind)):
+            raise _unwritable(field, "has categories that are lists or structs")
         # Given two dictionaries in one row group, the writer would lose their declared order.
         if pa.types.is_dictionary(kind) and kind.ordered and column.num_chunks > 1:
             column = buffers.chunked(dictionaries.join(column, take))
@@ -232,12 +234,16 @@ def _writable(table: pa.Table) -> pa.Table:
         if pa.types.is_dictionary(kind):
             column = pa.chunked_array(map(_without_null_category, column.chunks), column.type)
         elif any(it.null_count for it in cells.dictionaries_in(table.select([number]))):
-            raise JobError(
-                f"column {field.name!r} lists a null among the categories inside it, which pyarrow "
-                "cannot write as Parquet; write Arrow, or leave the column out with --columns"
-            )
+            raise _unwritable(field, "lists a null among the categories inside it")
         table = table.set_column(number, field.with_type(column.type), column)
     return table
+
+
+def _unwritable(field: pa.Field, fault: str) -> JobError:
+    return JobError(
+        f"column {field.name!r} {fault}, which pyarrow cannot write as Parquet; write Arrow, or "
+        "leave the column out with --columns"
+    )
 
 
 def _without_null_category(array: pa.DictionaryArray) -> pa.DictionaryArray:
