@@ -45,6 +45,8 @@ DECODED_ROWS_PER_MERGED_VALUE = 32
 # Measured: a second thread slowed a search for equal rows among 120,000, and sped up one among 1M.
 # It sped up most sorts and takes of 70,000, so those count each row twice.
 CPU_ROWS_PER_THREAD = 65_536
+# Measured: packing sparse flags to find them gained little on 10,000, and up to 3 times on 100,000.
+CPU_PACKED_FLAGS = 32_768
 # Measured: two numba threads were slower than one on 14,000 strings, and mostly quicker on 20,000.
 CPU_TIED_ROWS_PER_THREAD = 8192
 # Measured: batches of 8,192 to 49,152 tied rows were within a tenth of each other.

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from strcol._core import tuning
 from strcol._core.order import Key
+from strcol._core.sparse import true_places
 from strcol._engines import gathering
 from strcol._engines.arrow.engine import ArrowEngine
 from strcol._engines.base import Keys, TopK
@@ -42,13 +43,13 @@ class NumbaEngine(ArrowEngine):
             return super().rows_up_to(keys, pivot)
         (column, order), later = keys[0], keys[1:]
         signs = self._numba.compare_to_row(column, pivot)
-        precedes, tied = signs == -order.direction, np.flatnonzero(signs == 0)
+        precedes, tied = signs == -order.direction, true_places(signs == 0)
         place = int(tied.searchsorted(pivot))
         among_ties = (
             super().rows_up_to(self.pick(later, tied), place) if later else slice(place + 1)
         )
         precedes[tied[among_ties]] = True
-        return np.flatnonzero(precedes)
+        return true_places(precedes)
 
     def take(self, held: Sequence[Column], rows: Vector) -> list[Column]:
         if not held or not columns.is_on_host(held[0]):

@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from strcol._core.sparse import true_places
 from strcol._interop.arrow import buffers
 from strcol._interop.libraries import is_tensor
 
@@ -96,5 +97,5 @@ def host_positions(selection: Vector) -> NDArray[np.int64]:
     """The rows that `selection` names: its own values, or where it is true."""
     if isinstance(selection, pa.BooleanArray):
         # Arrow's own kernel branches on each row, and takes several times as long.
-        return buffers.flags_of(selection).nonzero()[0]
+        return true_places(buffers.flags_of(selection))
     return to_numpy(selection)

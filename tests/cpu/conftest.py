@@ -32,6 +32,7 @@ THRESHOLDS = st.fixed_dictionaries(
         "MAX_ROUNDS": st.sampled_from([1, 12]),
         "CPU_ROWS_PER_THREAD": st.sampled_from([1, 10]),
         "CPU_TIED_ROWS_PER_THREAD": st.sampled_from([1, 1000]),
+        "CPU_PACKED_FLAGS": st.just(0),
         "CPU_BATCH_ROWS": st.sampled_from([1, 7, 1000]),
         "CPU_LARGE_TIE_ROWS": st.sampled_from([1, 5, 1000]),
         "CPU_BLOCK_ROWS": st.sampled_from([3, 1000]),

@@ -60,3 +60,11 @@ def test_columns_that_are_cut_apart_gain_no_chunks():
 def test_runs_are_judged_by_their_length_and_not_their_share(run, is_long):
     mask = pa.array([row // run % 2 == 1 for row in range(1000)])
     assert filtering._has_long_runs(mask) == is_long
+
+
+@given(st.integers(0, 9), st.integers(1, 400), st.sets(st.integers(0, 399), max_size=9))
+def test_a_few_rows_are_found_among_many(engine, skip, count, rows):
+    mask = pa.array([True] * skip + [row in rows for row in range(count)] + [True])[skip:-1]
+    with tuned(CPU_PACKED_FLAGS=0):
+        kept = strcol.filter(pa.table({"a": range(count), "b": range(count)}), mask, engine=engine)
+    assert kept["a"].to_pylist() == sorted(row for row in rows if row < count)

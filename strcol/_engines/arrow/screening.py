@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from strcol._core import sampling, tuning
 from strcol._core.order import Key
+from strcol._core.sparse import true_places
 from strcol._core.threads import blocks_of, parallel_map, threads_for
 from strcol._engines.arrow import prefixes
 from strcol._engines.base import Groups, TopK
@@ -91,7 +92,7 @@ def _screen_by_first_byte(key: Key[pa.ChunkedArray], k: int) -> NDArray[np.int64
     limit = sample[min(sampling.likely_rank(k, len(sample), rows), len(sample) - 1)]
     if limit >= sample[int(len(sample) * tuning.ARROW_SCREEN_SHARE)]:
         return None
-    passed = (firsts <= limit).nonzero()[0]
+    passed = true_places(firsts <= limit)
     return passed if len(passed) >= k else None
 
 
