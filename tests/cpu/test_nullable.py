@@ -1,4 +1,4 @@
-"""A take of fixed-width values that sets their mask aside."""
+"""Takes that set a mask aside: of fixed-width values, and by the codes of a dictionary."""
 
 import numpy as np
 import pyarrow as pa
@@ -43,3 +43,23 @@ def test_types_with_no_bytes_to_a_row(engine, values):
     array = pa.array(values, pa.binary(0) if b"" in values else None)
     with tuned(**UNMASKED):
         assert strcol.take(array, [1, 0], engine=engine).to_pylist() == values[::-1]
+
+
+CODES = st.lists(st.none() | st.integers(0, 2), max_size=12)
+LISTED = st.lists(st.none() | st.text("ab", max_size=2), min_size=3, max_size=3)
+
+
+@given(st.lists(st.tuples(CODES, LISTED), min_size=1, max_size=3), st.sampled_from([0, 1000]))
+def test_null_codes_stay_null_whatever_they_hide(engine, parts, joined):
+    def chunk(codes, listed):
+        stored = np.array([0, *(99 if it is None else it for it in codes)], np.int8)
+        indices = pa.array(stored, mask=np.array([False, *(it is None for it in codes)]))
+        return pa.DictionaryArray.from_arrays(indices[1:], pa.array(listed, pa.string()))
+
+    column = pa.chunked_array([chunk(*part) for part in parts])
+    values = [None if it is None else listed[it] for codes, listed in parts for it in codes]
+    order = sorted(range(len(values)), key=lambda row: (values[row] is None, values[row] or ""))
+    with tuned(**UNMASKED, ARROW_JOINED_ROWS_PER_INDEX=joined, ARROW_JOINED_ROWS_PER_CHUNK=1):
+        assert strcol.argsort(column, engine=engine).to_pylist() == order
+        taken = strcol.take(column, order[::2], engine=engine)
+    assert (taken.type, taken.to_pylist()) == (column.type, [values[it] for it in order[::2]])

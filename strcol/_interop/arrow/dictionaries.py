@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from strcol._core import sampling, tuning
-from strcol._interop.arrow import buffers, soundness
+from strcol._interop.arrow import buffers, nullable, soundness
 
 Take = Callable[[pa.ChunkedArray, NDArray[np.int64]], pa.ChunkedArray]
 
@@ -99,13 +99,18 @@ def recode(
 ) -> list[pa.Array]:
     """Each chunk's codes, looked up in its recoding."""
     pairs = zip(recodings, chunks, strict=True)
-    return [buffers.from_numpy(recoding).take(chunk.indices) for recoding, chunk in pairs]
+    return [nullable.look_up(buffers.from_numpy(new), chunk.indices) for new, chunk in pairs]
 
 
 def join(column: pa.ChunkedArray, take: Take) -> pa.DictionaryArray:
     """Join the chunks of a dictionary column. Raises OverflowError if the codes cannot fit."""
-    kind = column.type
-    codes, values = unify(column, take)
+    return fitted(column.type, *unify(column, take), take)
+
+
+def fitted(
+    kind: pa.DictionaryType, codes: pa.Array, values: pa.Array, take: Take
+) -> pa.DictionaryArray:
+    """An array of `kind`. If its codes cannot count all the values, it lists those in use."""
     capacity = np.iinfo(buffers.numpy_dtype(kind.index_type)).max + 1
     if len(values) > capacity:
         return of_used_values(kind, codes, values, take)

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from strcol._interop.arrow import buffers, dictionaries, extensions, soundness
+from strcol._interop.arrow import buffers, dictionaries, extensions, nullable, soundness
 from strcol._interop.arrow.collation import collate
 from strcol._interop.arrow.take import decode_runs, take
 
@@ -120,8 +120,8 @@ def _dictionary_ranks(
     if ranks is None:
         return buffers.chunked(codes)
     narrow = ranks.astype(np.min_scalar_type(len(values)))
-    nullable = buffers.with_nulls_of(values, pa.from_numpy_dtype(narrow.dtype), narrow)
-    return buffers.chunked(nullable.take(codes))
+    listed = buffers.with_nulls_of(values, pa.from_numpy_dtype(narrow.dtype), narrow)
+    return buffers.chunked(nullable.look_up(listed, codes))
 
 
 def _ranks(values: pa.Array, rank: Rank | None) -> NDArray[Any] | None:

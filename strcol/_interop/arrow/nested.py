@@ -55,6 +55,15 @@ def find_runs(column: pa.ChunkedArray, positions: Positions) -> tuple[pa.Chunked
     return pa.chunked_array(values, kind.value_type), runs
 
 
+def owners_of(starts: Positions, positions: Positions) -> NDArray[np.integer]:
+    """The chunk of each position, in the narrowest type. `starts` ends with the last one's stop."""
+    narrow = np.min_scalar_type(len(starts))
+    if not buffers.repays_joining(starts[-1], len(positions)):
+        return (starts.searchsorted(positions, side="right") - 1).astype(narrow)
+    # A search mispredicts its branches, and a table of every row has none.
+    return np.arange(len(starts) - 1, dtype=narrow).repeat(np.diff(starts)).take(positions)
+
+
 def _take_runs(column: pa.ChunkedArray, positions: Positions, take_child: TakeChild) -> pa.Array:
     values, runs = find_runs(column, positions)
     lasts = np.flatnonzero(np.diff(runs, append=-1))
@@ -71,7 +80,7 @@ def _take_union(column: pa.ChunkedArray, positions: Positions, take_child: TakeC
         children = [take_child(field, positions) for field in _fields(column)]
     else:
         old = np.concatenate([_row_buffer(chunk, 2, np.int32) for chunk in column.chunks])
-        owners = np.searchsorted(_starts(column.chunks), positions, side="right") - 1
+        owners = owners_of(_starts(column.chunks), positions)
         new = np.empty(len(positions), np.int32)
         parts, children = [None, pa.py_buffer(codes), pa.py_buffer(new)], []
         for code, field in zip(kind.type_codes, _fields(column), strict=True):
@@ -118,8 +127,8 @@ def _take_ranges(
         return layout, _take_numbers(column, positions, count, take_child)
     held = ((0, it.values) if is_view else _own_elements(it) for it in chunks)
     skipped, values = zip(*held, strict=True)
-    owners = np.searchsorted(_starts(chunks), positions, side="right") - 1 if chunks[1:] else 0
-    firsts = firsts + (_starts(values)[:-1] - skipped)[owners]
+    owners = owners_of(_starts(chunks), positions) if chunks[1:] else 0
+    firsts = firsts + (_starts(values)[:-1] - skipped).take(owners)
     elements = np.repeat(firsts - offsets[:-1], sizes)
     elements += np.arange(len(elements))
     return layout, take_child(pa.chunked_array(values), elements)

@@ -39,6 +39,17 @@ def _suits_unmasking(array: pa.Array, indices: pa.Array) -> bool:
     return not are_rare or sampling.are_scattered(buffers.numbers_of(indices))
 
 
+def look_up(numbers: pa.Array, codes: pa.Array) -> pa.Array:
+    """As `numbers.take(codes)`. A null code reads the first number, and is then masked again."""
+    are_mixed = tuning.ARROW_RARE_NULLS_SHARE * len(codes) < codes.null_count < len(codes)
+    if len(codes) < tuning.ARROW_UNMASKED_TAKE_ROWS or numbers.null_count or not are_mixed:
+        return numbers.take(codes)
+    is_valid = buffers.valid_flags(codes)
+    found = numbers.take(buffers.from_numpy(buffers.numbers_of(codes) * is_valid))
+    parts = [buffers.bitmap(is_valid), found.buffers()[1]]
+    return pa.Array.from_buffers(numbers.type, len(codes), parts, codes.null_count)
+
+
 def is_sparse(column: pa.ChunkedArray, indices: pa.Array) -> bool:
     return (
         len(indices) >= tuning.ARROW_UNMASKED_TAKE_ROWS

@@ -190,9 +190,13 @@ def _take_codes(column: pa.ChunkedArray, indices: pa.Array) -> pa.Array:
     chunks = column.chunks
     if len(chunks) == 1:
         return take_flat(chunks[0], indices)
+    codes = pa.chunked_array([chunk.indices for chunk in chunks])
     if dictionaries.share_dictionary(chunks):
-        codes = _take_across_chunks(pa.chunked_array([chunk.indices for chunk in chunks]), indices)
-        return dictionaries.encoded(column.type, codes, chunks[0].dictionary)
+        taken = _take_across_chunks(codes, indices)
+        return dictionaries.encoded(column.type, taken, chunks[0].dictionary)
+    if _is_worth_joining(codes, len(indices)):
+        joined, values = dictionaries.unify(column, take)
+        return dictionaries.fitted(column.type, take_flat(joined, indices), values, take)
     pieces, places = _take_from_each_chunk(column, indices)
     return take_flat(dictionaries.join(pa.chunked_array(pieces), take), places)
 
@@ -204,8 +208,8 @@ def _take_from_each_chunk(
     chunks = column.chunks
     positions = buffers.values_of(indices, np.int64)
     starts = np.cumsum([0, *map(len, chunks)])
-    owners = np.searchsorted(starts, positions, side="right") - 1
-    by_chunk = np.argsort(owners.astype(np.min_scalar_type(len(chunks))), kind="stable")
+    owners = nested.owners_of(starts, positions)
+    by_chunk = np.argsort(owners, kind="stable")
     within = buffers.from_numpy((positions - starts[owners])[by_chunk])
     counts = np.bincount(owners, minlength=len(chunks)).tolist()
     # A chunk with no selected row still has its categories to give.
