@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import strcol
 from strcol._cli.job import BadCellError, Spelling
 from strcol._files import text
-from strcol._interop.arrow import buffers
+from strcol._interop.arrow import buffers, layouts
 
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d{1,9})?|inf(inity)?)$"
 NANS = ("nan", "-nan")  # C and DuckDB write 0/0 as the second.
@@ -146,7 +146,7 @@ def _encode(numbers: pa.Array) -> pa.Array:
         0 -> [middle]      120 -> [high + 3] 12      -120 -> [low - 3] 87:
     """
     zero, nothing, end, no_exponent = text.array_of(["0", "", ":", "e0"], pa.large_string())
-    filled = pc.coalesce(numbers.cast(pa.large_string()), zero)
+    filled = pc.coalesce(layouts.rebased(numbers, text=True).cast(pa.large_string()), zero)
     infinite = pc.starts_with(pc.ascii_ltrim(filled, "+-"), "i")
     unsigned = pc.if_else(infinite, zero, pc.ascii_ltrim(filled, "+-"))
     pieces = pc.split_pattern(pc.binary_join_element_wise(unsigned, no_exponent, nothing), "e")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import pyarrow as pa
 
 from strcol._interop import columns
-from strcol._interop.arrow import buffers
+from strcol._interop.arrow import layouts
 from strcol._interop.vectors import Vector
 
 
@@ -19,6 +19,6 @@ def take(
     left = [column for column, array in zip(held, ours, strict=True) if array is None]
     taken = iter(columns.take(left, rows))
     return [
-        next(taken) if array is None else buffers.cast_strings(array, column.type)
+        next(taken) if array is None else layouts.cast_strings(array, column.type)
         for column, array in zip(held, ours, strict=True)
     ]

@@ -10,7 +10,7 @@ from torch import Tensor
 from strcol._core.strings import Array, Strings, padded_mask_bytes
 from strcol._core.tuning import KEPT_CAPACITY_BYTES
 from strcol._interop import libraries
-from strcol._interop.arrow import buffers
+from strcol._interop.arrow import buffers, layouts
 from strcol._interop.arrow.take import take_columns
 from strcol._interop.torch import tensors
 from strcol._kernels import checks, cpu_tensors
@@ -41,8 +41,7 @@ def plain_strings(array: Any) -> pa.Array:
     if pa.types.is_dictionary(column.type):
         chunks = column.chunks or [pa.nulls(0, column.type)]
         column = pa.chunked_array([piece for chunk in chunks for piece in _decoded(chunk).chunks])
-    if buffers.is_view(column.type) or pa.types.is_fixed_size_binary(column.type):
-        column = column.cast(buffers.large_type(column.type))
+    column = layouts.with_offsets(column)
     if not buffers.has_offsets(column.type):
         raise TypeError(
             f"array must hold strings or binary values, not {column.type}; cast it to "

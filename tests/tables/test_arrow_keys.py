@@ -217,3 +217,14 @@ def test_floats_are_read_where_they_lie_and_left_as_they_are(dtype, zero, descen
     assert strcol.top_k(table, 5, "key", **options)["row"].to_pylist() == wanted[:5]
     assert strcol.distinct(table, "key", **route)["row"].to_pylist() == [0, 2, 3, 5, 10]
     assert stored[1:] == numbers.tobytes()
+
+
+@pytest.mark.parametrize("width", [0, 1, 3])
+@pytest.mark.parametrize("cuts", [[], [0, 0], [1, 7], [2, 3, 3, 6]])
+def test_slices_of_bytes_of_a_fixed_size(width, cuts):
+    values = [None if it == "-" else it.encode() * width for it in "zc-bca-"]
+    array = pa.array(values, pa.binary(width))
+    column = pa.chunked_array([array[a:b] for a, b in itertools.pairwise(cuts)], array.type)
+    held = list(enumerate(column.to_pylist()))
+    expected = sorted(held, key=lambda pair: (pair[1] is None, pair[1] or b""))
+    assert strcol.argsort(column).to_pylist() == [row for row, _ in expected]

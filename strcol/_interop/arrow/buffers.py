@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from numpy.typing import DTypeLike, NDArray
 
 from strcol._core import tuning
-from strcol._core.strings import INT32_MAX, Strings
+from strcol._core.strings import Strings
 
 _OFFSET_DTYPES = {
     pa.string().id: np.int32,
@@ -270,29 +270,3 @@ def from_strings(strings: Strings[NDArray[Any]], *, text: bool) -> pa.Array:
     parts = (mask, strings.offsets, strings.data[: strings.offsets[-1]])
     buffers = [None if part is None else pa.py_buffer(part) for part in parts]
     return pa.Array.from_buffers(kind, strings.rows, buffers)
-
-
-def cast_strings(array: pa.Array, kind: pa.DataType) -> pa.ChunkedArray:
-    """Cast compact strings to another layout, in chunks if 32-bit offsets cannot span them."""
-    if array.type == kind:
-        return chunked(array)
-    strings = to_strings(array)
-    if kind == large_type(kind) or strings.offsets[-1] <= INT32_MAX:
-        return chunked(_cast_piece(array, kind))
-    chunks, start = [], 0
-    while start < len(array):
-        base = int(strings.offsets[start])
-        stop = int(np.searchsorted(strings.offsets, base + INT32_MAX, side="right")) - 1
-        piece = strings.slice(start, max(stop, start + 1))
-        piece = piece._replace(offsets=piece.offsets - base, data=piece.data[base:])
-        chunks.append(_cast_piece(from_strings(piece, text=is_text(kind)), kind))
-        start += piece.rows
-    return pa.chunked_array(chunks, kind)
-
-
-def _cast_piece(array: pa.Array, kind: pa.DataType) -> pa.Array:
-    cast = array.cast(kind)
-    # Before pyarrow 25, views of short strings get a null data buffer, which crashes their export.
-    if is_view(kind) and (parts := cast.buffers())[-1] is None:
-        return pa.Array.from_buffers(kind, len(cast), parts[:2], cast.null_count, cast.offset)
-    return cast

@@ -13,7 +13,7 @@ from strcol._core import sampling, tuning
 from strcol._core.options import COLLATIONS, LOCALE, check_choice
 from strcol._core.strings import Strings
 from strcol._core.threads import parallel_map, threads_for
-from strcol._interop.arrow import buffers, dictionaries, folding, locales, soundness
+from strcol._interop.arrow import buffers, dictionaries, folding, layouts, locales, soundness
 from strcol._interop.arrow.take import take
 
 # The transforms need several times their input's size, so they work on a slice at a time.
@@ -65,7 +65,7 @@ def _transformed(column: pa.ChunkedArray, collation: str) -> pa.ChunkedArray:
         return locales.sort_keys(column, collation.removeprefix(LOCALE))
 
     def transform(span: tuple[int, int]) -> pa.Array:
-        key = buffers.contiguous(column[slice(*span)]).cast(pa.large_binary())
+        key = layouts.rebased(buffers.contiguous(column[slice(*span)])).cast(pa.large_binary())
         if collation in ("casefold", "natural_casefold"):
             key = folding.casefold(key)
         if collation in ("natural", "natural_casefold"):

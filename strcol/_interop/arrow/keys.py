@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from strcol._interop.arrow import buffers, dictionaries, extensions, nullable, soundness
+from strcol._interop.arrow import buffers, dictionaries, extensions, layouts, nullable, soundness
 from strcol._interop.arrow.collation import collate
 from strcol._interop.arrow.take import decode_runs, take
 
@@ -55,9 +55,7 @@ def plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
         return plain(decode_runs(column))
     if pa.types.is_dictionary(kind):
         return plain(dictionaries.decode(column, take))
-    if buffers.is_view(kind) or pa.types.is_fixed_size_binary(kind):
-        return column.cast(buffers.large_type(kind))
-    return column
+    return layouts.with_offsets(column)
 
 
 def comparable(
@@ -74,7 +72,7 @@ def comparable(
     if pa.types.is_integer(kind):
         return column
     if buffers.is_view(kind) or pa.types.is_fixed_size_binary(kind):
-        return collate(column.cast(buffers.large_type(kind)), collation)
+        return collate(layouts.with_offsets(column), collation)
     if isinstance(kind, pa.BaseExtensionType):
         collation = "bytes" if extensions.is_code(kind) else collation
         return comparable(extensions.values_of(column), collation, rank=rank)

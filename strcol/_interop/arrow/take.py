@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from strcol._core import sampling, tuning
 from strcol._core.strings import INT32_MAX
 from strcol._core.threads import parallel_map, split_range, threads_for
-from strcol._interop.arrow import buffers, dictionaries, nested, nullable, soundness, views
+from strcol._interop.arrow import buffers, dictionaries, layouts, nested, nullable, soundness, views
 
 # Arrow reports full offsets in either of the first two ways.
 _OVERFLOW = (pa.ArrowInvalid, pa.ArrowCapacityError, OverflowError)
@@ -100,7 +100,7 @@ def _take_whole(column: pa.ChunkedArray, indices: pa.Array) -> pa.Array:
     if buffers.is_view(kind):
         if views.are_dear_to_join(column):
             spelled = _take_whole(column.cast(buffers.large_type(kind)), indices)
-            return buffers.contiguous(buffers.cast_strings(spelled, kind))
+            return buffers.contiguous(layouts.cast_strings(spelled, kind))
         return views.take_compact(buffers.contiguous(column), indices)
     if nullable.is_sparse(column, indices):
         return nullable.take_sparse(column.chunk(0), indices, _take_whole)

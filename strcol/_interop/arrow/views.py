@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from strcol._core import tuning
 from strcol._core.strings import INT32_MAX
 from strcol._core.threads import blocks_of, parallel_map, threads_for
-from strcol._interop.arrow import buffers, nullable
+from strcol._interop.arrow import buffers, layouts, nullable
 
 
 def fit(column: pa.ChunkedArray) -> bool:
@@ -25,9 +25,8 @@ def fit(column: pa.ChunkedArray) -> bool:
 
 def of(column: pa.ChunkedArray) -> pa.Array:
     """Views of a column of strings. They join without a copy of their bytes."""
-    # Arrow's cast would make views for the rows before a slice too.
-    rebased = (buffers.from_strings(buffers.to_strings(it), text=False) for it in column.chunks)
-    return buffers.contiguous(pa.chunked_array([it.cast(pa.binary_view()) for it in rebased]))
+    chunks = [layouts.rebased(it).cast(pa.binary_view()) for it in column.chunks]
+    return buffers.contiguous(pa.chunked_array(chunks))
 
 
 def are_dear_to_join(column: pa.ChunkedArray) -> bool:
@@ -49,7 +48,7 @@ def take_compact(views: pa.Array, indices: pa.Array) -> pa.Array:
 
     def copy(span: slice) -> list[pa.Array]:
         moved = _as_views(move(indices[span]), views.buffers()[2:], kind)
-        return buffers.cast_strings(moved.cast(buffers.large_type(kind)), kind).chunks
+        return layouts.cast_strings(moved.cast(buffers.large_type(kind)), kind).chunks
 
     pieces = parallel_map(copy, blocks_of(len(indices)), threads_for(len(indices), pa.cpu_count()))
     return buffers.contiguous(pa.chunked_array(itertools.chain(*pieces), kind))
