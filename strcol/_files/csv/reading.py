@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pyarrow import csv
 
-from strcol._core.sparse import true_places
 from strcol._core.strings import Strings
 from strcol._files import streams, text
 from strcol._files.csv import header, quoting, rows, writing
@@ -162,7 +161,7 @@ def _cut_cells(source: Source, lines: pa.Array, end: str, names: Sequence[str]) 
     offsets, codes, *_ = buffers.own_bytes(lines)
     width = len(source.schema)
     is_inside = quoting.inside(codes.tobytes(), source.dialect)
-    marks = true_places((codes == ord(source.dialect.delimiter)) & ~is_inside)
+    marks = np.flatnonzero((codes == ord(source.dialect.delimiter)) & ~is_inside)
     edges = [offsets[:-1] - 1, *marks.reshape(len(lines), width - 1).T, offsets[1:] - len(end)]
     even = buffers.from_numpy(2 * np.arange(len(lines)))
 

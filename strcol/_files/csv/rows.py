@@ -13,7 +13,6 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from strcol._core.sparse import true_places
 from strcol._files.csv import quoting
 from strcol._files.model import Dialect, JobError, Source
 
@@ -92,7 +91,7 @@ def line_ends(data: bytes) -> Places:
     is_last = codes == _LF
     if b"\r" in data:
         is_last |= (codes == _CR) & ~np.append(is_last[1:], False)
-    return true_places(is_last) + 1
+    return np.flatnonzero(is_last) + 1
 
 
 def row_ends(data: bytes, lines: Places, dialect: Dialect) -> Places:
