@@ -8,6 +8,7 @@ import pyarrow as pa
 import pytest
 
 import strcol
+from strcol._core import tuning
 from strcol._core.options import COLLATIONS
 from tests import oracle
 from tests.tables.layouts import OTHER_KEYS, STRING_LAYOUTS, WORDS, cuts
@@ -228,3 +229,9 @@ def test_slices_of_bytes_of_a_fixed_size(width, cuts):
     held = list(enumerate(column.to_pylist()))
     expected = sorted(held, key=lambda pair: (pair[1] is None, pair[1] or b""))
     assert strcol.argsort(column).to_pylist() == [row for row, _ in expected]
+
+
+def test_a_decimal_too_wide_for_a_word_may_come_late(monkeypatch):
+    monkeypatch.setattr(tuning, "CPU_BLOCK_ROWS", 2)
+    values = [3, -1, 2, 0, 5, 2**64 + 1]
+    assert strcol.sort(pa.array(values, pa.decimal128(30))).to_pylist() == sorted(values)

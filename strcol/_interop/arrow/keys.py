@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from strcol._core.threads import blocks_of
 from strcol._interop.arrow import buffers, dictionaries, extensions, layouts, nullable, soundness
 from strcol._interop.arrow.collation import collate
 from strcol._interop.arrow.take import decode_runs, take
@@ -154,9 +155,11 @@ def _decimal_keys(array: pa.Array) -> pa.Array:
     width = array.type.byte_width
     word = min(width, 8)
     words = buffers.values_of(array, f"V{width}").view(f"i{word}").reshape(-1, width // word)
-    lowest = words[:, 0].copy()
-    if any((higher != lowest >> 63).any() for higher in words.T[1:]):
-        return _decimal_bytes(array, words)
+    lowest = buffers.empty(len(words), words.dtype)
+    for block in blocks_of(len(words)):
+        lowest[block] = words[block, 0]
+        if any((higher != lowest[block] >> 63).any() for higher in words[block].T[1:]):
+            return _decimal_bytes(array, words)
     return buffers.with_nulls_of(array, pa.from_numpy_dtype(lowest.dtype), lowest)
 
 
