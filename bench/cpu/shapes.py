@@ -110,6 +110,11 @@ def _range_of_rows(rows: int) -> Trial:
     return contest(strcol.filter, {PYARROW: pa.Table.filter}, table, mask)
 
 
+def _few_rows(rows: int) -> Trial:
+    mask = pa.array(columns.seeded(4).random(rows) < 0.05)
+    return contest(strcol.filter, {PYARROW: pa.Table.filter}, columns.mixed_table(rows), mask)
+
+
 def _polars_filter(rows: int) -> Trial:
     polars = peers.library("polars")
     frame, mask = polars.DataFrame(columns.mixed_table(rows)), polars.Series(_half(rows))
@@ -218,6 +223,21 @@ def _tokens(rows: int) -> Trial:
     return _table_sort(table, "name")
 
 
+def _tags(rows: int) -> Trial:
+    offsets = np.append(0, columns.seeded(8).integers(5, size=rows).cumsum())
+    tags = pa.LargeListArray.from_arrays(offsets, columns.few_values(int(offsets[-1])))
+    return _table_sort(
+        columns.in_chunks(pa.table({"name": columns.names(rows), "tags": tags})), "name"
+    )
+
+
+def _own_categories(rows: int) -> Trial:
+    """As Parquet's reader gives them: each row group lists its values as they first occur."""
+    groups = [it.dictionary_encode() for it in _in_chunks(columns.few_values(rows), 8)]
+    table = pa.table({"id": columns.seeded(8).permutation(rows), "kind": pa.chunked_array(groups)})
+    return contest(strcol.sort, {PYARROW: peers.SORT_TABLE[PYARROW]}, table, ["id"])
+
+
 def _vectors(rows: int) -> Trial:
     rng, size = columns.seeded(9), 256
     is_null = rng.random(rows) < 0.01
@@ -287,6 +307,7 @@ _CASES: list[tuple[str, str, int, Callable[[int], Trial]]] = [
     ("filter", "pandas frame", 1_000_000, _pandas_filter),
     ("filter", "pandas frame in chunks, 1 row in 1,000", 1_000_000, _pandas_chunks),
     ("filter", "a range of a table's rows", 1_000_000, _range_of_rows),
+    ("filter", "1 in 20 of a table's rows", 1_000_000, _few_rows),
     ("filter", "Polars frame to pyarrow", 1_000_000, _polars_filter),
     ("filter", "Polars frame through df.col", 1_000_000, _polars_accessor),
     ("sort", "Polars frame in chunks, through df.col", 1_000_000, _polars_chunks),
@@ -301,6 +322,8 @@ _CASES: list[tuple[str, str, int, Callable[[int], Trial]]] = [
     ("sort", "times in order, 2% null", 1_000_000, _nearly_in_order(_with_nulls)),
     ("sort", "times from 12 files, joined by name", 1_000_000, _nearly_in_order(_by_file_name)),
     ("sort", "a list of about 100 tokens in each row", 300_000, _tokens),
+    ("sort", "a list of about 2 tags in each row, in chunks", 1_000_000, _tags),
+    ("sort", "8 chunks, each with its own categories", 1_000_000, _own_categories),
     ("sort", "a vector of 256 floats in each row, 1% null", 100_000, _vectors),
     ("searchsorted", "floats among ten edges", 1_000_000, _numbers_sought(10**5, in_order=False)),
     ("searchsorted", "sorted floats among as many", 1_000_000, _numbers_sought(1, in_order=True)),

@@ -22,7 +22,7 @@ def run(folder, suite, *flags):
         ("accessor", [], 12 * 3, {DEFAULT, NATIVE, "pandas"}),
         ("tables", [], 13 * 5, {DEFAULT, NATIVE, PYARROW, "Polars", "DuckDB"}),
         ("answers", [], 3 * 32, {DEFAULT, NATIVE, PYARROW, "pandas", "Polars"}),
-        ("shapes", ["--contender", "strcol"], 37 * 2, {DEFAULT, NATIVE}),
+        ("shapes", ["--contender", "strcol"], 40 * 2, {DEFAULT, NATIVE}),
         ("tensors", [], 14 * 2, {EAGER, PYARROW}),
         ("sort", [], 17 * 7, {DEFAULT, NATIVE} | EVERY_PEER),
         ("verbs", [], 4 * 36, {DEFAULT, NATIVE, PYARROW, "pyarrow recipe", "Polars", "DuckDB"}),
