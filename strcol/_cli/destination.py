@@ -76,8 +76,7 @@ def choose(request: Request, inputs: Sequence[Source], first: Source, delimiter:
     elif path is not None:
         path = path.resolve()  # Write through a symbolic link, not over it.
         inside = _inside(path, inputs)
-        if inside and path not in (Path(it).resolve() for it in request.inputs):
-            _check_not_swept_up(path, inputs, inside)
+        _check_not_swept_up(path, inputs, inside)
         _check_writable(path, inputs, is_folder=is_folder, overwrite=request.overwrite)
         # Whatever reads a stream may not open the file form, so a stream stays one in place.
         is_arrow_stream |= not is_folder and any(source.is_stream for source in inside)
@@ -184,7 +183,7 @@ def _check_stdout_is_no_input(inputs: Sequence[Source]) -> None:
 def _check_not_swept_up(path: Path, inputs: Sequence[Source], inside: list[Source]) -> None:
     """Run again, `sort data -o data/all.csv` would read its first result and double each row."""
     found = sum(not source.is_named for source in inputs)
-    if len(inside) < found and not any(source.is_named for source in inside):
+    if 0 < len(inside) < found and not any(source.is_named for source in inside):
         raise JobError(
             f"the output {path} lies among the inputs, so a result would be read in again; write "
             "elsewhere, name the input files one by one, or delete it if it is an earlier result"

@@ -91,11 +91,11 @@ def test_an_earlier_result_is_not_read_in_again(command, save, source, output):
     assert command.output("select", output) == "k\na\na\nb\nb\n"
 
 
-def test_a_folder_takes_in_the_rows_of_another(command, save):
-    save("k\nb\n", "all/a.csv")
-    save("k\na\n", "new/a.csv")
-    command.output("sort", "all", "new", "--by=k", "-o", "all", "--overwrite")
-    assert command.output("select", "all") == "k\na\nb\n"
+def test_a_result_that_the_shell_lists_beside_its_inputs_is_refused(command, save):
+    save("k\na\n", "in/jan/a.csv")
+    command.output("sort", "in/jan", "--by=k", "-o", "in/sorted/")
+    again = ["sort", "in/jan", "in/sorted", "--by=k", "-o", "in/sorted/", "--overwrite"]
+    assert "among the inputs" in command.error(*again)
 
 
 def test_a_lone_column_with_no_name_keeps_a_header(command, save):
