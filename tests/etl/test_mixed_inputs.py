@@ -136,8 +136,8 @@ def test_a_nullable_dtype_of_a_later_input_is_kept_or_noted(command, dtype):
 
 
 PARSED_LABELS = {
-    "int64": pd.Index([2023, 2024], name="year"),
-    "datetime64": pd.to_datetime(["2023", "2024"]),
+    "int": pd.Index([2023, 2024], name="year"),
+    "datetime": pd.to_datetime(["2023", "2024"]),
     "a MultiIndex": pd.MultiIndex.from_product([["n"], ["min", "max"]]),
 }
 
@@ -161,6 +161,23 @@ def test_labels_of_one_kind_keep_it(command, kind):
     frame.to_parquet("b.parquet")
     command.output("select", "?.parquet", "--fill-missing", "-o", "out.parquet")
     pd.testing.assert_index_equal(read_frame("out.parquet").columns, frame.columns)
+
+
+def test_labels_of_two_widths_stay_numbers(command):
+    pd.DataFrame([[1]], columns=pd.Index([2023], "int32")).to_parquet("a.parquet")
+    added = pa.table(pd.DataFrame({2024: [2]})).append_column("2025", [[3]])
+    pq.write_table(added, "b.parquet")
+    notes = command.note("select", "?.parquet", "--fill-missing", "-o", "out.parquet")
+    assert "become text" not in notes
+    assert read_frame("out.parquet").columns.tolist() == [2023, 2024, 2025]
+
+
+def test_a_dtype_that_pandas_cannot_parse_is_not_taken_on(command):
+    table = pa.table({"tags": [[1]]})
+    pq.write_table(table, "a.parquet")
+    table.to_pandas(types_mapper=pd.ArrowDtype).to_parquet("b.parquet")
+    assert "loses its pandas dtype" in command.note("select", "?.parquet", "-o", "out.parquet")
+    assert len(read_frame("out.parquet")) == 2
 
 
 def test_the_name_of_a_later_input_s_columns_is_noted(command):

@@ -20,7 +20,8 @@ from strcol._files.model import Loss, Source
 
 _UNNAMED, _UNNAMED_IN_DASK = "__index_level_", "__null_dask_index__"
 # The dtypes that hold nulls. Under NumPy's, pandas reads integers beside a null as floats.
-_NULLABLE = re.compile(r"(U?Int|Float)\d+|boolean|.*\[pyarrow\]")
+_SIMPLY_NULLABLE = r"(U?Int|Float)\d+|boolean|\w+\[pyarrow\]"
+_NULLABLE = rf"{_SIMPLY_NULLABLE}|.*\[pyarrow\]"
 
 # The inputs' schemas, each with its entries by column.
 _Described: TypeAlias = Sequence[tuple[pa.Schema, dict[str, Any]]]
@@ -66,6 +67,8 @@ def merged(
         if name not in described[0][1] and _is_nullable(entry) and name not in levels(stored)
     }
     if not (tag := json_tags.read(schema, PANDAS)):
+        # Without a tag pandas can read the file, which it cannot under a dtype such as list<int64>.
+        gained = {name: it for name, it in gained.items() if _is_nullable(it, _SIMPLY_NULLABLE)}
         if PANDAS in (schema.metadata or {}) or gained.keys().isdisjoint(columns):
             return schema
         tag = {"columns": [], pandas_labels.LEVELS: []}
@@ -173,7 +176,8 @@ def _can_parse(described: _Described, labels: Collection[str]) -> bool:
     if not (kinds := pandas_labels.parsed_as(described[0][0])):
         return True
     alike = (pair for pair in described if pandas_labels.parsed_as(pair[0]) == kinds)
-    return {n for stored, each in alike for n in each if n not in levels(stored)} >= {*labels}
+    own = ({*stored.names, *each} - {*map(str, levels(stored))} for stored, each in alike)
+    return set().union(*own).issuperset(labels)
 
 
 def _telling(schema: pa.Schema) -> list[dict[str, Any]]:
@@ -242,8 +246,8 @@ def _noting_dropped(source: Source, index: dict[str, Any]) -> Source:
     return dataclasses.replace(source, losses=(*source.losses, Loss(what, is_grave=True)))
 
 
-def _is_nullable(entry: dict[str, Any]) -> bool:
-    return bool(_NULLABLE.fullmatch(str(entry.get("numpy_type"))))
+def _is_nullable(entry: dict[str, Any], dtypes: str = _NULLABLE) -> bool:
+    return bool(re.fullmatch(dtypes, str(entry.get("numpy_type"))))
 
 
 def _entry_for(described: _Described, schema: pa.Schema, entry: dict[str, Any]) -> dict[str, Any]:

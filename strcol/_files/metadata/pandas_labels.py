@@ -1,5 +1,6 @@
 """The labels of a pandas frame's columns. Files hold them as text, and pandas parses them back."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,15 +14,17 @@ _TEXT = ("unicode", "string", "bytes", "categorical", "mixed", "mixed-integer", 
 
 
 def parsed_as(schema: pa.Schema) -> list[str]:
-    """The type of each level. Empty if any text will do for a label."""
-    kinds = [str(level.get("pandas_type")) for level in _levels(schema)]
-    return [] if len(kinds) == 1 and kinds[0] in _TEXT else kinds
+    """The kind of each level, whatever its width or unit. Empty if any text will do."""
+    types = (str(level.get("pandas_type")) for level in _levels(schema))
+    kinds = ["text" if it in _TEXT else re.sub(r"\d.*", "", it) for it in types]
+    return [] if kinds == ["text"] else kinds
 
 
 def losses(stored: pa.Schema, written: pa.Schema) -> Iterator[Loss]:
     if parsed_as(stored) not in ([], parsed_as(written)):
         kind = "a MultiIndex" if len(_levels(stored)) > 1 else parsed_as(stored)[0]
-        yield Loss(f"pandas' column labels of {kind} become text, to stand beside unlike ones")
+        fate = "text with no name for their axis" if _names(stored) else "text"
+        yield Loss(f"pandas' column labels of {kind} become {fate}, to stand beside unlike ones")
     elif _names(stored) not in ([], _names(written)):
         yield Loss("the name of pandas' axis of columns is not kept, since the inputs differ there")
 
