@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
-from strcol._cli import steps
+from strcol._cli import memory, steps
 from strcol._cli.job import BadCellError, Job
 from strcol._files import reading
 from strcol._files.model import JobError, Source
@@ -24,15 +24,19 @@ def placing(job: Job) -> Iterator[None]:
     try:
         yield
     except BadCellError as error:
-        raise JobError(next(_placed(job), str(error))) from error
+        message = str(error)
+        with contextlib.suppress(JobError):  # The search may meet a fault that the job did not.
+            message = next(_placed(job), message)
+        raise JobError(message) from error
 
 
 def _placed(job: Job) -> Iterator[str]:
+    size = memory.table_bytes(job)
     job = reading.narrowed(job, {it.column for it in (*job.keys, *job.per, *job.where)})
     job, deadline = dataclasses.replace(job, as_typed=False), time.monotonic() + _SEARCHED_SECONDS
     for source in reading.needed(job.inputs):
         passed = 0
-        for table in reading.Stream(job, reading.TABLE_BYTES, lambda _: None, pieces=[source]):
+        for table in reading.Stream(job, size, lambda _: None, pieces=[source]):
             if _fault_in(job, table):
                 row = _first_faulty(job, table)
                 yield f"{_place(source, passed + row)}: {_fault_in(job, table[row : row + 1])}"

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 import pyarrow as pa
 
 from strcol._cli.job import Job
-from strcol._files import schemas
+from strcol._files import reading, schemas
 from strcol._files.cells import size_of
 from strcol._files.model import JobError, Source, note
 from strcol._files.parquet import batches
@@ -73,6 +73,12 @@ def run_bytes(job: Job) -> int | None:
     return room // _ROOM_IN_RUNS // (2 if job.per else 1)
 
 
+def table_bytes(job: Job) -> int:
+    """The size of the tables in which to read the input."""
+    room = run_bytes(job)
+    return min(reading.TABLE_BYTES, room // 8) if room else reading.TABLE_BYTES
+
+
 def note_if_too_wide(job: Job) -> None:
     if job.memory_limit and job.memory_limit < (needed := _fixed_bytes(job) + _LEAST_ROOM // 2):
         note(f"these files may take {needed // MB}MB to read; raise --memory-limit")
@@ -95,8 +101,8 @@ def _fixed_bytes(job: Job) -> int:
     apart = {id(source.schema): source.schema for source in job.inputs}.values()
     described = sum(_SOURCE_BYTES + _LEAF_BYTES * len(it.leaves) for it in job.inputs)
     described += sum(map(_schema_bytes, apart))
-    reading = max(_reader_bytes(job, source) for source in job.inputs)
-    return idle_bytes(job.engine, job.device) + described + reading
+    reader = max(_reader_bytes(job, source) for source in job.inputs)
+    return idle_bytes(job.engine, job.device) + described + reader
 
 
 def _schema_bytes(schema: pa.Schema) -> int:

@@ -32,7 +32,7 @@ def _sort_stream(job: Job, folder: Path | None) -> None:
     holds_all = job.limit is None and job.memory_limit is None
     keeps_all = holds_all and not (job.where or job.unique)
     read, due = reading.keeping_dictionaries(job) if keeps_all else job, Tally()
-    stream = pruning.stream(read, None if holds_all else _table_bytes(job))
+    stream = pruning.stream(read, None if holds_all else memory.table_bytes(job))
     tables = due.count(matching(job, progress.shown(job, "reading", ahead(stream))))
     result = memory.watching_footer(job, ordering.ordered(job, tables, folder))
     write(job, result, due.rows)
@@ -53,7 +53,7 @@ def rows_due(job: Job, read: int) -> int | None:
 
 
 def select(job: Job) -> None:
-    stream = pruning.stream(job, _table_bytes(job))
+    stream = pruning.stream(job, memory.table_bytes(job))
 
     def rows() -> Iterator[pa.Table]:
         tables = progress.shown(job, "selecting", stream, writes=True)
@@ -73,7 +73,7 @@ def first_disorder(job: Job) -> int | None:
 
     passed = 0
     last_row: list[pa.Table] = []
-    tables = progress.shown(job, "checking", reading.Stream(job, _table_bytes(job)))
+    tables = progress.shown(job, "checking", reading.Stream(job, memory.table_bytes(job)))
     for table in filter(len, matching(job, tables)):
         rows = steps.with_keys(job, pa.concat_tables([*last_row, table]))
         if is_disordered(rows):
@@ -100,8 +100,3 @@ def explain(job: Job) -> str:
 
 def matching(job: Job, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
     return (steps.matching(job, table) for table in hints.on_top(job, tables))
-
-
-def _table_bytes(job: Job) -> int:
-    room = memory.run_bytes(job)
-    return min(reading.TABLE_BYTES, room // 8) if room else reading.TABLE_BYTES

@@ -36,6 +36,13 @@ def test_a_long_search_is_given_up(command, monkeypatch, save):
     assert error.startswith("strcol: error: column 'v' holds 'x'")
 
 
+def test_another_fault_does_not_hide_the_cell(command, monkeypatch, save):
+    monkeypatch.setattr(reading, "TABLE_BYTES", 1 << 16)  # One whole row, but several keys.
+    rows = "".join(f"{cell},{'w' * (1 << 16)}\n" for cell in "x12")
+    job = ["select", save(f"v,wide\n{rows}ragged\n"), "--where=v:num>0"]
+    assert "column 'v' holds 'x'" in command.error(*job)
+
+
 def test_a_header_that_was_read_as_a_row_is_suspected(command, save):
     job = ["--no-header", "--by=1:num"]
     assert "leave out --no-header" in command.error("sort", save("n\n1\n"), *job)
