@@ -35,8 +35,9 @@ def settled(job: Job, compared: set[str], *, writes: bool, regroups: bool) -> Jo
     for field in job.schema:
         kinds = list(schemas.dictionary_types(field.type))
         is_flat = pa.types.is_dictionary(field.type)
-        if (is_ordered := any(k.ordered for k in kinds)) and field.name not in ordered:
-            fields[field.name], is_ordered = schemas.with_dictionaries(field, _unordered), False
+        is_ordered = any(k.ordered for k in kinds) and field.name in ordered
+        if kinds and may_differ and not is_ordered:
+            fields[field.name] = schemas.with_dictionaries(field, _unordered)
         may_overflow = writes and job.output.format != "csv"
         may_overflow &= any(kind.index_type.bit_width < 32 for kind in kinds)
         needs_one = is_flat and job.output.is_arrow_file and field.name in written

@@ -62,13 +62,15 @@ def check_fillable(inputs: Sequence[Source], used: Collection[str]) -> None:
 
 def note_if_renamed(inputs: Sequence[Source], deciding: Sequence[str]) -> None:
     """A file that lacks a key, and has a column that those with the key lack, may mean that."""
-    layouts = {frozenset(schemas.whole(it).names): it for it in reversed(inputs) if it.rows != 0}
-    for name in deciding:
-        beside = set().union(*(names for names in layouts if name in names))
-        if beside and (names := next((it for it in layouts if it - beside), None)):
+    layouts = {frozenset(map(loosely, it.schema.names)): it for it in reversed(inputs)}
+    implied = {name for it in inputs for name in (*dict(it.partition), *it.labels)}
+    for name in (it for it in deciding if it not in implied):
+        beside = set().union(*(names for names in layouts if loosely(name) in names))
+        if beside and (source := next((it for n, it in layouts.items() if n - beside), None)):
+            other = next(it for it in source.schema.names if loosely(it) not in beside)
             note(
-                f"{layouts[names].label} lacks {name!r}, which counts as null there, but has "
-                f"{min(names - beside)!r}; if that is the same column, rename it"
+                f"{source.label} lacks {name!r}, which counts as null there, but has {other!r}; "
+                "if that is the same column, rename it"
             )
 
 

@@ -208,9 +208,10 @@ def test_a_bound_that_could_be_misread_is_refused(command, save, option, words):
     assert words in command.error("select", save(DAYS), option)
 
 
-def test_months_are_read_in_english(command, save):
-    error = command.error("sort", save("day\n3. März 2024\n"), "--by=day:date=%d. %B %Y")
-    assert "%B reads English names" in error
+@pytest.mark.parametrize(("day", "is_foreign"), [("3. Januar", True), ("31. April", False)])
+def test_months_are_read_in_english(command, save, day, is_foreign):
+    error = command.error("sort", save(f"day\n{day} 2024\n"), "--by=day:date=%d. %B %Y")
+    assert ("%B reads English names" in error) == is_foreign
 
 
 @pytest.mark.parametrize("cell", ["31.02.2024", "01.13.2024", "1.1.24", "soon"])
