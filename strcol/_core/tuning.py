@@ -200,6 +200,8 @@ ARROW_UNMASKED_TAKE_ROWS = 16_384
 ARROW_MASKED_ROWS = 100_000
 # Measured: on rows that lie close together, it was level at 0.05 nulls, and quicker at 0.2.
 ARROW_RARE_NULLS_SHARE = 0.1
+# Measured: looking up codes without their mask was slower at 0.001 nulls, and quicker at 0.02.
+ARROW_RARE_NULL_CODES_SHARE = 0.01
 # Estimated: a run of one value is copied in blocks of this many rows, which stay in the cache.
 ARROW_REPEATED_ROWS = 2048
 # Measured: lists of numbers are copied as strings if more elements than this are taken for each row

@@ -101,7 +101,7 @@ class StringColumn:
     ) -> StringColumn:
         """Share the buffers of an Arrow string or binary array, and measure `max_bytes`.
 
-        Several chunks, another layout such as views or a dictionary, or another device need a copy.
+        Several chunks, views, a dictionary, or another device need a copy.
         """
         array = exchange.plain_strings(array)
         strings = exchange.from_arrow(array, torch.device("cpu" if device is None else device))

@@ -63,3 +63,14 @@ def test_null_codes_stay_null_whatever_they_hide(engine, parts, joined):
         assert strcol.argsort(column, engine=engine).to_pylist() == order
         taken = strcol.take(column, order[::2], engine=engine)
     assert (taken.type, taken.to_pylist()) == (column.type, [values[it] for it in order[::2]])
+
+
+@pytest.mark.parametrize("count", [127, 128, 129, 32_768, 32_769])
+@pytest.mark.parametrize("ordered", [False, True])
+def test_merged_codes_count_every_value(count, ordered):
+    values = [f"{number:05}" for number in range(count)]
+    kind = pa.dictionary(pa.int32(), pa.string(), ordered)
+    chunks = [pa.array(it).dictionary_encode().cast(kind) for it in (values[:9], values[8:])]
+    column = pa.chunked_array(chunks)
+    assert strcol.sort(column, descending=True).to_pylist() == sorted(column.to_pylist())[::-1]
+    assert strcol.searchsorted(column, values[-1:], side="right").to_pylist() == [count + 1]

@@ -72,7 +72,8 @@ def unify(
         merged = buffers.contiguous(take(buffers.chunked(merged), declared))
         places = np.argsort(declared)
         recodings = [places[recoding] for recoding in recodings]
-    return pa.concat_arrays(recode(chunks, recodings)), merged
+    narrow = np.min_scalar_type(-1 - len(merged))  # Signed, as Arrow's codes usually are.
+    return pa.concat_arrays(recode(chunks, [it.astype(narrow) for it in recodings])), merged
 
 
 def changes(dictionaries: Sequence[pa.Array]) -> list[bool]:

@@ -41,7 +41,7 @@ def _suits_unmasking(array: pa.Array, indices: pa.Array) -> bool:
 
 def look_up(numbers: pa.Array, codes: pa.Array) -> pa.Array:
     """As `numbers.take(codes)`. A null code reads the first number, and is then masked again."""
-    are_mixed = tuning.ARROW_RARE_NULLS_SHARE * len(codes) < codes.null_count < len(codes)
+    are_mixed = tuning.ARROW_RARE_NULL_CODES_SHARE * len(codes) < codes.null_count < len(codes)
     if len(codes) < tuning.ARROW_UNMASKED_TAKE_ROWS or numbers.null_count or not are_mixed:
         return numbers.take(codes)
     is_valid = buffers.valid_flags(codes)
