@@ -9,7 +9,15 @@ from strcol._kernels.checks import BAD_INDEX, BAD_LAYOUT
 from strcol._kernels.numba import gather
 from strcol._kernels.numba.compiling import kernel
 from strcol._kernels.numba.launchers import row_spans
-from strcol._kernels.numba.memory import NO_MASK, Bytes, Integers, is_valid
+from strcol._kernels.numba.memory import (
+    FAR_AHEAD,
+    NO_MASK,
+    Bytes,
+    Integers,
+    is_valid,
+    least,
+    prefetch,
+)
 
 _INDEX_FAULT, _LAYOUT_FAULT = -1, -2
 
@@ -61,6 +69,7 @@ def _measure(
     """Find each chosen row's start, size and validity. Returns the total size or a fault."""
     rows, total = len(offsets) - 1, 0
     for at in range(len(indices)):
+        prefetch(offsets, indices[least(at + FAR_AHEAD, len(indices) - 1)])
         row = indices[at] + rows if indices[at] < 0 else indices[at]
         if not 0 <= row < rows:
             return _INDEX_FAULT

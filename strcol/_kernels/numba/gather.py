@@ -2,7 +2,7 @@
 
 from strcol._kernels.cpu.interface import Rows
 from strcol._kernels.numba.compiling import kernel
-from strcol._kernels.numba.memory import AHEAD, Bytes, Integers, copy, least, prefetch
+from strcol._kernels.numba.memory import FAR_AHEAD, Bytes, Integers, copy, least, prefetch
 
 _MOVE = 32
 _CACHE_LINE = 64
@@ -13,7 +13,7 @@ def measure(offsets: Integers, rows: Rows, starts: Integers, sizes: Integers) ->
     """Find each selected row's start and size. Returns the total size."""
     total, last = 0, len(rows) - 1
     for at in range(len(rows)):
-        prefetch(offsets, rows[least(at + 2 * AHEAD, last)])
+        prefetch(offsets, rows[least(at + 2 * FAR_AHEAD, last)])
         starts[at] = offsets[rows[at]]
         sizes[at] = offsets[rows[at] + 1] - starts[at]
         total += sizes[at]
@@ -25,9 +25,9 @@ def copy_rows(data: Bytes, starts: Integers, sizes: Integers, target: Bytes, bas
     """Fill `target` with the rows, and turn `sizes` into their end offsets, counted from `base`."""
     to, last = 0, len(starts) - 1
     for at in range(len(starts)):
-        soon = least(at + AHEAD, last)
+        soon = least(at + FAR_AHEAD, last)
         prefetch(data, starts[soon])
-        prefetch(data, starts[soon] + sizes[soon] - 1)
+        prefetch(data, starts[soon] + max(sizes[soon], _MOVE) - 1)  # A move reads that far.
         if sizes[soon] > _CACHE_LINE:
             prefetch(data, starts[soon] + _CACHE_LINE)
         start, size = starts[at], sizes[at]

@@ -20,6 +20,9 @@ Integers = NDArray[Any]
 
 # Rows between a prefetch and the load that it serves.
 AHEAD = 32
+# The same for a gather, which does little for each row. At 32, a copy of short rows took 1.4 times
+# as long, and at 192 no less.
+FAR_AHEAD = 96
 # Words in one vector. LLVM splits it to fit the CPU's own.
 LANES = 8
 # An empty mask stands for none, so that one compiled kernel serves both.
