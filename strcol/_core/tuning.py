@@ -82,6 +82,9 @@ CPU_UNPACKED_BITS_PER_ROW = 8
 CPU_HASHED_KEYS = 8
 # Estimated: on fewer rows of several columns, a call to Arrow costs less than one to numba.
 CPU_GATHERED_ROWS = 4096
+# Measured: with its numbers gathered by numba, a table of 70,000 rows sorted in 0.95 to 1.02 of the
+# time, and one of 5M mostly in 0.83 to 0.94. Numbers with nulls gained nothing at that size.
+CPU_GATHERED_NUMBERS = 65_536
 # Estimated: checking the offsets of one taken row costs what those of this many in a sweep do.
 CPU_CHECKED_ROWS_PER_INDEX = 128
 # Measured: the native top_k was twice as quick with a screen on 40,000 rows, and level on 400,000.

@@ -6,9 +6,10 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from strcol._core import tuning
+from strcol._core import sampling, tuning
 from strcol._core.order import Key
 from strcol._core.sparse import true_places
+from strcol._core.threads import parallel_map
 from strcol._engines import gathering
 from strcol._engines.arrow.engine import ArrowEngine
 from strcol._engines.base import Keys, TopK
@@ -20,6 +21,8 @@ from strcol._interop.vectors import Vector
 from strcol._kernels.compiled import numba_kernels
 from strcol._kernels.cpu.comparing import ArrowKeys
 from strcol._kernels.cpu.interface import Rows
+
+_ById = dict[int, pa.Array]
 
 
 class NumbaEngine(ArrowEngine):
@@ -60,9 +63,10 @@ class NumbaEngine(ArrowEngine):
         positions = np.ascontiguousarray(vectors.host_positions(rows))
         self._check(held, positions)
         is_short = len(held) > 1 and len(positions) < tuning.CPU_GATHERED_ROWS
-        if is_short or not any(buffers.has_offsets(column.type) for column in held):
+        numbers = {} if is_short else self._gather_numbers(held, positions)
+        if is_short or not (numbers or any(buffers.has_offsets(column.type) for column in held)):
             return super().take(held, rows)
-        return gathering.take(held, positions, partial(self._gather, positions))
+        return gathering.take(held, positions, partial(self._gather, positions, numbers))
 
     def top_k(self, keys: ArrowKeys, k: int, general: TopK[pa.ChunkedArray]) -> Vector:
         """On many rows, the kernel compares whole strings quicker than they can be screened."""
@@ -70,12 +74,23 @@ class NumbaEngine(ArrowEngine):
             return general(keys, k)
         return super().top_k(keys, k, general)
 
-    def _gather(self, positions: Rows, column: pa.ChunkedArray) -> pa.Array | None:
-        """The kernel needs one chunk, and joining several for a few rows would copy the rest."""
-        is_in_reach = column.num_chunks == 1 or buffers.repays_joining(len(column), len(positions))
-        if not (buffers.has_offsets(column.type) and is_in_reach):
-            return None
-        return self._numba.gather(buffers.contiguous(column), positions)
+    def _gather(self, positions: Rows, done: _ById, column: pa.ChunkedArray) -> pa.Array | None:
+        if buffers.has_offsets(column.type) and _is_in_reach(column, positions):
+            return self._numba.gather(buffers.contiguous(column), positions)
+        return done.get(id(column))
+
+    def _gather_numbers(self, held: Sequence[pa.ChunkedArray], positions: Rows) -> _ById:
+        """Arrow's take does not prefetch, which counts only where rows lie far apart."""
+        if len(positions) < tuning.CPU_GATHERED_NUMBERS or not sampling.are_scattered(positions):
+            return {}
+
+        def gather(column: pa.ChunkedArray) -> pa.Array:
+            return self._numba.gather_numbers(buffers.contiguous(column), positions)
+
+        ours = [it for it in held if _holds_words(it) and _is_in_reach(it, positions)]
+        # Threads share out many columns, and otherwise the rows of each.
+        threads = self._numba.threads if len(ours) >= 2 * self._numba.threads else 1
+        return dict(zip(map(id, ours), parallel_map(gather, ours, threads), strict=True))
 
     def _check(self, held: Sequence[pa.ChunkedArray], taken: Rows | None = None) -> None:
         for column in held:
@@ -87,6 +102,17 @@ class NumbaEngine(ArrowEngine):
                 self._checked[id(column)] = column
             elif column.num_chunks == 1:  # Rows of several chunks are checked as they are sliced.
                 soundness.check_rows(column.chunk(0), taken)
+
+
+def _is_in_reach(column: pa.ChunkedArray, positions: Rows) -> bool:
+    """A kernel needs one chunk, and joining several for a few rows would copy the rest."""
+    return column.num_chunks == 1 or buffers.repays_joining(len(column), len(positions))
+
+
+def _holds_words(column: pa.ChunkedArray) -> bool:
+    """A column of the type null has no width, but it has nulls."""
+    kind = column.type
+    return pa.types.is_primitive(kind) and not column.null_count and kind.bit_width in (32, 64)
 
 
 def _is_mostly_unread(column: pa.ChunkedArray, taken: int) -> bool:

@@ -44,6 +44,7 @@ THRESHOLDS = st.fixed_dictionaries(
         "CPU_HASHED_KEYS": st.sampled_from([1, 8]),
         "CPU_RADIX_ONLY_ROWS": st.sampled_from([0, 0, 10**9]),
         "CPU_GATHERED_ROWS": st.just(0),
+        "CPU_GATHERED_NUMBERS": st.sampled_from([2, 10**9]),
         "CPU_UNSCREENED_ROWS": st.sampled_from([0, 1000]),
         "ARROW_COMPARED_TIE_ROWS": st.sampled_from([1, 1, 1000]),
         "ARROW_COMPARED_ROWS_PER_THREAD": st.sampled_from([1, 1000]),

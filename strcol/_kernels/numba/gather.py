@@ -1,4 +1,6 @@
-"""Measure the chosen rows, and copy their bytes."""
+"""Measure the chosen rows, and copy their bytes; or copy cells of one width."""
+
+import numpy as np
 
 from strcol._kernels.cpu.interface import Rows
 from strcol._kernels.numba.compiling import kernel
@@ -41,3 +43,11 @@ def copy_rows(data: Bytes, starts: Integers, sizes: Integers, target: Bytes, bas
             copy(target, to, data, start, size)
         to += size
         sizes[at] = base + to
+
+
+@kernel
+def copy_cells(cells: Integers, rows: Rows, target: Integers) -> None:
+    last = len(rows) - 1
+    for at in range(len(rows)):
+        prefetch(cells, rows[least(at + 2 * FAR_AHEAD, last)])
+        target[at] = cells[np.uint64(rows[at])]

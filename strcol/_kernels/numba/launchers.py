@@ -140,6 +140,14 @@ class NumbaKernels:
         taken = Strings(offsets, data, mask, 0, len(data))
         return buffers.from_strings(taken, text=buffers.is_text(array.type))
 
+    def gather_numbers(self, array: pa.Array, rows: Rows) -> pa.Array:
+        """From an array with no nulls."""
+        cells = _read_only(buffers.values_of(array, f"u{array.type.byte_width}"))
+        rows, target = _read_only(rows), buffers.empty(len(rows), cells.dtype)
+        parts = [slice(*span) for span in row_spans(len(rows))]
+        parallel_map(lambda it: gather.copy_cells(cells, rows[it], target[it]), parts, len(parts))
+        return pa.Array.from_buffers(array.type, len(rows), [None, pa.py_buffer(target)])
+
 
 def thread_limit() -> int:
     """torch's setting. Until torch is imported, Arrow's, which has the same default."""
