@@ -138,6 +138,7 @@ def _job(
     schema = decimals.narrowed(inputs, unifying.common(inputs, needed, typed))
     schema = pandas_index.merged(inputs, schema, names, columns)
     schema = geo.merged(inputs, schema, columns if writes else ())
+    limit = request.memory_limit
     job = Job(
         inputs=inputs,
         output=output,
@@ -154,9 +155,7 @@ def _job(
         spelling=spelling,
         engine=request.engine,
         device=request.device,
-        memory_limit=None
-        if request.memory_limit is None
-        else memory.parse_limit(request.memory_limit),
+        memory_limit=None if limit is None else memory.parse_limit(limit),
         scheduler=request.scheduler,
     )
     stored = itertools.takewhile(lambda key: sorts and not job.derives(key), job.deciding.values())

@@ -62,16 +62,21 @@ def check_fillable(inputs: Sequence[Source], used: Collection[str]) -> None:
 
 def note_if_renamed(inputs: Sequence[Source], deciding: Sequence[str]) -> None:
     """A file that lacks a key, and has a column that those with the key lack, may mean that."""
-    layouts = {frozenset(map(loosely, it.schema.names)): it for it in reversed(inputs)}
+    layouts = {frozenset(map(loosely, _given_names(it))): it for it in reversed(inputs)}
     implied = {name for it in inputs for name in (*dict(it.partition), *it.labels)}
     for name in (it for it in deciding if it not in implied):
         beside = set().union(*(names for names in layouts if loosely(name) in names))
         if beside and (source := next((it for n, it in layouts.items() if n - beside), None)):
-            other = next(it for it in source.schema.names if loosely(it) not in beside)
+            other = next(it for it in _given_names(source) if loosely(it) not in beside)
             note(
                 f"{source.label} lacks {name!r}, which counts as null there, but has {other!r}; "
                 "if that is the same column, rename it"
             )
+
+
+def _given_names(source: Source) -> list[str]:
+    """Not those of pandas' row labels, which are blank in CSV, and such as __index_level_0__."""
+    return [name for name in source.schema.names if name and not name.startswith("__")]
 
 
 def _on_header(source: Source) -> str:

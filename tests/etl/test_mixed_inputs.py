@@ -164,12 +164,20 @@ def test_labels_of_one_kind_keep_it(command, kind):
 
 
 def test_labels_of_two_widths_stay_numbers(command):
-    pd.DataFrame([[1]], columns=pd.Index([2023], "int32")).to_parquet("a.parquet")
+    pd.DataFrame([[1]], columns=pd.Index([2023], "uint16")).to_parquet("a.parquet")
     added = pa.table(pd.DataFrame({2024: [2]})).append_column("2025", [[3]])
     pq.write_table(added, "b.parquet")
     notes = command.note("select", "?.parquet", "--fill-missing", "-o", "out.parquet")
     assert "become text" not in notes
     assert read_frame("out.parquet").columns.tolist() == [2023, 2024, 2025]
+
+
+def test_a_level_of_text_takes_any_label(command):
+    for name, label in (("a", "x"), ("b", 2024)):
+        labels = pd.MultiIndex.from_tuples([("v", label)])
+        pd.DataFrame([[1]], columns=labels).to_parquet(f"{name}.parquet")
+    command.note("select", "?.parquet", "--fill-missing", "-o", "out.parquet")
+    assert read_frame("out.parquet")["v"].columns.tolist() == ["x", "2024"]
 
 
 def test_a_dtype_that_pandas_cannot_parse_is_not_taken_on(command):

@@ -421,6 +421,11 @@ def test_a_deciding_column_that_may_be_renamed_earns_a_note(command, save, flags
     assert command.output(*job, "--unique", "--where=k!=c") == "k,v,w\na,x,\nb,,x\n"
 
 
+def test_row_labels_are_not_taken_for_a_renamed_key(command, save):
+    inputs = [save("k,v\na,x\n", "new.csv"), save(",k\n0,b\n", "old.csv")]
+    assert command.output("sort", *inputs, "--fill-missing", "--by=v") == "k,v,\na,x,\nb,,0\n"
+
+
 def test_a_header_that_was_skipped_is_suspected(command, save):
     job = ["select", save("Title\nk,v\na,1\n"), save("k,v\nb,2\n", "bare.csv"), "--skip-rows=1"]
     advice = "check that line 2 is its header, since --skip-rows"

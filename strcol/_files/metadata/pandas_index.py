@@ -173,9 +173,9 @@ def _attrs(schema: pa.Schema) -> Any:
 
 def _can_parse(described: _Described, labels: Collection[str]) -> bool:
     """pandas refuses the whole file if one label is not of the first input's kind."""
-    if not (kinds := pandas_labels.parsed_as(described[0][0])):
+    if pandas_labels.are_text(first := described[0][0]):
         return True
-    alike = (pair for pair in described if pandas_labels.parsed_as(pair[0]) == kinds)
+    alike = (pair for pair in described if pandas_labels.can_parse(first, pair[0]))
     own = ({*stored.names, *each} - {*map(str, levels(stored))} for stored, each in alike)
     return set().union(*own).issuperset(labels)
 

@@ -13,20 +13,32 @@ LEVELS = "column_indexes"
 _TEXT = ("unicode", "string", "bytes", "categorical", "mixed", "mixed-integer", "object", "empty")
 
 
-def parsed_as(schema: pa.Schema) -> list[str]:
-    """The kind of each level, whatever its width or unit. Empty if any text will do."""
-    types = (str(level.get("pandas_type")) for level in _levels(schema))
-    kinds = ["text" if it in _TEXT else re.sub(r"\d.*", "", it) for it in types]
-    return [] if kinds == ["text"] else kinds
+def are_text(schema: pa.Schema) -> bool:
+    return _kinds(schema) in ([], ["text"])
+
+
+def can_parse(reader: pa.Schema, other: pa.Schema) -> bool:
+    """Whether the `other` frame's labels can be read as those of `reader` are."""
+    ours, theirs = _kinds(reader), _kinds(other)
+    return len(ours) == len(theirs) and all(
+        mine in ("text", its) or (mine, its) == ("float", "int")
+        for mine, its in zip(ours, theirs, strict=True)
+    )
 
 
 def losses(stored: pa.Schema, written: pa.Schema) -> Iterator[Loss]:
-    if parsed_as(stored) not in ([], parsed_as(written)):
-        kind = "a MultiIndex" if len(_levels(stored)) > 1 else parsed_as(stored)[0]
-        fate = "text with no name for their axis" if _names(stored) else "text"
+    if not are_text(stored) and (are_text(written) or not can_parse(written, stored)):
+        kind = "a MultiIndex" if len(_levels(stored)) > 1 else _kinds(stored)[0]
+        fate = "text" if are_text(written) else "the first input's kind"
         yield Loss(f"pandas' column labels of {kind} become {fate}, to stand beside unlike ones")
-    elif _names(stored) not in ([], _names(written)):
-        yield Loss("the name of pandas' axis of columns is not kept, since the inputs differ there")
+    if _names(stored) not in ([], _names(written)):
+        yield Loss("the name that an input gives pandas' axis of columns is not kept")
+
+
+def _kinds(schema: pa.Schema) -> list[str]:
+    """Of each level, whatever its sign, width or unit."""
+    types = (str(level.get("pandas_type")) for level in _levels(schema))
+    return ["text" if it in _TEXT else re.sub(r"^u|\d.*", "", it) for it in types]
 
 
 def _levels(schema: pa.Schema) -> list[dict[str, Any]]:
