@@ -26,7 +26,7 @@ _FORMS = {
     pa.bool_(): "give true or false",
     **dict.fromkeys([pa.float32(), pa.float64()], "give a number, as in -12.5, or write 'is null'"),
 }
-_ONE_GROUP = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")  # Beside decimal commas, 1.000 may be 1000.
+_ONE_GROUP = re.compile(f"[+-]?{numbers.ONE_GROUP}")
 
 
 def mask_of(condition: Condition, column: pa.ChunkedArray, spelling: Spelling) -> pa.ChunkedArray:

@@ -30,7 +30,7 @@ _NUMBERS = {
     "%M": (1, 2, 0, 59),
     "%S": (1, 2, 0, 60),
 }
-_WORDS: dict[str, Sequence[str]] = {
+WORDS: dict[str, Sequence[str]] = {
     "%b": calendar.month_abbr[1:],
     "%B": calendar.month_name[1:],
     "%a": calendar.day_abbr[:],
@@ -54,8 +54,8 @@ def scan(values: pa.Array, format: str) -> tuple[NDArray[np.int64], NDArray[np.b
             # With no mark before it, a short field may mean that an earlier one lost its zero.
             is_joined = number > 1 and tokens[number - 2] in _NUMBERS
             fields[token] = cursor.number(most if is_joined else fewest, most, *limits)
-        elif token in _WORDS:
-            fields[token] = cursor.word(_WORDS[token])
+        elif token in WORDS:
+            fields[token] = cursor.word(WORDS[token])
         elif token[1:] == "%f":
             fields["%f"] = cursor.fraction(token[0])
         elif token == "%z":

@@ -1,6 +1,5 @@
 """Dates and times that are spelled as text, in a format of `strptime`'s."""
 
-import calendar
 import contextlib
 import datetime
 import functools
@@ -31,10 +30,8 @@ _SHORTHANDS |= {":z": "%z"} | dict.fromkeys((".f", ".3f", ".6f", ".9f"), ".%f")
 _SHORTHANDS |= {f"-{field}": f"%{field}" for field in "dmHIMSj"}
 # What a field reads, and a pattern for the cells of which that may be the fault.
 _LIMITS = {"%Z": ("only UTC and GMT", ""), "%f": ("nothing finer than microseconds", r"\d{7}")}
-_NAMES = "|".join(
-    [*calendar.month_name, *calendar.month_abbr, *calendar.day_name, *calendar.day_abbr]
-)
-_OTHER_NAME = rf"(?i)\b(?!({_NAMES}|UTC|GMT)(?![^\W\d]))[^\W\d]{{3}}"
+_NAMES = "|".join(word for words in date_scanning.WORDS.values() for word in words)
+_OTHER_NAME = rf"(?i)\b(?!({_NAMES})(?![^\W\d]))[^\W\d]{{3}}"
 _LIMITS |= dict.fromkeys(("%a", "%A", "%b", "%B"), ("English names", _OTHER_NAME))
 # No field has the value that `strptime` gives one that it lacks, but the year of `_parse`.
 _PROBE = datetime.datetime(2000, 11, 25, 17, 48, 39, 123456, tzinfo=datetime.UTC)

@@ -23,7 +23,7 @@ _DATE_ROWS = 1000
 _SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!")
 _MISSING = (*NULL_WORDS, *numbers.NANS, *_SPREADSHEET_ERRORS, "n/a", r"\n", "-", ".", "")
 _ORNAMENT = r"\s?([$£¥€₹%]|USD|EUR|GBP|CHF)\s?|^[(\x{2212}]|[)-]$"  # U+2212 is a minus.
-_POINT_MAY_GROUP = r"^-?(\d{1,3}|[1-9]\d{0,2}\.\d{3})$"
+_POINT_MAY_GROUP = rf"^-?(\d{{1,3}}|{numbers.ONE_GROUP})$"
 _UNSORTABLE_DATE = (
     r"^(\d\d?[ ./-]|[A-Za-z]{3,9}[ -]\d|\d:|\d\d:.*[AP]M$"
     r"|\d{4}[/-](\d[/-]|\d\d[/-](\d\b|\d\d \d:|.*[AP]M$)))"

@@ -14,6 +14,7 @@ from strcol._interop.arrow import buffers, layouts
 
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d{1,9})?|inf(inity)?)$"
 NANS = ("nan", "-nan")  # C and DuckDB write 0/0 as the second.
+ONE_GROUP = r"[1-9]\d{0,2}\.\d{3}"  # Beside decimal commas, 1.000 may be 1000.
 _SPACES = " \u00a0\u202f"  # They look alike, and spreadsheets group digits with the last two.
 
 # A float64 tells apart any two decimals of up to 15 digits, and a uint64 holds any 19 digits.
