@@ -63,7 +63,7 @@ class NumbaEngine(ArrowEngine):
         positions = np.ascontiguousarray(vectors.host_positions(rows))
         self._check(held, positions)
         is_short = len(held) > 1 and len(positions) < tuning.CPU_GATHERED_ROWS
-        numbers = {} if is_short else self._gather_numbers(held, positions)
+        numbers = self._gather_numbers(held, positions)
         if is_short or not (numbers or any(buffers.has_offsets(column.type) for column in held)):
             return super().take(held, rows)
         return gathering.take(held, positions, partial(self._gather, positions, numbers))
