@@ -20,8 +20,8 @@ from strcol._files.model import Loss, Source
 
 _UNNAMED, _UNNAMED_IN_DASK = "__index_level_", "__null_dask_index__"
 # The dtypes that hold nulls. Under NumPy's, pandas reads integers beside a null as floats.
-_SIMPLY_NULLABLE = r"(U?Int|Float)\d+|boolean|\w+\[pyarrow\]"
-_NULLABLE = rf"{_SIMPLY_NULLABLE}|.*\[pyarrow\]"
+_SIMPLY_NULLABLE = re.compile(r"(U?Int|Float)\d+|boolean|\w+\[pyarrow\]")
+_NULLABLE = re.compile(rf"{_SIMPLY_NULLABLE.pattern}|.*\[pyarrow\]")
 
 # The inputs' schemas, each with its entries by column.
 _Described: TypeAlias = Sequence[tuple[pa.Schema, dict[str, Any]]]
@@ -53,6 +53,8 @@ def merged(
 
     `names` are all the columns of the inputs.
     """
+    if not any(json_tags.read(source.schema, PANDAS) for source in inputs):
+        return schema
     indexes = [
         index
         for index in levels(schema)
@@ -103,9 +105,10 @@ def losses(inputs: Sequence[Source], schema: pa.Schema, columns: Sequence[str]) 
     """What pandas finds in the inputs, and not in an output with the metadata of `schema`."""
     kept, entries = levels(schema), _entries(schema)
     made, written = nameless(inputs), set(columns)
+    labels, attrs = pandas_labels.of(schema), _attrs(schema)
     for source in inputs:
-        yield from pandas_labels.losses(source.schema, schema)
-        if _attrs(source.schema) and _attrs(source.schema) != _attrs(schema):
+        yield from pandas_labels.losses(pandas_labels.of(source.schema), labels)
+        if (own := _attrs(source.schema)) and own != attrs:
             yield Loss("the inputs differ in their pandas attrs; only the first's are kept")
         for name, entry in _entries(source.schema).items():
             if name in written and _is_nullable(entry) and not _is_nullable(entries.get(name, {})):
@@ -173,9 +176,9 @@ def _attrs(schema: pa.Schema) -> Any:
 
 def _can_parse(described: _Described, labels: Collection[str]) -> bool:
     """pandas refuses the whole file if one label is not of the first input's kind."""
-    if pandas_labels.are_text(first := described[0][0]):
+    if (first := pandas_labels.of(described[0][0])).are_text:
         return True
-    alike = (pair for pair in described if pandas_labels.can_parse(first, pair[0]))
+    alike = (pair for pair in described if first.can_parse(pandas_labels.of(pair[0])))
     own = ({*stored.names, *each} - {*map(str, levels(stored))} for stored, each in alike)
     return set().union(*own).issuperset(labels)
 
@@ -246,8 +249,8 @@ def _noting_dropped(source: Source, index: dict[str, Any]) -> Source:
     return dataclasses.replace(source, losses=(*source.losses, Loss(what, is_grave=True)))
 
 
-def _is_nullable(entry: dict[str, Any], dtypes: str = _NULLABLE) -> bool:
-    return bool(re.fullmatch(dtypes, str(entry.get("numpy_type"))))
+def _is_nullable(entry: dict[str, Any], dtypes: re.Pattern[str] = _NULLABLE) -> bool:
+    return bool(dtypes.fullmatch(str(entry.get("numpy_type"))))
 
 
 def _entry_for(described: _Described, schema: pa.Schema, entry: dict[str, Any]) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -13,37 +13,33 @@ LEVELS = "column_indexes"
 _TEXT = ("unicode", "string", "bytes", "categorical", "mixed", "mixed-integer", "object", "empty")
 
 
-def are_text(schema: pa.Schema) -> bool:
-    return _kinds(schema) in ([], ["text"])
+class Labels(NamedTuple):
+    kinds: list[str]  # of each level, whatever its sign, width or unit
+    names: list[Any]  # of the levels that have one
+
+    @property
+    def are_text(self) -> bool:
+        return self.kinds in ([], ["text"])
+
+    def can_parse(self, other: "Labels") -> bool:
+        """Whether the `other` frame's labels can be read as these are."""
+        return len(self.kinds) == len(other.kinds) and all(
+            mine in ("text", its) or (mine, its) == ("float", "int")
+            for mine, its in zip(self.kinds, other.kinds, strict=True)
+        )
 
 
-def can_parse(reader: pa.Schema, other: pa.Schema) -> bool:
-    """Whether the `other` frame's labels can be read as those of `reader` are."""
-    ours, theirs = _kinds(reader), _kinds(other)
-    return len(ours) == len(theirs) and all(
-        mine in ("text", its) or (mine, its) == ("float", "int")
-        for mine, its in zip(ours, theirs, strict=True)
-    )
+def of(schema: pa.Schema) -> Labels:
+    levels = json_tags.read(schema, json_tags.PANDAS).get(LEVELS) or []
+    types = (str(level.get("pandas_type")) for level in levels)
+    kinds = ["text" if it in _TEXT else re.sub(r"^u|\d.*", "", it) for it in types]
+    return Labels(kinds, [level["name"] for level in levels if level.get("name")])
 
 
-def losses(stored: pa.Schema, written: pa.Schema) -> Iterator[Loss]:
-    if not are_text(stored) and (are_text(written) or not can_parse(written, stored)):
-        kind = "a MultiIndex" if len(_levels(stored)) > 1 else _kinds(stored)[0]
-        fate = "text" if are_text(written) else "the first input's kind"
+def losses(stored: Labels, written: Labels) -> Iterator[Loss]:
+    if not stored.are_text and (written.are_text or not written.can_parse(stored)):
+        kind = "a MultiIndex" if len(stored.kinds) > 1 else stored.kinds[0]
+        fate = "text" if written.are_text else "the first input's kind"
         yield Loss(f"pandas' column labels of {kind} become {fate}, to stand beside unlike ones")
-    if _names(stored) not in ([], _names(written)):
+    if stored.names not in ([], written.names):
         yield Loss("the name that an input gives pandas' axis of columns is not kept")
-
-
-def _kinds(schema: pa.Schema) -> list[str]:
-    """Of each level, whatever its sign, width or unit."""
-    types = (str(level.get("pandas_type")) for level in _levels(schema))
-    return ["text" if it in _TEXT else re.sub(r"^u|\d.*", "", it) for it in types]
-
-
-def _levels(schema: pa.Schema) -> list[dict[str, Any]]:
-    return json_tags.read(schema, json_tags.PANDAS).get(LEVELS) or []
-
-
-def _names(schema: pa.Schema) -> list[Any]:
-    return [level["name"] for level in _levels(schema) if level.get("name")]
