@@ -186,6 +186,7 @@ def test_a_dtype_that_pandas_cannot_parse_is_not_taken_on(command):
     table.to_pandas(types_mapper=pd.ArrowDtype).to_parquet("b.parquet")
     assert "loses its pandas dtype" in command.note("select", "?.parquet", "-o", "out.parquet")
     assert len(read_frame("out.parquet")) == 2
+    assert_is_noted_and_spared(command, "a.parquet", "loses its pandas dtype", "b.parquet")
 
 
 def test_the_name_of_a_later_input_s_columns_is_noted(command):
