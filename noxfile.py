@@ -8,11 +8,12 @@ nox.options.sessions = ["tests", "simulated", "oldest"]
 
 TORCH = "torch==2.13.0"
 PYTEST = ["pytest", "-q", "--numprocesses=2", "--dist=worksteal"]
+UNOPTIMIZED = dict.fromkeys(["CFLAGS", "CXXFLAGS"], "-O0 -g0")  # PyICU builds in half the time.
 
 
 def install(session: nox.Session, *arguments: str) -> None:
     # Most of these packages' files are never imported, so compiling them is wasted time.
-    session.install("--no-compile", *arguments)
+    session.install("--no-compile", *arguments, env=UNOPTIMIZED)
     # The rest are compiled once, on import, and not again in every process that a test starts.
     session.env["PYTHONDONTWRITEBYTECODE"] = ""
 

@@ -39,10 +39,10 @@ def use(df: pd.DataFrame, ages: "pd.Series[int]", table: pa.Table, other: pl.Dat
 """
 
 
-def test_mypy_on_a_users_program(tmp_path, monkeypatch):
+def test_mypy_on_a_users_program(monkeypatch):
     api = pytest.importorskip("mypy.api")
     monkeypatch.setenv("MYPYPATH", str(Path(strcol.__file__).parents[1]))
-    options = ["--config-file", os.devnull, "--follow-imports=silent", "--cache-dir", str(tmp_path)]
+    options = ["--config-file", os.devnull, "--follow-imports=silent", "--cache-dir", os.devnull]
     report, _, _ = api.run([*options, "-c", PROGRAM])
     found = set(map(int, re.findall(r"^<string>:(\d+): error", report, re.MULTILINE)))
     marked = {number for number, line in enumerate(PROGRAM.splitlines(), 1) if "# wrong" in line}

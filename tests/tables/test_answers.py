@@ -161,18 +161,18 @@ def test_a_search_of_plain_text_among_many_rows(large, engine, side):
         assert found.to_pylist() == [find(held, value) for value in values[:9000]]
 
 
-@on_the_cpu
-@pytest.mark.parametrize(("count", "side"), [(20, "left"), (9000, "left"), (9000, "right")])
-def test_a_search_among_many_rows(large, engine, count, side):
+def test_a_search_among_many_rows(large):
     by, options = ["text", "number"], {"descending": [True, False], "nulls_last": [False, True]}
     keys = [large[name].astype(object).where(large[name].notna(), None).tolist() for name in by]
     rows = as_tuples(keys, options)
-    held = sorted(range(count, len(large)), key=rows.__getitem__)
-    found = large.take(held).col.searchsorted(
-        large[:count], by, side=side, engine=engine, **options
-    )
-    find, held_rows = getattr(bisect, f"bisect_{side}"), oracle.pick(rows, held)
-    assert found.tolist() == [find(held_rows, row) for row in rows[:count]]
+    held = sorted(range(9000, len(large)), key=rows.__getitem__)
+    frame, held_rows = large.take(held), oracle.pick(rows, held)
+    for count, side in [(20, "left"), (9000, "left"), (9000, "right")]:
+        find = getattr(bisect, f"bisect_{side}")
+        expected = [find(held_rows, row) for row in rows[:count]]
+        for engine in ("arrow", "native"):
+            found = frame.col.searchsorted(large[:count], by, side=side, engine=engine, **options)
+            assert found.tolist() == expected, (count, side, engine)
 
 
 def test_ranks_and_codes_can_be_assigned_to_their_frame():
