@@ -43,7 +43,7 @@ _LOWER_CASE = 0x20
 
 
 def scan(values: pa.Array, format: str) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
-    """Microseconds since 1970, and the rows for which they were read."""
+    """[2, rows]: seconds since 1970 and their nanoseconds. And the rows that were read."""
     cursor, fields = _Cursor(values), dict[str, Any]()
     tokens = _TOKEN.findall(format)
     for number, token in enumerate(tokens, 1):
@@ -105,12 +105,11 @@ class _Cursor:
         return found
 
     def fraction(self, mark: str) -> Numbers:
-        """In microseconds. It may be left out, or end in three idle zeros."""
+        """In nanoseconds. It may be left out."""
         has_mark = self._skip(ord(mark))
-        value, count = self._digits(6)
-        idle, _ = self._digits(3)
-        self.is_read &= (has_mark == (count > 0)) & (idle == 0) & (self._peek() - ord("0") > 9)
-        return value * (10 ** np.arange(6, -1, -1))[count]
+        value, count = self._digits(9)
+        self.is_read &= (has_mark == (count > 0)) & (self._peek() - ord("0") > 9)
+        return value * (10 ** np.arange(9, -1, -1))[count]
 
     def offset(self, *, is_last: bool) -> Numbers:
         """In minutes, from Z, +0200, +02:00 or, last in the format, +02."""
@@ -156,7 +155,7 @@ def _stamps(fields: dict[str, Any], rows: int) -> tuple[Numbers, Numbers]:
     months = np.broadcast_to(year * 12 + month, rows)
     day = _first_days().take(months, mode="clip") + fields.get("%d", 1) - 1
     minutes = (day * 24 + hour) * 60 + fields.get("%M", 0) - fields.get("%z", 0)
-    stamps = (minutes * 60 + fields.get("%S", 0)) * 1_000_000 + fields.get("%f", 0)
+    stamps = np.stack(np.broadcast_arrays(minutes * 60 + fields.get("%S", 0), fields.get("%f", 0)))
     # Within a leap second, a fraction would put a time among those of the next.
     has_place = (fields.get("%S", 0) < 60) | (fields.get("%f", 0) == 0)
     return stamps, has_place & (day < _first_days().take(months + 1, mode="clip"))

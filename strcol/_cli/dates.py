@@ -5,6 +5,7 @@ import datetime
 import functools
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +20,6 @@ from strcol._interop.arrow.times import nanoseconds
 
 _WHOLE_HOURS = re.compile(r"(?<=[+-]\d\d)$")
 _DAY_WITH_OFFSET = re.compile(r"\d{4}-?\d\d-?\d\d[+-]")  # Python takes that for a time of day.
-_IDLE_NANOSECONDS = re.compile(r"(?<=[.,]\d{6})0+(?!\d)")
 _MAY_MISREAD = re.compile("%[mdHIMS](%[Yy])?%[mdHIMS]|%j")
 _DIGITS = re.compile(r"0*(\d+)")
 _CLOCK = re.compile(r"[ ,T]+%[HI]:%M(:%S([.,]%f)?)?( ?%p)?$")
@@ -29,20 +29,31 @@ _SHORTHANDS = {"F": "%Y-%m-%d", "T": "%H:%M:%S", "D": "%m/%d/%y", "R": "%H:%M", 
 _SHORTHANDS |= {":z": "%z"} | dict.fromkeys((".f", ".3f", ".6f", ".9f"), ".%f")
 _SHORTHANDS |= {f"-{field}": f"%{field}" for field in "dmHIMSj"}
 # What a field reads, and a pattern for the cells of which that may be the fault.
-_LIMITS = {"%Z": ("only UTC and GMT", ""), "%f": ("nothing finer than microseconds", r"\d{7}")}
+_LIMITS = {"%Z": ("only UTC and GMT", "(?i)^(?!.*(UTC|GMT))")}
+_LIMITS |= {"%f": ("nothing finer than nanoseconds", r"\d{10}")}
 _NAMES = "|".join(word for words in date_scanning.WORDS.values() for word in words)
 _OTHER_NAME = rf"(?i)\b(?!({_NAMES})(?![^\W\d]))[^\W\d]{{3}}"
 _LIMITS |= dict.fromkeys(("%a", "%A", "%b", "%B"), ("English names", _OTHER_NAME))
 # No field has the value that `strptime` gives one that it lacks, but the year of `_parse`.
 _PROBE = datetime.datetime(2000, 11, 25, 17, 48, 39, 123456, tzinfo=datetime.UTC)
+_NANOSECOND_BITS = 30
+
+
+class Moment(NamedTuple):
+    coarse: datetime.datetime
+    nanoseconds: int  # under a microsecond, which is the least that Python holds
+
+    def stamp(self) -> tuple[int, int]:
+        """As from `scan`."""
+        return divmod(nanoseconds(self.coarse) + self.nanoseconds, 10**9)
 
 
 def keys(column: pa.ChunkedArray, name: str, format: str) -> pa.ChunkedArray:
-    """Microseconds since 1970. Blank text is null."""
+    """Numbers that order as the times do. Blank text is null."""
 
     def read(part: pa.Array) -> pa.Array:
         values = _encoded(part)
-        return buffers.from_numpy(_stamps(values.dictionary, name, format)).take(values.indices)
+        return _as_keys(*_stamps(values.dictionary, name, format)).take(values.indices)
 
     return text.in_slices(read, column)
 
@@ -61,20 +72,21 @@ def first_fitting(column: pa.ChunkedArray, name: str, formats: Iterable[str]) ->
     return None
 
 
-def bound(value: str, format: str) -> datetime.datetime:
+def bound(value: str, format: str) -> Moment:
     """The user may write a date as the file does, or, if that has a year, as ISO 8601 does."""
     with contextlib.suppress(ValueError):
-        return _parse(value, format)
+        return _moment(value, format)
     with contextlib.suppress(ValueError):
         if has_year(format) and not _DAY_WITH_OFFSET.match(value):
-            return datetime.datetime.fromisoformat(value)
+            coarse, rest = _less_nanoseconds(value, ".%f")
+            return Moment(datetime.datetime.fromisoformat(coarse), rest)
     way_out = "; write it so, or as in 2024-01-31" * has_year(format)
     raise JobError(f"--where was given {value!r}, which is no date in the format {format}{way_out}")
 
 
 @functools.lru_cache
 def bounds(values: tuple[str, ...], format: str) -> pa.Array:
-    return buffers.from_numpy(np.array([nanoseconds(bound(it, format)) // 1000 for it in values]))
+    return _as_keys(*np.transpose([bound(it, format).stamp() for it in values]))
 
 
 def checked_format(typed: str) -> str:
@@ -128,13 +140,20 @@ def _encoded(cells: pa.Array) -> pa.DictionaryArray:
     return pc.dictionary_encode(trimmed(cells))
 
 
+def _as_keys(seconds: np.ndarray, parts: np.ndarray) -> pa.Array:
+    """To the nanosecond, one word spans only the years 1698 to 2242. A decimal has two."""
+    words = [seconds << _NANOSECOND_BITS | parts, seconds >> 64 - _NANOSECOND_BITS]
+    cells = pa.py_buffer(np.column_stack(words))
+    return pa.Array.from_buffers(pa.decimal128(21), len(seconds), [None, cells])
+
+
 def _stamps(values: pa.Array, name: str, format: str) -> np.ndarray:
     stamps, is_read = date_scanning.scan(values, format)
     if not is_read.all() and _CLOCK.search(format):  # Access leaves out a time that is midnight.
         days, is_day = date_scanning.scan(values, _CLOCK.sub("", format))
         stamps, is_read = np.where(is_day, days, stamps), is_read | is_day
     others = values.filter(buffers.from_numpy(~is_read)).to_pylist()
-    stamps[~is_read] = [_cell(it, name, format) for it in others]
+    stamps.T[~is_read] = np.reshape([_cell(it, name, format) for it in others], (-1, 2))
     return stamps
 
 
@@ -143,9 +162,9 @@ def _read_back(format: str) -> datetime.datetime:
 
 
 @functools.lru_cache(1 << 15)  # Each slice may hold the same days.
-def _cell(value: str, name: str, format: str) -> int:
+def _cell(value: str, name: str, format: str) -> tuple[int, int]:
     try:
-        return nanoseconds(_parse(value, format)) // 1000
+        return _moment(value, format).stamp()
     except ValueError:
         limits = "".join(
             f" ({field} reads {limit})"
@@ -162,17 +181,30 @@ def _cell(value: str, name: str, format: str) -> int:
         ) from None
 
 
+def _moment(value: str, format: str) -> Moment:
+    coarse, rest = _less_nanoseconds(value, format)
+    return Moment(_parse(coarse, format), rest)
+
+
+def _less_nanoseconds(value: str, format: str) -> tuple[str, int]:
+    """The value with at most six digits in its fraction, and what the next three count."""
+    if not (fraction := _FRACTION.search(format)):
+        return value, 0
+    marks = len(re.findall("[.,]", format[: fraction.end()]))
+    if not (finer := re.match(rf"(?:[^.,]*[.,]){{{marks}}}\d{{6}}(\d{{1,3}})0*(?!\d)", value)):
+        return value, 0
+    return value[: finer.start(1)] + value[finer.end() :], int(finer[1].ljust(3, "0"))
+
+
 def _parse(value: str, format: str) -> datetime.datetime:
     """A day with no year is taken in a leap year: Python's 1900 has no 29 February."""
     if _lacks_offset(format) and not re.search("(?i)UTC|GMT", value):
         raise ValueError(value)  # Python accepts the machine's own zone too, and then ignores it.
     if format.endswith("%z"):  # Databases write an offset of whole hours as +02.
         value = _WHOLE_HOURS.sub(":00", value)
-    if fraction := _FRACTION.search(format):
-        value = _IDLE_NANOSECONDS.sub("", value)
-        # Python and most databases leave out a fraction that is zero.
-        if value.count(fraction[1]) < format.count(fraction[1]):
-            format = format.replace(fraction[0], "")
+    # Python and most databases leave out a fraction that is zero.
+    if (part := _FRACTION.search(format)) and value.count(part[1]) < format.count(part[1]):
+        format = format.replace(part[0], "")
     if _lacks_year(format):
         value, format = f"{value}|2000", f"{format}|%Y"
     moment = datetime.datetime.strptime(value, format)

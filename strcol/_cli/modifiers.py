@@ -2,6 +2,7 @@
 
 import dataclasses
 import datetime
+import re
 from typing import Any, TypeVar
 
 import pyarrow as pa
@@ -12,6 +13,8 @@ from strcol._files.model import JobError, note
 from strcol._interop.arrow import buffers, extensions, keys
 
 Reading = TypeVar("Reading", SortKey, Condition)
+
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 def fit(reading: Reading, schema: pa.Schema) -> Reading:
@@ -25,6 +28,7 @@ def fit(reading: Reading, schema: pa.Schema) -> Reading:
     is_number = pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
     overrides_order = reading.numeric and is_number and getattr(stored, "ordered", False)
     if buffers.has_offsets(kind) or overrides_order:
+        _note_if_midnight(reading)
         return reading
     is_prefix = isinstance(reading, Condition) and reading.operator == "^="
     is_misdated = reading.date_format and not pa.types.is_temporal(kind)
@@ -42,11 +46,13 @@ def fit(reading: Reading, schema: pa.Schema) -> Reading:
 
 
 def _in_iso(value: str, format: str, kind: pa.DataType) -> str:
-    bound = dates.bound(value, format)
+    bound, nanoseconds = dates.bound(value, format)
     if value.endswith("Z") and getattr(kind, "tz", None):  # To `strptime` it may be a mere letter.
         bound = bound.replace(tzinfo=datetime.UTC)
-    spelled = (bound.time() if pa.types.is_time(kind) else bound).isoformat()
-    return spelled.removesuffix("T00:00:00")
+    moment = bound.time() if pa.types.is_time(kind) else bound
+    spelled = moment.isoformat(timespec="microseconds")
+    spelled = re.sub(r"\.\d{6}", rf"\g<0>{nanoseconds:03}", spelled, count=1)
+    return spelled.replace(".000000000", "").removesuffix("T00:00:00")
 
 
 def check_bytes(job: Job) -> None:
@@ -63,6 +69,13 @@ def check_bytes(job: Job) -> None:
                 f"column {reading.column!r} holds the type {name} as bytes, which show only "
                 "whether two rows are equal; convert it where it was written, as to a number"
             )
+
+
+def _note_if_midnight(test: Reading) -> None:
+    if not isinstance(test, Condition) or test.operator in HALF_OPEN:
+        return
+    if re.search("%[HIcX]", test.date_format or "") and any(map(_DAY.fullmatch, test.values)):
+        note("a day alone in --where is its midnight; for all of it, give its ends with >= and <")
 
 
 def _note_if_coarser(reading: Reading, format: str, kind: pa.DataType) -> None:

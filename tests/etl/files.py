@@ -6,6 +6,16 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+DAYS = "id,day\na,02.01.2024\nb,31.12.2023\nc,\nd,1.2.2023\n"
+
+
+def ids(text):
+    return "".join(line[0] for line in text.splitlines()[1:])
+
+
+def numbers_in(text):
+    return [int(line) for line in text.splitlines()[1:]]
+
 
 def read(path):
     path = Path(path)

@@ -28,20 +28,21 @@ ZONES = st.integers(-1439, 1439).map(lambda it: datetime.timezone(datetime.timed
 MOMENTS = st.datetimes(datetime.datetime(1000, 1, 1), timezones=ZONES)
 
 
-def microseconds(moment):
+def nanoseconds(moment, rest=0):
     since = moment.replace(tzinfo=moment.tzinfo or datetime.UTC) - EPOCH
-    return since // datetime.timedelta(microseconds=1)
+    return since // datetime.timedelta(microseconds=1) * 1000 + rest
 
 
 def scanned(texts, format):
     stamps, is_read = scan(pa.array(["9", *texts, "9"])[1:-1], format)
-    return [int(stamp) if read else None for stamp, read in zip(stamps, is_read, strict=True)]
+    found = [seconds * 10**9 + part for seconds, part in stamps.T.tolist()]
+    return [stamp if read else None for stamp, read in zip(found, is_read, strict=True)]
 
 
 @given(st.lists(MOMENTS, max_size=8), FORMATS)
 def test_what_python_writes_is_read_as_python_reads_it(moments, format):
     texts = [moment.strftime(format) for moment in moments]
-    expected = [microseconds(datetime.datetime.strptime(text, format)) for text in texts]
+    expected = [nanoseconds(datetime.datetime.strptime(text, format)) for text in texts]
     assert scanned(texts, format) == expected
 
 
@@ -56,7 +57,7 @@ def test_a_slip_of_one_character_is_left_or_read_as_the_slow_reader_does(moment,
     ]
     for slip, stamp in zip(slips, scanned(slips, format), strict=True):
         if stamp is not None and "60" not in slip:
-            assert stamp == microseconds(dates.bound(slip, format)), slip
+            assert stamp == nanoseconds(*dates.bound(slip, format)), slip
 
 
 @pytest.mark.parametrize(
@@ -74,7 +75,7 @@ def test_a_slip_of_one_character_is_left_or_read_as_the_slow_reader_does(moment,
     ],
 )
 def test_other_usual_spellings_are_read(text, format, meant):
-    assert scanned([text], format) == [microseconds(datetime.datetime.fromisoformat(meant))]
+    assert scanned([text], format) == [nanoseconds(datetime.datetime.fromisoformat(meant))]
 
 
 @pytest.mark.parametrize(
@@ -82,7 +83,7 @@ def test_other_usual_spellings_are_read(text, format, meant):
     [
         ("29.02.1900", "%d.%m.%Y"),
         ("01.02.24", "%d.%m.%Y"),
-        ("15.1234567", "%S.%f"),
+        ("15.1234567891", "%S.%f"),
         ("23:59:60.5", "%H:%M:%S.%f"),
         ("10:30Z:", "%H:%M%z"),
         ("2024 032", "%Y %j"),

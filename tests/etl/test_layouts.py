@@ -16,6 +16,7 @@ from pyarrow import feather
 
 from bench import spill
 from strcol._files import cells, reading
+from tests.etl.files import numbers_in
 
 
 def coded(values):
@@ -38,10 +39,6 @@ def test_each_row_has_the_size_of_its_value(layout, values, cut):
     array = LAYOUTS[layout](pa.array(values, pa.binary()))
     sizes = cells.sizes(pa.chunked_array([array[:cut], array[cut:]]))
     assert sizes.tolist() == [len(value or b"") for value in values]
-
-
-def numbers_in(text):
-    return [int(line) for line in text.splitlines()[1:]]
 
 
 def write_batches(arrays):

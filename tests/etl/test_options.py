@@ -1,7 +1,6 @@
-"""Codecs, headerless text, dates, locales, unique rows, groups and files that gain a column."""
+"""Codecs, headerless text, locales, unique rows, groups and files that gain a column."""
 
 import bz2
-import datetime
 from pathlib import Path
 
 import pandas as pd
@@ -12,14 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from strcol._files import reading
-from tests import oracle
-from tests.etl.files import read
-
-DAYS = "id,day\na,02.01.2024\nb,31.12.2023\nc,\nd,1.2.2023\n"
-
-
-def ids(text):
-    return "".join(line[0] for line in text.splitlines()[1:])
+from tests.etl.files import DAYS, ids, read
 
 
 def unpacked(name):
@@ -56,110 +48,6 @@ def test_no_header(command, save):
     assert "by their numbers" in command.error("sort", "in.csv", "--no-header", "--by=name")
 
 
-@given(
-    st.lists(st.none() | st.datetimes(datetime.datetime(1000, 1, 1)), max_size=8),
-    st.sampled_from(
-        [
-            "%d.%m.%Y",
-            "%m/%d/%Y %H:%M:%S",
-            "%d %b %y",
-            "%H:%M",
-            "%Y%j %S.%f",
-            "%c",
-            "%Y-%W-%a",
-            "%a %b %d %Y %I%p",
-        ]
-    ),
-)
-def test_dates_sort_as_strptime_reads_them(command, moments, format):
-    texts = [moment and moment.strftime(format) for moment in moments]
-    pq.write_table(pa.table({"at": pa.array(texts, pa.string())}), "in.parquet")
-    key = f"--by=at:date={format}:desc"
-    command.output("sort", "in.parquet", key, "-o", "out.parquet", "--overwrite")
-    parsed = [text and datetime.datetime.strptime(text, format).isoformat() for text in texts]
-    expected = oracle.pick(texts, oracle.argsort(parsed, descending=True))
-    assert read("out.parquet")["at"].to_pylist() == expected
-
-
-@pytest.mark.parametrize(
-    ("clock", "early", "late"),
-    [("%H:%M", "0:01", "23:59"), ("%I:%M:%S %p", "12:00:01 AM", "11:59:59 PM")],
-)
-def test_a_day_alone_among_times_is_its_midnight(command, save, clock, early, late):
-    save(f"id,at\na,1/15/2024 {early}\nb,1/15/2024\nc,1/14/2024 {late}\n")
-    key = f"at:date=%m/%d/%Y {clock}"
-    assert key in command.note("sort", "in.csv", "--by=at")
-    assert ids(command.output("sort", "in.csv", f"--by={key}")) == "cba"
-    assert "no date" in command.error("select", "in.csv", f"--where={key}=1/15/2024")
-    assert "no date" in command.error("sort", save("at\n1/15/2024 10\n"), f"--by={key}")
-
-
-def test_offsets_count(command, save):
-    save("id,at\na,10:00+0000\nb,11:00+0200\nc,08:30-01\nd,15:15+05:30\n")
-    assert ids(command.output("sort", "in.csv", "--by=at:date=%H:%M%z")) == "bcda"
-
-
-@pytest.mark.parametrize("format", ["%Y-%m-%d %H:%M:%S.%f%z", "%F %T%.f%:z"])
-def test_a_fraction_may_be_left_out_or_padded(command, save, format):
-    times = ["02:10:00+01", "02:30:00.5+02", "02:30:00+02", "02:30:00.000005000+02:00"]
-    rows = "".join(f"{id},2024-10-27 {time}\n" for id, time in zip("abcd", times, strict=True))
-    key = f"--by=at:date={format}"
-    assert ids(command.output("sort", save(f"id,at\n{rows}"), key)) == "cdba"
-    assert "'at:date=%Y-%m-%d %H:%M:%S.%f%z'" in command.note("sort", "in.csv", "--by=at")
-    finer = save("at\n2024-10-27 02:30:00.000000001+02\n")
-    assert "finer than microseconds" in command.error("sort", finer, key)
-
-
-@pytest.mark.parametrize(
-    ("format", "early", "late"),
-    [
-        ("%-m/%-d/%y", "9/2/24", "10/1/24"),
-        ("%D %R", "12/31/23 9:05", "01/01/24 8:00"),
-        ("%b %e %T", "Jan  9 23:00:00", "Jan 10 01:00:00"),
-        ("%d.%m.%Y %S.%f", "2.1.2024 09", "2.1.2024 09.1"),
-        ("%Y%m%d.%H%M%S%f", "20240101.123010500", "20240101.123045000"),
-        ("%T%.3f", "9:00:00.500", "10:00:00.000"),
-        ("%%F%d", "%F9", "%F10"),
-    ],
-)
-def test_the_formats_of_other_tools(command, save, format, early, late):
-    source = save(f"id,at\na,{late}\nb,{early}\n")
-    assert ids(command.output("sort", source, f"--by=at:date={format}")) == "ba"
-
-
-def test_a_format_does_not_round_stored_times(command):
-    times = pd.to_datetime(["2024-03-02 09:00", "2024-03-01 17:00"])
-    columns = {"id": ["a", "b"], "at": times, "day": times.date, "clock": times.time}
-    pd.DataFrame(columns).to_feather("in.arrow")
-    for flag in (
-        "--by=at:date=%Y-%m-%d",
-        "--by=day:date=%Y-%m",
-        "--where=at:date=%d.%m.%Y=01.03.2024",
-        "--where=at:date=%d.%m.%Y<=01.03.2024",
-        "--where=at:date=%d.%m.%Y %H:%M:%S=01.03.2024 17:00:00",
-    ):
-        assert "does not round" in command.note("sort", "in.arrow", "--by=id", flag)
-    assert "give a year" in command.error("select", "in.arrow", "--where=at:date=%H:%M>=12:00")
-    assert "time of day alone" in command.error("select", "in.arrow", "--where=clock:date=%d>=02")
-    for flag, rows in {
-        "--by=at:date=%Y-%m-%d %H:%M:%S.%f": "ba",
-        "--by=clock:date=%H:%M:%S.%f": "ab",
-        "--where=at:date=%H is not null": "ab",
-        "--where=at:date=%d.%m.%Y<02.03.2024": "b",
-        "--where=day:date=%d.%m.%Y=02.03.2024": "a",
-        "--where=clock:date=%I:%M %p>=10:00 AM": "b",
-    }.items():
-        assert ids(command.output("sort", "in.arrow", flag, "--by=id")) == rows
-
-
-@pytest.mark.parametrize(("field", "zone"), [(" %Z", " UTC"), ("%z", "Z"), ("Z", "Z")])
-def test_a_bound_in_utc_on_times_in_another_zone(command, field, zone):
-    times = pd.to_datetime(["2024-03-05 11:00", "2024-03-05 12:00"]).tz_localize("Europe/Berlin")
-    pq.write_table(pa.table({"id": ["a", "b"], "at": times}), "in.parquet")
-    flag = f"--where=at:date=%Y-%m-%d %H:%M{field}>=2024-03-05 11:00{zone}"
-    assert ids(command.output("select", "in.parquet", flag)) == "b"
-
-
 def test_empty_text_with_no_header_has_any_numbered_column(command, save):
     flags = [save(""), "--no-header", "--by=2:num", "--where=5=x"]
     assert command.output("sort", *flags, "--columns=3,1") == ""
@@ -181,86 +69,6 @@ def test_a_log_is_sorted_in_place(command, save):
     assert Path("app.log").read_text() == "a y\nb x\n"
     command.output("sort", save(bz2.compress(b"b x\na y\n"), "app.log"), *flags)
     assert bz2.decompress(Path("app.log").read_bytes()) == b"a y\nb x\n"
-
-
-def test_a_birthday_on_a_leap_day(command, save):
-    source = save("id,born\na,01.03\nb,29.02\nc,28.02\n")
-    assert ids(command.output("sort", source, "--by=born:date=%d.%m")) == "cba"
-    assert ids(command.output("select", source, "--where=born:date=%d.%m>=29.02")) == "ab"
-
-
-@pytest.mark.parametrize(
-    ("test", "kept"),
-    [(">=31.12.2023", "ab"), ("<2023-12-31", "d"), (" in 01.02.2023,2.1.2024", "ad")],
-)
-def test_conditions_on_dates(command, save, test, kept):
-    assert ids(command.output("select", save(DAYS), f"--where=day:date=%d.%m.%Y{test}")) == kept
-
-
-@pytest.mark.parametrize(
-    ("option", "words"),
-    [
-        ("--where=day:date=%d.%m.%Y>=2024-01-02+02:00", "no date in the format"),
-        ("--where=day:date>=2024-01-02", "lacks a value, as in day:date=%d.%m.%Y"),
-    ],
-)
-def test_a_bound_that_could_be_misread_is_refused(command, save, option, words):
-    assert words in command.error("select", save(DAYS), option)
-
-
-@pytest.mark.parametrize(("day", "is_foreign"), [("3. Januar", True), ("31. April", False)])
-def test_months_are_read_in_english(command, save, day, is_foreign):
-    error = command.error("sort", save(f"day\n{day} 2024\n"), "--by=day:date=%d. %B %Y")
-    assert ("%B reads English names" in error) == is_foreign
-
-
-@pytest.mark.parametrize("cell", ["31.02.2024", "01.13.2024", "1.1.24", "soon"])
-def test_a_cell_that_is_no_date_is_named(command, save, cell):
-    arguments = ["sort", save(f"{DAYS}e,{cell}\n"), "--by=day:date=%d.%m.%Y"]
-    assert f"holds {cell!r}, which is no date" in command.error(*arguments)
-    assert ids(command.output(*arguments, "--null-value", cell)) == "dbace"
-
-
-@pytest.mark.parametrize(
-    ("cell", "format"),
-    [
-        ("13000", "%H%M%S"),
-        ("1112024", "%m%d%Y"),
-        ("202411", "%Y%m%d"),
-        ("20240105 15", "%Y%m%d %H%M"),
-        ("2023-366", "%Y-%j"),
-        ("1.2.24 130", "%d.%m.%y %H%M"),
-    ],
-)
-def test_what_strptime_would_misread_is_refused(command, save, cell, format):
-    assert "is no date" in command.error("sort", save(f"t\n{cell}\n"), f"--by=t:date={format}")
-
-
-def test_a_lost_zero_that_leaves_no_doubt_is_read(command, save):
-    out = command.output("sort", save("t\n103000\n93000\n013000\n"), "--by=t:date=%H%M%S")
-    assert out == "t\n013000\n93000\n103000\n"
-
-
-@pytest.mark.parametrize(
-    ("cell", "format", "day"),
-    [
-        ("20249", "%Y%m", "2024-09-01"),
-        ("202401 5", "%Y%m%e", "2024-01-05"),
-        ("2024-366", "%Y-%j", "2024-12-31"),
-        ("4050001", "%d%m%Y", "0001-05-04"),
-        ("20240105010000000+01", "%Y%m%d%H%M%S%f%z", "2024-01-05"),
-    ],
-)
-def test_fields_that_touch_are_read_where_they_are_clear(command, save, cell, format, day):
-    rows = f"t\n{cell}\n"
-    assert command.output("select", save(rows), f"--where=t:date={format}={day}") == rows
-
-
-def test_a_bound_is_not_squeezed_into_fields_that_touch(command, save):
-    save("t\n202411141200\n202411151200\n")
-    out = command.output("select", "in.csv", "--where=t:date=%Y%m%d%H%M>=20241115")
-    assert out == "t\n202411151200\n"
-    assert "no date" in command.error("select", "in.csv", "--where=t:date=%Y%m%d%H%M>=2024111512")
 
 
 def test_numbered_columns_keep_their_places_before_those_of_folders(command, save):
@@ -480,9 +288,3 @@ def test_fill_missing_keeps_types(command, output):
     command.output("sort", "in", "--by=n:nulls-first", "--fill-missing", "-o", output)
     assert read(output).schema.types == pq.read_schema("in/2.parquet").types
     assert read(output).to_pylist() == [{"k": "b"} | dict.fromkeys(gained), *new.to_pylist()]
-
-
-@pytest.mark.parametrize(("cell", "is_finer"), [("infinity", False), ("01:02:03.123456789", True)])
-def test_microseconds_are_blamed_only_for_a_finer_cell(command, save, cell, is_finer):
-    error = command.error("sort", save(f"t\n{cell}\n"), "--by=t:date=%H:%M:%S.%f")
-    assert ("microseconds" in error) == is_finer
