@@ -1,9 +1,10 @@
 """Tell a file's format by its suffix and its first bytes, and have that format describe it."""
 
-import codecs
 import dataclasses
 import re
 from pathlib import Path
+
+import pyarrow as pa
 
 from strcol._files import csv, ipc, parquet, reading
 from strcol._files.model import CODECS, Dialect, Format, JobError, Source, note
@@ -33,6 +34,7 @@ _MAGIC = re.compile(
 )
 _TEXT = re.compile(rb"[^\0-\x08\x0e-\x1f]{10}")
 _FEATHER_V1_MAGIC = b"FEA1"
+_JUDGED_BYTES = 1 << 20
 _CODEC_MAGIC = re.compile(
     rb"(?P<gzip>\x1f\x8b)|(?P<zstd>\(\xb5/\xfd|P\*M\x18)|(?P<bz2>BZh[1-9](1AY&SY|\x17rE8P))"
 )
@@ -74,9 +76,16 @@ def describe(path: Path, label: str, dialect: Dialect) -> Source:
             raise JobError(f"{label} is not text, but {held}")
         if suffix == ".tsv" and not dialect.delimiter:
             dialect = dataclasses.replace(dialect, delimiter="\t")
-        if magic.startswith(codecs.BOM_UTF8) and not dialect.encoding.startswith("utf"):
+        if not dialect.encoding.startswith("utf") and _looks_like_utf8(path, compression):
             note(
-                f"{label} is marked as UTF-8, but read as {dialect.encoding}; convert the inputs "
+                f"{label} looks like UTF-8, but is read as {dialect.encoding}; convert the inputs "
                 "to one encoding, and give --encoding only if that is not UTF-8"
             )
         return csv.describe(path, label, compression, dialect)
+
+
+def _looks_like_utf8(path: Path, compression: str | None) -> bool:
+    """Other encodings almost never make valid UTF-8. The top may end in mid-character."""
+    with pa.input_stream(path, compression) as file:
+        top = file.read(_JUDGED_BYTES).decode(errors="replace")[:-1]
+    return top.startswith(csv.header.MARK) or not (top.isascii() or "\ufffd" in top)

@@ -1,6 +1,7 @@
 """Parquet and Arrow files, folders and globs."""
 
 import datetime
+import gzip
 from itertools import permutations
 from pathlib import Path
 
@@ -184,10 +185,20 @@ def test_a_wrong_suffix_is_named_as_the_cause(command, save, true, given):
     assert command.error("select", f"named.{given}").endswith(f" .{true}\n")
 
 
-def test_utf8_that_is_read_as_another_encoding_gets_a_note(command, save):
-    save("\ufeffname,city\né,c\n")
-    notes = command.note("select", "in.csv", "--encoding=cp1252", "-o", "out.csv")
-    assert notes.count("marked as UTF-8") == 1
+@pytest.mark.parametrize(
+    ("content", "is_utf8"),
+    [
+        ("\ufeffname,city\né,c\n", True),
+        ("name,city\n" + "a,b\n" * 30_000 + "Müller,Köln\n", True),
+        (gzip.compress("name,city\nMüller,Köln\n".encode(), mtime=0), True),
+        ("name,city\nMüller,Köln\nÉ»,c\n".encode("cp1252"), False),
+        ("name,city\na,b\n", False),
+    ],
+    ids=["marked", "late", "packed", "cp1252", "ascii"],
+)
+def test_utf8_that_is_read_as_another_encoding_gets_a_note(command, save, content, is_utf8):
+    notes = command.note("select", save(content), "--encoding=cp1252", "-o", "out.csv")
+    assert notes.count("looks like UTF-8") == is_utf8
 
 
 @pytest.mark.parametrize("start", [b"PAR1", b"ARROW1", b"\xff" * 4])
