@@ -319,6 +319,11 @@ def test_stray_quotes_that_join_rows_of_tsv_earn_a_note(command, save):
     assert command.note("select", save('k\tv\nb\t"two\nlines"\nc\t"a\tb"\n\n', "in.tsv")) == ""
 
 
+def test_stray_quotes_that_join_rows_between_bars_earn_a_note(command, save):
+    assert "--no-quotes" in command.note("select", save('k|unit\nb|"\na|cm\nd|"\n'))
+    assert command.note("select", save('k|v\nb|"two\nlines"\nc|"a|b"\n')) == ""
+
+
 def test_a_separator_that_ends_each_row_but_not_the_header_is_named(command, save):
     assert "add one to the header" in command.error("select", save("k,v\na,1,\nb,2,\n"))
 

@@ -74,11 +74,12 @@ def _read(
 
 
 def _may_hide_rows(source: Source, data: bytes, count: int) -> bool:
-    """TSV is often written with no quoting, and then two stray quotes join the rows between."""
-    if source.dialect.delimiter != "\t" or not source.dialect.quotes or b'"' not in data:
+    """Dumps are often written with no quoting, and then two stray quotes join the rows between."""
+    mark = source.dialect.delimiter.encode()
+    if mark not in b"\t|" or not source.dialect.quotes or b'"' not in data:
         return False
-    tabs, in_a_row = data.count(b"\t"), len(source.schema) - 1
-    return tabs > in_a_row * count and tabs == in_a_row * len(re.findall(rb"\t[^\r\n]*", data))
+    marks, in_a_row, line = data.count(mark), len(source.schema) - 1, rb"[%b][^\r\n]*" % mark
+    return marks > in_a_row * count and marks == in_a_row * len(re.findall(line, data))
 
 
 def _parse(source: Source, block: Block, columns: Sequence[str]) -> pa.Table:
