@@ -72,8 +72,7 @@ def sort(request: Request) -> None:
 
     with planning.plan(request, writes=not request.check) as job:
         if request.check:
-            row = pipeline.first_disorder(job)
-            _report_order(row, unique=job.unique, filtered=bool(job.where))
+            _report_order(pipeline.first_disorder(job), unique=job.unique)
         elif job.scheduler is None:
             pipeline.sort(job)
         elif all(map(importlib.util.find_spec, ("distributed", "pandas"))):
@@ -116,9 +115,8 @@ def demo(
         demo.run(rows)
 
 
-def _report_order(row: int | None, *, unique: bool, filtered: bool) -> None:
+def _report_order(row: str | None, *, unique: bool) -> None:
     if row is not None:
-        among = " of those that meet --where" if filtered else ""
         fault = "repeats or belongs before" if unique else "belongs before"
-        stdio.say(f"not sorted: data row {row:,}{among} {fault} the row above it")
+        stdio.say(f"not sorted: {row} {fault} the row above it")
         raise typer.Exit(process.NOT_SORTED)

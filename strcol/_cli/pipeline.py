@@ -63,22 +63,31 @@ def select(job: Job) -> None:
     writing.write(job, ahead(rows()))
 
 
-def first_disorder(job: Job) -> int | None:
-    """The number, from 1, of the first row that is out of order or, under `unique`, a repeat."""
+def first_disorder(job: Job) -> str | None:
+    """Where the first row stands that is out of order or, under `unique`, a repeat."""
 
     def is_disordered(rows: pa.Table) -> bool:
         if not strcol.is_sorted(rows, **job.ordering):
             return True
         return job.unique and len(strcol.distinct(rows, job.by, **job.route)) < len(rows)
 
-    passed = 0
+    passed, label, start, size = 0, "", 0, memory.table_bytes(job)
     last_row: list[pa.Table] = []
-    tables = progress.shown(job, "checking", reading.Stream(job, memory.table_bytes(job)))
-    for table in filter(len, matching(job, tables)):
+
+    def tables() -> Iterator[pa.Table]:
+        nonlocal label, start
+        for source in reading.needed(job.inputs):
+            label, start = source.label, passed + len(last_row)
+            yield from reading.Stream(job, size, pieces=[source])
+
+    for table in filter(len, matching(job, progress.shown(job, "checking", tables()))):
         rows = steps.with_keys(job, pa.concat_tables([*last_row, table]))
         if is_disordered(rows):
             lengths = range(len(rows) + 1)
-            return passed + bisect.bisect_left(lengths, True, key=lambda n: is_disordered(rows[:n]))
+            row = passed + bisect.bisect_left(lengths, True, key=lambda n: is_disordered(rows[:n]))
+            among = " of those that meet --where" * bool(job.where)
+            within = f" (number {row - start:,} in {label})" * (len(job.inputs) > 1)
+            return f"data row {row:,}{among}{within}"
         passed += len(rows) - 1
         last_row = [table[-1:]]
     return None

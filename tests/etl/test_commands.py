@@ -282,6 +282,15 @@ def test_check_names_the_first_row_out_of_order(command, save, values, stray, un
     assert f"data row {faults[0]} " in err if faults else err == ""
 
 
+@pytest.mark.parametrize(
+    ("rows", "place"), [("a\nd\n", "3 (number 1 in 3.csv)"), ("d\nf\ne\n", "5 (number 3 in 3.csv)")]
+)
+def test_check_names_the_file_among_several(command, save, rows, place):
+    inputs = [save("k\nb\nc\n", "1.csv"), save("k\n", "2.csv"), save(f"k\n{rows}", "3.csv")]
+    status, _, err = command("sort", *inputs, "--by=k", "--check")
+    assert (status, f"data row {place} belongs" in err) == (1, True)
+
+
 def test_explain(command, save):
     out = command.output("explain", save(PEOPLE), "--by", "name:desc", "--where", "age:num<40")
     assert out.splitlines() == [
