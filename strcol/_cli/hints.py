@@ -32,12 +32,13 @@ _YEAR_LAST = (
     r"^\[?[0-3]?\d(([./-][0-3]?\d[./-]|[ /-][A-Za-z]{3}[ /-])(00|19|20)|/[0-3]?\d/)"
     r"\d\d($|[ ,:T])"
 )
+_MONTH = r"^(0[1-9]|1[0-2])\.(19|20)\d\d$"
 _OFFSET = r"^\d{4}-.*:\d\d[.\d]* ?(?P<offset>Z|[+-][\d:]+)$"
 _DAYS = "%d.%m.%Y|%m/%d/%Y|%d/%m/%Y|%m-%d-%Y|%d-%m-%Y|%d-%b-%Y|%d %b %Y|%b %d, %Y|%Y/%m/%d"
 _DAYS += "|%Y-%m-%d|%d %B %Y|%B %d, %Y|%d.%m.%y|%m/%d/%y|%d/%m/%y|%d-%b-%y"
 _TIMES = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
 _TIMES += [" %H:%M:%S.%f", " %H:%M:%S.%f%z", " %H:%M:%S %z", "T%H:%M:%S.%f%z", "T%H:%M%z"]
-_OTHER_FORMATS = "%b-%y|%b %Y|%B %Y|%m/%Y|%H:%M|%H:%M:%S|%I:%M %p|%I:%M:%S %p"
+_OTHER_FORMATS = "%b-%y|%b %Y|%B %Y|%m/%Y|%m.%Y|%m-%Y|%H:%M|%H:%M:%S|%I:%M %p|%I:%M:%S %p"
 # Each writer picks one way to spell a whole number, a day, a time and a truth value.
 _SPELLINGS = (
     (r"-?\d+", r"-?\d+\.0+"),
@@ -129,6 +130,8 @@ def _but_for_padding(cells: pa.ChunkedArray, values: tuple[str, ...]) -> pa.Chun
 
 def _on_order(column: pa.ChunkedArray, name: str) -> str | None:
     as_text = "looks numeric, but is compared as text, so 10 comes before 9"
+    if pc.all(pc.match_substring_regex(column, _MONTH)).as_py():
+        return _on_dates(column[:_DATE_ROWS], name)
     if numbers.looks_numeric_in_some_style(column):  # :num itself says which flag it needs.
         return f"{as_text}; write {name}:num to compare numbers{_on_points(column)}"
     if numbers.looks_numeric_in_some_style(pc.replace_substring_regex(column, _ORNAMENT, "")):
@@ -154,6 +157,7 @@ def _on_dates(column: pa.ChunkedArray, name: str) -> str | None:
             advice = f"{as_text}; write '{name}:date={format}'"
             day_first = re.sub("^%m(.)%d", r"%d\1%m", format)
             is_open = day_first != format and dates.first_fitting(column, name, [day_first])
+            advice += f", or {name}:natural if they are versions" * (format == "%d.%m.%y")
             return f"{advice}, or {day_first} if the day comes first" if is_open else advice
     if pc.all(pc.match_substring_regex(column, _YEAR_LAST)).as_py():
         return f"{as_text}; give its format, as in {name}:date=%d.%m.%Y"

@@ -1,12 +1,13 @@
 """Tidy up as a block ends, or at once if a signal ends the process inside it."""
 
 import contextlib
+import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from strcol._files.model import note
+from strcol._files.model import JobError, note
 
 _pending: list[Callable[[], None]] = []
 _scratch: set[Path] = set()
@@ -31,6 +32,8 @@ def finish_now() -> None:
 
 @contextlib.contextmanager
 def scratch(parent: Path | None, prefix: str = "strcol-", suffix: str = "") -> Iterator[Path]:
+    if parent and not os.access(parent, os.W_OK):
+        raise JobError(f"no permission to write in {parent}; change that, or give another folder")
     folder = Path(tempfile.mkdtemp(suffix, prefix, parent))
     _scratch.add(folder.resolve())
 

@@ -82,7 +82,7 @@ def _given_names(source: Source) -> list[str]:
 def _on_header(source: Source) -> str:
     """Other columns than expected may be a title's cells, or a row's."""
     skipped = source.dialect.skip_rows
-    why = ", since --skip-rows is one number for all inputs" if skipped else ""
+    why = ", since --skip-rows is one number for all inputs" if skipped else " (see --no-header)"
     return f"; check that line {skipped + 1} is its header{why}" if source.header else ""
 
 

@@ -219,10 +219,9 @@ def test_a_link_to_a_folder_that_is_gone_earns_a_note(command, save, source):
         ("in/*/p.csv", 0o111, 0, ""),
     ],
 )
-def test_a_folder_that_may_not_be_read_is_named(tmp_path, save, source, mode, status, said):
-    by_modes = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] * (os.geteuid() == 0)
-    if by_modes and (not shutil.which("setpriv") or run(*by_modes, "true").returncode):
-        pytest.skip("root reads every folder, and cannot give that up here")
+def test_a_folder_that_may_not_be_read_is_named(
+    by_modes, tmp_path, save, source, mode, status, said
+):
     save("k\na\n", "in/a/p.csv")
     save("k\nb\n", "in/b/p.csv")
     (tmp_path / "in/b").chmod(mode)
@@ -230,6 +229,23 @@ def test_a_folder_that_may_not_be_read_is_named(tmp_path, save, source, mode, st
     (tmp_path / "in/b").chmod(0o700)
     assert (result.returncode, "b" in result.stdout) == (status, not said)
     assert (said in result.stderr, result.stderr.count("\n")) == (True, bool(said))
+
+
+@pytest.fixture
+def by_modes():
+    """What to put before a command for permissions to bind it."""
+    prefix = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] * (os.geteuid() == 0)
+    if prefix and (not shutil.which("setpriv") or run(*prefix, "true").returncode):
+        pytest.skip("root may use every folder, and cannot give that up here")
+    return prefix
+
+
+def test_a_tmp_dir_that_may_not_be_written_is_named(by_modes, tmp_path):
+    (tmp_path / "shut").mkdir(0o555)
+    job = [*by_modes, *STRCOL, "select", "-", "--tmp-dir=shut"]
+    result = run(*job, cwd=tmp_path, input="k\na\n", text=True)
+    assert result.returncode == 2
+    assert f"no permission to write in {tmp_path / 'shut'};" in result.stderr
 
 
 @pytest.mark.parametrize(("current", "folder"), [("in", "."), ("in/sub", "..")])

@@ -57,6 +57,8 @@ def test_a_numeric_looking_text_key_earns_one_hint(command, save):
         ("3-Jan-24", "%d-%b-%y"),
         ("2024/1/15", "%Y/%m/%d"),
         ("Jan-24", "%b-%y"),
+        ("01.2024", "%m.%Y"),
+        ("01-2024", "%m-%Y"),
         ("9:05", "%H:%M"),
         ("11:05 PM", "%I:%M %p"),
         ("2024-03-01 9:05", "%Y-%m-%d %H:%M"),
@@ -83,6 +85,10 @@ def test_dates_that_will_not_sort_as_text_earn_a_note(command, save, cell, forma
 )
 def test_other_text_earns_none(command, save, cell):
     assert command.note("sort", save(f"day\n{cell}\n"), "--by=day") == ""
+
+
+def test_days_that_could_be_versions_get_both_modifiers(command, save):
+    assert "v:natural" in command.note("sort", save("v\n1.2.10\n1.10.12\n"), "--by=v")
 
 
 def test_days_that_could_be_months_get_both_formats(command, save):

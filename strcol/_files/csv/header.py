@@ -110,7 +110,10 @@ def may_be_one_number(source: Source) -> bool:
 def advice_on_missing(source: Source, name: str) -> str | None:
     """Say why the header may have been misread, given a column that it should have had."""
     if not source.dialect.has_header:
-        return "under --no-header, columns go by their numbers, and --skip-rows drops a title"
+        return (
+            "under --no-header, columns go by their numbers; if the input has a header, leave "
+            "that out, or drop the header and any title with --skip-rows"
+        )
     if name.isdecimal() and int(name) <= len(source.schema):
         return "give --no-header if the first line is a row, and columns go by number"
     cell = re.compile(rf'(^|[{_DELIMITERS}])"?{re.escape(name)}"?([{_DELIMITERS}\r\n]|$)')
