@@ -108,6 +108,12 @@ def in_slices(array, rows):
     return pa.chunked_array(array.slice(start, rows) for start in range(0, len(array), rows))
 
 
+@pytest.mark.parametrize("kind", [pa.decimal32(9), pa.decimal64(9)])
+def test_dictionaries_of_narrow_decimals_are_merged(kind):
+    chunks = [pa.DictionaryArray.from_arrays([0], pa.array([it], kind)) for it in (2, 1, 2)]
+    assert strcol.sort(pa.chunked_array(chunks)).to_pylist() == [1, 2, 2]
+
+
 def test_a_few_wide_rows_are_taken_without_joining_the_chunks():
     column = in_slices(pa.FixedSizeListArray.from_arrays(np.arange(2_560_000), 256), 1000)
     rows = [9000, 5, 5]
