@@ -40,13 +40,13 @@ def _has_long_runs(mask: pa.BooleanArray) -> bool:
 
 def _suit_one_filter(chunked: Columns, mask: pa.BooleanArray) -> bool:
     """It cuts every column wherever any has a cut, and loses categories: see `_filter`."""
-    if len({(column.num_chunks, len(column.chunk(0))) for column in chunked}) > 1:
-        return False
     if any(pa.types.is_dictionary(column.type) for column in chunked):
         return False
     has_text = any(buffers.has_offsets(column.type) for column in chunked)
     most = len(mask) * (tuning.ARROW_KEPT_TOGETHER_SHARE if has_text else 1)
-    return chunked[0].num_chunks * tuning.ARROW_KEPT_CHUNK_ROWS < mask.true_count <= most
+    if not chunked[0].num_chunks * tuning.ARROW_KEPT_CHUNK_ROWS < mask.true_count <= most:
+        return False
+    return len({tuple(map(len, column.chunks)) for column in chunked}) == 1
 
 
 def _take_kept(held: Columns, mask: pa.BooleanArray) -> list[pa.ChunkedArray]:
