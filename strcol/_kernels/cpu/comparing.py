@@ -12,7 +12,7 @@ from strcol._core.order import Key, Order
 from strcol._core.threads import parallel_map, split_range, threads_for
 from strcol._interop.arrow import buffers
 from strcol._interop.arrow.take import take
-from strcol._kernels.cpu.interface import Flags, Rows
+from strcol._kernels.cpu.interface import Flags, Rows, one_tie
 
 ArrowKeys: TypeAlias = Sequence[Key[pa.ChunkedArray]]
 # One key of some rows, the same key of as many others or of one row, and its order.
@@ -36,8 +36,7 @@ def is_often_null(keys: ArrowKeys, share: float) -> bool:
 def run_begins(keys: ArrowKeys, threads: int) -> Flags:
     """[rows + 1]: whether a row differs from the one before it. True at both ends."""
     rows = len(keys[0].column)
-    begins = np.zeros(rows + 1, np.bool_)
-    begins[0] = begins[-1] = True
+    begins = one_tie(rows)
 
     def compare(span: tuple[int, int]) -> None:
         start, stop = span

@@ -45,6 +45,13 @@ def goes_on(words: Words, descending: bool, full_count: int = GOES_ON) -> Flags:
     return words.astype(np.uint8) == full_count ^ 0xFF * descending
 
 
+def one_tie(rows: int) -> Flags:
+    """As `Batch.begins`."""
+    begins = np.zeros(rows + 1, np.bool_)
+    begins[0] = begins[-1] = True
+    return begins
+
+
 class Spans(NamedTuple):
     """The bytes that some rows have yet to be sorted by: `data[starts[i] : stops[i]]`."""
 
@@ -68,9 +75,7 @@ class Batch(NamedTuple):
 
     @classmethod
     def of_one_tie(cls, rows: Rows) -> "Batch":
-        begins = np.zeros(len(rows) + 1, np.bool_)
-        begins[0] = begins[-1] = True
-        return cls(rows, begins)
+        return cls(rows, one_tie(len(rows)))
 
     @property
     def is_one_tie(self) -> bool:

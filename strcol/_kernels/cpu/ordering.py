@@ -13,7 +13,7 @@ from strcol._interop.arrow import buffers
 from strcol._interop.arrow.keys import rank_by_arrow
 from strcol._kernels.cpu.comparing import ArrowKeys
 from strcol._kernels.cpu.encoding import encode_to_sort
-from strcol._kernels.cpu.interface import Batch, Flags, Kernels, Rows, StringKey
+from strcol._kernels.cpu.interface import Batch, Flags, Kernels, Rows, StringKey, one_tie
 from strcol._kernels.cpu.refining import refine, ties_of
 from strcol._kernels.cpu.words import IntegerWords, StringWords
 from strcol._kernels.integers import integer_keys
@@ -66,7 +66,7 @@ def _folded(bits: NDArray[Any], kind: str, array: pa.Array, order: Order) -> lis
 def _order(kernels: Kernels, keys: ArrowKeys, *, needs_runs: bool) -> Batch:
     ordering = _Ordering(kernels, len(keys[0].column))
     for number, (column, order) in enumerate(keys, start=1):
-        if ordering.runs.begins.all():
+        if ordering.begins.all():
             break
         ordering.by_column(
             buffers.contiguous(column), order, needs_runs=needs_runs or number < len(keys)
@@ -78,11 +78,18 @@ class _Ordering:
     """An order under way. At first all rows tie."""
 
     def __init__(self, kernels: Kernels, rows: int) -> None:
-        self._kernels, self.runs = kernels, Batch.of_one_tie(np.arange(rows))
+        self._kernels, self.begins = kernels, one_tie(rows)
+        self._rows: Rows | None = None  # A counting sort has no use for the input order.
+
+    @property
+    def runs(self) -> Batch:
+        if self._rows is None:
+            self._rows = np.arange(len(self.begins) - 1)
+        return Batch(self._rows, self.begins)
 
     def by_column(self, array: pa.Array, order: Order, *, needs_runs: bool) -> None:
         # A dictionary is of the whole column, so it is no use once few rows tie.
-        is_mostly_tied = 2 * np.count_nonzero(self.runs.begins) < len(array)
+        is_mostly_tied = 2 * np.count_nonzero(self.begins) < len(array)
         if not buffers.has_offsets(array.type):
             for values in as_integers(array, order):
                 self.by_integers(values)
@@ -92,13 +99,13 @@ class _Ordering:
             self.by_strings(array, order, needs_runs=needs_runs)
 
     def by_integers(self, values: NDArray[Any]) -> None:
-        rows, begins = self.runs
         least = values.min()
-        if (span := int(values.max()) - int(least)) < _COUNTED_SPAN and self.runs.is_one_tie:
+        if (span := int(values.max()) - int(least)) < _COUNTED_SPAN and self._is_one_tie():
             # One pass of Arrow's counting sort is quicker than a split.
             values = np.subtract(values, least, dtype=np.min_scalar_type(span), casting="unsafe")
-            rows[:] = _by_arrow(buffers.from_numpy(values), Order())
-            begins[values.searchsorted(np.arange(span + 1, dtype=values.dtype), sorter=rows)] = True
+            self._rows = _by_arrow(buffers.from_numpy(values), Order())
+            each = np.arange(span + 1, dtype=values.dtype)
+            self.begins[values.searchsorted(each, sorter=self._rows)] = True
         else:
             refine(
                 self._kernels, IntegerWords(self._kernels, values), self.runs, ties_of(self.runs)
@@ -113,13 +120,16 @@ class _Ordering:
         key = StringKey(array, buffers.to_strings(array), order.descending, needs_runs)
         refine(self._kernels, StringWords(self._kernels, key), self.runs, ties)
 
+    def _is_one_tie(self) -> bool:
+        return not self.begins[1:-1].any()
+
     def _by_flags(self, is_later: Flags) -> None:
-        if not self.runs.is_one_tie:
+        if not self._is_one_tie():
             self.by_integers(is_later.view(np.uint8))
             return
         earlier = (~is_later).nonzero()[0]
-        np.concatenate([earlier, is_later.nonzero()[0]], out=self.runs.rows)
-        self.runs.begins[len(earlier)] = True
+        self._rows = np.concatenate([earlier, is_later.nonzero()[0]])
+        self.begins[len(earlier)] = True
 
 
 def _by_arrow(array: pa.Array, order: Order) -> Rows:
