@@ -80,6 +80,14 @@ def test_parquet_equals_the_sort_in_memory(command, on_cluster, parquet, options
             assert sorted_by == theirs.metadata.row_group(0).sorting_columns
 
 
+def test_times_compare_to_the_nanosecond(command, on_cluster, save):
+    """Only some partitions hold a year that one word cannot."""
+    years = [9999, 1001, *[2024] * (ROWS - 2)]
+    times = [f"{year}-01-01 00:00:00.{n * 7919 % ROWS:09}" for n, year in enumerate(years)]
+    job = ["sort", save("\n".join(["at", *times, ""])), "--by=at:date=%F %T.%f", *on_cluster]
+    assert command.output(*job).splitlines()[1:] == sorted(times)
+
+
 def test_csv_keeps_every_cell_as_typed(command, on_cluster, save):
     cells = ['"00501"', "1.10", '""', "", "NA", '"two\r\nlines"', '"a;""b"""']
     lines = [f"{cells[n % 7]};{n * 37 % 101 - 50},5;{n}\r\n" for n in range(600)]
