@@ -19,7 +19,8 @@ from strcol._interop.arrow import buffers
 from strcol._interop.arrow.times import nanoseconds
 
 _WHOLE_HOURS = re.compile(r"(?<=[+-]\d\d)$")
-_DAY_WITH_OFFSET = re.compile(r"\d{4}-?\d\d-?\d\d[+-]")  # Python takes that for a time of day.
+# Python takes a day's offset for a time of day, and cuts a long fraction short.
+_MISREAD_AS_ISO = re.compile(r"^\d{4}-?\d\d-?\d\d[+-]|[.,]\d{7}")
 _MAY_MISREAD = re.compile("%[mdHIMS](%[Yy])?%[mdHIMS]|%j")
 _DIGITS = re.compile(r"0*(\d+)")
 _CLOCK = re.compile(r"[ ,T]+%[HI]:%M(:%S([.,]%f)?)?( ?%p)?$")
@@ -30,7 +31,7 @@ _SHORTHANDS |= {":z": "%z"} | dict.fromkeys((".f", ".3f", ".6f", ".9f"), ".%f")
 _SHORTHANDS |= {f"-{field}": f"%{field}" for field in "dmHIMSj"}
 # What a field reads, and a pattern for the cells of which that may be the fault.
 _LIMITS = {"%Z": ("only UTC and GMT", "(?i)^(?!.*(UTC|GMT))")}
-_LIMITS |= {"%f": ("nothing finer than nanoseconds", r"\d{10}")}
+_LIMITS |= {"%f": ("nanoseconds after a point or a comma, and otherwise microseconds", r"\d{7}")}
 _NAMES = "|".join(word for words in date_scanning.WORDS.values() for word in words)
 _OTHER_NAME = rf"(?i)\b(?!({_NAMES})(?![^\W\d]))[^\W\d]{{3}}"
 _LIMITS |= dict.fromkeys(("%a", "%A", "%b", "%B"), ("English names", _OTHER_NAME))
@@ -77,8 +78,8 @@ def bound(value: str, format: str) -> Moment:
     with contextlib.suppress(ValueError):
         return _moment(value, format)
     with contextlib.suppress(ValueError):
-        if has_year(format) and not _DAY_WITH_OFFSET.match(value):
-            coarse, rest = _less_nanoseconds(value, ".%f")
+        coarse, rest = _less_nanoseconds(value, ".%f")
+        if has_year(format) and not _MISREAD_AS_ISO.search(coarse):
             return Moment(datetime.datetime.fromisoformat(coarse), rest)
     way_out = "; write it so, or as in 2024-01-31" * has_year(format)
     raise JobError(f"--where was given {value!r}, which is no date in the format {format}{way_out}")

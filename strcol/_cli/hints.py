@@ -32,13 +32,13 @@ _YEAR_LAST = (
     r"^\[?[0-3]?\d(([./-][0-3]?\d[./-]|[ /-][A-Za-z]{3}[ /-])(00|19|20)|/[0-3]?\d/)"
     r"\d\d($|[ ,:T])"
 )
-_MONTH = r"^(0[1-9]|1[0-2])\.(19|20)\d\d$"
+_MONTH = r"^(0?[1-9]|1[0-2])\.(19|20)\d\d$"
 _OFFSET = r"^\d{4}-.*:\d\d[.\d]* ?(?P<offset>Z|[+-][\d:]+)$"
 _DAYS = "%d.%m.%Y|%m/%d/%Y|%d/%m/%Y|%m-%d-%Y|%d-%m-%Y|%d-%b-%Y|%d %b %Y|%b %d, %Y|%Y/%m/%d"
 _DAYS += "|%Y-%m-%d|%d %B %Y|%B %d, %Y|%d.%m.%y|%m/%d/%y|%d/%m/%y|%d-%b-%y"
 _TIMES = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
 _TIMES += [" %H:%M:%S.%f", " %H:%M:%S.%f%z", " %H:%M:%S %z", "T%H:%M:%S.%f%z", "T%H:%M%z"]
-_OTHER_FORMATS = "%b-%y|%b %Y|%B %Y|%m/%Y|%m.%Y|%m-%Y|%H:%M|%H:%M:%S|%I:%M %p|%I:%M:%S %p"
+_OTHER_FORMATS = "%b-%y|%b %Y|%B %Y|%m/%Y|%m.%Y|%H:%M|%H:%M:%S|%I:%M %p|%I:%M:%S %p"
 # Each writer picks one way to spell a whole number, a day, a time and a truth value.
 _SPELLINGS = (
     (r"-?\d+", r"-?\d+\.0+"),
@@ -151,7 +151,10 @@ def _on_dates(column: pa.ChunkedArray, name: str) -> str | None:
     as_text = "looks like dates, but is compared as text"
     offsets = pc.struct_field(pc.extract_regex(column, _OFFSET), 0)
     has_zones = pc.count_distinct(offsets).as_py() > 1
-    if has_zones or pc.any(pc.match_substring_regex(column, _UNSORTABLE_DATE)).as_py():
+    # As text, 10:00:00.5Z comes before 10:00:00Z.
+    in_utc = column.filter(pc.ends_with(offsets, "Z"))
+    is_ragged = pc.count_distinct(pc.binary_length(in_utc)).as_py() > 1
+    if has_zones or is_ragged or pc.any(pc.match_substring_regex(column, _UNSORTABLE_DATE)).as_py():
         formats = (day + time for time in _TIMES for day in _DAYS.split("|"))
         if format := dates.first_fitting(column, name, [*formats, *_OTHER_FORMATS.split("|")]):
             advice = f"{as_text}; write '{name}:date={format}'"

@@ -13,7 +13,7 @@ import uuid
 import pyarrow as pa
 
 from strcol._cli import times
-from strcol._cli.job import Condition
+from strcol._cli.job import RANGES, Condition
 from strcol._files import schemas, text
 from strcol._files.model import JobError, note
 
@@ -56,7 +56,7 @@ def in_ticks(test: Condition, kind: pa.DataType) -> Condition:
 
     def spelled(value: str) -> str:
         try:
-            return str(times.ticks(value, kind))
+            return str(times.ticks(value, kind, is_bound=test.operator in RANGES))
         except ValueError as error:
             raise cannot_compare(test, kind, f"{value!r} {error}") from None
 

@@ -4,6 +4,7 @@ import contextlib
 import datetime
 import re
 import zoneinfo
+from decimal import Decimal
 from fractions import Fraction
 
 import pyarrow as pa
@@ -20,8 +21,11 @@ _MOMENT = re.compile(
 _DURATION = re.compile(rf"([+-]?\d+(?:\.\d+)?) ?({'|'.join(_NANOSECONDS)})")
 
 
-def ticks(value: str, kind: pa.DataType) -> int:
-    """Raises ValueError, with the rest of a sentence about the value, if the type lacks it."""
+def ticks(value: str, kind: pa.DataType, *, is_bound: bool) -> Decimal:
+    """Raises ValueError, with the rest of a sentence about the value, if the type lacks it.
+
+    A bound may lie between two ticks, where any point serves as well as another.
+    """
     unit = getattr(kind, "unit", "d" if pa.types.is_date32(kind) else "ms")
     if pa.types.is_duration(kind):
         exact = _duration(value)
@@ -31,9 +35,9 @@ def ticks(value: str, kind: pa.DataType) -> int:
         zone = getattr(kind, "tz", None)
         exact = _moment(value, zone, "2024-01-31 or 2024-01-31T09:30:00")
     count, rest = divmod(exact, _NANOSECONDS[unit])
-    if rest:
+    if rest and not is_bound:
         raise ValueError("is finer than the column's unit; round it")
-    return count
+    return count + Decimal("0.5" if rest else 0)
 
 
 def _duration(value: str) -> Fraction:

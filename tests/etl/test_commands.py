@@ -181,7 +181,6 @@ def test_a_bound_may_lie_beyond_what_nanoseconds_can_hold(command, condition, ex
         (pa.timestamp("s", "Europe/Berlin"), "2024-10-27 02:30", "add an offset, as +0200"),
         (pa.timestamp("s", "Mars/Gale"), "2024-01-01", "not installed"),
         (pa.timestamp("s"), "2024-01-01 10:00Z", "the column has no zone"),
-        (pa.timestamp("s"), "2024-01-01 10:00:00.5", "finer than"),
         (pa.time64("us"), "9:00", "'9:00' is not valid; write it as in 09:30"),
         (pa.duration("s"), "90", "as in 90s"),
         (pa.uuid(), "550e", "give a whole one"),
@@ -190,6 +189,11 @@ def test_a_bound_may_lie_beyond_what_nanoseconds_can_hold(command, condition, ex
 def test_a_value_that_its_column_cannot_hold_is_refused(command, kind, value, cause):
     feather.write_feather(pa.table({"v": pa.nulls(1, kind)}), "in.arrow")
     assert cause in command.error("select", "in.arrow", f"--where=v>={value}")
+
+
+def test_a_value_that_no_time_of_its_column_can_equal_is_refused(command):
+    feather.write_feather(pa.table({"v": pa.nulls(1, pa.timestamp("s"))}), "in.arrow")
+    assert "finer than" in command.error("select", "in.arrow", "--where=v=2024-01-01 10:00:00.5")
 
 
 @given(

@@ -66,7 +66,7 @@ def test_a_fraction_may_be_left_out_or_padded(command, save, format):
     assert ids(command.output("sort", save(f"id,at\n{rows}"), key)) == "cdba"
     assert "'at:date=%Y-%m-%d %H:%M:%S.%f%z'" in command.note("sort", "in.csv", "--by=at")
     finer = save("at\n2024-10-27 02:30:00.0000000001+02\n")
-    assert "finer than nanoseconds" in command.error("sort", finer, key)
+    assert "reads nanoseconds after a point" in command.error("sort", finer, key)
 
 
 @pytest.mark.parametrize("day", ["%Y-%m-%d", "%Y %j", "%d.%m.%Y"])
@@ -98,8 +98,25 @@ def test_a_bound_keeps_its_nanoseconds_beside_stored_times(command):
     assert numbers_in(command.output("select", "in.parquet", where, "--columns=n")) == [1, 2]
 
 
-def test_times_that_dotnet_writes_earn_a_hint(command, save):
-    save("at\n2024-10-27T02:45:00.1234567+02:00\n2024-10-27T02:15:00.1234567+01:00\n")
+@pytest.mark.parametrize(
+    ("operator", "kept"), [("<", [0, 1]), ("<=", [0, 1]), (">", [2]), (">=", [2])]
+)
+@pytest.mark.parametrize("modifier", ["", ":date=%F %T.%f"])
+def test_a_bound_may_lie_between_two_stored_times(command, modifier, operator, kept):
+    times = pa.array([-2, -1, 0], pa.timestamp("us"))
+    pq.write_table(pa.table({"n": [0, 1, 2], "at": times}), "in.parquet")
+    where = f"--where=at{modifier}{operator}1969-12-31 23:59:59.9999999"
+    assert numbers_in(command.output("select", "in.parquet", where, "--columns=n")) == kept
+
+
+def test_a_bound_is_not_cut_short(command, save):
+    where = "--where=at:date=%F %T.%f<2024-01-05 10:00:00.1234567891"
+    assert "is no date" in command.error("select", save("at\n2024-01-05 10:00:00\n"), where)
+
+
+@pytest.mark.parametrize("ends", [(".1234567+02:00", ".1234567+01:00"), ("Z", ".5Z")])
+def test_times_that_dotnet_and_go_write_earn_a_hint(command, save, ends):
+    save("at\n" + "".join(f"2024-10-27T02:45:00{end}\n" for end in ends))
     assert "'at:date=%Y-%m-%dT%H:%M:%S.%f%z'" in command.note("sort", "in.csv", "--by=at")
 
 
