@@ -1,5 +1,6 @@
 """Tell a file's format by its suffix and its first bytes, and have that format describe it."""
 
+import codecs
 import dataclasses
 import re
 from pathlib import Path
@@ -78,14 +79,17 @@ def describe(path: Path, label: str, dialect: Dialect) -> Source:
             dialect = dataclasses.replace(dialect, delimiter="\t")
         if not dialect.encoding.startswith("utf") and _looks_like_utf8(path, compression):
             note(
-                f"{label} looks like UTF-8, but is read as {dialect.encoding}; convert the inputs "
-                "to one encoding, and give --encoding only if that is not UTF-8"
+                f"{label} looks like UTF-8, but is read as {dialect.encoding}; if it is UTF-8, "
+                "leave out --encoding, and convert any input that is not"
             )
         return csv.describe(path, label, compression, dialect)
 
 
 def _looks_like_utf8(path: Path, compression: str | None) -> bool:
-    """Other encodings almost never make valid UTF-8. The top may end in mid-character."""
+    """Other encodings seldom make valid UTF-8. The top may end in mid-character."""
     with pa.input_stream(path, compression) as file:
-        top = file.read(_JUDGED_BYTES).decode(errors="replace")[:-1]
-    return top.startswith(csv.header.MARK) or not (top.isascii() or "\ufffd" in top)
+        top = file.read(_JUDGED_BYTES)
+    try:
+        return not codecs.getincrementaldecoder("utf-8")().decode(top).isascii()
+    except UnicodeDecodeError:
+        return top.startswith(codecs.BOM_UTF8)
