@@ -75,8 +75,8 @@ def _check_alignment(name: str, mask_index: Any, data_index: Any) -> None:
     """Masks apply by position. pandas would match these by label, and pick other rows."""
     if len(data_index) and _is_reordering(mask_index, data_index):
         raise ValueError(
-            f"{name} has the data's index labels in another order; pass "
-            f"{name}.reindex(data.index) to match by label, or {name}.to_numpy() by position"
+            f"{name} has the data's index labels in another order; pass {name}.to_numpy() to "
+            f"match by position or, if no label repeats, {name}.reindex(data.index) by label"
         )
 
 

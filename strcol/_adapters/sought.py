@@ -14,12 +14,14 @@ from strcol._interop import columns
 from strcol._interop.arrow import buffers, objects
 from strcol._interop.libraries import is_from, is_string_column, is_tensor
 
+_SCALARS = (str, bytes, bytearray, pa.Scalar)
+
 
 def is_one(values: Any) -> bool:
     """Whether `values` is a single value, whose place is a single integer."""
     is_container = isinstance(values, Iterable) or hasattr(type(values), "__arrow_c_stream__")
     is_container = is_container or hasattr(type(values), "__arrow_c_array__")
-    is_scalar = isinstance(values, (str, bytes, pa.Scalar)) or getattr(values, "ndim", 1) == 0
+    is_scalar = isinstance(values, _SCALARS) or getattr(values, "ndim", 1) == 0
     return is_scalar or not is_container
 
 

@@ -175,6 +175,10 @@ def test_a_search_among_many_rows(large):
             assert found.tolist() == expected, (count, side, engine)
 
 
+def test_a_bytearray_is_one_value():
+    assert strcol.searchsorted(pa.array([b"a", b"bc"]), bytearray(b"bc")) == 1
+
+
 def test_ranks_and_codes_can_be_assigned_to_their_frame():
     frame = pd.DataFrame({"job": pd.Categorical(["b", "a", "b"])}, index=[7, 7, 0])
     codes, uniques = frame.col.factorize()
