@@ -28,7 +28,8 @@ def cell_of(value: str | None, kind: pa.DataType) -> pa.Array:
 
 
 def null_where(mask: Any, values: Any) -> Any:
-    return pc.if_else(mask, pa.nulls(1, values.type)[0], values)
+    """Beside a scalar, pyarrow 19's `if_else` garbles a slice of strings."""
+    return pc.if_else(mask, pa.nulls(len(values), values.type), values)
 
 
 def null_among(words: Sequence[str], values: Any) -> Any:
@@ -43,7 +44,7 @@ def parsable(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if not buffers.has_offsets(column.type):
         return cells
     # Such a cell is no number or date, but `is null` can still answer for it.
-    stand_in = cell_of("(bytes that are not UTF-8)", cells.type)[0]
+    stand_in = pa.repeat(cell_of("(bytes that are not UTF-8)", cells.type)[0], len(cells))
     return pc.if_else(pc.match_substring_regex(cells, _CHARACTERS), cells, stand_in)
 
 

@@ -295,6 +295,16 @@ def test_check_names_the_file_among_several(command, save, rows, place):
     assert (status, f"data row {place} belongs" in err) == (1, True)
 
 
+@pytest.mark.parametrize("key", ["k", "k:num"])
+@pytest.mark.parametrize("kind", [pa.string(), pa.binary()])
+def test_check_sees_the_last_row_of_each_file_beside_a_null_value(command, kind, key):
+    for name, cells in {"a": ["1", "2", "7"], "b": ["3"], "c": ["8", "NA"]}.items():
+        pq.write_table(pa.table({"k": pa.array(cells, kind)}), f"{name}.parquet")
+    flags = [f"--by={key}", "--check", "--null-value=NA"]
+    assert command("sort", "a.parquet", "b.parquet", *flags).status == 1
+    assert command("sort", "a.parquet", "c.parquet", *flags).status == 0
+
+
 def test_explain(command, save):
     out = command.output("explain", save(PEOPLE), "--by", "name:desc", "--where", "age:num<40")
     assert out.splitlines() == [
