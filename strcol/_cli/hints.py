@@ -38,7 +38,7 @@ _DAYS = "%d.%m.%Y|%m/%d/%Y|%d/%m/%Y|%m-%d-%Y|%d-%m-%Y|%d-%b-%Y|%d %b %Y|%b %d, %
 _DAYS += "|%Y-%m-%d|%d %B %Y|%B %d, %Y|%d.%m.%y|%m/%d/%y|%d/%m/%y|%d-%b-%y"
 _TIMES = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
 _TIMES += [" %H:%M:%S.%f", " %H:%M:%S.%f%z", " %H:%M:%S %z", "T%H:%M:%S.%f%z", "T%H:%M%z"]
-_OTHER_FORMATS = "%b-%y|%b %Y|%B %Y|%m/%Y|%m.%Y|%H:%M|%H:%M:%S|%I:%M %p|%I:%M:%S %p"
+_OTHER_FORMATS = "%b-%y|%b %Y|%B %Y|%m/%Y|%H:%M|%H:%M:%S|%I:%M %p|%I:%M:%S %p"
 # Each writer picks one way to spell a whole number, a day, a time and a truth value.
 _SPELLINGS = (
     (r"-?\d+", r"-?\d+\.0+"),
@@ -131,7 +131,7 @@ def _but_for_padding(cells: pa.ChunkedArray, values: tuple[str, ...]) -> pa.Chun
 def _on_order(column: pa.ChunkedArray, name: str) -> str | None:
     as_text = "looks numeric, but is compared as text, so 10 comes before 9"
     if pc.all(pc.match_substring_regex(column, _MONTH)).as_py():
-        return _on_dates(column[:_DATE_ROWS], name)
+        return f"is compared as text; write '{name}:date=%m.%Y' for months, or {name}:num"
     if numbers.looks_numeric_in_some_style(column):  # :num itself says which flag it needs.
         return f"{as_text}; write {name}:num to compare numbers{_on_points(column)}"
     if numbers.looks_numeric_in_some_style(pc.replace_substring_regex(column, _ORNAMENT, "")):

@@ -16,6 +16,7 @@ _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d{1,9})?|inf(inity)?)$"
 NANS = ("nan", "-nan")  # C and DuckDB write 0/0 as the second.
 ONE_GROUP = r"[1-9]\d{0,2}\.\d{3}"  # Beside decimal commas, 1.000 may be 1000.
 _SPACES = " \u00a0\u202f"  # They look alike, and spreadsheets group digits with the last two.
+_GROUP_MARKS = f".,'\u2019{_SPACES}"  # U+2019 is the Swiss apostrophe.
 
 # A float64 tells apart any two decimals of up to 15 digits, and a uint64 holds any 19 digits.
 _FLOAT_DIGITS, _INTEGER_DIGITS = 15, 19
@@ -32,7 +33,7 @@ def looks_numeric(column: pa.ChunkedArray) -> bool:
 
 def looks_numeric_in_some_style(column: pa.ChunkedArray) -> bool:
     """Whether `:num` might read it, given the right flags."""
-    plain, grouped = _NUMBER.replace(r"\.", "[.,]"), _grouped(f".,'{_SPACES}", ".,")
+    plain, grouped = _NUMBER.replace(r"\.", "[.,]"), _grouped(_GROUP_MARKS, ".,")
     return pc.all(pc.match_substring_regex(column, f"{plain}|{grouped}")).as_py() is True
 
 
@@ -125,7 +126,7 @@ def _grouped(marks: str, points: str) -> str:
 def _cure(value: str, spelling: Spelling) -> str:
     if not re.search(r"\d", value) or value.startswith("#"):
         return "pass it to --null-value if it marks a missing value, or leave out :num"
-    if not re.fullmatch(r"[+-]?[\d.,'\s]*\d([eE][+-]?\d+)?", value.strip()):
+    if not re.fullmatch(rf"[+-]?[\d{_GROUP_MARKS}\s]*\d([eE][+-]?\d+)?", value.strip()):
         return (
             ":num reads plain forms such as -12.5 or 1e6; mend the cell, or try :natural if no "
             "cell has a sign, a fraction or digits in groups"

@@ -90,6 +90,16 @@ def test_other_text_earns_none(command, save, cell):
     assert command.note("sort", save(f"day\n{cell}\n"), "--by=day") == ""
 
 
+def test_months_that_could_be_numbers_get_both_modifiers(command, save):
+    assert "rate:num" in command.note("sort", save("rate\n1.1925\n1.2013\n"), "--by=rate")
+
+
+def test_the_swiss_apostrophe_leads_to_its_option(command, save):
+    save("n\n1\u2019234.50\n")
+    assert "n:num" in command.note("sort", "in.csv", "--by=n")
+    assert "--thousands" in command.error("sort", "in.csv", "--by=n:num")
+
+
 def test_days_that_could_be_versions_get_both_modifiers(command, save):
     assert "v:natural" in command.note("sort", save("v\n1.2.10\n1.10.12\n"), "--by=v")
 
