@@ -68,7 +68,7 @@ def oldest(session: nox.Session) -> None:
     files = ["dask/test_verbs.py", "etl/test_commands.py", "etl/test_formats.py"]
     files += ["etl/test_row_counts.py", "etl/test_mixed_inputs.py", "etl/test_options.py"]
     files += ["etl/test_csv.py", "etl/test_cluster.py", "etl/test_mixed_types.py"]
-    files += ["etl/test_folders.py", "etl/test_archive.py"]
+    files += ["etl/test_folders.py", "etl/test_archive.py", "etl/test_dates.py"]
     tests = ["tests/tables", *(f"tests/{file}" for file in files)]
     # The other sessions run these properties in depth. Here only the libraries differ.
     session.env["STRCOL_EXAMPLES"] = "10"
