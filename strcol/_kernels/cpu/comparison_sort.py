@@ -12,7 +12,7 @@ from strcol._core.sampling import sample_rows
 from strcol._core.threads import parallel_map, threads_for
 from strcol._interop.arrow import buffers
 from strcol._interop.arrow.take import take_flat
-from strcol._kernels.cpu.interface import Batch, StringKey, reorder
+from strcol._kernels.cpu.interface import Batch, StringKey, is_one_tie, reorder
 
 _PIVOT_SAMPLE_ROWS = 128
 
@@ -30,7 +30,7 @@ def sort(key: StringKey, batch: Batch, threads: int) -> None:
 
 def _halves(key: StringKey, batch: Batch) -> list[Batch]:
     """Views of whole ties, as even in size as the ties allow."""
-    if batch.is_one_tie:
+    if is_one_tie(batch.begins):
         _divide(key, batch)
     rows, begins = batch
     edges = begins.nonzero()[0]
@@ -51,7 +51,7 @@ def _divide(key: StringKey, tie: Batch) -> None:
 
 def _sort_part(key: StringKey, batch: Batch) -> None:
     values, direction = _values(key, batch), Order(key.descending).name
-    if batch.is_one_tie:
+    if is_one_tie(batch.begins):
         order = pc.array_sort_indices(values, order=direction)
     else:
         ties = buffers.from_numpy(batch.tie_numbers())
@@ -65,6 +65,6 @@ def _sort_part(key: StringKey, batch: Batch) -> None:
 
 def _values(key: StringKey, batch: Batch) -> pa.Array:
     """A compact copy, which fits the cache where the column may not."""
-    if len(batch.rows) == len(key.array) and batch.is_one_tie:
+    if len(batch.rows) == len(key.array) and is_one_tie(batch.begins):
         return key.array  # A tie keeps its rows in input order.
     return take_flat(key.array, buffers.from_numpy(batch.rows))

@@ -52,6 +52,10 @@ def one_tie(rows: int) -> Flags:
     return begins
 
 
+def is_one_tie(begins: Flags) -> bool:
+    return not begins[1:-1].any()
+
+
 class Spans(NamedTuple):
     """The bytes that some rows have yet to be sorted by: `data[starts[i] : stops[i]]`."""
 
@@ -76,10 +80,6 @@ class Batch(NamedTuple):
     @classmethod
     def of_one_tie(cls, rows: Rows) -> "Batch":
         return cls(rows, one_tie(len(rows)))
-
-    @property
-    def is_one_tie(self) -> bool:
-        return not self.begins[1:-1].any()
 
     def tie_numbers(self) -> NDArray[np.uint32]:
         return self.begins[:-1].cumsum(dtype=np.uint32)

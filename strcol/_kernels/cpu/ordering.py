@@ -13,7 +13,15 @@ from strcol._interop.arrow import buffers
 from strcol._interop.arrow.keys import rank_by_arrow
 from strcol._kernels.cpu.comparing import ArrowKeys
 from strcol._kernels.cpu.encoding import encode_to_sort
-from strcol._kernels.cpu.interface import Batch, Flags, Kernels, Rows, StringKey, one_tie
+from strcol._kernels.cpu.interface import (
+    Batch,
+    Flags,
+    Kernels,
+    Rows,
+    StringKey,
+    is_one_tie,
+    one_tie,
+)
 from strcol._kernels.cpu.refining import refine, ties_of
 from strcol._kernels.cpu.words import IntegerWords, StringWords
 from strcol._kernels.integers import integer_keys
@@ -100,7 +108,7 @@ class _Ordering:
 
     def by_integers(self, values: NDArray[Any]) -> None:
         least = values.min()
-        if (span := int(values.max()) - int(least)) < _COUNTED_SPAN and self._is_one_tie():
+        if (span := int(values.max()) - int(least)) < _COUNTED_SPAN and is_one_tie(self.begins):
             # One pass of Arrow's counting sort is quicker than a split.
             values = np.subtract(values, least, dtype=np.min_scalar_type(span), casting="unsafe")
             self._rows = _by_arrow(buffers.from_numpy(values), Order())
@@ -120,11 +128,8 @@ class _Ordering:
         key = StringKey(array, buffers.to_strings(array), order.descending, needs_runs)
         refine(self._kernels, StringWords(self._kernels, key), self.runs, ties)
 
-    def _is_one_tie(self) -> bool:
-        return not self.begins[1:-1].any()
-
     def _by_flags(self, is_later: Flags) -> None:
-        if not self._is_one_tie():
+        if not is_one_tie(self.begins):
             self.by_integers(is_later.view(np.uint8))
             return
         earlier = (~is_later).nonzero()[0]
