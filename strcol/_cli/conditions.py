@@ -79,7 +79,7 @@ def _operands(
         column = keys.comparable(column, "bytes")
         if condition.operator in ("=", "in"):
             _note_if_nan(condition)
-    if pa.types.is_decimal(kind) and kind.bit_width < 128:  # `is_in` has no kernel for these.
+    if buffers.is_narrow_decimal(kind):  # `is_in` has no kernel for these.
         column = column.cast(kind := pa.decimal128(kind.precision, kind.scale))
     try:
         values = literals.typed(condition.values, kind).cast(column.type)

@@ -118,6 +118,6 @@ def _beside_masks(
 
 def _can_filter(kind: pa.DataType) -> bool:
     """Whether Arrow's own filter is sound on this type, and leaves nothing of the other rows."""
-    if pa.types.is_decimal(kind) and kind.bit_width < 128:  # pyarrow 19 has no kernel for these.
+    if buffers.is_narrow_decimal(kind):  # pyarrow 19 has no kernel for these.
         return False
     return buffers.is_flat(kind.value_type if pa.types.is_dictionary(kind) else kind)

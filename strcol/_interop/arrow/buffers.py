@@ -40,6 +40,11 @@ _NOT_FLAT = {
 _arrow_type = functools.cache(pa.from_numpy_dtype)
 
 
+def is_narrow_decimal(kind: pa.DataType) -> bool:
+    """Several of Arrow's kernels lack these."""
+    return pa.types.is_decimal(kind) and kind.bit_width < 128
+
+
 def is_flat(kind: pa.DataType) -> bool:
     """Whether `kind` is a plain layout with no children, which all of Arrow's kernels can move."""
     return kind.id not in _NOT_FLAT and kind.num_fields == 0

@@ -153,8 +153,8 @@ def deduplicate(values: pa.ChunkedArray, take: Take) -> tuple[NDArray[Any], pa.A
     """Number the distinct values, null among them, in the order in which they appear."""
     if buffers.is_view(values.type):
         values = values.cast(buffers.large_type(values.type))
-    is_narrow_decimal = pa.types.is_decimal(values.type) and values.type.bit_width < 128
-    if buffers.is_flat(values.type) and not (pa.types.is_null(values.type) or is_narrow_decimal):
+    kind = values.type
+    if buffers.is_flat(kind) and not (pa.types.is_null(kind) or buffers.is_narrow_decimal(kind)):
         hashed = pc.dictionary_encode(buffers.contiguous(values), null_encoding="encode")
         return buffers.values_of(hashed.indices, np.int32), hashed.dictionary
     # Arrow has no kernel that hashes the other types.
