@@ -18,6 +18,7 @@ from strcol._files.model import JobError
 from strcol._interop.arrow import buffers
 from strcol._interop.arrow.times import nanoseconds
 
+ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _WHOLE_HOURS = re.compile(r"(?<=[+-]\d\d)$")
 # Python takes a day's offset for a time of day, and cuts a long fraction short.
 _MISREAD_AS_ISO = re.compile(r"^\d{4}-?\d\d-?\d\d[+-]|[.,]\d{7}")
@@ -125,6 +126,10 @@ def has_year(format: str) -> bool:
     return bool(_fields(format) & {*"YyGcx"})
 
 
+def has_clock(format: str) -> bool:
+    return bool(_fields(format) & {*"HIcX"})
+
+
 def is_time_of_day(format: str) -> bool:
     return _fields(format) <= {*"HIpMSfX"}
 
@@ -189,12 +194,18 @@ def _moment(value: str, format: str) -> Moment:
 
 def _less_nanoseconds(value: str, format: str) -> tuple[str, int]:
     """The value with at most six digits in its fraction, and what the next three count."""
-    if not (fraction := _FRACTION.search(format)):
-        return value, 0
-    marks = len(re.findall("[.,]", format[: fraction.end()]))
-    if not (finer := re.match(rf"(?:[^.,]*[.,]){{{marks}}}\d{{6}}(\d{{1,3}})0*(?!\d)", value)):
+    if not ((pattern := _nanoseconds_in(format)) and (finer := pattern.match(value))):
         return value, 0
     return value[: finer.start(1)] + value[finer.end() :], int(finer[1].ljust(3, "0"))
+
+
+@functools.cache  # It is asked for each cell.
+def _nanoseconds_in(format: str) -> re.Pattern[str] | None:
+    """A value's fraction follows as many points and commas as the format's does."""
+    if not (fraction := _FRACTION.search(format)):
+        return None
+    marks = len(re.findall("[.,]", format[: fraction.end()]))
+    return re.compile(rf"(?:[^.,]*[.,]){{{marks}}}\d{{6}}(\d{{1,3}})0*(?!\d)")
 
 
 def _parse(value: str, format: str) -> datetime.datetime:

@@ -46,7 +46,7 @@ _SPELLINGS = (
     (r"\d{4}-\d\d-\d\dT\d.*", r"\d{4}-\d\d-\d\d \d.*"),
     ("true|false", "True|False", "TRUE|FALSE"),
 )
-_DAY_OR_MOMENT = (r"\d{4}-\d\d-\d\d", r"\d{4}-\d\d-\d\d[ T]\d.*")
+_DAY_OR_MOMENT = (dates.ISO_DAY.pattern, r"\d{4}-\d\d-\d\d[ T]\d.*")
 _FRACTION = re.compile(r"-?\d+[.,]\d*[1-9]0*")
 
 

@@ -14,8 +14,6 @@ from strcol._interop.arrow import buffers, extensions, keys
 
 Reading = TypeVar("Reading", SortKey, Condition)
 
-_DAY = re.compile(r"\d{4}-\d\d-\d\d")
-
 
 def fit(reading: Reading, schema: pa.Schema) -> Reading:
     """Check that a modifier suits its column. Numbers and dates stored as such need none."""
@@ -74,7 +72,7 @@ def check_bytes(job: Job) -> None:
 def _note_if_midnight(test: Reading) -> None:
     if not isinstance(test, Condition) or test.operator in HALF_OPEN:
         return
-    if re.search("%[HIcX]", test.date_format or "") and any(map(_DAY.fullmatch, test.values)):
+    if dates.has_clock(test.date_format or "") and any(map(dates.ISO_DAY.fullmatch, test.values)):
         note("a day alone in --where is its midnight; for all of it, give its ends with >= and <")
 
 
